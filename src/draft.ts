@@ -1,0 +1,75 @@
+import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { CoppiceError, messageOf } from "./errors.js";
+
+/**
+ * An output file in the making. It takes its real name only once it is whole, so a failure never costs a good file.
+ * It is plain data: one thread can write it while another stands ready to discard it.
+ */
+export interface Draft {
+  readonly path: string;
+  readonly descriptor: number;
+  /** Absent for pipes and devices, which are written in place. */
+  readonly scratchPath?: string;
+}
+
+const CHUNK_CHARACTERS = 1 << 16;
+
+function writing<Result>(path: string, action: () => Result): Result {
+  try {
+    return action();
+  } catch (cause) {
+    throw new CoppiceError("BAD_FILE", `cannot write ${path}: ${messageOf(cause).split(",")[0]}`, { cause });
+  }
+}
+
+/** Call this before the work starts, so that a bad path costs no time. */
+export function openDraft(path: string): Draft {
+  return writing(path, () => {
+    const old = existsSync(path) ? statSync(path) : undefined;
+    if (old && !old.isFile()) return { path, descriptor: openSync(path, "w") };
+    const realPath = old ? realpathSync(path) : path;
+    const scratchPath = `${realPath}.${Math.random().toString(36).slice(2, 10)}.part`;
+    return { path: realPath, descriptor: openSync(scratchPath, "wx", old?.mode), scratchPath };
+  });
+}
+
+/** Appends the pieces in bounded memory. */
+export function writeDraft(draft: Draft, pieces: Iterable<string>): void {
+  let chunk = "";
+  const flush = (): void => writing(draft.path, () => writeFileSync(draft.descriptor, chunk));
+  for (const piece of pieces) {
+    chunk += piece;
+    if (chunk.length < CHUNK_CHARACTERS) continue;
+    flush();
+    chunk = "";
+  }
+  flush();
+}
+
+export function publishDraft({ path, descriptor, scratchPath }: Draft): void {
+  closeSync(descriptor);
+  if (scratchPath) writing(path, () => renameSync(scratchPath, path));
+}
+
+export function discardDraft({ descriptor, scratchPath }: Draft): void {
+  closeSync(descriptor);
+  if (scratchPath) rmSync(scratchPath, { force: true });
+}
+
+/** Runs `work` with a draft of `path`, if there is a path, and publishes it only if the work succeeds. */
+export async function withDraft<Result>(
+  path: string | undefined,
+  work: (draft: Draft | undefined) => Result | Promise<Result>,
+): Promise<Result> {
+  if (path === undefined) return work(undefined);
+  const draft = openDraft(path);
+  let result: Result;
+  try {
+    result = await work(draft);
+  } catch (error) {
+    discardDraft(draft);
+    throw error;
+  }
+  publishDraft(draft);
+  return result;
+}

@@ -1,0 +1,29 @@
+/** The neighbours of node `v` are `targets[offsets[v]]` up to, but not including, `targets[offsets[v + 1]]`. */
+export interface Adjacency {
+  readonly nodes: number;
+  readonly offsets: Int32Array;
+  readonly targets: Int32Array;
+}
+
+/** The name of node `v` is the UTF-8 in `bytes` from `offsets[v]` to `offsets[v + 1]`. */
+export interface NameTable {
+  readonly bytes: Uint8Array;
+  readonly offsets: Uint32Array;
+}
+
+/**
+ * A simple undirected graph, numbered in node order, with each node's neighbours in that order too.
+ * It is plain data in shared memory, so sending it to a thread copies nothing.
+ */
+export interface Graph extends Adjacency {
+  /** Absent when every node's name is its index. */
+  readonly names?: NameTable;
+  /** The attributes that were asked for and occur in the source, by node; NaN where a node has none. */
+  readonly nodeAttributes: Readonly<Record<string, Float64Array>>;
+  /** The same for edges, parallel to `targets`. */
+  readonly edgeAttributes: Readonly<Record<string, Float64Array>>;
+}
+
+export function degreeOf({ offsets }: Adjacency, node: number): number {
+  return offsets[node + 1] - offsets[node];
+}

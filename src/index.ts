@@ -1,0 +1,10 @@
+export { CoppiceError, type ErrorCode } from "./errors.js";
+export * from "./graph/index.js";
+export * from "./protocols/acp/index.js";
+export * from "./report/index.js";
+export * from "./runtime/actors/index.js";
+export { type PoolOptions, WorkerPool } from "./runtime/threads/pool.js";
+export * from "./session/index.js";
+export * from "./study/floor/index.js";
+export * from "./study/sweep/index.js";
+export * from "./study/verify/index.js";

@@ -1,0 +1,50 @@
+import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
+import { uniformInt } from "pure-rand/distribution/uniformInt";
+import { xoroshiro128plusFromState } from "pure-rand/generator/xoroshiro128plus";
+import type { RandomGenerator } from "pure-rand/types/RandomGenerator";
+import { checkInteger } from "./errors.js";
+
+/** Folds `value` into `key`. For a fixed key it permutes the 32-bit integers, so distinct values never tie. */
+export function mix(key: number, value: number): number {
+  let bits = (Math.imul(value, 0x9e3779b1) + key) | 0;
+  bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b) ^ key;
+  bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+  return bits ^ (bits >>> 16);
+}
+
+/** Maps a hash to [0, 1). */
+export function unitOf(hash: number): number {
+  return (hash >>> 0) / 2 ** 32;
+}
+
+/** One seed serves many purposes; each gets a key unrelated to the others. */
+export function seedKey(seed: number, purpose: string): number {
+  let key = mix(mix(0x2545f491, seed | 0), Math.floor(seed / 2 ** 32));
+  for (let at = 0; at < purpose.length; at++) key = mix(key, purpose.charCodeAt(at));
+  return key;
+}
+
+/** The user's seed, checked, or a fresh one. */
+export function chooseSeed(seed: number | undefined): number {
+  return seed === undefined ? Math.floor(Math.random() * 2 ** 31) : checkInteger("seed", seed, 0);
+}
+
+/** A stream of seeded random numbers. */
+export class Random {
+  private readonly generator: RandomGenerator;
+
+  constructor(seed: number, purpose: string) {
+    const key = seedKey(seed, purpose);
+    this.generator = xoroshiro128plusFromState([mix(key, 1), mix(key, 2), mix(key, seed | 0), mix(key, 3)]);
+  }
+
+  /** Exactly uniform over 0 to `bound - 1`. */
+  below(bound: number): number {
+    return uniformInt(this.generator, 0, bound - 1);
+  }
+
+  /** Uniform over [0, 1). */
+  unit(): number {
+    return uniformFloat64(this.generator);
+  }
+}

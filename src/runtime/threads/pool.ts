@@ -1,0 +1,58 @@
+import { availableParallelism } from "node:os";
+import { CoppiceError, checkInteger } from "../../errors.js";
+import { Thread } from "./thread.js";
+
+/** A thread costs about 8 MB, so this many take 8 GB. */
+export const MAX_WORKERS = 1024;
+
+export interface PoolOptions {
+  /** How many idle threads to keep warm. Default: the number of cores, plus one for traces. */
+  readonly keep?: number;
+  /** Each thread's heap limit. Default: Node's. */
+  readonly heapMb?: number;
+}
+
+/** Warm threads that runs borrow. Idle ones never keep the process alive. */
+export class WorkerPool {
+  private readonly spare: Thread[] = [];
+  private readonly lent = new Set<Thread>();
+  private readonly keep: number;
+  private readonly heapMb: number | undefined;
+  private closed = false;
+
+  constructor({ keep = availableParallelism() + 1, heapMb }: PoolOptions = {}) {
+    this.keep = checkInteger("keep", keep, 0);
+    this.heapMb = heapMb === undefined ? undefined : checkInteger("heapMb", heapMb, 1);
+  }
+
+  /** @internal */
+  borrow(): Thread {
+    if (this.closed) throw new CoppiceError("CLOSED", "the worker pool is closed");
+    let thread = this.spare.pop();
+    while (thread && !thread.idle) thread = this.spare.pop();
+    thread ??= new Thread({ maxOldGenerationSizeMb: this.heapMb });
+    this.lent.add(thread);
+    return thread;
+  }
+
+  /**
+   * Takes threads back and stops those still at work. The first is the next to be lent, so each keeps its warm role.
+   * @internal
+   */
+  async giveBack(threads: readonly Thread[]): Promise<void> {
+    const room = this.closed ? 0 : this.keep - this.spare.length;
+    const kept = threads.filter((thread) => thread.idle).slice(0, room);
+    for (const thread of threads) this.lent.delete(thread);
+    this.spare.push(...kept.reverse());
+    await Promise.all(threads.filter((thread) => !kept.includes(thread)).map((thread) => thread.terminate()));
+  }
+
+  /** Stops every thread. Runs that still use the pool reject. */
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.giveBack([...this.spare.splice(0), ...this.lent]);
+  }
+}
+
+/** Serves every run that names no pool. */
+export const defaultPool: WorkerPool = new WorkerPool();

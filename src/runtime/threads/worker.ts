@@ -1,0 +1,17 @@
+// The entry point of every thread that Coppice starts: it calls the exports of whichever module it is asked for.
+import { type MessagePort, parentPort } from "node:worker_threads";
+import { type Endpoint, expose } from "comlink/dist/esm/comlink.mjs";
+import { type Outcome, packError } from "./outcome.js";
+
+async function call(moduleUrl: string, name: string, args: readonly unknown[]): Promise<Outcome> {
+  try {
+    return { value: await (await import(moduleUrl))[name](...args) };
+  } catch (error) {
+    return { error: packError(error) };
+  }
+}
+
+export type Call = typeof call;
+
+// A MessagePort is an EventTarget, which is all that comlink needs.
+expose(call, parentPort as MessagePort & Endpoint);
