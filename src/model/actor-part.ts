@@ -1,0 +1,133 @@
+import type { ActorContext, ActorPlace, ActorTypes, DefinedActor } from "./actor.js";
+
+/** How an embedded actor fits into the one around it. */
+export interface Wiring<OuterState, Outer extends ActorTypes, State, Inner extends ActorTypes> {
+  /** Where the outer state keeps the part's. */
+  state(outer: OuterState): State;
+  /** The part's settings. It is called on every use, so pick a field and build nothing. Default: the outer ones. */
+  config?(outer: Outer["config"]): Inner["config"];
+  /** Marks a message as the part's. By default it goes as it is, and the outer `onMessage` tells it by its content. */
+  wrap?(message: Inner["message"]): Outer["message"];
+  /** Gets the part's events in order, once the handler that emitted them has returned. It may call any part. */
+  onEvent(outer: OuterState, event: Inner["event"], self: ActorContext<Outer>): void;
+}
+
+/** An embedded actor. The outer one calls these from its own handlers, with its own state and context. */
+export interface Part<OuterState, Outer extends ActorTypes, State, Inner extends ActorTypes> {
+  init(place: ActorPlace<Outer>): State;
+  onStart(outer: OuterState, self: ActorContext<Outer>): void;
+  onMessage(outer: OuterState, message: Inner["message"], from: number, self: ActorContext<Outer>): void;
+  onInput(outer: OuterState, input: Inner["input"], self: ActorContext<Outer>): void;
+  /** Takes any of the outer actor's timers, and returns whether it was the part's: those are named `PART/TIMER`. */
+  onTimer(outer: OuterState, timer: string, self: ActorContext<Outer>): boolean;
+  onLinkReset(outer: OuterState, peer: number, self: ActorContext<Outer>): void;
+}
+
+type AnyWiring = Wiring<unknown, ActorTypes, unknown, ActorTypes>;
+
+class PartContext implements ActorContext {
+  private readonly outer: ActorContext;
+  private readonly wiring: AnyWiring;
+  private readonly prefix: string;
+  private events: unknown[] | undefined = undefined;
+
+  constructor(outer: ActorContext, wiring: AnyWiring, prefix: string) {
+    this.outer = outer;
+    this.wiring = wiring;
+    this.prefix = prefix;
+  }
+
+  get id(): number {
+    return this.outer.id;
+  }
+
+  get config(): unknown {
+    return this.wiring.config ? this.wiring.config(this.outer.config) : this.outer.config;
+  }
+
+  get incarnation(): number {
+    return this.outer.incarnation;
+  }
+
+  get now(): number {
+    return this.outer.now;
+  }
+
+  get degree(): number {
+    return this.outer.degree;
+  }
+
+  neighbour(port: number): number {
+    return this.outer.neighbour(port);
+  }
+
+  portOf(id: number): number {
+    return this.outer.portOf(id);
+  }
+
+  random(): number {
+    return this.outer.random();
+  }
+
+  send(to: number, message: unknown): void {
+    this.outer.send(to, this.wiring.wrap ? this.wiring.wrap(message) : message);
+  }
+
+  setTimer(timer: string, afterMs: number): void {
+    this.outer.setTimer(this.prefix + timer, afterMs);
+  }
+
+  clearTimer(timer: string): void {
+    this.outer.clearTimer(this.prefix + timer);
+  }
+
+  emit(event: unknown): void {
+    if (this.events) this.events.push(event);
+    else this.events = [event];
+  }
+
+  /** Events wait until now, so that whatever answers one never finds the part halfway through a handler. */
+  finish(state: unknown): void {
+    if (this.events) for (const event of this.events) this.wiring.onEvent(state, event, this.outer);
+  }
+}
+
+/** Makes an actor a part of another, with which it shares an id, links and a clock. Parts need distinct names. */
+export function embed<OuterState, Outer extends ActorTypes, State, Inner extends ActorTypes>(
+  actor: DefinedActor<State, Inner>,
+  wiring: Wiring<OuterState, Outer, State, Inner>,
+): Part<OuterState, Outer, State, Inner> {
+  const prefix = `${actor.name}/`;
+  const enter = (outer: ActorPlace<Outer>): PartContext & ActorContext<Inner> =>
+    new PartContext(outer as ActorContext, wiring as AnyWiring, prefix);
+  return {
+    init: (place: ActorPlace<Outer>): State => actor.init(enter(place)),
+    onStart(outer: OuterState, self: ActorContext<Outer>): void {
+      const inner = enter(self);
+      actor.onStart(wiring.state(outer), inner);
+      inner.finish(outer);
+    },
+    onMessage(outer: OuterState, message: Inner["message"], from: number, self: ActorContext<Outer>): void {
+      const inner = enter(self);
+      actor.onMessage(wiring.state(outer), message, from, inner);
+      inner.finish(outer);
+    },
+    onInput(outer: OuterState, input: Inner["input"], self: ActorContext<Outer>): void {
+      const inner = enter(self);
+      actor.onInput(wiring.state(outer), input, inner);
+      inner.finish(outer);
+    },
+    onTimer(outer: OuterState, timer: string, self: ActorContext<Outer>): boolean {
+      if (!timer.startsWith(prefix)) return false;
+      const inner = enter(self);
+      actor.onTimer(wiring.state(outer), timer.slice(prefix.length), inner);
+      inner.finish(outer);
+      return true;
+    },
+    onLinkReset(outer: OuterState, peer: number, self: ActorContext<Outer>): void {
+      const inner = enter(self);
+      actor.onLinkReset(wiring.state(outer), peer, inner);
+      inner.finish(outer);
+    },
+  };
+}
