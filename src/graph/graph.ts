@@ -27,3 +27,20 @@ export interface Graph extends Adjacency {
 export function degreeOf({ offsets }: Adjacency, node: number): number {
   return offsets[node + 1] - offsets[node];
 }
+
+export function edgeCount({ offsets, nodes }: Adjacency): number {
+  return offsets[nodes] / 2;
+}
+
+/** Where `neighbour` stands in `targets` among the neighbours of `node`, or -1 if they are not adjacent. */
+export function slotOf({ offsets, targets }: Adjacency, node: number, neighbour: number): number {
+  let low = offsets[node];
+  let high = offsets[node + 1];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (targets[middle] === neighbour) return middle;
+    if (targets[middle] < neighbour) low = middle + 1;
+    else high = middle;
+  }
+  return -1;
+}

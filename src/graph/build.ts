@@ -1,0 +1,127 @@
+import { CoppiceError } from "../errors.js";
+import { shared } from "../shared-memory.js";
+import { type Adjacency, type Graph, type NameTable, slotOf } from "./graph.js";
+import { quotedName } from "./names.js";
+
+export const MAX_NODES = 50_000_000;
+export const MAX_EDGES = 100_000_000;
+
+/** Edge `e` joins `from[e]` and `to[e]`, in any order and direction. */
+export interface EdgeArrays {
+  readonly nodes: number;
+  readonly from: ArrayLike<number>;
+  readonly to: ArrayLike<number>;
+  readonly names?: NameTable;
+  /** By node; NaN where a node has none. */
+  readonly nodeAttributes?: Readonly<Record<string, ArrayLike<number>>>;
+  /** Parallel to `from` and `to`; NaN where an edge has none. */
+  readonly edgeAttributes?: Readonly<Record<string, ArrayLike<number>>>;
+}
+
+const INSERTION_SORT_DEGREE = 24;
+
+export function checkSize(nodes: number, edges: number): void {
+  const [count, limit, what] = nodes > MAX_NODES ? [nodes, MAX_NODES, "nodes"] : [edges, MAX_EDGES, "edges"];
+  if (count <= limit) return;
+  throw new CoppiceError("LIMIT", `a graph may have up to ${limit.toLocaleString("en")} ${what}, and this has more`);
+}
+
+/** Parallel edges merge, and self-loops are dropped: a node is not its own neighbour. */
+export function buildGraph(edges: EdgeArrays): Graph {
+  const { nodes, from, to, names } = edges;
+  const offsets = shared(Int32Array, nodes + 1);
+  countRowEnds(offsets, from, to);
+  const rows = shared(Int32Array, offsets[nodes]);
+  fillRows(offsets, rows, from, to);
+  const length = tidyRows(offsets, rows);
+  const targets = length === rows.length ? rows : sharedCopy(Int32Array, rows.subarray(0, length));
+  const nodeAttributes: Record<string, Float64Array> = {};
+  const edgeAttributes: Record<string, Float64Array> = {};
+  for (const [name, values] of Object.entries(edges.nodeAttributes ?? {})) {
+    nodeAttributes[name] = sharedCopy(Float64Array, values);
+  }
+  for (const [name, values] of Object.entries(edges.edgeAttributes ?? {})) {
+    edgeAttributes[name] = spreadOverSlots({ nodes, offsets, targets }, edges, name, values);
+  }
+  return { nodes, offsets, targets, names, nodeAttributes, edgeAttributes };
+}
+
+export function sharedCopy<Elements extends { set(values: ArrayLike<number>): void }>(
+  Kind: Parameters<typeof shared<Elements>>[0],
+  values: ArrayLike<number>,
+): Elements {
+  const copy = shared(Kind, values.length);
+  copy.set(values);
+  return copy;
+}
+
+function countRowEnds(offsets: Int32Array, from: ArrayLike<number>, to: ArrayLike<number>): void {
+  for (let edge = 0; edge < from.length; edge++) {
+    if (from[edge] === to[edge]) continue;
+    offsets[from[edge]]++;
+    offsets[to[edge]]++;
+  }
+  for (let node = 1; node < offsets.length; node++) offsets[node] += offsets[node - 1];
+}
+
+/** Fills each row from its end, which turns row ends into row starts with no second array of cursors. */
+function fillRows(offsets: Int32Array, rows: Int32Array, from: ArrayLike<number>, to: ArrayLike<number>): void {
+  for (let edge = from.length - 1; edge >= 0; edge--) {
+    const one = from[edge];
+    const other = to[edge];
+    if (one === other) continue;
+    rows[--offsets[one]] = other;
+    rows[--offsets[other]] = one;
+  }
+}
+
+/** Sorts each row and drops its repeats, in place. Returns the length that remains. */
+function tidyRows(offsets: Int32Array, rows: Int32Array): number {
+  const nodes = offsets.length - 1;
+  let kept = 0;
+  for (let node = 0; node < nodes; node++) {
+    const start = offsets[node];
+    const end = offsets[node + 1];
+    sortRow(rows, start, end);
+    offsets[node] = kept;
+    let previous = -1;
+    for (let at = start; at < end; at++) {
+      if (rows[at] === previous) continue;
+      previous = rows[at];
+      rows[kept++] = previous;
+    }
+  }
+  offsets[nodes] = kept;
+  return kept;
+}
+
+function sortRow(rows: Int32Array, start: number, end: number): void {
+  for (let at = start + 1; at < end; at++) {
+    const value = rows[at];
+    if (rows[at - 1] <= value) continue;
+    if (end - start > INSERTION_SORT_DEGREE) {
+      rows.subarray(start, end).sort();
+      return;
+    }
+    let hole = at;
+    for (; hole > start && rows[hole - 1] > value; hole--) rows[hole] = rows[hole - 1];
+    rows[hole] = value;
+  }
+}
+
+function spreadOverSlots(graph: Adjacency, edges: EdgeArrays, name: string, values: ArrayLike<number>): Float64Array {
+  const { from, to } = edges;
+  const slots = shared(Float64Array, graph.targets.length).fill(Number.NaN);
+  for (let edge = 0; edge < from.length; edge++) {
+    const value = values[edge];
+    if (from[edge] === to[edge] || Number.isNaN(value)) continue;
+    const slot = slotOf(graph, from[edge], to[edge]);
+    if (!Number.isNaN(slots[slot]) && slots[slot] !== value) {
+      const ends = `${quotedName(edges, from[edge])} and ${quotedName(edges, to[edge])}`;
+      throw new CoppiceError("BAD_GRAPH", `the edges between ${ends} disagree on ${name}: ${slots[slot]} and ${value}`);
+    }
+    slots[slot] = value;
+    slots[slotOf(graph, to[edge], from[edge])] = value;
+  }
+  return slots;
+}

@@ -1,0 +1,33 @@
+import { CoppiceError } from "../errors.js";
+import type { WantedAttributes } from "./collector.js";
+import type { GraphData } from "./data.js";
+import { generateGraph, isGeneratorSpec } from "./generators.js";
+import type { Graph } from "./graph.js";
+
+/** A generator spec such as `random:1000`, a file's path or `file:` URL, plain data, or a graph already loaded. */
+export type GraphSource = string | URL | GraphData | Graph;
+
+export interface LoadOptions extends WantedAttributes {
+  /** Fixes a generated graph. */
+  readonly seed: number;
+  /** Keep only a breadth-first spanning tree. */
+  readonly spanningTree?: boolean;
+  /** A file's format, where its extension and content do not tell. */
+  readonly format?: string;
+}
+
+export async function loadGraph(source: GraphSource, options: LoadOptions): Promise<Graph> {
+  const graph = await wholeGraph(source, options);
+  return options.spanningTree ? (await import("./spanning-tree.js")).spanningTree(graph) : graph;
+}
+
+async function wholeGraph(source: GraphSource, options: LoadOptions): Promise<Graph> {
+  if (typeof source === "string" && isGeneratorSpec(source)) return generateGraph(source, options.seed);
+  if (typeof source === "string" || source instanceof URL) {
+    throw new CoppiceError("BAD_FILE", `cannot read ${source}`);
+  }
+  if (typeof source !== "object" || source === null) {
+    throw new CoppiceError("USAGE", "a graph must be a generator such as random:100, a file's path, or {nodes, edges}");
+  }
+  return "offsets" in source ? source : (await import("./data.js")).graphFromData(source, options);
+}

@@ -1,0 +1,118 @@
+import { CoppiceError } from "../errors.js";
+import { degreeOf, edgeCount, type Graph } from "./graph.js";
+import { quotedName } from "./names.js";
+
+const NAMED_NODES = 12;
+
+/** Union-find. A set's root is its first node in node order. */
+export class Components {
+  count: number;
+  private readonly parents: Int32Array;
+
+  constructor(nodes: number) {
+    this.count = nodes;
+    this.parents = new Int32Array(nodes);
+    for (let node = 0; node < nodes; node++) this.parents[node] = node;
+  }
+
+  rootOf(start: number): number {
+    const { parents } = this;
+    let node = start;
+    while (parents[node] !== node) {
+      parents[node] = parents[parents[node]];
+      node = parents[node];
+    }
+    return node;
+  }
+
+  join(one: number, other: number): void {
+    const first = this.rootOf(one);
+    const second = this.rootOf(other);
+    if (first === second) return;
+    this.parents[Math.max(first, second)] = Math.min(first, second);
+    this.count--;
+  }
+}
+
+export function requireConnected(graph: Graph): void {
+  const { nodes, offsets, targets } = graph;
+  const components = new Components(nodes);
+  for (let node = 1; node < nodes; node++) {
+    for (let slot = offsets[node]; slot < offsets[node + 1] && targets[slot] < node; slot++) {
+      components.join(node, targets[slot]);
+    }
+  }
+  if (components.count <= 1) return;
+  const roots: number[] = [];
+  for (let node = 0; node < nodes && roots.length <= NAMED_NODES; node++) {
+    if (components.rootOf(node) === node) roots.push(node);
+  }
+  const examples = nameList(graph, roots, ", ");
+  throw new CoppiceError(
+    "BAD_GRAPH",
+    `the graph is not connected: it has ${components.count} components, and no path joins any two of the nodes ${examples}`,
+  );
+}
+
+export function requireTree(graph: Graph): void {
+  requireConnected(graph);
+  if (edgeCount(graph) < graph.nodes) return;
+  const cycle = findCycle(graph);
+  throw new CoppiceError(
+    "BAD_GRAPH",
+    `the graph is not a tree: it has a cycle of ${cycle.length} nodes, ${nameList(graph, [...cycle, cycle[0]], " - ")}. ` +
+      "Use --spanning-tree to run on a spanning tree of it",
+  );
+}
+
+export function requireRing(graph: Graph): void {
+  for (let node = 0; node < graph.nodes; node++) {
+    const degree = degreeOf(graph, node);
+    if (degree === 2) continue;
+    const neighbours = `${degree} neighbour${degree === 1 ? "" : "s"}`;
+    throw new CoppiceError(
+      "BAD_GRAPH",
+      `the graph is not a ring: node ${quotedName(graph, node)} has ${neighbours}, not 2. The generator ring:N makes one`,
+    );
+  }
+  requireConnected(graph);
+}
+
+/** Each node's parent in a breadth-first search from node 0, which is its own parent; -1 where it does not reach. */
+export function breadthFirstParents({ nodes, offsets, targets }: Graph): Int32Array {
+  const parents = new Int32Array(nodes).fill(-1);
+  const queue = new Int32Array(nodes);
+  parents[0] = 0;
+  for (let head = 0, tail = 1; head < tail; head++) {
+    const node = queue[head];
+    for (let slot = offsets[node]; slot < offsets[node + 1]; slot++) {
+      if (parents[targets[slot]] >= 0) continue;
+      parents[targets[slot]] = node;
+      queue[tail++] = targets[slot];
+    }
+  }
+  return parents;
+}
+
+/** The cycle that the first edge outside the search tree closes. */
+function findCycle(graph: Graph): number[] {
+  const { offsets, targets } = graph;
+  const parents = breadthFirstParents(graph);
+  const pathFromRoot = (end: number): number[] => {
+    const path = [end];
+    for (let node = end; node !== 0; node = parents[node]) path.push(parents[node]);
+    return path.reverse();
+  };
+  for (let node = 0, slot = 0; ; slot++) {
+    while (slot === offsets[node + 1]) node++;
+    if (parents[node] === targets[slot] || parents[targets[slot]] === node) continue;
+    const [down, up] = [pathFromRoot(node), pathFromRoot(targets[slot])];
+    const fork = down.findLastIndex((ancestor, depth) => ancestor === up[depth]);
+    return down.slice(fork).concat(up.slice(fork + 1).reverse());
+  }
+}
+
+function nameList(graph: Graph, nodes: number[], separator: string): string {
+  const names = nodes.slice(0, NAMED_NODES).map((node) => quotedName(graph, node));
+  return [...names, ...(nodes.length > NAMED_NODES ? ["…"] : [])].join(separator);
+}
