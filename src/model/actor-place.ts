@@ -1,19 +1,4 @@
-import type { Adjacency } from "../graph/graph.js";
-
-/** Where in `targets` the edge from one node to another is, or -1. */
-export function findEdge({ nodes, offsets, targets }: Adjacency, from: number, to: number): number {
-  if (from >= nodes) return -1;
-  let low = offsets[from];
-  let high = offsets[from + 1] - 1;
-  while (low <= high) {
-    const middle = (low + high) >>> 1;
-    const target = targets[middle];
-    if (target === to) return middle;
-    if (target < to) low = middle + 1;
-    else high = middle - 1;
-  }
-  return -1;
-}
+import { type Adjacency, slotOf } from "../graph/graph.js";
 
 /** The base of a host's context: it answers for whichever actor `id` names. Ids past the graph have no neighbours. */
 export class GraphPlace {
@@ -34,8 +19,13 @@ export class GraphPlace {
     return this.graph.targets[this.graph.offsets[this.id] + port];
   }
 
+  /** Where in the graph's `targets` the edge to an actor is, or -1. */
+  protected edgeTo(id: number): number {
+    return this.id < this.graph.nodes ? slotOf(this.graph, this.id, id) : -1;
+  }
+
   portOf(id: number): number {
-    const edge = findEdge(this.graph, this.id, id);
+    const edge = this.edgeTo(id);
     return edge < 0 ? -1 : edge - this.graph.offsets[this.id];
   }
 }

@@ -1,0 +1,266 @@
+import { CoppiceError, checkInteger } from "../../errors.js";
+import type { Graph } from "../../graph/graph.js";
+import { quotedName } from "../../graph/names.js";
+import type { ActorTypes, DefinedActor } from "../../model/actor.js";
+import { chooseSeed } from "../../random.js";
+import { actorFailure, unknownActor } from "./failure.js";
+import { FaultyMedium } from "./virtual/faulty-medium.js";
+import { FUTILE_TASK, INPUT, MESSAGE, type Role, START, TASK, TIMER, VirtualHost } from "./virtual/host.js";
+import type { NetworkOptions, Traffic } from "./virtual/options.js";
+
+const MAX_ACTORS = 2 ** 25;
+
+export interface RunLimits {
+  /** The virtual time to stop at. */
+  readonly until?: number;
+  readonly maxEvents?: number;
+}
+
+/** `idle`: nothing is left to happen. `limit`: a limit was reached first. `stopped`: by `stop()`. */
+export type RunEnd = "idle" | "limit" | "stopped";
+
+/** Runs actors on one thread in virtual time. The seed fixes everything that happens. */
+export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTypes> {
+  readonly seed: number;
+  private readonly host: VirtualHost;
+  private readonly medium: FaultyMedium | undefined;
+  private readonly graph: Graph | undefined;
+  private readonly onEvent: NetworkOptions["onEvent"];
+  private readonly afterStep: NetworkOptions["afterStep"];
+  /** The first `initial` actors have the first role, and each spawned one has its own. */
+  private readonly roles: Role[];
+  private readonly initial: number;
+  private readonly down = new Set<number>();
+  /** The slots and times of the events that wait for each paused actor. */
+  private readonly paused = new Map<number, [slot: number, time: number][]>();
+  private started = false;
+  private stopping = false;
+
+  constructor(actor: DefinedActor<State, Types>, options: NetworkOptions<Types>) {
+    this.seed = chooseSeed(options.seed);
+    this.host = new VirtualHost(options as unknown as NetworkOptions, this.seed);
+    this.medium = options.faults && new FaultyMedium(this.host, this, options.faults, this.seed);
+    this.host.medium = this.medium;
+    this.graph = options.graph;
+    this.onEvent = options.onEvent;
+    this.afterStep = options.afterStep;
+    this.roles = [{ actor: actor as DefinedActor, config: options.config }];
+    this.initial = checkInteger("without a graph, size", options.graph?.nodes ?? options.size, 0, MAX_ACTORS);
+    for (let id = 0; id < this.initial; id++) this.add(id);
+  }
+
+  /** Virtual time, in milliseconds. */
+  get now(): number {
+    return this.host.time;
+  }
+
+  get size(): number {
+    return this.host.states.length;
+  }
+
+  get traffic(): Traffic {
+    return { ...this.host.traffic };
+  }
+
+  /** An actor's state; after a crash, as the crash left it. */
+  stateOf(id: number): State {
+    return this.host.states[this.check(id)] as State;
+  }
+
+  /** What an actor's own clock shows now. */
+  clockOf(id: number): number {
+    return this.medium?.clockOf(this.check(id)) ?? this.now;
+  }
+
+  /** The virtual time at which an actor's clock shows `clock`. */
+  timeAt(id: number, clock: number): number {
+    return this.medium?.timeAt(this.check(id), clock) ?? clock;
+  }
+
+  isUp(id: number): boolean {
+    return !this.down.has(id);
+  }
+
+  isPaused(id: number): boolean {
+    return this.paused.has(id);
+  }
+
+  /** Adds an actor, of any definition and with no neighbours, and returns its id. */
+  spawn<Own, Other extends ActorTypes>(actor: DefinedActor<Own, Other>, config?: Other["config"]): number {
+    const id = this.size;
+    this.roles.push({ actor: actor as DefinedActor, config });
+    this.add(id);
+    if (this.started) this.step(START, id, id, undefined);
+    return id;
+  }
+
+  /** Queues an input, for now or for later. */
+  input(id: number, input: Types["input"], afterMs: number = 0): void {
+    this.host.queue.add(this.checkTime(this.now + afterMs), INPUT, this.check(id), id, input);
+  }
+
+  /** Calls `action` at a virtual time, between handlers. */
+  at(time: number, action: () => void): void {
+    this.host.queue.add(this.checkTime(time), TASK, -1, -1, action);
+  }
+
+  /** Ends `run` after the current event. */
+  stop(): void {
+    this.stopping = true;
+  }
+
+  /** Runs until nothing is left to happen, or to a limit. It can be called again. */
+  run({ until = Number.POSITIVE_INFINITY, maxEvents = Number.POSITIVE_INFINITY }: RunLimits = {}): RunEnd {
+    const { host, medium, paused } = this;
+    const { queue } = host;
+    const endless = until === Number.POSITIVE_INFINITY;
+    this.stopping = false;
+    if (!this.started) this.start();
+    for (let events = 0; !this.stopping; events++) {
+      const idle = queue.length === 0 || (endless && queue.length === medium?.futile);
+      if (idle || queue.nextTime > until) {
+        if (!endless && until > host.time) host.time = until;
+        return idle ? "idle" : "limit";
+      }
+      if (events >= maxEvents) return "limit";
+      const time = queue.nextTime;
+      const slot = queue.take();
+      const kind = queue.kind(slot);
+      const to = queue.to(slot);
+      const from = queue.from(slot);
+      if (kind === FUTILE_TASK) medium?.tookFutile(from);
+      if (paused.size > 0 && paused.get(to)?.push([slot, time])) continue;
+      const payload = queue.free(slot);
+      if (kind === TIMER && !host.takeTimer(to, payload as string, slot)) continue;
+      if (time > host.time) host.time = time;
+      if (kind >= TASK) (payload as () => void)();
+      else this.step(kind, to, from, payload);
+    }
+    return "stopped";
+  }
+
+  /** The actor handles nothing until `resume`. Its clock runs on, and its mail and timers wait. */
+  pause(id: number): void {
+    if (!this.isPaused(this.check(id)) && this.isUp(id)) this.paused.set(id, []);
+  }
+
+  resume(id: number): void {
+    for (const [slot, time] of this.paused.get(this.check(id)) ?? []) this.host.queue.insert(slot, time);
+    if (this.paused.delete(id)) this.medium?.renewHope();
+  }
+
+  /** The actor loses its state, timers and links. What it has already put on the wire may still arrive. */
+  crash(id: number): void {
+    this.faulty("crash").dropLinksOf(this.check(id));
+    for (const [slot] of this.paused.get(id) ?? []) this.host.queue.free(slot);
+    this.paused.delete(id);
+    this.host.timers.delete(id);
+    this.down.add(id);
+  }
+
+  /** Starts the actor's next incarnation, crashing it first if it is up. Its neighbours' links reset. */
+  restart(id: number): void {
+    const { host, graph } = this;
+    const medium = this.faulty("restart");
+    this.crash(id);
+    this.down.delete(id);
+    medium.renewHope();
+    host.incarnations[id]++;
+    this.initialize(id);
+    if (graph && id < graph.nodes) {
+      for (const peer of graph.targets.subarray(graph.offsets[id], graph.offsets[id + 1])) medium.greet(id, peer);
+    }
+    if (this.started) this.step(START, id, id, undefined);
+  }
+
+  /** Cuts these actors off from all others, until `heal`. */
+  partition(ids: readonly number[]): void {
+    this.faulty("partition").partition(ids.map((id) => this.check(id)));
+  }
+
+  /** Cuts one link in one direction, until `heal`. */
+  cut(from: number, to: number): void {
+    this.faulty("cut").cut(this.check(from), this.check(to));
+  }
+
+  heal(): void {
+    this.faulty("heal").heal();
+  }
+
+  /** @internal */
+  step(kind: number, to: number, from: number, payload: unknown): void {
+    const { host } = this;
+    if (this.down.size > 0 && this.down.has(to)) {
+      if (kind === INPUT) host.traffic.missedInputs++;
+      return;
+    }
+    const actor = this.enter(to);
+    const state = host.states[to];
+    try {
+      if (kind === MESSAGE) actor.onMessage(state, payload, from, host);
+      else if (kind === INPUT) actor.onInput(state, payload, host);
+      else if (kind === TIMER) actor.onTimer(state, payload as string, host);
+      else if (kind === START) actor.onStart(state, host);
+      else actor.onLinkReset(state, from, host);
+    } catch (cause) {
+      host.events = undefined;
+      throw this.failure(actor, to, cause);
+    }
+    const { events } = host;
+    if (events) {
+      host.events = undefined;
+      for (const event of events) this.onEvent?.(event, to, host.time);
+    }
+    this.afterStep?.(to);
+  }
+
+  private enter(id: number): DefinedActor {
+    const role = this.roles[id < this.initial ? 0 : id - this.initial + 1];
+    this.host.id = id;
+    this.host.config = role.config;
+    return role.actor;
+  }
+
+  private start(): void {
+    const { size } = this;
+    this.started = true;
+    for (let id = 0; id < size; id++) {
+      if (this.isPaused(id)) this.host.queue.add(Number.NEGATIVE_INFINITY, START, id, id, undefined);
+      else this.step(START, id, id, undefined);
+    }
+  }
+
+  private add(id: number): void {
+    this.host.incarnations.push(0);
+    this.medium?.addClock(id);
+    this.initialize(id);
+  }
+
+  private initialize(id: number): void {
+    const actor = this.enter(id);
+    try {
+      this.host.states[id] = actor.init(this.host);
+    } catch (cause) {
+      throw this.failure(actor, id, cause);
+    }
+  }
+
+  private failure(actor: DefinedActor, id: number, cause: unknown): CoppiceError {
+    return actorFailure(actor.name, this.graph && id < this.initial ? quotedName(this.graph, id) : String(id), cause);
+  }
+
+  private check(id: number): number {
+    if (this.host.has(id)) return id;
+    throw new CoppiceError("USAGE", unknownActor(id).message);
+  }
+
+  private checkTime(time: number): number {
+    if (Number.isFinite(time) && time >= this.now) return time;
+    throw new CoppiceError("USAGE", `the time is ${this.now}, so nothing can be scheduled for ${time}`);
+  }
+
+  private faulty(what: string): FaultyMedium {
+    if (this.medium) return this.medium;
+    throw new CoppiceError("USAGE", `${what}() needs the link layer: create the network with faults, even if only {}`);
+  }
+}

@@ -1,0 +1,163 @@
+import { CoppiceError } from "../../../errors.js";
+import type { ActorContext, DefinedActor } from "../../../model/actor.js";
+import { GraphPlace } from "../../../model/actor-place.js";
+import { mix, seedKey, unitOf } from "../../../random.js";
+import { EventQueue } from "../event-queue.js";
+import { checkTimerDelay, unknownActor } from "../failure.js";
+import { checkDelay, type Distribution, drawDelay } from "./delay.js";
+import type { NetworkOptions, Traffic } from "./options.js";
+
+export const MESSAGE = 0;
+export const INPUT = 1;
+export const TIMER = 2;
+export const START = 3;
+export const LINK_RESET = 4;
+/** A function to call. If it is for an actor it waits out a pause, like the actor's handlers. */
+export const TASK = 5;
+/** A task that resends to a peer out of reach, and so does not keep a run going. */
+export const FUTILE_TASK = 6;
+
+/** Draws of 32 bits from a keyed counter: several times cheaper than a generator with state. */
+export class Draws {
+  private key: number;
+  private count = 0;
+
+  constructor(seed: number, purpose: string) {
+    this.key = seedKey(seed, purpose);
+  }
+
+  draw(): number {
+    this.count = (this.count + 1) & 0x3fffffff;
+    if (this.count === 0) this.key = mix(this.key, 1);
+    return unitOf(mix(this.key, this.count));
+  }
+}
+
+/** What a faulty network puts between the actors and virtual time. */
+export interface Medium {
+  send(from: number, to: number, message: unknown): void;
+  clockOf(id: number): number;
+  /** When the actor's clock first shows `clock` or more. */
+  timeAt(id: number, clock: number): number;
+}
+
+export interface Role {
+  readonly actor: DefinedActor;
+  readonly config: unknown;
+}
+
+/** The actors' side of the virtual network: the context that their handlers get, and the effects that it queues. */
+export class VirtualHost extends GraphPlace implements ActorContext {
+  readonly queue = new EventQueue();
+  readonly states: unknown[] = [];
+  readonly incarnations: number[] = [];
+  /** The queue's slot for each pending timer, by actor and name. */
+  readonly timers = new Map<number, Map<string, number>>();
+  readonly traffic: Traffic = {
+    messages: 0,
+    resends: 0,
+    control: 0,
+    lost: 0,
+    duplicated: 0,
+    reordered: 0,
+    linkResets: 0,
+    missedInputs: 0,
+  };
+  readonly delay: number | Distribution | ((from: number, to: number, message: unknown) => number);
+  events: unknown[] | undefined = undefined;
+  medium: Medium | undefined = undefined;
+  config: unknown = undefined;
+  time = 0;
+  private readonly onSend: NetworkOptions["onSend"];
+  private readonly delays: Draws;
+  private readonly choices: Draws;
+  /** When each link's latest message arrives, by edge and for other pairs: a later one must not overtake it. */
+  private readonly edgeArrivals: Float64Array;
+  private readonly pairArrivals = new Map<number, number>();
+  private pairsToKeep = 1024;
+
+  constructor({ graph, delay = 1, onSend }: NetworkOptions, seed: number) {
+    super(graph);
+    this.delay = typeof delay === "function" ? delay : checkDelay(delay);
+    this.onSend = onSend;
+    this.delays = new Draws(seed, "delays");
+    this.choices = new Draws(seed, "actors");
+    this.edgeArrivals = new Float64Array(typeof this.delay === "number" ? 0 : this.graph.targets.length);
+  }
+
+  get incarnation(): number {
+    return this.incarnations[this.id];
+  }
+
+  get now(): number {
+    return this.medium ? this.medium.clockOf(this.id) : this.time;
+  }
+
+  random(): number {
+    return this.choices.draw();
+  }
+
+  has(id: number): boolean {
+    return id >>> 0 === id && id < this.states.length;
+  }
+
+  send(to: number, message: unknown): void {
+    const { id: from, delay } = this;
+    if (!this.has(to)) throw unknownActor(to);
+    this.traffic.messages++;
+    this.onSend?.(from, to, message);
+    if (this.medium) this.medium.send(from, to, message);
+    else if (typeof delay === "number") this.queue.add(this.time + delay, MESSAGE, to, from, message);
+    else
+      this.queue.add(this.inOrder(from, to, this.time + this.delayOf(from, to, message)), MESSAGE, to, from, message);
+  }
+
+  setTimer(timer: string, afterMs: number): void {
+    checkTimerDelay(timer, afterMs);
+    const { id, medium } = this;
+    const due = medium ? medium.timeAt(id, this.now + afterMs) : this.time + afterMs;
+    const timers = this.timers.get(id) ?? new Map<string, number>();
+    this.timers.set(id, timers.set(timer, this.queue.add(Math.max(due, this.time), TIMER, id, id, timer)));
+  }
+
+  clearTimer(timer: string): void {
+    this.timers.get(this.id)?.delete(timer);
+  }
+
+  /** Whether an event is the timer's latest setting, which is then no longer pending. */
+  takeTimer(id: number, timer: string, slot: number): boolean {
+    const timers = this.timers.get(id);
+    return timers?.get(timer) === slot && timers.delete(timer);
+  }
+
+  emit(event: unknown): void {
+    if (this.events) this.events.push(event);
+    else this.events = [event];
+  }
+
+  delayOf(from: number, to: number, message: unknown): number {
+    const { delay } = this;
+    if (typeof delay === "object") return drawDelay(delay, this.delays);
+    const scripted = typeof delay === "number" ? delay : delay(from, to, message);
+    if (Number.isFinite(scripted) && scripted >= 0) return scripted;
+    throw new CoppiceError("USAGE", `the delay from ${from} to ${to} must be finite and not negative, not ${scripted}`);
+  }
+
+  private inOrder(from: number, to: number, arrival: number): number {
+    const edge = this.edgeTo(to);
+    if (edge < 0) return this.pairInOrder(from * 2 ** 26 + to, arrival);
+    if (arrival > this.edgeArrivals[edge]) this.edgeArrivals[edge] = arrival;
+    return this.edgeArrivals[edge];
+  }
+
+  private pairInOrder(pair: number, arrival: number): number {
+    const { pairArrivals } = this;
+    if (pairArrivals.size > this.pairsToKeep) {
+      for (const [other, time] of pairArrivals) if (time <= this.time) pairArrivals.delete(other);
+      this.pairsToKeep = 1024 + 2 * pairArrivals.size;
+    }
+    const ordered = Math.max(arrival, pairArrivals.get(pair) ?? 0);
+    pairArrivals.set(pair, ordered);
+    return ordered;
+  }
+}
