@@ -1,6 +1,6 @@
-import { CoppiceError } from "../errors.js";
 import { buildGraph, checkSize, MAX_NODES, sharedCopy } from "./build.js";
 import type { Graph } from "./graph.js";
+import { Malformed } from "./malformed.js";
 import { grown, NameIndex, quoted } from "./names.js";
 
 /** The attributes to keep. Others are skipped unread, whatever they hold. */
@@ -19,9 +19,6 @@ const TRUTHS = new Map([
   ["false", 0],
   ["no", 0],
 ]);
-
-/** What a reader throws. Whoever knows the source and the line adds them. */
-export class Malformed extends Error {}
 
 export function isDecimal(text: string): boolean {
   return DECIMAL.test(text);
@@ -158,7 +155,8 @@ export class Collector {
   }
 
   private hashedNode(bytes: Uint8Array, start: number, end: number): number {
-    if (end - start > MAX_NAME_BYTES) throw new CoppiceError("LIMIT", `a name may have up to ${MAX_NAME_BYTES} bytes`);
+    if (end - start > MAX_NAME_BYTES)
+      throw new Malformed(`a name may have up to ${MAX_NAME_BYTES} bytes`, undefined, "LIMIT");
     if (this.names.count > MAX_NODES) checkSize(this.names.count, 0);
     return this.names.internBytes(bytes, start, end);
   }

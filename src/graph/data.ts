@@ -1,6 +1,7 @@
 import { CoppiceError } from "../errors.js";
-import { Collector, Malformed, type WantedAttributes } from "./collector.js";
+import { Collector, type WantedAttributes } from "./collector.js";
 import type { Graph } from "./graph.js";
+import { Malformed } from "./malformed.js";
 
 export type NodeId = string | number;
 type Attributes = Readonly<Record<string, unknown>>;

@@ -1,0 +1,42 @@
+import type { Graph } from "./graph.js";
+import { nodeName } from "./names.js";
+
+type Attributes = Readonly<Record<string, string | number>>;
+
+/** Graphviz refuses a quoted string past 16 kB, but joins shorter ones. */
+const PIECE = /.{1,2000}/gsu;
+
+/** The graph in DOT, nodes first so that their order survives. All text shows as written, line breaks included. */
+export function* dotText(graph: Graph, attributesOf: (node: number) => Attributes): Iterable<string> {
+  const { nodes, offsets, targets, edgeAttributes } = graph;
+  const idOf = (node: number): string => (graph.names ? dotString(nodeName(graph, node)) : String(node));
+  yield "graph {\n";
+  for (let node = 0; node < nodes; node++) {
+    const name = nodeName(graph, node);
+    // By default the label is the name, in which Graphviz would expand entities.
+    const attributes = /^%|&/.test(name) ? { label: name, ...attributesOf(node) } : attributesOf(node);
+    yield `  ${idOf(node)}${attributeList(Object.entries(attributes))};\n`;
+  }
+  const columns = Object.entries(edgeAttributes);
+  for (let node = 0; node < nodes; node++) {
+    for (let slot = offsets[node]; slot < offsets[node + 1]; slot++) {
+      if (targets[slot] < node) continue;
+      const given = columns.filter(([, values]) => !Number.isNaN(values[slot]));
+      yield `  ${idOf(node)} -- ${idOf(targets[slot])}${attributeList(given.map(([key, values]) => [key, values[slot]]))};\n`;
+    }
+  }
+  yield "}\n";
+}
+
+function attributeList(attributes: [string, string | number][]): string {
+  const settings = attributes.map(([key, value]) => {
+    const text = /label$|tooltip$/.test(key) ? String(value).replaceAll("&", "&amp;") : String(value);
+    const isPlainKey = /^(?!(?:node|edge|strict|(?:di|sub)?graph)$)[a-z_]\w*$/i.test(key);
+    return `${isPlainKey ? key : dotString(key)}=${Number.isSafeInteger(value) ? text : dotString(text)}`;
+  });
+  return settings.length > 0 ? ` [${settings.join(", ")}]` : "";
+}
+
+function dotString(text: string): string {
+  return (text.match(PIECE) ?? [""]).map((piece) => `"${piece.replace(/["\\]/g, "\\$&")}"`).join(" + ");
+}
