@@ -1,0 +1,72 @@
+import type { FloorMode, RequestKey } from "./inputs.js";
+
+export interface GrantEvent extends RequestKey {
+  readonly type: "grant";
+  readonly mode: FloorMode;
+  /** Readers that hold together share one fence. */
+  readonly fence: number;
+  /** A parked exclusive hold may give out every fence up to this one. For any other it equals `fence`. */
+  readonly lastFence: number;
+  /** On this member's clock; Infinity without leases. */
+  readonly deadline: number;
+  /** For a parked hold: a conflicting request is waiting already, so no `wanted` event follows. */
+  readonly wanted: boolean;
+}
+
+export type DenialReason = "unavailable" | "moderator" | "admission" | "role" | "limit" | "left";
+export type RevocationReason = "stolen" | "moderator" | "turn";
+export type LossReason = "expired" | "epoch" | "left";
+
+/** One request, as the watchers of its resource see it. */
+export interface Standing {
+  readonly member: number;
+  readonly request: number;
+  readonly mode: FloorMode;
+  /** 0 while it waits. */
+  readonly fence: number;
+}
+
+export type AcpEvent =
+  | GrantEvent
+  | (RequestKey & { readonly type: "extended"; readonly deadline: number })
+  /** Once for a parked hold: someone waits for it. */
+  | (RequestKey & { readonly type: "wanted" })
+  /** The holder must stop, and then release. Until it does, or its lease ends, nobody else is granted. */
+  | (RequestKey & { readonly type: "revoking"; readonly reason: RevocationReason })
+  /** The hold is over, and needs no release. */
+  | (RequestKey & { readonly type: "lost"; readonly reason: LossReason })
+  | (RequestKey & { readonly type: "denied"; readonly reason: DenialReason })
+  | (RequestKey & { readonly type: "admission"; readonly mode: FloorMode })
+  /** A member's request is put to this one's vote. */
+  | (RequestKey & { readonly type: "ballot"; readonly member: number })
+  /** At the controller, once for each ceiling: less than a full range is left under it. */
+  | { readonly type: "fences-low"; readonly highWater: number }
+  /** A borrower is late with its renewal. That proves nothing: the token stays lent until the lease ends. */
+  | { readonly type: "suspect"; readonly member: number }
+  | { readonly type: "controller"; readonly resource: string; readonly member: number }
+  /** `group` is null for a message to one member. */
+  | { readonly type: "cast"; readonly from: number; readonly group: string | null; readonly payload: Uint8Array }
+  | {
+      readonly type: "command";
+      readonly resource: string;
+      readonly from: number;
+      readonly fence: number;
+      readonly sequence: number;
+      readonly payload: Uint8Array;
+    }
+  /** All that is known of a watched resource: at once, and again after each change. */
+  | {
+      readonly type: "update";
+      readonly resource: string;
+      readonly held: readonly Standing[];
+      readonly pending: readonly Standing[];
+    }
+  /** From the first node on the way to the controller that has a token for the resource, or from the controller. */
+  | {
+      readonly type: "answer";
+      readonly query: number;
+      readonly answeredBy: number;
+      readonly controller: number;
+      readonly state: FloorMode | "free";
+      readonly contended: boolean;
+    };
