@@ -35,7 +35,8 @@ export class Column {
   /** An empty or null value is a missing one. */
   parse(value: unknown): number {
     if (typeof value === "boolean" || (typeof value === "number" && Math.abs(value) !== Infinity)) return Number(value);
-    const text = typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "").trim();
+    if (typeof value === "object" && value !== null) throw new Malformed(`${this.name} must be a number, not a list`);
+    const text = String(value ?? "").trim();
     if (text === "") return Number.NaN;
     const number = isDecimal(text) ? Number(text) : TRUTHS.get(text.toLowerCase());
     if (number !== undefined && Number.isFinite(number)) return number;
@@ -88,8 +89,8 @@ export class Columns {
 export class Collector {
   readonly nodeColumns: Columns;
   readonly edgeColumns: Columns;
-  readonly names = new NameIndex();
   edges = 0;
+  private names = new NameIndex();
   private from = new Int32Array(64);
   private to = new Int32Array(64);
   /** Each number's node, plus one. */
@@ -132,6 +133,14 @@ export class Collector {
     this.from[this.edges] = one;
     this.to[this.edges] = other;
     return this.edges++;
+  }
+
+  /** Gives every node a new name, unless two would share one. */
+  renameIfDistinct(names: readonly string[]): void {
+    const renamed = new Collector({});
+    if (!names.every((name, node) => renamed.node(name) === node)) return;
+    this.names = renamed.names;
+    this.byNumber = renamed.byNumber;
   }
 
   finish(): Graph {

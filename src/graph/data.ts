@@ -18,41 +18,47 @@ export interface GraphData {
 
 export function graphFromData({ nodes = [], edges }: GraphData, wanted: WantedAttributes): Graph {
   const collector = new Collector(wanted);
-  let place = (): string => "the graph";
   try {
-    if (!Array.isArray(nodes) || !Array.isArray(edges)) throw new Malformed("nodes and edges must be arrays");
-    let at = 0;
-    place = () => `the graph's nodes[${at}]`;
-    for (at = 0; at < nodes.length; at++) addNode(collector, nodes[at]);
-    place = () => `the graph's edges[${at}]`;
-    for (at = 0; at < edges.length; at++) addEdge(collector, edges[at]);
-    place = () => "the graph";
+    if (!Array.isArray(nodes) || !Array.isArray(edges)) throw new Malformed("its nodes and edges must be arrays");
+    eachItem("nodes", nodes, (item) => {
+      const node = collector.node(nameOf(isRecord(item) ? item.id : item));
+      if (isRecord(item)) collector.nodeColumns.setAll(node, item);
+    });
+    eachItem("edges", edges, (item) => addEdge(collector, item, (name) => collector.node(name)));
     return collector.finish();
   } catch (error) {
-    throw error instanceof Malformed ? new CoppiceError("BAD_GRAPH", `${place()}: ${error.message}`) : error;
+    if (!(error instanceof Malformed)) throw error;
+    throw new CoppiceError(error.code === "LIMIT" ? "LIMIT" : "BAD_GRAPH", `the graph: ${error.message}`);
   }
 }
 
-function isRecord(value: unknown): value is Attributes {
+/** Visits the items, and says which one is malformed. */
+export function eachItem(key: string, items: readonly unknown[], visit: (item: unknown, place: number) => void): void {
+  let place = 0;
+  try {
+    for (; place < items.length; place++) visit(items[place], place);
+  } catch (error) {
+    if (error instanceof Malformed) error.message = `in ${key}[${place}], ${error.message}`;
+    throw error;
+  }
+}
+
+export function isRecord(value: unknown): value is Attributes {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** networkx writes a tuple that names a node as an array. */
-function nameOf(id: unknown, role: string): string {
-  if (typeof id === "string" || typeof id === "number") return String(id);
-  if (Array.isArray(id)) return JSON.stringify(id);
-  throw new Malformed(`${role} must be a string or a number`);
+export function nameOf(id: unknown): string {
+  if (typeof id === "string") return id;
+  if (typeof id === "number" && Math.abs(id) <= Number.MAX_SAFE_INTEGER) return String(id);
+  if (typeof id === "number") throw new Malformed(`the id ${id} is not exact as a number; make it a string`);
+  // networkx writes a tuple as an array.
+  if (Array.isArray(id) && id.every((part) => typeof part !== "object")) return `(${id.join(", ")})`;
+  throw new Malformed("each id, source and target must be a string or a number");
 }
 
-function addNode(collector: Collector, item: unknown): void {
-  const node = collector.node(nameOf(isRecord(item) ? item.id : item, "a node's id"));
-  if (isRecord(item)) collector.nodeColumns.setAll(node, item);
-}
-
-function addEdge(collector: Collector, item: unknown): void {
+export function addEdge(collector: Collector, item: unknown, nodeOf: (name: string) => number): void {
   if (!Array.isArray(item) && !isRecord(item)) throw new Malformed("an edge must be [a, b] or {source, target}");
   const [source, target, rest] = Array.isArray(item) ? item : [item.source, item.target, item];
-  const one = collector.node(nameOf(source, "an edge's source"));
-  const edge = collector.edge(one, collector.node(nameOf(target, "an edge's target")));
+  const edge = collector.edge(nodeOf(nameOf(source)), nodeOf(nameOf(target)));
   if (rest !== undefined) collector.edgeColumns.setAll(edge, isRecord(rest) ? rest : { weight: rest });
 }

@@ -24,7 +24,7 @@ export async function loadGraph(source: GraphSource, options: LoadOptions): Prom
 async function wholeGraph(source: GraphSource, options: LoadOptions): Promise<Graph> {
   if (typeof source === "string" && isGeneratorSpec(source)) return generateGraph(source, options.seed);
   if (typeof source === "string" || source instanceof URL) {
-    throw new CoppiceError("BAD_FILE", `cannot read ${source}`);
+    return (await import("./formats/file.js")).readGraphFile(source, options);
   }
   if (typeof source !== "object" || source === null) {
     throw new CoppiceError("USAGE", "a graph must be a generator such as random:100, a file's path, or {nodes, edges}");

@@ -48,9 +48,16 @@ export function requireConnected(graph: Graph): void {
     if (components.rootOf(node) === node) roots.push(node);
   }
   const examples = nameList(graph, roots, ", ");
+  const isStrayLine =
+    roots[1] === 2 &&
+    components.count === 2 &&
+    graph.names &&
+    nodes > 4 &&
+    degreeOf(graph, 0) + degreeOf(graph, 1) === 2;
+  const advice = `. If ${nameList(graph, [0, 1], " and ")} are headings, change them to source and target`;
   throw new CoppiceError(
     "BAD_GRAPH",
-    `the graph is not connected: it has ${components.count} components, and no path joins any two of the nodes ${examples}`,
+    `the graph is not connected: it has ${components.count} components, and no path joins any two of the nodes ${examples}${isStrayLine ? advice : ""}`,
   );
 }
 

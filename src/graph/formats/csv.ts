@@ -1,0 +1,41 @@
+import type { Collector } from "../collector.js";
+import { readRows } from "../csv-rows.js";
+import { headOf } from "../input.js";
+import { onLine } from "../malformed.js";
+import { separatorOf } from "../separator.js";
+import { layoutOf, type Row, rowReader, SAMPLE_ROWS } from "./edge-table.js";
+import { readEdgeList } from "./lists.js";
+
+/** An edge list as a spreadsheet saves it, with commas, semicolons or tabs. */
+export async function readCsv(bytes: Buffer, collector: Collector): Promise<void> {
+  const separator = separatorOf(headOf(bytes));
+  if (!separator) return readEdgeList(bytes, collector);
+  const sample: Row[] = [];
+  let readRow: ((cells: string[]) => void) | undefined;
+  await readRows(bytes, separator, (raw, line) => {
+    const cells = raw.map((cell) => cell.trim());
+    if (isComment(cells)) return;
+    if (readRow) readRow(cells);
+    else if (sample.push({ cells, line }) === SAMPLE_ROWS) readRow = readSample(sample, collector);
+  });
+  if (!readRow) readSample(sample, collector);
+}
+
+/** A name may begin with `#`, so a comment has a space after it or no second cell. */
+function isComment(cells: string[]): boolean {
+  return cells[0][0] === "#" && (cells.length === 1 || cells[0][1] === " ");
+}
+
+/** Learns the layout from the first rows, reads them, and returns the reader for the rest. */
+function readSample(sample: Row[], collector: Collector): (cells: string[]) => void {
+  const layout = layoutOf(sample, true);
+  const readRow = rowReader(layout, collector);
+  for (const { cells, line } of sample) {
+    try {
+      if (line >= layout.firstLine) readRow(cells);
+    } catch (error) {
+      throw onLine(error, line);
+    }
+  }
+  return readRow;
+}

@@ -1,0 +1,62 @@
+import { CoppiceError } from "../../errors.js";
+import { Malformed } from "../malformed.js";
+import { separatorOf } from "../separator.js";
+
+const extensions = {
+  edgelist: ["edgelist", "edges", "el"],
+  adjlist: ["adjlist", "adj"],
+  csv: ["csv"],
+  tsv: ["tsv", "tab"],
+  graphml: ["graphml"],
+  gml: ["gml"],
+  dot: ["dot", "gv"],
+  newick: ["newick", "nwk", "nw", "new", "nhx", "dnd", "tre", "treefile"],
+  json: ["json"],
+} as const;
+
+export type Format = keyof typeof extensions;
+
+export const formats = Object.keys(extensions) as Format[];
+
+/** Comments before the first word are gone by the time these are tried. */
+const signatures: readonly [Format, RegExp][] = [
+  ["graphml", /^<(?:\?xml|!--|!DOCTYPE|graphml)/],
+  ["json", /^(?:\{\s*["}]|\[\s*[[{])/],
+  ["dot", /^(?:strict\s+)?(?:di)?graph\b[^\r\n{[]*\s*\{(?!\}\s*\S|')/i],
+  ["gml", /^(?:(?:Creator|Version)\s[^\r\n]*\s+)*graph\s*\[/i],
+  ["newick", /^(?!\([^()]*\)[ \t]+[(\w])(?:\[[^\]]*\]\s*)*\d*\(/],
+];
+
+const foreign: readonly [string, RegExp][] = [
+  ["NEXUS", /^#NEXUS/i],
+  ["Pajek", /^\*(?:Vertices|Network)/i],
+  ["Matrix Market", /^%%MatrixMarket/],
+];
+
+function formatNamed(word: string): Format | undefined {
+  return formats.find((format) => (extensions[format] as readonly string[]).includes(word.toLowerCase()));
+}
+
+export function checkFormat(name: string): Format {
+  const format = formatNamed(name);
+  if (format) return format;
+  throw new CoppiceError("USAGE", `there is no graph format ${name}; the formats are ${formats.join(", ")}`);
+}
+
+/** By the extension if it is a known one, and otherwise by how the text begins. */
+export function detectFormat(path: string, head: string): Format {
+  const named = formatNamed(/\.(\w+)(?:\.gz)?$/i.exec(path)?.[1] ?? "");
+  if (named && named !== "edgelist") return named;
+  const unread = foreign.find(([, signature]) => signature.test(head));
+  if (unread) throw new Malformed(`${unread[0]} files are not read; the formats are ${formats.join(", ")}`);
+  if (!named) {
+    const opening = head.replace(/^(?:\s|(?:#|\/\/).*|\/\*[\s\S]*?\*\/)+/, "");
+    const signed = signatures.find(([, signature]) => signature.test(opening));
+    if (signed) return signed[0];
+    if (/^#.*\s+# GMT /.test(head)) return "adjlist";
+  }
+  const separator = separatorOf(head);
+  // Tabs alone are whitespace like any other, and the edge-list reader is the quicker.
+  if (separator === "\t") return /[^\s] +[^\s]/.test(head.replace(/[#%{].*/g, "")) ? "tsv" : "edgelist";
+  return separator ? "csv" : "edgelist";
+}

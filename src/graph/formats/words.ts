@@ -1,0 +1,99 @@
+import { Malformed } from "../malformed.js";
+import { grown } from "../names.js";
+
+const [NEWLINE, RETURN, SPACE, QUOTE, HASH, PERCENT, OPEN, CLOSE, BRACE] = Buffer.from('\n\r "#%(){');
+
+/** Splits lines at whitespace, and makes no string until one is asked for. */
+export class Words {
+  line = 0;
+  count = 0;
+  /** Word `w` runs from `bounds[2 * w]` to `bounds[2 * w + 1]`. */
+  bounds = new Int32Array(16);
+  /** A Python dictionary, to the end of the line. It is empty if there is none. */
+  dictionaryStart = 0;
+  dictionaryEnd = 0;
+  private at = 0;
+
+  constructor(
+    readonly bytes: Buffer,
+    private readonly wordsBeforeDictionary: number,
+  ) {}
+
+  /** Moves to the next line that has words, if there is one. */
+  next(): boolean {
+    const { bytes } = this;
+    const { length } = bytes;
+    let { at, bounds } = this;
+    let count = 0;
+    this.dictionaryEnd = this.dictionaryStart;
+    this.line++;
+    while (at < length) {
+      const first = bytes[at];
+      if (first <= SPACE) {
+        at++;
+        if (first !== NEWLINE && (first !== RETURN || bytes[at] === NEWLINE)) continue;
+        if (count > 0) break;
+        this.line++;
+        continue;
+      }
+      if (2 * count === bounds.length) bounds = this.bounds = grown(bounds, 0);
+      bounds[2 * count] = at;
+      if (first <= OPEN || first === BRACE) {
+        if (first === HASH || (first === PERCENT && count === 0)) {
+          at = this.lineEnd(at);
+          continue;
+        }
+        if (first === BRACE && count >= this.wordsBeforeDictionary) {
+          this.dictionaryStart = at;
+          at = this.dictionaryEnd = this.lineEnd(at);
+          continue;
+        }
+        if (first === QUOTE) {
+          at = this.quoteEnd(at);
+          bounds[2 * count]++;
+          bounds[2 * count++ + 1] = at++;
+          continue;
+        }
+        if (first === OPEN) at = this.tupleEnd(at);
+      }
+      while (at < length && bytes[at] > SPACE) at++;
+      bounds[2 * count++ + 1] = at;
+    }
+    this.at = at;
+    this.count = count;
+    return count > 0;
+  }
+
+  text(word: number): string {
+    return this.bytes.toString("utf8", this.bounds[2 * word], this.bounds[2 * word + 1]);
+  }
+
+  texts(): string[] {
+    return Array.from({ length: this.count }, (_, word) => this.text(word));
+  }
+
+  private lineEnd(start: number): number {
+    const { bytes } = this;
+    let at = start;
+    while (at < bytes.length && bytes[at] !== NEWLINE && bytes[at] !== RETURN) at++;
+    return at;
+  }
+
+  private quoteEnd(start: number): number {
+    const { bytes } = this;
+    for (let at = start + 1; at < bytes.length && bytes[at] !== NEWLINE && bytes[at] !== RETURN; at++) {
+      if (bytes[at] === QUOTE) return at;
+    }
+    throw new Malformed("a quote opens here and never closes");
+  }
+
+  /** networkx names the nodes of a grid `(0, 1)`, space and all. */
+  private tupleEnd(start: number): number {
+    const { bytes } = this;
+    for (let at = start, depth = 0; at < bytes.length && bytes[at] >= SPACE; at++) {
+      if (bytes[at] === OPEN) depth++;
+      else if (bytes[at] === CLOSE && --depth === 0) return at;
+    }
+    throw new Malformed("a parenthesis opens here and never closes");
+  }
+}
