@@ -1,5 +1,9 @@
 export { CoppiceError, type ErrorCode } from "./errors.js";
 export * from "./graph/index.js";
+export type { Neighbor, NodeView, System } from "./model/node-view.js";
+export type { GraphSize, ParamSpec, ParamValues } from "./model/params.js";
+export { type ConstantSpec, defineProtocol, type OutputValue, type Protocol } from "./model/protocol.js";
+export type { NamedState } from "./model/states.js";
 export * from "./protocols/acp/index.js";
 export * from "./report/index.js";
 export * from "./runtime/actors/index.js";

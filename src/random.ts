@@ -47,4 +47,15 @@ export class Random {
   unit(): number {
     return uniformFloat64(this.generator);
   }
+
+  /** The numbers 0 to `length - 1` in a uniformly random order. */
+  permutation(length: number): Int32Array {
+    const order = new Int32Array(length);
+    for (let next = 1; next < length; next++) {
+      const place = this.below(next + 1);
+      order[next] = order[place];
+      order[place] = next;
+    }
+    return order;
+  }
 }

@@ -1,0 +1,81 @@
+import { CoppiceError } from "../errors.js";
+import type { Graph } from "../graph/graph.js";
+import { nodeName } from "../graph/names.js";
+import { mix, Random, seedKey, unitOf } from "../random.js";
+import { shared } from "../shared-memory.js";
+import type { ConstantContext, ConstantSpec } from "./protocol.js";
+
+class Defaults implements ConstantContext {
+  index = 0;
+  readonly nodes: number;
+  private readonly key: number;
+  private bits = 0;
+  private shuffle: Int32Array | undefined;
+
+  constructor(nodes: number, key: number) {
+    this.nodes = nodes;
+    this.key = key;
+  }
+
+  get shuffled(): number {
+    this.shuffle ??= new Random(this.key, "shuffle").permutation(this.nodes);
+    return this.shuffle[this.index];
+  }
+
+  random(bound: number): number {
+    this.bits = mix(this.key, this.bits);
+    return Math.floor(unitOf(this.bits) * bound);
+  }
+
+  /** Both ends of an edge must get the same value. */
+  valueAt(spec: ConstantSpec, one: number, other: number): number {
+    if (typeof spec.default === "number") return spec.default;
+    this.index = Math.min(one, other);
+    this.bits = mix(mix(this.key, one + other), this.index);
+    return spec.default(this);
+  }
+}
+
+function problemOf(value: number, { min = -Infinity, max = Infinity, real }: ConstantSpec): string | undefined {
+  if (Number.isNaN(value)) return "is missing, though others have it";
+  if (!real && !Number.isInteger(value)) return `must be an integer, not ${value}`;
+  if (value < min) return `must be at least ${min}, not ${value}`;
+  return value > max ? `must be at most ${max}, not ${value}` : undefined;
+}
+
+/** A constant's values in node order: by node, or parallel to `graph.targets` for an edge constant. */
+export function constantValues(
+  graph: Graph,
+  on: "node" | "edge",
+  name: string,
+  spec: ConstantSpec,
+  seed: number,
+): Float64Array {
+  const { nodes, offsets, targets } = graph;
+  const given: Float64Array | undefined = (on === "node" ? graph.nodeAttributes : graph.edgeAttributes)[name];
+  const values = shared(Float64Array, on === "node" ? nodes : targets.length);
+  const defaults = new Defaults(nodes, seedKey(seed, `constant ${name}`));
+  const fill = (at: number, node: number, other: number): void => {
+    const value = given ? given[at] : defaults.valueAt(spec, node, other);
+    values[at] = Number.isNaN(value) ? (spec.missing ?? value) : value;
+    const problem = problemOf(values[at], spec);
+    if (!problem) return;
+    const place = on === "node" ? nodeName(graph, node) : `${nodeName(graph, node)} -- ${nodeName(graph, other)}`;
+    throw new CoppiceError("BAD_GRAPH", `the ${name} of ${on} ${place} ${problem}`);
+  };
+  for (let node = 0; node < nodes; node++) {
+    if (on === "node") fill(node, node, node);
+    else for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) fill(edge, node, targets[edge]);
+  }
+  if (spec.unique && on === "node") requireUnique(graph, name, values);
+  const sum = spec.sum === undefined || on === "edge" ? spec.sum : values.reduce((total, value) => total + value, 0);
+  if (sum === spec.sum) return values;
+  throw new CoppiceError("BAD_GRAPH", `the nodes' values of ${name} must add up to ${spec.sum}, not ${sum}`);
+}
+
+function requireUnique(graph: Graph, name: string, values: Float64Array): void {
+  const twice = values.toSorted().find((value, at, sorted) => value === sorted[at + 1]);
+  if (twice === undefined) return;
+  const [one, other] = [values.indexOf(twice), values.lastIndexOf(twice)].map((node) => nodeName(graph, node));
+  throw new CoppiceError("BAD_GRAPH", `nodes ${one} and ${other} have the same ${name}, ${twice}`);
+}

@@ -1,0 +1,12 @@
+let copies = 0;
+
+/**
+ * Returns a copy of a function that the JIT compiler profiles apart from the original. One copy for each protocol
+ * keeps hot call sites monomorphic however many protocols a thread runs.
+ *
+ * The copy is compiled from the function's text, so the function must use nothing but its arguments and globals.
+ */
+export function isolate<Code extends (...args: never[]) => unknown>(code: Code): Code {
+  // V8 would share the profile of identical source texts.
+  return new Function(`"use strict"; return ${code} // copy ${copies++}`)();
+}

@@ -1,0 +1,46 @@
+import { portTo } from "../graph/layout.js";
+import { compileMachine } from "./compile.js";
+import { type Draws, KeyedDraws } from "./draws.js";
+import { isolate } from "./isolate.js";
+import type { Protocol } from "./protocol.js";
+import type { Setup } from "./setup.js";
+
+/** What `evaluate` returns for a node with no enabled rule. */
+export const DISABLED = -1;
+
+/** A protocol bound to a state array: the one place where its rules are evaluated, in every host. */
+export interface Machine {
+  readonly protocol: Protocol;
+  readonly setup: Setup;
+  readonly state: Int32Array;
+  /** By slot, for a randomized protocol; otherwise empty. `commit` keeps it. */
+  readonly moveCounts: Uint32Array;
+  /** The fields that the last evaluated move would give its node. */
+  readonly pending: Int32Array;
+  /** The slot that the protocol's code last looked from, to name in an error. */
+  readonly focus: number;
+  /** Whether the last evaluation looked at a neighbour. If not, no neighbour's move can change its answer. */
+  readonly listened: boolean;
+  draws: Draws;
+  /** Returns the index of the slot's enabled rule, or DISABLED. Pass what it throws to `protocolFault`. */
+  evaluate(slot: number): number;
+  /** Carries out the move just evaluated. */
+  commit(slot: number): void;
+  /** What the protocol's functions take as `node`. */
+  view(slot: number): unknown;
+}
+
+export type MachineClass = new (setup: Setup, state: Int32Array, moveCounts: Uint32Array, draws: Draws) => Machine;
+
+const classes = new WeakMap<Protocol, MachineClass>();
+
+export function createMachine(
+  protocol: Protocol,
+  setup: Setup,
+  state: Int32Array = new Int32Array(setup.layout.nodes * setup.width),
+  moveCounts: Uint32Array = new Uint32Array(protocol.randomized ? setup.layout.nodes : 0),
+): Machine {
+  const Bound = classes.get(protocol) ?? isolate(compileMachine)(protocol, portTo);
+  classes.set(protocol, Bound);
+  return new Bound(setup, state, moveCounts, new KeyedDraws(setup, moveCounts));
+}

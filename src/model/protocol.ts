@@ -1,0 +1,192 @@
+import { CoppiceError } from "../errors.js";
+import type { NodeView, System } from "./node-view.js";
+import type { DeclaredParams, GraphSize, ParamSpecs, ParamsOf } from "./params.js";
+
+/** What a field's bounds may depend on. */
+export interface BoundContext<Params, Constant extends string> extends GraphSize {
+  readonly params: Params;
+  /** The degree of the node that holds the field. */
+  readonly degree: number;
+  /** Each constant's largest value in the graph. */
+  readonly largest: Readonly<Record<Constant, number>>;
+}
+
+export interface IntegerField<Params, Constant extends string> {
+  /** Default: 0. */
+  readonly min?: number | ((context: BoundContext<Params, Constant>) => number);
+  readonly max: number | ((context: BoundContext<Params, Constant>) => number);
+  /** A start value past `max` is taken modulo the size of the domain instead of being refused. */
+  readonly wrap?: boolean;
+}
+
+/** An integer between inclusive bounds, or a pointer: one of the node's ports, or null. */
+export type FieldSpec<Params, Constant extends string> = IntegerField<Params, Constant> | "pointer";
+
+export interface ConstantContext {
+  /** The node's place in node order; for an edge, that of its earlier end. */
+  readonly index: number;
+  readonly nodes: number;
+  /** That node's place in a seeded shuffle of all nodes. */
+  readonly shuffled: number;
+  /** A seeded draw from 0 to `bound - 1`. */
+  random(bound: number): number;
+}
+
+/** A read-only number on each node or edge, taken from the graph's attribute of the same name. */
+export interface ConstantSpec {
+  /** Used when the graph has no such attribute. */
+  readonly default: number | ((context: ConstantContext) => number);
+  /** Used where some nodes or edges have the attribute and others do not. Without it, that is an error. */
+  readonly missing?: number;
+  readonly min?: number;
+  readonly max?: number;
+  /** Allow fractions. */
+  readonly real?: boolean;
+  /** No two nodes may have the same value. */
+  readonly unique?: boolean;
+  /** What the nodes' values must add up to: 1 for a flag that marks the one root. */
+  readonly sum?: number;
+}
+
+export type OutputValue = string | number | boolean | null;
+
+/** The part of a definition that is code. */
+export interface Behavior<Params, State, Node, Rule extends string> {
+  /**
+   * The guarded rules. If one is enabled, set the fields that it changes on `next` and return its name.
+   * It must be pure: hosts call it whenever they like, and may throw the move away.
+   */
+  move(node: Node, next: State): Rule | undefined;
+  legitimate(system: System<Node, Params>): boolean;
+  /** What a legitimate state is for, such as "there is one leader". Exhaustive checks test it. */
+  property?(system: System<Node, Params>): boolean;
+  /** This node's share of `system.tally`. */
+  tally?(node: Node): number;
+  /** This node's share of the work that is left. The `greedy` adversary keeps the sum high. */
+  potential?(node: Node): number;
+  /** Pointers that follow from the state, written as further columns of the final state. */
+  readonly pointers?: Readonly<Record<string, (node: Node) => number | null>>;
+  /** Results of the final state. */
+  readonly outputs?: Readonly<Record<string, (system: System<Node, Params>) => OutputValue>>;
+}
+
+export interface Traits {
+  readonly name: string;
+  /** Default: "connected". A ring also gets an orientation. */
+  readonly topology?: "any" | "connected" | "tree" | "ring";
+  /** Default: 1. */
+  readonly minNodes?: number;
+  /** Returns what is wrong with a graph that the protocol cannot run on. */
+  refuse?(graph: GraphSize): string | undefined;
+  /** Whether neighbours must never move together. Default: true. */
+  readonly exclusive?: boolean;
+  /** Whether it ends with no node enabled. If not, a run stops at its first legitimate state. Default: true. */
+  readonly silent?: boolean;
+  /** Whether `move` draws. Default: false. */
+  readonly randomized?: boolean;
+  /** The built-in policy that it runs under unless told otherwise. Default: "fifo". */
+  readonly policy?: string;
+}
+
+/** Names and kinds are inferred apart, as for parameters. */
+type DeclaredFields<Name extends string, Kinds, Spec> = Readonly<Record<Name, Spec>> & {
+  readonly [Key in keyof Kinds]: Kinds[Key] | object;
+};
+
+type StateOf<Name extends string, Kinds> = {
+  [Key in Name]: Key extends keyof Kinds ? (Kinds[Key] extends string ? number | null : number) : number;
+};
+
+/** The part of a definition that the types of its code are inferred from. */
+interface Declarations<Params, Fields, OnNode extends string, OnEdge extends string, Rule extends string> {
+  readonly params?: Params;
+  readonly nodeConstants?: Readonly<Record<OnNode, ConstantSpec>>;
+  readonly edgeConstants?: Readonly<Record<OnEdge, ConstantSpec>>;
+  readonly fields: Fields;
+  readonly rules: readonly Rule[];
+}
+
+type TypedBehavior<Params, State, OnNode extends string, OnEdge extends string, Rule extends string> = NoInfer<
+  Behavior<Params, State, NodeView<State, Params, OnNode, OnEdge>, Rule>
+>;
+
+/** A checked definition, as hosts see it: defaults filled in and the author's types forgotten. */
+export interface Protocol
+  extends Required<Omit<Traits, "refuse">>,
+    Pick<Traits, "refuse">,
+    Behavior<unknown, unknown, unknown, string> {
+  readonly kind: "protocol";
+  readonly params: ParamSpecs;
+  readonly nodeConstants: Readonly<Record<string, ConstantSpec>>;
+  readonly edgeConstants: Readonly<Record<string, ConstantSpec>>;
+  readonly fields: Readonly<Record<string, FieldSpec<unknown, string>>>;
+  readonly rules: readonly string[];
+  readonly pointers: Readonly<Record<string, (node: unknown) => number | null>>;
+  readonly outputs: Readonly<Record<string, (system: System<unknown>) => OutputValue>>;
+}
+
+const VIEW_MEMBERS = "params nodes max degree successor predecessor neighbor random chance back constructor node";
+const RESULT_MEMBERS =
+  "protocol policy params graph seed trial status error converged stopped legitimate nodes edges moves rules steps " +
+  "rounds cycleLength workers cutEdges seconds recovery outputs";
+
+/** Defines a rule protocol. The types of `node`, `next` and `system` are inferred from the definition. */
+export function defineProtocol<
+  Field extends string,
+  const Rule extends string,
+  Param extends string = never,
+  OnNode extends string = never,
+  OnEdge extends string = never,
+  const Values = unknown,
+  Kinds = unknown,
+>(
+  definition: Traits &
+    Declarations<
+      DeclaredParams<Param, Values>,
+      DeclaredFields<Field, Kinds, FieldSpec<ParamsOf<Param, Values>, NoInfer<OnNode | OnEdge>>>,
+      OnNode,
+      OnEdge,
+      Rule
+    > &
+    TypedBehavior<ParamsOf<Param, Values>, StateOf<Field, Kinds>, OnNode, OnEdge, Rule>,
+): Protocol {
+  const protocol = {
+    topology: "connected",
+    minNodes: 1,
+    exclusive: true,
+    silent: true,
+    randomized: false,
+    policy: "fifo",
+    params: {},
+    nodeConstants: {},
+    edgeConstants: {},
+    pointers: {},
+    outputs: {},
+    ...definition,
+    kind: "protocol",
+  } as unknown as Protocol;
+  const problem = problemOf(protocol);
+  if (problem) throw new CoppiceError("BAD_DEFINITION", `protocol ${protocol.name ?? "without a name"}: ${problem}`);
+  return protocol;
+}
+
+function problemOf(protocol: Protocol): string | undefined {
+  const { name, fields, rules, topology, nodeConstants, edgeConstants, pointers, outputs } = protocol;
+  if (typeof name !== "string" || name === "") return "it needs a name";
+  if (Object.keys(fields ?? {}).length === 0) return "it needs at least one field";
+  if (!Array.isArray(rules) || rules.length === 0) return "it needs a list of rule names";
+  if (new Set(rules).size < rules.length) return "two rules have the same name";
+  if (typeof protocol.move !== "function") return "it needs a move function";
+  if (typeof protocol.legitimate !== "function") return "it needs a legitimate function";
+  if (!["any", "connected", "tree", "ring"].includes(topology)) return `there is no topology ${topology}`;
+  const unbounded = Object.entries(fields).find(([, spec]) => spec !== "pointer" && spec?.max === undefined);
+  if (unbounded) return `the field ${unbounded[0]} needs a max, or to be "pointer"`;
+  const taken = new Set(VIEW_MEMBERS.split(" "));
+  for (const member of [fields, nodeConstants, edgeConstants, pointers].flatMap(Object.keys)) {
+    if (!/^[A-Za-z]\w*$/.test(member)) return `${member} is not a name: use letters, digits and _`;
+    if (taken.has(member)) return `the name ${member} is taken`;
+    taken.add(member);
+  }
+  const clash = RESULT_MEMBERS.split(" ").find((member) => Object.hasOwn(outputs, member));
+  return clash && `an output cannot be called ${clash}, which every result has`;
+}

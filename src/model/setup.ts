@@ -1,0 +1,128 @@
+import { CoppiceError } from "../errors.js";
+import { type Adjacency, degreeOf, type Graph } from "../graph/graph.js";
+import { type Layout, plainLayout } from "../graph/layout.js";
+import { requireConnected, requireRing, requireTree } from "../graph/shape.js";
+import { shared } from "../shared-memory.js";
+import { constantValues } from "./constants.js";
+import { type GraphSize, type ParamValues, resolveParams } from "./params.js";
+import type { BoundContext, Protocol } from "./protocol.js";
+
+/** How a pointer field holds null. */
+export const NO_PORT = -1;
+const INT32_MAX = 2 ** 31 - 1;
+
+/** All that stays fixed while a protocol runs on a graph. It is plain data, and everything in it is by slot. */
+export interface Setup {
+  readonly graph: Graph;
+  readonly layout: Layout;
+  readonly params: ParamValues;
+  readonly seed: number;
+  /** The number of fields. A state array holds field `f` of a slot at `slot * width + f`. */
+  readonly width: number;
+  /** Inclusive bounds of field `f` for a node of degree `d`, at `d * width + f`. */
+  readonly lows: Int32Array;
+  readonly highs: Int32Array;
+  /** In the order of the protocol's constants. */
+  readonly nodeConstants: readonly Float64Array[];
+  readonly edgeConstants: readonly Float64Array[];
+  /** On a ring, each slot's port to its successor. */
+  readonly successors?: Uint8Array;
+}
+
+export interface SetupOptions {
+  readonly params?: ParamValues;
+  readonly seed: number;
+  /** Default: every node in the slot of its own index. */
+  readonly layout?: Layout;
+}
+
+export function sizeOf(graph: Adjacency): GraphSize {
+  let maxDegree = 0;
+  for (let node = 0; node < graph.nodes; node++) maxDegree = Math.max(maxDegree, degreeOf(graph, node));
+  return { nodes: graph.nodes, edges: graph.targets.length / 2, maxDegree };
+}
+
+/** Refuses a graph that the protocol is not for. */
+export function checkGraph(protocol: Protocol, graph: Graph): void {
+  const { name, topology, minNodes } = protocol;
+  const problem =
+    graph.nodes < minNodes
+      ? `needs at least ${minNodes} nodes, and the graph has ${graph.nodes}`
+      : protocol.refuse?.(sizeOf(graph));
+  if (problem) throw new CoppiceError("BAD_GRAPH", `${name} ${problem}`);
+  if (topology === "tree") requireTree(graph);
+  if (topology === "ring") requireRing(graph);
+  if (topology === "connected") requireConnected(graph);
+}
+
+/** Binds a protocol to a graph that `checkGraph` has accepted. */
+export function createSetup(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
+  const { seed, layout = plainLayout(graph) } = options;
+  const size = sizeOf(graph);
+  const params = resolveParams(protocol.name, protocol.params, options.params ?? {}, size);
+  const largest: Record<string, number> = {};
+  const constants = (on: "node" | "edge"): Float64Array[] =>
+    Object.entries(protocol[`${on}Constants`]).map(([name, spec]) => {
+      const values = constantValues(graph, on, name, spec, seed);
+      largest[name] = values.reduce((most, value) => Math.max(most, value), values[0] ?? 0);
+      return on === "node" ? nodesBySlot(values, layout) : edgesBySlot(values, graph, layout);
+    });
+  const nodeConstants = constants("node");
+  const edgeConstants = constants("edge");
+  const { width, lows, highs } = tabulateDomains(protocol, graph, { ...size, params, largest });
+  const successors = protocol.topology === "ring" ? orient(layout) : undefined;
+  return { graph, layout, params, seed, width, lows, highs, nodeConstants, edgeConstants, successors };
+}
+
+function nodesBySlot(values: Float64Array, { nodes, order }: Layout): Float64Array {
+  const bySlot = shared(Float64Array, nodes);
+  for (let slot = 0; slot < nodes; slot++) bySlot[slot] = values[order[slot]];
+  return bySlot;
+}
+
+function edgesBySlot(values: Float64Array, graph: Graph, { nodes, offsets, slots }: Layout): Float64Array {
+  const bySlot = shared(Float64Array, values.length);
+  for (let node = 0, edge = 0; node < nodes; node++) {
+    for (let to = offsets[slots[node]]; edge < graph.offsets[node + 1]; ) bySlot[to++] = values[edge++];
+  }
+  return bySlot;
+}
+
+function tabulateDomains(
+  protocol: Protocol,
+  graph: Graph,
+  context: Omit<BoundContext<unknown, string>, "degree">,
+): Pick<Setup, "width" | "lows" | "highs"> {
+  const fields = Object.entries(protocol.fields);
+  const width = fields.length;
+  const lows = new Int32Array((context.maxDegree + 1) * width);
+  const highs = new Int32Array(lows.length);
+  const done = new Uint8Array(context.maxDegree + 1);
+  for (let node = 0; node < graph.nodes; node++) {
+    const degree = degreeOf(graph, node);
+    if (done[degree]) continue;
+    done[degree] = 1;
+    for (const [field, [name, spec]] of fields.entries()) {
+      const bounds = spec === "pointer" ? [NO_PORT, degree - 1] : [spec.min ?? 0, spec.max];
+      const [low, high] = bounds.map((bound) => (typeof bound === "function" ? bound({ ...context, degree }) : bound));
+      if (!(Number.isInteger(low) && Number.isInteger(high) && -INT32_MAX <= low && low <= high && high <= INT32_MAX)) {
+        const domain = `${protocol.name}: ${name} would range from ${low} to ${high}`;
+        throw new CoppiceError("LIMIT", `${domain}, but bounds must be integers in order, within ±${INT32_MAX}`);
+      }
+      lows[degree * width + field] = low;
+      highs[degree * width + field] = high;
+    }
+  }
+  return { width, lows, highs };
+}
+
+/** The ring runs from the first node in node order toward the earlier of its neighbours. */
+function orient({ nodes, offsets, targets, slots }: Layout): Uint8Array {
+  const successors = shared(Uint8Array, nodes);
+  for (let step = 1, from = slots[0]; step < nodes; step++) {
+    const slot = targets[offsets[from] + successors[from]];
+    successors[slot] = targets[offsets[slot]] === from ? 1 : 0;
+    from = slot;
+  }
+  return successors;
+}

@@ -1,0 +1,92 @@
+import { nodeName } from "../graph/names.js";
+import { DISABLED, type Machine } from "./machine.js";
+import type { System } from "./node-view.js";
+import type { OutputValue } from "./protocol.js";
+
+type Test = (node: unknown, index: number) => boolean;
+
+/** Counts that a host keeps current, which saves a legitimacy test its pass over all nodes. */
+export interface Census {
+  readonly enabled: number;
+  readonly tally: number;
+}
+
+/** A machine's current state, seen whole. */
+export class MachineSystem implements System<unknown> {
+  readonly params: unknown;
+  readonly nodes: number;
+  private readonly machine: Machine;
+  private readonly census: Census | undefined;
+
+  constructor(machine: Machine, census?: Census) {
+    this.machine = machine;
+    this.census = census;
+    this.params = machine.setup.params;
+    this.nodes = machine.setup.layout.nodes;
+  }
+
+  get enabled(): number {
+    if (this.census) return this.census.enabled;
+    let enabled = 0;
+    for (let slot = 0; slot < this.nodes; slot++) if (this.machine.evaluate(slot) !== DISABLED) enabled++;
+    return enabled;
+  }
+
+  get tally(): number {
+    if (this.census) return this.census.tally;
+    let tally = 0;
+    for (let slot = 0; slot < this.nodes; slot++) tally += tallyAt(this.machine, slot);
+    return tally;
+  }
+
+  node(index: number): unknown {
+    const slot = this.machine.setup.layout.slots[index];
+    if (slot === undefined) throw new RangeError(`there is no node number ${index}`);
+    return this.machine.view(slot);
+  }
+
+  name(index: number): string {
+    return nodeName(this.machine.setup.graph, index);
+  }
+
+  neighbor(index: number, port: number): number {
+    const { offsets, targets } = this.machine.setup.graph;
+    if (!(port >= 0 && offsets[index] + port < offsets[index + 1])) throw new RangeError(`it has no port ${port}`);
+    return targets[offsets[index] + port];
+  }
+
+  every(test: Test): boolean {
+    const { order } = this.machine.setup.layout;
+    for (let slot = 0; slot < this.nodes; slot++) if (!test(this.machine.view(slot), order[slot])) return false;
+    return true;
+  }
+
+  count(test: Test): number {
+    return this.passing(test).length;
+  }
+
+  names(test: Test): string[] {
+    return this.passing(test)
+      .sort((one, other) => one - other)
+      .map((index) => this.name(index));
+  }
+
+  private passing(test: Test): number[] {
+    const { order } = this.machine.setup.layout;
+    const indices: number[] = [];
+    for (let slot = 0; slot < this.nodes; slot++)
+      if (test(this.machine.view(slot), order[slot])) indices.push(order[slot]);
+    return indices;
+  }
+}
+
+export function tallyAt(machine: Machine, slot: number): number {
+  return Number(machine.protocol.tally?.(machine.view(slot)) ?? 0);
+}
+
+export function outputsOf(machine: Machine): Record<string, OutputValue> {
+  const system = new MachineSystem(machine);
+  return Object.fromEntries(
+    Object.entries(machine.protocol.outputs).map(([name, read]) => [name, read(system) ?? null]),
+  );
+}

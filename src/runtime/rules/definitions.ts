@@ -1,0 +1,52 @@
+import { CoppiceError } from "../../errors.js";
+import type { Protocol } from "../../model/protocol.js";
+import { importDefault, isModulePath } from "../modules.js";
+
+/** A built-in's name, the path or URL of a module whose default export is a definition, or the definition itself. */
+export type Source<Definition> = string | URL | Definition;
+
+type Catalogue<Definition> = Readonly<Record<string, () => Promise<Definition>>>;
+
+export const builtInProtocols: Catalogue<Protocol> = {
+  election: async () => (await import("../../protocols/election.js")).election,
+  "token-ring": async () => (await import("../../protocols/token-ring.js")).tokenRing,
+  herman: async () => (await import("../../protocols/herman.js")).herman,
+  "shortest-path": async () => (await import("../../protocols/shortest-path.js")).shortestPath,
+  matching: async () => (await import("../../protocols/matching.js")).matching,
+  "id-election": async () => (await import("../../protocols/id-election.js")).idElection,
+};
+
+const builtIns = new WeakSet<object>();
+
+/** A user's protocol may share a built-in's name, so the name does not tell. */
+export function isBuiltIn(protocol: Protocol): boolean {
+  return builtIns.has(protocol);
+}
+
+async function load<Definition extends { readonly kind: string }>(
+  kind: Definition["kind"],
+  catalogue: Catalogue<Definition>,
+  source: Source<Definition>,
+): Promise<Definition> {
+  if (typeof source === "string" && !isModulePath(source)) {
+    if (Object.hasOwn(catalogue, source)) {
+      const definition = await catalogue[source]();
+      builtIns.add(definition);
+      return definition;
+    }
+    const known = Object.keys(catalogue).join(", ");
+    throw new CoppiceError("USAGE", `there is no ${kind} called ${source}: give one of ${known}, or a module's path`);
+  }
+  const isPath = typeof source === "string" || source instanceof URL;
+  const definition = (isPath ? await importDefault(source) : source) as Definition | undefined;
+  if (definition?.kind === kind) return definition;
+  const definer = `define${kind[0].toUpperCase()}${kind.slice(1)}`;
+  const what = isPath
+    ? `the default export of ${source}`
+    : `a ${kind} must be a name, a path or a definition, and this`;
+  throw new CoppiceError("BAD_DEFINITION", `${what} is not the result of ${definer}`);
+}
+
+export function loadProtocol(source: Source<Protocol>): Promise<Protocol> {
+  return load("protocol", builtInProtocols, source);
+}

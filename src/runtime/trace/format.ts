@@ -1,0 +1,69 @@
+import type { ParamValues } from "../../model/params.js";
+import type { NamedState } from "../../model/states.js";
+
+export const TRACE_VERSION = 1;
+
+/** A whole system. Arrays run in node order, and edges are pairs of indices into `nodes`. */
+export interface Snapshot {
+  readonly params: ParamValues;
+  readonly graph: {
+    readonly nodes: readonly string[];
+    readonly edges: readonly (readonly [number, number])[];
+    readonly nodeConstants: Readonly<Record<string, readonly number[]>>;
+    /** Parallel to `edges`. */
+    readonly edgeConstants: Readonly<Record<string, readonly number[]>>;
+  };
+  /** By field. */
+  readonly state: Readonly<Record<string, readonly NamedState[string][]>>;
+  /** Each node's worker, where there are several. */
+  readonly shards?: readonly number[];
+  /** How often each node has moved, which keys a randomized protocol's draws. */
+  readonly moveCounts?: readonly number[];
+}
+
+/** What a header says about the run, beside its snapshot. */
+export interface RunInfo {
+  readonly policy: string;
+  readonly workers: number;
+  /** Whether the run was told to let neighbours move together. */
+  readonly allowAdjacent: boolean;
+}
+
+export interface TraceHeader extends RunInfo, Snapshot {
+  readonly version: number;
+  readonly kind: "rules";
+  readonly protocol: string;
+  readonly builtIn: boolean;
+  readonly seed: number;
+}
+
+export interface Move {
+  readonly node: string;
+  readonly rule: string;
+  /** The node's state after the move. */
+  readonly state: NamedState;
+  readonly worker: number;
+  /** Tickets from one counter that all workers share, drawn before the node reads and after it writes. */
+  readonly start: number;
+  readonly end: number;
+  /** In lockstep, counted from 1. Moves of one step all read the state before it. */
+  readonly step?: number;
+  /** The move's random draws, where a search chose them instead of the seed. `chance` draws 1 for true. */
+  readonly draws?: readonly number[];
+}
+
+export interface CorruptionLine {
+  readonly fault: "corrupt";
+  readonly nodes: readonly { readonly node: string; readonly state: NamedState }[];
+}
+
+export interface EditLine extends Snapshot {
+  readonly fault: "add-leaf" | "remove-leaf" | "move-subtree";
+}
+
+export interface TraceFooter {
+  readonly moves: number;
+  readonly converged: boolean;
+  /** For a livelock: the last this many steps lead from the final state back to it. */
+  readonly cycleLength?: number;
+}
