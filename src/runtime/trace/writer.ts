@@ -102,9 +102,9 @@ function* snapshotLine(
   const { graph, layout, width } = setup;
   const { nodes, slots } = layout;
 
-  function* byNode(valueOf: (slot: number, node: number) => unknown): Iterable<string> {
+  function* byNode(valueAt: (slot: number, node: number) => unknown): Iterable<string> {
     for (let node = 0; node < nodes; node++)
-      yield (node === 0 ? "[" : ",") + JSON.stringify(valueOf(slots[node], node));
+      yield (node === 0 ? "[" : ",") + JSON.stringify(valueAt(slots[node], node));
     yield "]";
   }
 

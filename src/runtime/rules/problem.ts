@@ -1,0 +1,48 @@
+import { CoppiceError } from "../../errors.js";
+import type { Graph } from "../../graph/graph.js";
+import { type GraphSource, loadGraph } from "../../graph/load.js";
+import type { ParamValues } from "../../model/params.js";
+import type { Protocol } from "../../model/protocol.js";
+import { checkGraph } from "../../model/setup.js";
+
+/** How a protocol meets its graph. */
+export interface ProblemOptions {
+  /** A generator such as `random:1000`, a file, or `{ nodes, edges }`. */
+  readonly graph: GraphSource;
+  /** The graph file's format, where its name and content do not tell. */
+  readonly format?: string;
+  /** Use a breadth-first spanning tree of the graph. */
+  readonly spanningTree?: boolean;
+  readonly params?: ParamValues;
+  /** The attribute to read for a constant, where it is not the constant's own name: `{ weight: "LinkSpeed" }`. */
+  readonly constants?: Readonly<Record<string, string>>;
+  /** Fixes a generated graph, the start and every draw. Default: a fresh one, which the result gives. */
+  readonly seed?: number;
+}
+
+/** Loads a graph that the protocol accepts, with an attribute under the name of each constant that has one. */
+export async function loadGraphFor(protocol: Protocol, options: ProblemOptions, seed: number): Promise<Graph> {
+  const { format, spanningTree, constants = {} } = options;
+  const [onNodes, onEdges] = [Object.keys(protocol.nodeConstants), Object.keys(protocol.edgeConstants)];
+  for (const name of Object.keys(constants)) {
+    if (onNodes.includes(name) || onEdges.includes(name)) continue;
+    const known = [...onNodes, ...onEdges].join(", ") || "none";
+    throw new CoppiceError("USAGE", `${protocol.name} has no constant ${name} (it has: ${known})`);
+  }
+  const attributeOf = (name: string): string => constants[name] ?? name;
+  const wanted = { nodeAttributes: onNodes.map(attributeOf), edgeAttributes: onEdges.map(attributeOf) };
+  const graph = await loadGraph(options.graph, { seed, format, spanningTree, ...wanted });
+  checkGraph(protocol, graph);
+
+  const renamed = (names: string[], attributes: Graph["nodeAttributes"]): Graph["nodeAttributes"] => {
+    const absent = names.find((name) => constants[name] !== undefined && !attributes[constants[name]]);
+    if (absent) throw new CoppiceError("BAD_GRAPH", `the graph has no attribute ${constants[absent]} for ${absent}`);
+    const present = names.filter((name) => attributes[attributeOf(name)]);
+    return Object.fromEntries(present.map((name) => [name, attributes[attributeOf(name)]]));
+  };
+  return {
+    ...graph,
+    nodeAttributes: renamed(onNodes, graph.nodeAttributes),
+    edgeAttributes: renamed(onEdges, graph.edgeAttributes),
+  };
+}
