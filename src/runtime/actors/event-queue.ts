@@ -102,6 +102,17 @@ export class EventQueue {
     return taken;
   }
 
+  /** Frees every event that fails the test. */
+  retain(keep: (slot: number, payload: unknown) => boolean): void {
+    const { heapTimes, heapSlots, length } = this;
+    this.length = 0;
+    for (let at = 0; at < length; at++) {
+      const slot = heapSlots[at];
+      if (keep(slot, this.payloads[slot])) this.insert(slot, heapTimes[at]);
+      else this.free(slot);
+    }
+  }
+
   private addSlot(): void {
     this.firstFree = this.payloads.push(undefined) - 1;
     if (this.firstFree < this.tickets.length) return;

@@ -1,6 +1,9 @@
+import { CoppiceError } from "../../errors.js";
 import { type GraphSource, loadGraph } from "../../graph/index.js";
 import type { ActorTypes, DefinedActor } from "../../model/actor.js";
 import type { VirtualNetwork } from "./network.js";
+import type { ActorRun } from "./threads/actor-run.js";
+import type { ActorRunOptions } from "./threads/start.js";
 import type { NetworkOptions } from "./virtual/options.js";
 
 export {
@@ -14,9 +17,11 @@ export {
 export { embed, type Part, type Wiring } from "../../model/actor-part.js";
 
 export type { RunEnd, RunLimits } from "./network.js";
+export type { ActorRunEvents, ActorTotals } from "./threads/actor-run.js";
+export type { Supervision } from "./threads/plan.js";
 export type { Delay } from "./virtual/delay.js";
 export type { NetworkFaults, Traffic } from "./virtual/options.js";
-export type { NetworkOptions, VirtualNetwork };
+export type { ActorRun, ActorRunOptions, NetworkOptions, VirtualNetwork };
 
 /** Puts an actor on each node of a graph, in a simulated network that runs in virtual time on this thread. */
 export async function createNetwork<State, Types extends ActorTypes>(
@@ -27,4 +32,25 @@ export async function createNetwork<State, Types extends ActorTypes>(
   const seed = chooseSeed(options.seed);
   const graph = options.graph === undefined ? undefined : await loadGraph(options.graph, { seed });
   return new VirtualNetwork(actor, { ...options, graph, seed });
+}
+
+type StateOf<Definition> = Definition extends { init(place: never): infer State } ? State : never;
+type TypesOf<Definition> = Definition extends { readonly types?: infer Types extends ActorTypes } ? Types : never;
+
+/**
+ * Puts an actor on each node of a graph, on worker threads. Each thread loads `module`, whose default export is the
+ * actor. For its types, write `startActors<typeof actor>(...)`.
+ */
+export async function startActors<Definition = DefinedActor>(
+  module: string | URL,
+  options: ActorRunOptions<TypesOf<Definition>>,
+): Promise<ActorRun<StateOf<Definition>, TypesOf<Definition>>> {
+  if (typeof module !== "string" && !(module instanceof URL)) {
+    throw new CoppiceError("USAGE", "threads cannot share a definition: give the path of the module that exports it");
+  }
+  const [{ startActorRun }, { modulePath }] = await Promise.all([
+    import("./threads/start.js"),
+    import("../modules.js"),
+  ]);
+  return startActorRun({ path: modulePath(module) }, options);
 }

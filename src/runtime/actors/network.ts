@@ -131,7 +131,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
       if (kind === FUTILE_TASK) medium?.tookFutile(from);
       if (paused.size > 0 && paused.get(to)?.push([slot, time])) continue;
       const payload = queue.free(slot);
-      if (kind === TIMER && !host.takeTimer(to, payload as string, slot)) continue;
+      if (kind === TIMER && !host.timers.take(to, payload as string, slot)) continue;
       if (time > host.time) host.time = time;
       if (kind >= TASK) (payload as () => void)();
       else this.step(kind, to, from, payload);
@@ -154,7 +154,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     this.faulty("crash").dropLinksOf(this.check(id));
     for (const [slot] of this.paused.get(id) ?? []) this.host.queue.free(slot);
     this.paused.delete(id);
-    this.host.timers.delete(id);
+    this.host.timers.clearAll(id);
     this.down.add(id);
   }
 

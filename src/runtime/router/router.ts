@@ -76,16 +76,17 @@ export class Router {
   readonly to: Link[] = [];
   private readonly outbound: Link[] = [];
   private readonly inbound: Link[] = [];
-  private readonly plan: RouterPlan;
-  private readonly control: Int32Array;
-  private readonly bell: number;
+  protected readonly plan: RouterPlan;
+  protected readonly control: Int32Array;
+  protected readonly bell: number;
   private readonly spins: number;
 
-  constructor(plan: RouterPlan, shard: number) {
+  /** `threads` counts the shards that want a core each. */
+  constructor(plan: RouterPlan, shard: number, threads: number = plan.shards) {
     this.plan = plan;
     this.control = plan.control;
     this.bell = bellOf(shard);
-    this.spins = plan.shards <= cores ? SPINS : 0;
+    this.spins = threads <= cores ? SPINS : 0;
     for (const { from, to, memory } of plan.links) {
       if (to === shard) this.inbound.push(new Link(from, memory));
       if (from !== shard) continue;
@@ -148,5 +149,33 @@ export class Router {
     if (Atomics.sub(this.control, UNFINISHED, 1) === 1) endRouter(this.plan);
     else this.wait();
     Atomics.add(this.control, UNFINISHED, 1);
+  }
+}
+
+/** The main thread's part of a router, as its last shard. It never blocks, and it can take an ended run up again. */
+export class Outsider extends Router {
+  /** As `rest`, with the event loop left free. */
+  async restAsync(): Promise<void> {
+    const { control } = this;
+    const flushed = this.flush();
+    if (flushed && Atomics.sub(control, UNFINISHED, 1) === 1) endRouter(this.plan);
+    if (!this.ended && Atomics.compareExchange(control, this.bell, SILENT, ASLEEP) !== RUNG) {
+      await Atomics.waitAsync(control, this.bell, ASLEEP).value;
+    }
+    if (flushed) Atomics.add(control, UNFINISHED, 1);
+  }
+
+  /** Cuts a rest short. */
+  rouse(): void {
+    ringBell(this.control, this.plan.shards - 1);
+  }
+
+  /** Once every shard has stopped: whether words were sent too late for their receivers to see. */
+  get undelivered(): boolean {
+    return Atomics.load(this.control, UNFINISHED) > this.plan.shards;
+  }
+
+  reopen(): void {
+    Atomics.store(this.control, ENDED, 0);
   }
 }

@@ -1,8 +1,9 @@
 import { CoppiceError } from "../../../errors.js";
 import { type Frame, LinkLayer } from "../../../model/link.js";
 import { mix, seedKey, unitOf } from "../../../random.js";
+import { Draws } from "../draws.js";
 import { longDelay } from "./delay.js";
-import { Draws, FUTILE_TASK, LINK_RESET, MESSAGE, type Medium, TASK, type VirtualHost } from "./host.js";
+import { FUTILE_TASK, LINK_RESET, MESSAGE, type Medium, TASK, type VirtualHost } from "./host.js";
 import { checkFraction, type NetworkFaults } from "./options.js";
 
 const MAX_BACKOFF = 8;

@@ -1,9 +1,10 @@
 import { CoppiceError } from "../../../errors.js";
 import type { ActorContext, DefinedActor } from "../../../model/actor.js";
 import { GraphPlace } from "../../../model/actor-place.js";
-import { mix, seedKey, unitOf } from "../../../random.js";
+import { Draws } from "../draws.js";
 import { EventQueue } from "../event-queue.js";
 import { checkTimerDelay, unknownActor } from "../failure.js";
+import { TimerTable } from "../timers.js";
 import { checkDelay, type Distribution, drawDelay } from "./delay.js";
 import type { NetworkOptions, Traffic } from "./options.js";
 
@@ -16,22 +17,6 @@ export const LINK_RESET = 4;
 export const TASK = 5;
 /** A task that resends to a peer out of reach, and so does not keep a run going. */
 export const FUTILE_TASK = 6;
-
-/** Draws of 32 bits from a keyed counter: several times cheaper than a generator with state. */
-export class Draws {
-  private key: number;
-  private count = 0;
-
-  constructor(seed: number, purpose: string) {
-    this.key = seedKey(seed, purpose);
-  }
-
-  draw(): number {
-    this.count = (this.count + 1) & 0x3fffffff;
-    if (this.count === 0) this.key = mix(this.key, 1);
-    return unitOf(mix(this.key, this.count));
-  }
-}
 
 /** What a faulty network puts between the actors and virtual time. */
 export interface Medium {
@@ -51,8 +36,7 @@ export class VirtualHost extends GraphPlace implements ActorContext {
   readonly queue = new EventQueue();
   readonly states: unknown[] = [];
   readonly incarnations: number[] = [];
-  /** The queue's slot for each pending timer, by actor and name. */
-  readonly timers = new Map<number, Map<string, number>>();
+  readonly timers = new TimerTable();
   readonly traffic: Traffic = {
     messages: 0,
     resends: 0,
@@ -116,18 +100,11 @@ export class VirtualHost extends GraphPlace implements ActorContext {
     checkTimerDelay(timer, afterMs);
     const { id, medium } = this;
     const due = medium ? medium.timeAt(id, this.now + afterMs) : this.time + afterMs;
-    const timers = this.timers.get(id) ?? new Map<string, number>();
-    this.timers.set(id, timers.set(timer, this.queue.add(Math.max(due, this.time), TIMER, id, id, timer)));
+    this.timers.set(id, timer, this.queue.add(Math.max(due, this.time), TIMER, id, id, timer));
   }
 
   clearTimer(timer: string): void {
-    this.timers.get(this.id)?.delete(timer);
-  }
-
-  /** Whether an event is the timer's latest setting, which is then no longer pending. */
-  takeTimer(id: number, timer: string, slot: number): boolean {
-    const timers = this.timers.get(id);
-    return timers?.get(timer) === slot && timers.delete(timer);
+    this.timers.clear(this.id, timer);
   }
 
   emit(event: unknown): void {

@@ -1,0 +1,76 @@
+import type { Encoder } from "./codec.js";
+import { INPUT } from "./mailbox.js";
+import { MAIL } from "./records.js";
+
+/** How many inputs may be on their way or unhandled, and how many words of them may wait for one link. */
+const MAX_INPUTS = 1024;
+const MAX_UNSENT_WORDS = 1 << 16;
+
+interface Waiting {
+  readonly shard: number;
+  readonly slot: number;
+  readonly input: unknown;
+  resolve(): void;
+  reject(error: unknown): void;
+  next?: Waiting;
+}
+
+/** Back-pressure: lets inputs in, in order, only as fast as the shards get through them. */
+export class Gate {
+  private readonly encoders: readonly Encoder[];
+  private readonly congested = new Set<number>();
+  private unhandled = 0;
+  private first: Waiting | undefined;
+  private last: Waiting | undefined;
+
+  constructor(encoders: readonly Encoder[]) {
+    this.encoders = encoders;
+  }
+
+  get empty(): boolean {
+    return this.first === undefined && this.unhandled === 0;
+  }
+
+  enter(shard: number, slot: number, input: unknown): Promise<void> | undefined {
+    if (!this.first && this.hasRoom(shard)) return this.pass(shard, slot, input);
+    return new Promise((resolve, reject) => {
+      const waiting: Waiting = { shard, slot, input, resolve, reject };
+      if (this.first && this.last) this.last.next = waiting;
+      else this.first = waiting;
+      this.last = waiting;
+    });
+  }
+
+  noteProgress(shard: number, handled: number, congested: boolean): void {
+    this.unhandled -= handled;
+    if (congested) this.congested.add(shard);
+    else this.congested.delete(shard);
+  }
+
+  admit(): void {
+    for (; this.first && this.hasRoom(this.first.shard); this.first = this.first.next) {
+      const { shard, slot, input, resolve, reject } = this.first;
+      try {
+        this.pass(shard, slot, input);
+        resolve();
+      } catch (error) {
+        reject(error);
+      }
+    }
+  }
+
+  refuseAll(error: unknown): void {
+    for (; this.first; this.first = this.first.next) this.first.reject(error);
+  }
+
+  private hasRoom(shard: number): boolean {
+    return (
+      this.unhandled < MAX_INPUTS && this.congested.size === 0 && this.encoders[shard].link.length < MAX_UNSENT_WORDS
+    );
+  }
+
+  private pass(shard: number, slot: number, input: unknown): undefined {
+    this.encoders[shard].send(MAIL, slot, INPUT, input);
+    this.unhandled++;
+  }
+}

@@ -1,0 +1,31 @@
+import type { Graph } from "../../../graph/graph.js";
+import type { RouterPlan } from "../../router/router.js";
+
+/** What becomes of an actor that throws: the whole run fails, it stays stopped, or it starts afresh. */
+export type Supervision = "fail" | "stop" | "restart";
+
+/** A user's module with the actor as its default export, or one of Coppice's own, whose `createActor` takes the config. */
+export type ActorModule = { readonly path: string } | { readonly builtIn: string };
+
+/** All that a worker needs to host its shard. The main thread is the router's last shard. */
+export interface ShardPlan {
+  readonly module: ActorModule;
+  readonly config: unknown;
+  readonly graph: Graph;
+  /** The slot of each id, and the id in each slot. Shard `s` has the slots from `bounds[s]` up to `bounds[s + 1]`. */
+  readonly slots: Int32Array;
+  readonly order: Int32Array;
+  readonly bounds: Int32Array;
+  readonly router: RouterPlan;
+  readonly seed: number;
+  readonly supervision: Supervision;
+  readonly maxRestarts: number;
+  readonly mailBudgetMb: number;
+}
+
+export interface ShardCounts {
+  readonly actors: number;
+  /** Messages that its actors sent, and how many of them went to another thread. */
+  readonly messages: number;
+  readonly remoteMessages: number;
+}

@@ -1,0 +1,226 @@
+import { CoppiceError } from "../../../errors.js";
+import { quotedName } from "../../../graph/names.js";
+import type { DefinedActor } from "../../../model/actor.js";
+import { isolate } from "../../../model/isolate.js";
+import { type Receiver, Router } from "../../router/router.js";
+import { packError } from "../../threads/outcome.js";
+import { actorFailure } from "../failure.js";
+import { Decoder } from "./codec.js";
+import { ShardContext } from "./context.js";
+import { compileDelivery, type DeliverySite } from "./deliver.js";
+import { INPUT, LINK_RESET, Mailbox } from "./mailbox.js";
+import type { ShardCounts, ShardPlan } from "./plan.js";
+import { DROPPED, FAILURE, MAIL, PROGRESS } from "./records.js";
+
+/** Links and timers are served between batches, which are sized to take about this long. */
+const BATCH_MS = 0.02;
+const MAX_BATCH = 4096;
+/** A shard with more words than this waiting for a link runs no handler until its reader catches up. */
+const MAX_UNSENT_WORDS = 1 << 18;
+/** Outside senders wait while a shard's mail is past this share of its budget. */
+const CONGESTED_SHARE = 1 / 32;
+const MEASURE_FROM = 16;
+const MEASURE_EVERY_MS = 20;
+
+const deliveries = new WeakMap<DefinedActor, ReturnType<typeof compileDelivery>>();
+
+/** One worker's actors: it runs their handlers in order of arrival, and supervises them. */
+export class Shard implements Receiver, DeliverySite {
+  readonly mailbox = new Mailbox(() => this.measure());
+  readonly context: ShardContext;
+  readonly states: unknown[] = [];
+  readonly ids: Int32Array;
+  troubled = false;
+  handled = 0;
+  private readonly plan: ShardPlan;
+  private readonly actor: DefinedActor;
+  private readonly deliver: ReturnType<typeof compileDelivery>;
+  private readonly router: Router;
+  private readonly decoders: Decoder[];
+  private readonly first: number;
+  private readonly stopped = new Set<number>();
+  private started = 0;
+  private batch = 1;
+  private notices = 0;
+  private remoteArrivals = 0;
+  private inputsToReport = 0;
+  private congested = false;
+  private reportedCongested = false;
+  private measuredAt = 0;
+  private overflow: CoppiceError | undefined = undefined;
+
+  constructor(plan: ShardPlan, shard: number, actor: DefinedActor) {
+    this.plan = plan;
+    this.actor = actor;
+    this.deliver = deliveries.get(actor) ?? isolate(compileDelivery)(actor);
+    deliveries.set(actor, this.deliver);
+    this.router = new Router(plan.router, shard, plan.router.shards - 1);
+    this.decoders = this.router.to.map(() => new Decoder());
+    this.context = new ShardContext(plan, shard, this.mailbox, this.router);
+    this.first = plan.bounds[shard];
+    this.ids = plan.order.subarray(this.first, plan.bounds[shard + 1]);
+    for (let place = 0; place < this.ids.length; place++) this.initialize(place);
+  }
+
+  /** Only true of a shard that is idle, since messages are counted as they are handled. */
+  get counts(): ShardCounts {
+    const { remoteMessages } = this.context;
+    const messages = this.handled - this.notices - this.remoteArrivals + remoteMessages;
+    return { actors: this.ids.length, messages, remoteMessages };
+  }
+
+  /** Runs until the router ends, and returns whether nothing is left to do. It can be called again. */
+  run(): boolean {
+    while (!this.router.ended) {
+      try {
+        this.serve();
+      } catch (cause) {
+        if (this.overflow) throw this.overflow;
+        this.supervise(cause);
+      }
+    }
+    if (this.overflow) throw this.overflow;
+    const waiting = this.mailbox.length + this.context.timers.pending;
+    return waiting === 0 && !this.congested && this.router.to.every((link) => link.length === 0);
+  }
+
+  receive(words: Int32Array, at: number, _: number, fromShard: number): void {
+    const value = this.decoders[fromShard].decode(words, at);
+    if (words[at] !== MAIL) return;
+    if (words[at + 2] >= 0) this.remoteArrivals++;
+    this.mailbox.push(words[at + 1] - this.first, words[at + 2], value);
+  }
+
+  dispatch(place: number, from: number, payload: unknown): void {
+    const { actor, context } = this;
+    const state = this.states[place];
+    if (from < 0) this.notices++;
+    if (from === INPUT) this.inputsToReport++;
+    if (this.troubled && this.stopped.has(context.id)) {
+      if (from >= INPUT) context.toMain.send(DROPPED, context.id, from, payload);
+    } else if (from >= 0) actor.onMessage(state, payload, from, context);
+    else if (from === INPUT) actor.onInput(state, payload, context);
+    else if (from === LINK_RESET) actor.onLinkReset(state, payload as number, context);
+  }
+
+  private serve(): void {
+    const { router, mailbox, context } = this;
+    while (!router.ended) {
+      const before = performance.now();
+      const count =
+        this.started < this.ids.length ? this.startSome() : this.fire(before) + this.deliver(this, this.batch);
+      if (count >= this.batch) this.resize(performance.now() - before);
+      if (this.congested || mailbox.length >= MEASURE_FROM) this.watch(before);
+      this.report();
+      const flushed = router.flush();
+      router.drain(this);
+      if (!flushed) this.awaitReaders();
+      if (mailbox.length > 0 || this.started < this.ids.length || this.congested) continue;
+      if (context.timers.pending > 0) router.wait(Math.max(0, context.alarms.nextTime - performance.now()));
+      else router.rest();
+      router.drain(this);
+    }
+  }
+
+  private startSome(): number {
+    const from = this.started;
+    while (this.started < this.ids.length && this.started - from < this.batch) {
+      this.context.id = this.ids[this.started];
+      this.actor.onStart(this.states[this.started++], this.context);
+    }
+    return this.started - from;
+  }
+
+  private fire(now: number): number {
+    const { context } = this;
+    const { alarms, timers } = context;
+    let count = 0;
+    for (; count < this.batch && alarms.length > 0 && alarms.nextTime <= now; count++) {
+      const slot = alarms.take();
+      const id = alarms.to(slot);
+      const timer = alarms.free(slot) as string;
+      if (!timers.take(id, timer, slot)) continue;
+      context.id = id;
+      this.actor.onTimer(this.states[this.plan.slots[id] - this.first], timer, context);
+    }
+    return count;
+  }
+
+  private resize(tookMs: number): void {
+    if (tookMs < BATCH_MS) this.batch = Math.min(MAX_BATCH, 2 * this.batch);
+    else if (tookMs > 4 * BATCH_MS) this.batch = Math.ceil((this.batch * 2 * BATCH_MS) / tookMs);
+  }
+
+  /** It goes on draining meanwhile, so shards that wait for each other all get room. */
+  private awaitReaders(): void {
+    const { router } = this;
+    while (!router.ended && !router.flush() && router.to.some((link) => link.length > MAX_UNSENT_WORDS)) {
+      router.wait();
+      router.drain(this);
+    }
+  }
+
+  private report(): void {
+    if (this.inputsToReport === 0 && this.congested === this.reportedCongested) return;
+    this.context.toMain.send(PROGRESS, this.inputsToReport, 0, this.congested);
+    this.inputsToReport = 0;
+    this.reportedCongested = this.congested;
+  }
+
+  private watch(now: number): void {
+    if (this.mailbox.length < MEASURE_FROM) this.congested = false;
+    else if (now - this.measuredAt > MEASURE_EVERY_MS) this.measure();
+  }
+
+  private measure(): void {
+    const { graph, mailBudgetMb } = this.plan;
+    const share = this.mailbox.estimateBytes() / 2 ** 20 / mailBudgetMb;
+    this.measuredAt = performance.now();
+    this.congested = share > CONGESTED_SHARE;
+    if (share <= 1) return;
+    const { place, from } = this.mailbox.busiest();
+    const sender = from < 0 ? "outside" : `node ${quotedName(graph, from)}`;
+    this.overflow = new CoppiceError(
+      "ACTOR_FAILED",
+      `${this.mailbox.length} waiting messages outgrew the budget of ${mailBudgetMb} MB: the most are for actor ` +
+        `"${this.actor.name}" at node ${quotedName(graph, this.ids[place])}, from ${sender}`,
+    );
+    throw this.overflow;
+  }
+
+  private initialize(place: number): void {
+    this.context.id = this.ids[place];
+    try {
+      this.states[place] = this.actor.init(this.context);
+    } catch (cause) {
+      throw this.failure(cause);
+    }
+  }
+
+  private failure(cause: unknown): CoppiceError {
+    return actorFailure(this.actor.name, quotedName(this.plan.graph, this.context.id), cause);
+  }
+
+  private supervise(cause: unknown): void {
+    const { context } = this;
+    const { id, incarnation } = context;
+    const { supervision, maxRestarts, slots } = this.plan;
+    if (supervision === "fail" || (supervision === "restart" && incarnation >= maxRestarts)) throw this.failure(cause);
+    context.toMain.send(FAILURE, id, 0, packError(cause));
+    context.timers.clearAll(id);
+    if (supervision === "stop") {
+      this.stopped.add(id);
+      this.troubled = true;
+      return;
+    }
+    const place = slots[id] - this.first;
+    context.incarnations.set(id, incarnation + 1);
+    this.initialize(place);
+    for (let port = 0; port < context.degree; port++) context.post(context.neighbour(port), LINK_RESET, id);
+    try {
+      this.actor.onStart(this.states[place], context);
+    } catch (again) {
+      this.supervise(again);
+    }
+  }
+}

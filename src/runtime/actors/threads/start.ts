@@ -1,0 +1,68 @@
+import { availableParallelism } from "node:os";
+import { CoppiceError, checkInteger } from "../../../errors.js";
+import type { Graph } from "../../../graph/graph.js";
+import { type GraphSource, loadGraph } from "../../../graph/load.js";
+import { partitionSubtrees, shardOf } from "../../../graph/partition.js";
+import type { ActorTypes } from "../../../model/actor.js";
+import { chooseSeed } from "../../../random.js";
+import { shared } from "../../../shared-memory.js";
+import { planRouter } from "../../router/router.js";
+import { defaultPool, type WorkerPool } from "../../threads/pool.js";
+import { ActorRun } from "./actor-run.js";
+import type { ActorModule, ShardPlan, Supervision } from "./plan.js";
+
+/** Any actor may send to any other, so every pair of shards has a link. */
+const MAX_SHARDS = 64;
+const ACTORS_TO_SHARE = 20_000;
+
+export interface ActorRunOptions<Types extends ActorTypes = ActorTypes> {
+  readonly graph: GraphSource;
+  /** It is copied to each thread, except for what is in shared memory. */
+  readonly config?: Types["config"];
+  /** Default: one for each 20,000 actors, up to the number of cores. */
+  readonly workers?: number;
+  readonly seed?: number;
+  /** Default: "fail". */
+  readonly supervision?: Supervision;
+  /** An actor that throws once more than this fails the run. Default: 10. */
+  readonly maxRestarts?: number;
+  /** The most that the mail waiting on one thread may take. Default: 512. */
+  readonly mailBudgetMb?: number;
+  readonly signal?: AbortSignal;
+  readonly pool?: WorkerPool;
+}
+
+/** Shards are subtrees. Within one, actors keep their node order. */
+function assignSlots(graph: Graph, workers: number): Pick<ShardPlan, "slots" | "order" | "bounds"> {
+  const slots = shared(Int32Array, graph.nodes);
+  const order = shared(Int32Array, graph.nodes);
+  const partition = workers > 1 ? partitionSubtrees(graph, workers) : undefined;
+  const bounds = partition?.bounds ?? Int32Array.of(0, graph.nodes);
+  const free = bounds.slice();
+  for (let id = 0; id < graph.nodes; id++) {
+    slots[id] = free[partition ? shardOf(bounds, partition.layout.slots[id]) : 0]++;
+    order[slots[id]] = id;
+  }
+  return { slots, order, bounds };
+}
+
+export async function startActorRun<State, Types extends ActorTypes>(
+  module: ActorModule,
+  options: ActorRunOptions<Types>,
+): Promise<ActorRun<State, Types>> {
+  const { config, supervision = "fail", maxRestarts = 10, mailBudgetMb = 512, pool = defaultPool, signal } = options;
+  if (!["fail", "stop", "restart"].includes(supervision)) {
+    throw new CoppiceError("USAGE", `supervision must be fail, stop or restart, not ${supervision}`);
+  }
+  checkInteger("maxRestarts", maxRestarts, 0, 1000_000_000);
+  checkInteger("mailBudgetMb", mailBudgetMb, 1);
+  const seed = chooseSeed(options.seed);
+  const graph = await loadGraph(options.graph, { seed });
+  const fitting = Math.min(Math.ceil(graph.nodes / ACTORS_TO_SHARE), availableParallelism(), MAX_SHARDS);
+  const workers = checkInteger("workers", options.workers ?? fitting, 1, Math.min(graph.nodes, MAX_SHARDS));
+  const pairs: [number, number][] = [];
+  for (let one = 0; one < workers; one++) for (let other = one + 1; other <= workers; other++) pairs.push([one, other]);
+  const router = planRouter(workers + 1, pairs);
+  const settings = { module, config, graph, seed, supervision, maxRestarts, mailBudgetMb };
+  return new ActorRun<State, Types>({ ...settings, ...assignSlots(graph, workers), router }, pool, signal).open();
+}
