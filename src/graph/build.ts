@@ -3,8 +3,8 @@ import { shared } from "../shared-memory.js";
 import { type Adjacency, type Graph, type NameTable, slotOf } from "./graph.js";
 import { quotedName } from "./names.js";
 
-export const MAX_NODES = 50_000_000;
-export const MAX_EDGES = 100_000_000;
+const MAX_NODES = 50_000_000;
+const MAX_EDGES = 100_000_000;
 
 /** Edge `e` joins `from[e]` and `to[e]`, in any order and direction. */
 export interface EdgeArrays {

@@ -1,7 +1,7 @@
-import { buildGraph, checkSize, MAX_NODES, sharedCopy } from "./build.js";
+import { buildGraph, checkSize, sharedCopy } from "./build.js";
 import type { Graph } from "./graph.js";
 import { Malformed } from "./malformed.js";
-import { grown, NameIndex, quoted } from "./names.js";
+import { BATCH_NAMES, grown, NameIndex, quoted } from "./names.js";
 
 /** The attributes to keep. Others are skipped unread, whatever they hold. */
 export interface WantedAttributes {
@@ -9,9 +9,6 @@ export interface WantedAttributes {
   readonly edgeAttributes?: readonly string[];
 }
 
-const MAX_NAME_BYTES = 65_536;
-/** Names that spell a number below this are found by that number, with no hashing. */
-const DIRECT_NUMBERS = 1 << 24;
 const DECIMAL = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 const TRUTHS = new Map([
   ["true", 1],
@@ -93,8 +90,10 @@ export class Collector {
   private names = new NameIndex();
   private from = new Int32Array(64);
   private to = new Int32Array(64);
-  /** Each number's node, plus one. */
-  private byNumber = new Int32Array(64);
+  /** The bounds of the names of the latest edges, which are numbered a batch at a time. */
+  private readonly pending = new Int32Array(2 * BATCH_NAMES);
+  private readonly numbers = new Int32Array(BATCH_NAMES);
+  private pendingEdges = 0;
 
   constructor(wanted: WantedAttributes) {
     this.nodeColumns = new Columns(wanted.nodeAttributes);
@@ -105,22 +104,31 @@ export class Collector {
     return this.names.count;
   }
 
+  /** The node with this name, added if it is new. */
   node(name: string): number {
-    const length = this.names.encode(name);
-    return this.nodeAt(this.names.encoded, 0, length);
+    return this.names.intern(name);
   }
 
-  /** The node whose name is these bytes of UTF-8, added if it is new. */
-  nodeAt(bytes: Uint8Array, start: number, end: number): number {
-    let number = 0;
-    let at = start;
-    if (end - start <= 8 && (bytes[start] !== 48 || end - start === 1)) {
-      for (; at < end && (bytes[at] - 48) >>> 0 < 10; at++) number = number * 10 + bytes[at] - 48;
-    }
-    if (at < end || at === start || number >= DIRECT_NUMBERS) return this.hashedNode(bytes, start, end);
-    if (number >= this.byNumber.length) this.byNumber = grown(this.byNumber, number + 1);
-    if (this.byNumber[number] === 0) this.byNumber[number] = this.names.append(bytes, start, end) + 1;
-    return this.byNumber[number] - 1;
+  /**
+   * The quick way to add an edge, between two words of UTF-8 with the given bounds. Returns its place in the columns.
+   * Call `settle` after the last.
+   */
+  edgeBetween(bytes: Uint8Array, bounds: Int32Array, oneWord: number, otherWord: number): number {
+    const { pending } = this;
+    const at = 4 * this.pendingEdges++;
+    pending[at] = bounds[2 * oneWord];
+    pending[at + 1] = bounds[2 * oneWord + 1];
+    pending[at + 2] = bounds[2 * otherWord];
+    pending[at + 3] = bounds[2 * otherWord + 1];
+    if (at + 4 === pending.length) this.settle(bytes);
+    return this.edges + this.pendingEdges - 1;
+  }
+
+  settle(bytes: Uint8Array): void {
+    const numbers = this.numbers.subarray(0, 2 * this.pendingEdges);
+    this.names.internAll(bytes, this.pending, numbers);
+    for (let at = 0; at < numbers.length; at += 2) this.edge(numbers[at], numbers[at + 1]);
+    this.pendingEdges = 0;
   }
 
   /** Returns the edge's place in the columns. */
@@ -137,36 +145,22 @@ export class Collector {
 
   /** Gives every node a new name, unless two would share one. */
   renameIfDistinct(names: readonly string[]): void {
-    const renamed = new Collector({});
-    if (!names.every((name, node) => renamed.node(name) === node)) return;
-    this.names = renamed.names;
-    this.byNumber = renamed.byNumber;
+    const renamed = new NameIndex();
+    if (names.every((name, node) => renamed.intern(name) === node)) this.names = renamed;
   }
 
   finish(): Graph {
     const { nodes, edges } = this;
     if (nodes === 0) throw new Malformed("it has no nodes");
     checkSize(nodes, edges);
-    const { bytes, offsets } = this.names.table();
-    let numbered = 0;
-    while (numbered < nodes && this.byNumber[numbered] === numbered + 1) numbered++;
+    const names = this.names.table();
     return buildGraph({
       nodes,
       from: this.from.subarray(0, edges),
       to: this.to.subarray(0, edges),
-      names:
-        numbered === nodes
-          ? undefined
-          : { bytes: sharedCopy(Uint8Array, bytes), offsets: sharedCopy(Uint32Array, offsets) },
+      names: names && { bytes: sharedCopy(Uint8Array, names.bytes), offsets: sharedCopy(Uint32Array, names.offsets) },
       nodeAttributes: this.nodeColumns.finish(nodes),
       edgeAttributes: this.edgeColumns.finish(edges),
     });
-  }
-
-  private hashedNode(bytes: Uint8Array, start: number, end: number): number {
-    if (end - start > MAX_NAME_BYTES)
-      throw new Malformed(`a name may have up to ${MAX_NAME_BYTES} bytes`, undefined, "LIMIT");
-    if (this.names.count > MAX_NODES) checkSize(this.names.count, 0);
-    return this.names.internBytes(bytes, start, end);
   }
 }

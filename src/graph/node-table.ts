@@ -4,7 +4,7 @@ import type { Graph } from "./graph.js";
 import { canonical, headOf, readInput } from "./input.js";
 import { Malformed, readingFile } from "./malformed.js";
 import { nodeLookup, nodeName, quoted, quotedName } from "./names.js";
-import { separatorOf } from "./separator.js";
+import { separatorOf, withDecimalPoint } from "./separator.js";
 
 type Cell = string | number;
 
@@ -27,7 +27,8 @@ export function readNodeTable(
     const find = tolerantLookup(graph);
     const lines = new Int32Array(graph.nodes);
     let header: { width: number; node: number; places: number[] } | undefined;
-    await readRows(bytes, separatorOf(headOf(bytes)) ?? ",", (cells, line) => {
+    const separator = separatorOf(headOf(bytes)) ?? ",";
+    await readRows(bytes, separator, (cells, line) => {
       if (!header) {
         if (!cells.some((cell) => cell.trim().toLowerCase() === "node")) return;
         header = {
@@ -45,7 +46,7 @@ export function readNodeTable(
       if (node < 0) throw new Malformed(`the graph has no node ${quoted(name)}`);
       if (lines[node] > 0) throw new Malformed(`node ${quoted(name)} already has a row, on line ${lines[node]}`);
       lines[node] = line;
-      const texts = header.places.map((place) => cells[place] ?? "");
+      const texts = header.places.map((place) => withDecimalPoint(cells[place] ?? "", separator));
       visit(node, texts, line);
     });
     if (!header) throw new Malformed(`it must begin with the header ${["node", ...columns].join(",")}`, 1);

@@ -16,9 +16,9 @@ export async function readCsv(bytes: Buffer, collector: Collector): Promise<void
     const cells = raw.map((cell) => cell.trim());
     if (isComment(cells)) return;
     if (readRow) readRow(cells);
-    else if (sample.push({ cells, line }) === SAMPLE_ROWS) readRow = readSample(sample, collector);
+    else if (sample.push({ cells, line }) === SAMPLE_ROWS) readRow = readSample(sample, separator, collector);
   });
-  if (!readRow) readSample(sample, collector);
+  if (!readRow) readSample(sample, separator, collector);
 }
 
 /** A name may begin with `#`, so a comment has a space after it or no second cell. */
@@ -27,9 +27,9 @@ function isComment(cells: string[]): boolean {
 }
 
 /** Learns the layout from the first rows, reads them, and returns the reader for the rest. */
-function readSample(sample: Row[], collector: Collector): (cells: string[]) => void {
+function readSample(sample: Row[], separator: string, collector: Collector): (cells: string[]) => void {
   const layout = layoutOf(sample, true);
-  const readRow = rowReader(layout, collector);
+  const readRow = rowReader(layout, separator, collector);
   for (const { cells, line } of sample) {
     try {
       if (line >= layout.firstLine) readRow(cells);

@@ -1,6 +1,7 @@
 import { type Collector, type Column, type Columns, isDecimal } from "../collector.js";
 import { Malformed } from "../malformed.js";
 import { quoted } from "../names.js";
+import { withDecimalPoint } from "../separator.js";
 
 export interface Row {
   readonly cells: string[];
@@ -92,7 +93,11 @@ export function layoutOf(rows: readonly Row[], isSpreadsheet: boolean): Layout {
 }
 
 /** Returns a function that adds one row's edge. With no header, a third column is the weight. */
-export function rowReader({ header, ends, parent }: Layout, collector: Collector): (cells: string[]) => void {
+export function rowReader(
+  { header, ends, parent }: Layout,
+  separator: string,
+  collector: Collector,
+): (cells: string[]) => void {
   const placed = (columns: Columns): [number, Column][] =>
     (header ?? ["", "", "weight"]).flatMap((title, place): [number, Column][] => {
       const column = columns.named(title);
@@ -106,17 +111,21 @@ export function rowReader({ header, ends, parent }: Layout, collector: Collector
     const cause = header ? `the ${quoted(header[place])} cell is empty` : `${quoted(cells.join(" "))} has only one`;
     throw new Malformed(`an edge needs two nodes, and ${cause}`);
   };
+  const numberIn = (cells: string[], place: number): string => withDecimalPoint(cells[place] ?? "", separator);
   return (cells) => {
     if (header && cells[0] === header[0] && cells.join() === header.join()) return;
     if (header && cells.length > header.length) {
       throw new Malformed(`it has ${cells.length} cells, and the header has ${header.length}`);
     }
+    // pandas turns a column of integers into floats for the sake of the root's empty cell.
+    if (parent !== undefined && /^-?\d+\.0$/.test(cells[parent]) && /^\d+$/.test(cells[child]))
+      cells[parent] = cells[parent].slice(0, -2);
     if (parent === undefined || !NO_PARENT.test(cells[parent] ?? "")) {
       const edge = collector.edge(nodeIn(cells, ends[0]), nodeIn(cells, ends[1]));
       if (!header && cells[2]?.[0] === "{") readDictionary(cells.slice(2).join(), edge, collector.edgeColumns);
-      else for (const [place, column] of edgeColumns) column.set(edge, cells[place]);
+      else for (const [place, column] of edgeColumns) column.set(edge, numberIn(cells, place));
     } else nodeIn(cells, child);
-    for (const [place, column] of nodeColumns) column.set(nodeIn(cells, child), cells[place]);
+    for (const [place, column] of nodeColumns) column.set(nodeIn(cells, child), numberIn(cells, place));
   };
 }
 

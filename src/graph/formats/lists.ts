@@ -15,10 +15,6 @@ function withWords<Result>(words: Words, read: (words: Words) => Result): Result
   }
 }
 
-function nodeOf({ bytes, bounds }: Words, word: number, collector: Collector): number {
-  return collector.nodeAt(bytes, bounds[2 * word], bounds[2 * word + 1]);
-}
-
 /** Each line is a node and then its neighbours. */
 export function readAdjacencyList(bytes: Buffer, collector: Collector): void {
   withWords(new Words(bytes, 1), (words) => {
@@ -26,9 +22,11 @@ export function readAdjacencyList(bytes: Buffer, collector: Collector): void {
       if (words.dictionaryEnd > words.dictionaryStart) {
         throw new Malformed("an adjacency list has no edge data in braces; save the graph as an edge list");
       }
-      const node = nodeOf(words, 0, collector);
-      for (let word = 1; word < words.count; word++) collector.edge(node, nodeOf(words, word, collector));
+      // A node alone joins itself, which gives it its place in node order and no edge.
+      for (let word = Math.min(1, words.count - 1); word < words.count; word++)
+        collector.edgeBetween(bytes, words.bounds, 0, word);
     }
+    collector.settle(bytes);
   });
 }
 
@@ -37,7 +35,7 @@ export function readEdgeList(bytes: Buffer, collector: Collector): void {
   const layout = withWords(new Words(bytes, 2), sampleLayout);
   withWords(new Words(bytes, 2), (words) => {
     if (!layout.header) return readBareEdges(words, collector);
-    const readRow = rowReader(layout, collector);
+    const readRow = rowReader(layout, " ", collector);
     while (words.next()) if (words.line >= layout.firstLine) readRow(words.texts());
   });
 }
@@ -69,7 +67,7 @@ function readBareEdges(words: Words, collector: Collector): void {
     const second = hasArrow(words) ? 2 : 1;
     const width = words.count - second + 1;
     if (width < 2) throw new Malformed(`an edge needs two nodes, and ${quoted(words.text(0))} is one. ${ADVICE}`);
-    const edge = collector.edge(nodeOf(words, 0, collector), nodeOf(words, second, collector));
+    const edge = collector.edgeBetween(words.bytes, words.bounds, 0, second);
     if (edge === 0) [firstLine, firstWidth] = [words.line, width];
     isRagged ||= width !== firstWidth;
     if (width > 2) {
@@ -85,6 +83,7 @@ function readBareEdges(words: Words, collector: Collector): void {
       readDictionary(bytes.toString("utf8", start, end), edge, collector.edgeColumns);
     }
   }
+  collector.settle(words.bytes);
 }
 
 function isNumber(words: Words, word: number): boolean {

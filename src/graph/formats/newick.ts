@@ -47,7 +47,7 @@ class NewickReader {
     const { scanner } = this;
     if (scanner.peek() !== "'") return scanner.take(BARE)?.trimEnd() ?? "";
     const text = scanner.take(QUOTED) ?? scanner.fail("a quote opens here and never closes", scanner.at);
-    return text.slice(1, -1).replace(/[\r\n]|'(')/g, "$1");
+    return text.slice(1, -1).replace(/(?<! )( ?) *[\r\n]+|'(')/g, "$1$2");
   }
 
   /** Reads what follows a node's children: its label, its branch length and its annotations. */

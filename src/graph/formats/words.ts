@@ -1,7 +1,7 @@
 import { Malformed } from "../malformed.js";
-import { grown } from "../names.js";
+import { grown, quoted } from "../names.js";
 
-const [NEWLINE, RETURN, SPACE, QUOTE, HASH, PERCENT, OPEN, CLOSE, BRACE] = Buffer.from('\n\r "#%(){');
+const [TAB, NEWLINE, RETURN, SPACE, QUOTE, HASH, PERCENT, OPEN, CLOSE, BRACE] = Buffer.from('\t\n\r "#%(){');
 
 /** Splits lines at whitespace, and makes no string until one is asked for. */
 export class Words {
@@ -30,6 +30,8 @@ export class Words {
     while (at < length) {
       const first = bytes[at];
       if (first <= SPACE) {
+        if (first < TAB || (first > RETURN && first < SPACE))
+          throw new Malformed(`it has the control character ${quoted(String.fromCharCode(first))}`);
         at++;
         if (first !== NEWLINE && (first !== RETURN || bytes[at] === NEWLINE)) continue;
         if (count > 0) break;
