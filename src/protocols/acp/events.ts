@@ -43,6 +43,8 @@ export type AcpEvent =
   | { readonly type: "fences-low"; readonly highWater: number }
   /** A borrower is late with its renewal. That proves nothing: the token stays lent until the lease ends. */
   | { readonly type: "suspect"; readonly member: number }
+  /** The member's role does not allow that input, or it holds no floor to command with. */
+  | { readonly type: "refused"; readonly input: "deny" | "revoke" | "hand-off" | "command"; readonly resource: string }
   | { readonly type: "controller"; readonly resource: string; readonly member: number }
   /** `group` is null for a message to one member. */
   | { readonly type: "cast"; readonly from: number; readonly group: string | null; readonly payload: Uint8Array }

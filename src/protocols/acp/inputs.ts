@@ -50,6 +50,16 @@ export interface Authority {
   /** Every fence of this epoch is higher. */
   readonly fenceStart: number;
   readonly fenceCeiling: number;
+  /** What a predecessor that resigned still had on loan, and when those leases will surely have ended. */
+  readonly inherited?: { readonly loans: readonly OutstandingLoan[]; readonly until: number };
+}
+
+/** A round that its controller has not seen end. */
+export interface OutstandingLoan {
+  readonly resource: string;
+  readonly epoch: number;
+  readonly round: number;
+  readonly mode: number;
 }
 
 /** Who gets a message to a group: all its members, those in the subtree of one node, or the nearest. */
@@ -84,6 +94,8 @@ export type AcpInput =
   | { readonly type: "authority"; readonly authority: Authority | null }
   /** Ends this member's requests and holds, and gives back each token as soon as it can. It goes on as a hop. */
   | { readonly type: "leave" }
+  /** The controller makes no more tokens in this epoch and recalls those that are out, but goes on extending them. */
+  | { readonly type: "resign" }
   | { readonly type: "role"; readonly role: Role }
   | (RequestKey & { readonly type: "decide"; readonly verdict: boolean | Poll })
   | (RequestKey & { readonly type: "vote"; readonly member: number; readonly inFavour: boolean })

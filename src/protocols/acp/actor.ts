@@ -1,0 +1,101 @@
+import { type ActorPlace, defineActor } from "../../model/actor.js";
+import { advance, currentEntry } from "./advance.js";
+import type { AcpInput, Authority } from "./inputs.js";
+import { afterDrift } from "./lease-rules.js";
+import type { AcpMessage } from "./messages.js";
+import { onInput } from "./on-input.js";
+import { onMessage, readPost } from "./on-message.js";
+import { lapseSeats, onAuthority, onLinkReset } from "./repair.js";
+import { closePolls } from "./requests.js";
+import { type AcpState, type AcpTypes, NEVER, type Self, wakeAt } from "./state.js";
+
+const FENCES_PER_INCARNATION = 2 ** 40;
+
+/** A fixed tree has no directory. A node's incarnation is all that survives a crash, so it stands for the epoch. */
+function fixedAuthority(incarnation: number): Authority {
+  const fenceStart = incarnation * FENCES_PER_INCARNATION;
+  const fenceCeiling = Math.min(fenceStart + FENCES_PER_INCARNATION, Number.MAX_SAFE_INTEGER);
+  return { epoch: incarnation + 1, until: NEVER, fenceStart, fenceCeiling };
+}
+
+const firstAuthority = fixedAuthority(0);
+
+function onAlarm(node: AcpState, self: Self): void {
+  const { now } = self;
+  const due: string[] = [];
+  let next = NEVER;
+  for (const { resource, alarm } of node.entries.values()) {
+    if (alarm <= now) due.push(resource);
+    else if (alarm < next) next = alarm;
+  }
+  node.alarm = NEVER;
+  wakeAt(node, self, next);
+  for (const resource of due) advance(node, self, resource, currentEntry(node, self, resource));
+  closePolls(node, self);
+  lapseSeats(node, self);
+}
+
+function readOwnPosts(node: AcpState, self: Self): void {
+  if (node.ownPosts === null) return;
+  for (const post of node.ownPosts) readPost(node, self, post);
+  node.ownPosts = null;
+}
+
+/** The Aggregated Coordination Protocol: one node's part in the control of any number of floors. */
+export const acp = defineActor({
+  name: "acp",
+  types: {} as AcpTypes,
+
+  init: ({ config, incarnation }: ActorPlace<AcpTypes>): AcpState => ({
+    tree: null,
+    controller: config.controller,
+    authority: config.controller >= 0 && incarnation === 0 ? firstAuthority : null,
+    highWater: 0,
+    role: null,
+    leaving: false,
+    epoch: -1,
+    resigned: -1,
+    entries: new Map(),
+    steps: 0,
+    ticks: 0,
+    lowCeiling: -1,
+    alarm: NEVER,
+    served: null,
+    seen: null,
+    seats: null,
+    groups: null,
+    views: null,
+    delivered: null,
+    applicants: null,
+    ownPosts: null,
+    dropped: null,
+  }),
+
+  /** A controller that restarts on a fixed tree first waits out the leases that it has forgotten. */
+  onStart(_node: AcpState, self: Self): void {
+    const { controller, leaseMs, drift } = self.config;
+    if (controller >= 0 && self.incarnation > 0 && leaseMs !== NEVER)
+      self.setTimer("resume", leaseMs / afterDrift(1, drift));
+  },
+
+  onMessage(node: AcpState, message: AcpMessage, from: number, self: Self): void {
+    onMessage(node, self, message, from);
+    readOwnPosts(node, self);
+  },
+
+  onInput(node: AcpState, input: AcpInput, self: Self): void {
+    onInput(node, self, input);
+    readOwnPosts(node, self);
+  },
+
+  onTimer(node: AcpState, timer: AcpTypes["timer"], self: Self): void {
+    if (timer === "alarm") onAlarm(node, self);
+    else onAuthority(node, self, fixedAuthority(self.incarnation));
+    readOwnPosts(node, self);
+  },
+
+  onLinkReset(node: AcpState, peer: number, self: Self): void {
+    onLinkReset(node, self, peer);
+    readOwnPosts(node, self);
+  },
+});

@@ -1,0 +1,42 @@
+// Application commands from a holder to its targets.
+import type { Audience } from "./inputs.js";
+import { type Body, EXCLUSIVE } from "./messages.js";
+import { post } from "./post.js";
+import { type AcpState, countDrop, type Entry, type Self } from "./state.js";
+
+/** How many resources' last commands a target remembers. */
+const REMEMBERED = 4096;
+
+/** Returns whether the request is a valid exclusive hold, without which nothing is sent. */
+export function sendCommand(
+  node: AcpState,
+  self: Self,
+  entry: Entry | undefined,
+  request: number,
+  to: Audience,
+  payload: Uint8Array,
+): boolean {
+  const hold = entry?.holds.at(0);
+  if (entry === undefined || hold?.request !== request || hold.mode !== EXCLUSIVE) return false;
+  const { resource } = entry;
+  post(node, self, to, { type: "command", resource, fence: hold.fence, sequence: ++hold.commands, payload });
+  return true;
+}
+
+/**
+ * On a tree of FIFO links, a holder's commands stay ahead of the token that it gives back, and so of the next holder's.
+ * Only a fault can make one late, and it is then dropped.
+ */
+export function onCommand(node: AcpState, self: Self, command: Body & { type: "command" }, from: number): void {
+  const { resource, fence, sequence, payload } = command;
+  node.delivered ??= new Map();
+  const [lastFence, lastSequence] = node.delivered.get(resource) ?? [0, 0];
+  if (fence < lastFence || (fence === lastFence && sequence <= lastSequence)) {
+    countDrop(node, "stale");
+    return;
+  }
+  node.delivered.delete(resource);
+  node.delivered.set(resource, [fence, sequence]);
+  if (node.delivered.size > REMEMBERED) node.delivered.delete(node.delivered.keys().next().value as string);
+  self.emit({ type: "command", resource, from, fence, sequence, payload });
+}

@@ -1,0 +1,96 @@
+import { CoppiceError, checkInteger } from "../../errors.js";
+import type { Graph } from "../../graph/graph.js";
+import { breadthFirstParents, requireTree } from "../../graph/shape.js";
+import { type Labels, labelMembers, labelNodes } from "./labels.js";
+import { type QueuePolicy, type QueuePolicyName, queuePolicies } from "./policies.js";
+
+export interface AcpOptions {
+  /** The order of a pass, after priority. Default: "cursor". Only a name can reach worker threads. */
+  readonly policy?: QueuePolicyName | QueuePolicy;
+  /** How many times a member may enter each time that the token visits it. Default: 1. */
+  readonly entriesPerVisit?: number;
+  /** How long a node gathers demand before it sends the first request up. Default: 0. */
+  readonly windowMs?: number;
+  /** How long an idle token stays with its last user, unless it is recalled. By default none parks, or is recalled. */
+  readonly parkMs?: number;
+  /** The longest turn. Default: no limit. */
+  readonly turnMs?: number;
+  /** Default: tokens are lent for ever, which is right only where no node and no link fails. */
+  readonly leaseMs?: number;
+  /** The most by which any clock's rate differs from true time. Default: 0.01. */
+  readonly drift?: number;
+  /** How many fences a token may give out before it must come back. */
+  readonly fenceRange?: number;
+  /** The most resources in use at or through one node, and the most groups. Default: 1,000,000. */
+  readonly maxResources?: number;
+  /** The most requests of one member for one resource. Default: 10,000. */
+  readonly maxPending?: number;
+  /** Whether the application is inside a parked hold at this moment. Default: always. */
+  readonly inUse?: (member: number, resource: string, request: number) => boolean;
+}
+
+export interface FixedTreeOptions extends AcpOptions {
+  /** The node that controls every resource not in `controllers`. Default: 0. */
+  readonly controller?: number;
+  readonly controllers?: Readonly<Record<string, number>>;
+}
+
+export interface AcpConfig extends Required<Omit<AcpOptions, "parkMs" | "inUse">> {
+  readonly parkMs: number | null;
+  readonly inUse: AcpOptions["inUse"];
+  /** In a live session these are empty, and the tree comes as an input. */
+  readonly tree: Labels;
+  readonly controller: number;
+  readonly controllers: ReadonlyMap<string, number> | null;
+}
+
+const FOR_EVER = Number.POSITIVE_INFINITY;
+const FENCE_RANGE = 4096;
+
+function checkNumber(name: string, value: number, valid: boolean, expected: string): number {
+  if (typeof value === "number" && valid) return value;
+  throw new CoppiceError("USAGE", `${name} must be ${expected}, not ${String(value)}`);
+}
+
+/** The settings of a member of a live session. */
+export function acpConfig(options: AcpOptions = {}): AcpConfig {
+  const { policy = "cursor", windowMs = 0, parkMs, turnMs = FOR_EVER, leaseMs = FOR_EVER, drift = 0.01 } = options;
+  if (typeof policy !== "function" && !Object.hasOwn(queuePolicies, policy)) {
+    const names = Object.keys(queuePolicies).join(", ");
+    throw new CoppiceError("USAGE", `there is no queue policy "${policy}"; the policies are ${names}`);
+  }
+  return {
+    policy,
+    entriesPerVisit: checkInteger("entriesPerVisit", options.entriesPerVisit ?? 1, 1),
+    windowMs: checkNumber("windowMs", windowMs, windowMs >= 0 && windowMs < FOR_EVER, "0 or more, and finite"),
+    parkMs: parkMs === undefined ? null : checkNumber("parkMs", parkMs, parkMs >= 0, "0 or more"),
+    turnMs: checkNumber("turnMs", turnMs, turnMs > 0, "more than 0"),
+    leaseMs: checkNumber("leaseMs", leaseMs, leaseMs > 0, "more than 0"),
+    drift: checkNumber("drift", drift, drift >= 0 && drift < 1, "from 0 to less than 1"),
+    fenceRange: checkInteger("fenceRange", options.fenceRange ?? FENCE_RANGE, 1),
+    maxResources: checkInteger("maxResources", options.maxResources ?? 1_000_000, 1),
+    maxPending: checkInteger("maxPending", options.maxPending ?? 10_000, 1),
+    inUse: options.inUse,
+    tree: labelMembers([]),
+    controller: -1,
+    controllers: null,
+  };
+}
+
+/** The settings of all the nodes of a fixed tree. */
+export function fixedTreeConfig(graph: Graph, options: FixedTreeOptions = {}): AcpConfig {
+  requireTree(graph);
+  const checkNode = (name: string, node: number): number => checkInteger(name, node, 0, graph.nodes - 1);
+  const controller = checkNode("controller", options.controller ?? 0);
+  const controllers = Object.entries(options.controllers ?? {});
+  for (const [resource, node] of controllers) checkNode(`the controller of "${resource}"`, node);
+  const config = acpConfig(options);
+  return {
+    ...config,
+    // One range is enough for a pass over the whole tree.
+    fenceRange: options.fenceRange ?? FENCE_RANGE + graph.nodes * config.entriesPerVisit,
+    tree: labelNodes(breadthFirstParents(graph)),
+    controller,
+    controllers: controllers.length > 0 ? new Map(controllers) : null,
+  };
+}

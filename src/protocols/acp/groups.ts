@@ -1,0 +1,67 @@
+// Groups: each node knows how far the nearest member is behind each neighbour, and routes by that.
+import { NOBODY, neighboursOf, parentOf } from "./labels.js";
+import type { GroupMessage } from "./messages.js";
+import { treeOf } from "./routing.js";
+import { type AcpState, countDrop, type Group, NEVER, SELF, type Self } from "./state.js";
+
+function distanceFor({ via, nearest, second }: Omit<Group, "behind">, neighbour: number): number {
+  return (neighbour === via ? second : nearest) + 1;
+}
+
+function consider(group: Group, side: number, distance: number): void {
+  if (distance < group.nearest) {
+    if (side !== group.via) group.second = group.nearest;
+    group.via = side;
+    group.nearest = distance;
+  } else if (side !== group.via) group.second = Math.min(group.second, distance);
+}
+
+/** Records a distance behind a neighbour or SELF, and tells only the neighbours for which that changes anything. */
+export function setDistance(node: AcpState, self: Self, name: string, side: number, distance: number): void {
+  node.groups ??= new Map();
+  const group = node.groups.get(name) ?? { behind: new Map(), via: NOBODY, nearest: NEVER, second: NEVER };
+  const previous = group.behind.get(side) ?? NEVER;
+  if (distance === previous) return;
+  if (group.behind.size === 0 && node.groups.size >= self.config.maxResources) {
+    countDrop(node, "limit");
+    return;
+  }
+  const before = { ...group };
+  if (distance === NEVER) group.behind.delete(side);
+  else group.behind.set(side, distance);
+  if (distance < previous) consider(group, side, distance);
+  else if (previous <= group.second) {
+    Object.assign(group, { via: NOBODY, nearest: NEVER, second: NEVER });
+    for (const [other, far] of group.behind) consider(group, other, far);
+  }
+  if (group.behind.size > 0) node.groups.set(name, group);
+  else node.groups.delete(name);
+
+  if (before.via === group.via && before.nearest === group.nearest && before.second === group.second) return;
+  for (const neighbour of neighboursOf(treeOf(node, self), self.id)) {
+    const told = distanceFor(group, neighbour);
+    if (told !== distanceFor(before, neighbour)) self.send(neighbour, { type: "group", group: name, distance: told });
+  }
+}
+
+export function onGroup(node: AcpState, self: Self, { group, distance }: GroupMessage, from: number): void {
+  const tree = treeOf(node, self);
+  if (parentOf(tree, from) !== self.id && parentOf(tree, self.id) !== from) return;
+  // A distance that no path in the tree can have has been round a cycle, during a repair.
+  setDistance(node, self, group, from, distance < tree.parent.length ? distance : NEVER);
+}
+
+export function hasJoined(node: AcpState, name: string): boolean {
+  return node.groups?.get(name)?.via === SELF;
+}
+
+export function repeatGroups(node: AcpState, self: Self, neighbour: number): void {
+  for (const [name, group] of node.groups ?? []) {
+    const distance = distanceFor(group, neighbour);
+    if (distance !== NEVER) self.send(neighbour, { type: "group", group: name, distance });
+  }
+}
+
+export function forgetGroupsBehind(node: AcpState, self: Self, side: number): void {
+  for (const name of [...(node.groups?.keys() ?? [])]) setDistance(node, self, name, side, NEVER);
+}

@@ -1,0 +1,135 @@
+// Controller hand-off. The right to control a resource is a floor too, which its home controller grants only while the
+// resource's own token is at home. So the new controller's authority is a lease with a range of fences, like any other.
+import { setDemand } from "./demand.js";
+import { endHold } from "./holds.js";
+import { contains } from "./labels.js";
+import { catchUp, followAuthority } from "./leases.js";
+import { forfeit } from "./loans.js";
+import type { Body } from "./messages.js";
+import { post } from "./post.js";
+import { enqueue } from "./requests.js";
+import { controllerOf, controlOf, homeOf, treeOf, upFor } from "./routing.js";
+import { type AcpState, type Claim, type Entry, NEVER, SELF, type Seat, type Self, wakeAt } from "./state.js";
+import { settle } from "./sweep.js";
+
+/** Turns a row toward its controller. The demand behind it is then asserted anew, which passes the queue on. */
+export function repoint(node: AcpState, self: Self, entry: Entry): void {
+  const before = entry.up;
+  entry.up = upFor(node, self, entry.resource);
+  if (entry.up === before) return;
+  if (entry.told !== 0 && contains(treeOf(node, self), before)) {
+    self.send(before, { type: "request", resource: entry.resource, modes: 0, priority: 0, clock: self.now });
+  }
+  entry.told = 0;
+  entry.tellAt = NEVER;
+  for (const id of [before, entry.up]) {
+    const branch = entry.branches.get(id);
+    if (branch) setDemand(node, self, entry, branch, branch.modes, branch.priority);
+  }
+}
+
+export function claimControl(node: AcpState, self: Self, resource: string): Entry | undefined {
+  const control = node.entries.get(controlOf(resource));
+  if (node.leaving || (control && control.queue.length + control.holds.length > 0)) return undefined;
+  return enqueue(node, self, { type: "request", resource: controlOf(resource), request: 0, parked: true });
+}
+
+function setSeat(node: AcpState, self: Self, resource: string, seat: Seat | undefined): void {
+  const before = controllerOf(node, self, resource);
+  node.seats ??= new Map();
+  if (seat) node.seats.set(resource, seat);
+  else node.seats.delete(resource);
+  const member = controllerOf(node, self, resource);
+  if (member !== before) self.emit({ type: "controller", resource, member });
+}
+
+export function seatNotice(resource: string, { controller, term }: Pick<Seat, "controller" | "term">): Body {
+  return { type: "seat", resource, controller, term };
+}
+
+function vacate(node: AcpState, self: Self, resource: string, { term }: Seat): void {
+  setSeat(node, self, resource, undefined);
+  post(node, self, "everyone", seatNotice(resource, { controller: -1, term }));
+}
+
+/** A notice only steers requests, so a wrong one costs time. It lapses unless the controller repeats it. */
+export function onSeatNotice(
+  node: AcpState,
+  self: Self,
+  { resource, controller, term }: Body & { type: "seat" },
+): void {
+  const known = node.seats?.get(resource);
+  if (controller === self.id || (known && (known.controller === self.id || known.term > term))) return;
+  const expires = self.now + 2 * self.config.leaseMs;
+  setSeat(
+    node,
+    self,
+    resource,
+    controller < 0 ? undefined : { controller, term, expires, authority: null, highWater: 0 },
+  );
+  if (controller >= 0) wakeAt(node, self, expires);
+}
+
+/** Forgets the seats of controllers that have gone, and returns their resources. */
+export function dropLapsedSeats(node: AcpState, self: Self): string[] {
+  const lapsed: string[] = [];
+  for (const [resource, { controller, expires }] of node.seats ?? []) {
+    if (controller === self.id) continue;
+    if (self.now < expires && contains(treeOf(node, self), controller)) wakeAt(node, self, expires);
+    else lapsed.push(resource);
+  }
+  for (const resource of lapsed) setSeat(node, self, resource, undefined);
+  return lapsed;
+}
+
+/** Makes the seat match this node's hold on the right to control, and announces each change. */
+function followHold(node: AcpState, self: Self, resource: string, control: Entry | undefined): void {
+  const hold: Claim | undefined = control?.holds.at(0);
+  let seat = node.seats?.get(resource);
+  const atHome = homeOf(node, self, resource) === self.id;
+  if (seat?.controller === self.id && seat.term !== hold?.fence) {
+    const entry = node.entries.get(resource);
+    if (entry?.loan?.lender === SELF) forfeit(node, self, entry, entry.loan, "epoch");
+    vacate(node, self, resource, seat);
+  } else if (seat && atHome && node.authority && !control?.loan) vacate(node, self, resource, seat);
+  if (hold === undefined || !control?.loan || atHome) return;
+  seat = node.seats?.get(resource);
+  if (seat?.term !== hold.fence) {
+    seat = { controller: self.id, term: hold.fence, expires: NEVER, authority: null, highWater: hold.fence };
+    setSeat(node, self, resource, seat);
+  }
+  if (seat.authority?.until === hold.deadline) return;
+  const { epoch } = control.loan;
+  seat.authority = { epoch, until: hold.deadline, fenceStart: hold.fence, fenceCeiling: hold.lastFence };
+  post(node, self, "everyone", seatNotice(resource, seat));
+}
+
+/** Gives up control when another wants it, or to get more fences. Either way the token must be at home first. */
+function resign(node: AcpState, self: Self, resource: string, control: Entry): boolean {
+  const hold = control.holds.at(0);
+  if (hold === undefined || node.entries.get(resource)?.loan?.lender === SELF) return false;
+  const seat = node.seats?.get(resource);
+  const used = seat?.controller === self.id ? seat.highWater : undefined;
+  if (used !== undefined && used < hold.lastFence && !hold.wanted) return false;
+  endHold(control, 0, used ?? hold.fence);
+  if (used !== undefined && !hold.wanted) claimControl(node, self, resource);
+  return true;
+}
+
+/** Settles a resource together with the right to control it, since each waits on the other. */
+export function settleBoth(node: AcpState, self: Self, resource: string): void {
+  const rows = (): (Entry | undefined)[] => [node.entries.get(resource), node.entries.get(controlOf(resource))];
+  for (const row of rows()) if (row) catchUp(node, self, row);
+  for (let again = true; again; ) {
+    const [entry, control] = rows();
+    const before = entry?.loan;
+    if (control) settle(node, self, control);
+    followHold(node, self, resource, control);
+    if (entry) {
+      repoint(node, self, entry);
+      followAuthority(node, self, entry);
+      settle(node, self, entry);
+    }
+    again = (control !== undefined && resign(node, self, resource, control)) || before !== entry?.loan;
+  }
+}

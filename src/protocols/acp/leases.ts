@@ -1,0 +1,167 @@
+// Leases over time: renewal, extension, probes, expiry, and the adoption of a loan whose lender has gone.
+import { isChangingHands, mintOf } from "./controller.js";
+import { branchOf } from "./demand.js";
+import { loseHold, loseHolds, revokeHold, tellMember } from "./holds.js";
+import { bearsStamp, cappedDeadline } from "./lease-rules.js";
+import { addBorrower, forfeit, reclaim, recordLease, sendRecall } from "./loans.js";
+import { type ExtendMessage, type ProbeMessage, type RenewMessage, UNWANTED, WANTED } from "./messages.js";
+import { controllerOf } from "./routing.js";
+import {
+  type AcpState,
+  type Branch,
+  countDrop,
+  type Entry,
+  type Loan,
+  NEVER,
+  remind,
+  SELF,
+  type Self,
+} from "./state.js";
+
+/** A borrower whose renewal has had no answer by this share of its lease turns to the controller. */
+const ADOPTION_SHARE = 0.75;
+
+export function scheduleRenewal(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
+  if (loan.deadline === NEVER) return;
+  const { now } = self;
+  const leftMs = loan.deadline - now;
+  // A lease that arrives mostly spent cannot wait for its half time.
+  loan.renewAt = leftMs < self.config.leaseMs / 4 ? now : now + leftMs / 2;
+  loan.adoptAt = now + leftMs * ADOPTION_SHARE;
+  remind(node, self, entry, Math.min(loan.renewAt, loan.deadline));
+}
+
+export function renew(self: Self, { resource }: Entry, loan: Loan): void {
+  const { lender, epoch, round, step } = loan;
+  loan.renewAt = NEVER;
+  self.send(lender, { type: "renew", resource, epoch, round, step, clock: self.now });
+}
+
+/**
+ * Asks the controller to take the lender's place. The token then never goes back the way it came, so the nodes on that
+ * way can only see their leases run out, and none of them lends it again.
+ */
+export function seekAdoption(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
+  const controller = controllerOf(node, self, entry.resource);
+  loan.adoptAt = NEVER;
+  if (node.tree === null || controller < 0 || controller === self.id) return;
+  if (controller !== loan.lender) {
+    loan.lender = controller;
+    loan.step = -++node.steps;
+  }
+  renew(self, entry, loan);
+}
+
+function answerRenewal(node: AcpState, self: Self, entry: Entry, loan: Loan, branch: Branch): void {
+  if (!branch.renewing || cappedDeadline(loan, self.now, self.config.leaseMs) <= branch.deadline) return;
+  const { epoch, round } = loan;
+  const deadline = recordLease(node, self, entry, loan, branch);
+  self.send(branch.id, { type: "extend", resource: entry.resource, epoch, round, step: branch.step, deadline });
+}
+
+function extend(node: AcpState, self: Self, entry: Entry, loan: Loan, deadline: number): void {
+  loan.deadline = deadline;
+  for (const hold of entry.holds) {
+    if (hold.revoked) continue;
+    hold.deadline = deadline;
+    tellMember(self, entry, { type: "extended", resource: entry.resource, request: hold.request, deadline });
+  }
+  for (const id of entry.borrowers) answerRenewal(node, self, entry, loan, branchOf(entry, id));
+}
+
+export function onRenew(node: AcpState, self: Self, entry: Entry, message: RenewMessage, from: number): void {
+  const { loan } = entry;
+  const branch = branchOf(entry, from);
+  if (loan?.lender === SELF && message.step < 0 && branch.lent === 0 && bearsStamp(message, loan, message.step)) {
+    addBorrower(node, self, entry, loan, branch, message.step);
+    branch.deadline = self.now;
+    remind(node, self, entry, branch.deadline);
+    loan.closed = true;
+    sendRecall(self, entry, loan, branch);
+  }
+  if (loan === null || branch.lent === 0 || !bearsStamp(message, loan, branch.step)) {
+    countDrop(node, "stale");
+    return;
+  }
+  branch.clock = message.clock;
+  branch.heardAt = self.now;
+  branch.renewing = true;
+  answerRenewal(node, self, entry, loan, branch);
+}
+
+export function onExtend(node: AcpState, self: Self, entry: Entry, message: ExtendMessage, from: number): void {
+  const { loan } = entry;
+  if (loan?.lender !== from || !bearsStamp(message, loan, loan.step)) {
+    countDrop(node, "stale");
+    return;
+  }
+  if (message.deadline > loan.deadline) extend(node, self, entry, loan, message.deadline);
+  scheduleRenewal(node, self, entry, loan);
+}
+
+export function onProbe(self: Self, entry: Entry, message: ProbeMessage, from: number): void {
+  const { loan } = entry;
+  if (loan?.lender === from && bearsStamp(message, loan, loan.step)) renew(self, entry, loan);
+}
+
+/** Brings a token that this node made into line with the authority that it has now. */
+export function followAuthority(node: AcpState, self: Self, entry: Entry): void {
+  const { loan, resource } = entry;
+  if (loan?.lender !== SELF) return;
+  const mint = mintOf(node, self, resource);
+  const { authority } = mint;
+  const resigned = mint === node && authority?.epoch === node.resigned;
+  loan.recall = resigned || isChangingHands(node, self, resource) ? WANTED : UNWANTED;
+  if (authority === null) {
+    loan.closed = true;
+    loseHolds(self, entry, "epoch");
+  } else if (authority.epoch !== loan.epoch && !loan.inherited) forfeit(node, self, entry, loan, "epoch");
+  else if (authority.until > loan.deadline) extend(node, self, entry, loan, authority.until);
+}
+
+function checkHolds(node: AcpState, self: Self, entry: Entry, now: number): void {
+  for (let at = entry.holds.length - 1; at >= 0; at--) {
+    const hold = entry.holds[at];
+    if (now >= hold.deadline) loseHold(self, entry, at, "expired");
+    else {
+      if (now >= hold.turnEnd) revokeHold(node, self, entry, hold, "turn");
+      remind(node, self, entry, hold.revoked ? hold.deadline : hold.turnEnd);
+    }
+  }
+}
+
+function checkBorrower(node: AcpState, self: Self, entry: Entry, loan: Loan, branch: Branch, now: number): void {
+  if (now >= branch.deadline) {
+    reclaim(node, self, entry, branch);
+    return;
+  }
+  if (now >= branch.probeAt) {
+    branch.probeAt = NEVER;
+    if (!branch.renewing) {
+      const { epoch, round } = loan;
+      self.send(branch.id, { type: "probe", resource: entry.resource, epoch, round, step: branch.step });
+      self.emit({ type: "suspect", member: branch.id });
+    }
+  }
+  remind(node, self, entry, Math.min(branch.probeAt, branch.deadline));
+}
+
+/** Does all that has fallen due. It runs before any handler sees the row, so an expired lease never revives. */
+export function catchUp(node: AcpState, self: Self, entry: Entry): void {
+  if (entry.alarm === NEVER) return;
+  const { now } = self;
+  if (now < entry.alarm) return;
+  entry.alarm = NEVER;
+  const { loan } = entry;
+  if (loan !== null && now >= loan.deadline) forfeit(node, self, entry, loan, "expired");
+  else if (loan !== null) {
+    checkHolds(node, self, entry, now);
+    for (const id of [...entry.borrowers]) checkBorrower(node, self, entry, loan, branchOf(entry, id), now);
+    if (now >= loan.adoptAt) seekAdoption(node, self, entry, loan);
+    if (now >= loan.renewAt) renew(self, entry, loan);
+    remind(node, self, entry, Math.min(loan.deadline, loan.renewAt, loan.adoptAt));
+    if (loan.parkedUntil > now) remind(node, self, entry, loan.parkedUntil);
+  }
+  if (entry.tellAt > now) remind(node, self, entry, entry.tellAt);
+  if (entry.retryAt > now) remind(node, self, entry, entry.retryAt);
+}

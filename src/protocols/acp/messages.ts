@@ -1,0 +1,163 @@
+import type { FloorMode } from "./inputs.js";
+
+/** The bits of a demand. A steal is always exclusive too. */
+export const EXCLUSIVE = 1;
+export const SHARED = 2;
+export const STEAL = 4;
+
+/** How badly a lender needs its token back: not at all, after this pass, or as soon as the holders can be revoked. */
+export const UNWANTED = 0;
+export const WANTED = 1;
+export const URGENT = 2;
+
+/** Names one loan of a token. A round is known by its first fence; a step is the lender's count of its loans. */
+export interface Stamp {
+  readonly epoch: number;
+  readonly round: number;
+  /** Negative for a loan that the controller adopted, where it is the borrower's count. */
+  readonly step: number;
+}
+
+/** All that the sender's side of the tree waits for. It replaces what was sent before, so no demand cancels. */
+export interface Demand {
+  readonly resource: string;
+  readonly modes: number;
+  readonly priority: number;
+  /** The sender's clock, which anchors the next lease. */
+  readonly clock: number;
+}
+
+export interface RequestMessage extends Demand {
+  readonly type: "request";
+}
+
+export interface GrantMessage extends Stamp {
+  readonly type: "grant";
+  readonly resource: string;
+  readonly mode: number;
+  /** The highest fence used so far. The borrower may use those above it, up to `lastFence`. */
+  readonly fence: number;
+  readonly lastFence: number;
+  /** On the borrower's clock. */
+  readonly deadline: number;
+  readonly recall: number;
+}
+
+export interface ReturnMessage extends Stamp, Demand {
+  readonly type: "return";
+  readonly fence: number;
+}
+
+export interface RecallMessage extends Stamp {
+  readonly type: "recall";
+  readonly resource: string;
+  readonly recall: number;
+}
+
+export interface RenewMessage extends Stamp {
+  readonly type: "renew";
+  readonly resource: string;
+  readonly clock: number;
+}
+
+export interface ExtendMessage extends Stamp {
+  readonly type: "extend";
+  readonly resource: string;
+  readonly deadline: number;
+}
+
+export interface ProbeMessage extends Stamp {
+  readonly type: "probe";
+  readonly resource: string;
+}
+
+/** The sender's table has no room for the resource, so all who wait behind the receiver are denied. */
+export interface FullMessage {
+  readonly type: "full";
+  readonly resource: string;
+}
+
+/** Climbs until it meets the token's trail, then follows the loans down to the holders. */
+export interface SeekMessage {
+  readonly type: "seek";
+  readonly purpose: "try-exclusive" | "try-shared" | "revoke" | "query";
+  readonly resource: string;
+  readonly origin: number;
+  /** The request or query that it serves, or the member to revoke, where -1 is everyone. */
+  readonly subject: number;
+  readonly descending: boolean;
+  readonly ttl: number;
+}
+
+export interface ClaimSummary {
+  readonly request: number;
+  readonly mode: FloorMode;
+  readonly fence: number;
+}
+
+/** What a post carries. */
+export type Body =
+  | { readonly type: "data"; readonly payload: Uint8Array }
+  | {
+      readonly type: "command";
+      readonly resource: string;
+      readonly fence: number;
+      readonly sequence: number;
+      readonly payload: Uint8Array;
+    }
+  | { readonly type: "busy"; readonly resource: string; readonly request: number }
+  | { readonly type: "deny"; readonly resource: string }
+  | { readonly type: "ballot"; readonly resource: string; readonly request: number }
+  | { readonly type: "vote"; readonly resource: string; readonly request: number; readonly inFavour: boolean }
+  | { readonly type: "offer"; readonly resource: string }
+  | { readonly type: "seat"; readonly resource: string; readonly controller: number; readonly term: number }
+  | { readonly type: "standing"; readonly resource: string; readonly claims: readonly ClaimSummary[] }
+  | { readonly type: "census"; readonly resource: string; readonly known: readonly number[] }
+  | { readonly type: "repaired" }
+  | {
+      readonly type: "answer";
+      readonly query: number;
+      readonly controller: number;
+      readonly state: FloorMode | "free";
+      readonly contended: boolean;
+    };
+
+/** "subtree" travels to `target`, and goes on from there as "below". */
+export type Spread = "member" | "everyone" | "group" | "subtree" | "below" | "nearest";
+
+/** Anything that is routed by labels or by group. */
+export interface PostMessage {
+  readonly type: "post";
+  readonly spread: Spread;
+  readonly origin: number;
+  readonly target: number;
+  readonly group: string;
+  readonly ttl: number;
+  readonly body: Body;
+}
+
+/** How many links away the nearest member of a group is on the sender's side; Infinity if there is none. */
+export interface GroupMessage {
+  readonly type: "group";
+  readonly group: string;
+  readonly distance: number;
+}
+
+/** The link is new or was reset: the receiver says again all that the sender should know. */
+export interface HelloMessage {
+  readonly type: "hello";
+}
+
+export type AcpMessage =
+  | RequestMessage
+  | GrantMessage
+  | ReturnMessage
+  | RecallMessage
+  | RenewMessage
+  | ExtendMessage
+  | ProbeMessage
+  | FullMessage
+  | SeekMessage
+  | PostMessage
+  | GroupMessage
+  | HelloMessage;

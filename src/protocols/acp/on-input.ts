@@ -1,0 +1,100 @@
+import { CoppiceError, checkInteger } from "../../errors.js";
+import { advance, currentEntry } from "./advance.js";
+import { sendCommand } from "./commands.js";
+import { setDistance } from "./groups.js";
+import type { AcpInput } from "./inputs.js";
+import { post } from "./post.js";
+import { leave, onAuthority, onTree, resign } from "./repair.js";
+import { decide, onRelease, onRequestInput } from "./requests.js";
+import { startSeek } from "./seek.js";
+import { type AcpState, type Entry, isReserved, NEVER, SELF, type Self } from "./state.js";
+import { unwatch, watch } from "./watch.js";
+
+const MAX_PRIORITY = 255;
+
+function checkName(name: string): string {
+  if (typeof name === "string" && !isReserved(name)) return name;
+  throw new CoppiceError("USAGE", `a name must be a string that does not begin with "-", not ${JSON.stringify(name)}`);
+}
+
+function moderate(node: AcpState, self: Self, input: AcpInput & { type: "deny" | "revoke" | "hand-off" }): void {
+  const { type, resource } = input;
+  if (!node.role?.moderator) self.emit({ type: "refused", input: type, resource });
+  else if (input.type === "revoke") startSeek(node, self, "revoke", resource, input.member ?? -1);
+  else post(node, self, { member: input.member }, { type: type === "deny" ? "deny" : "offer", resource });
+}
+
+/** Records an input about one resource, and returns the row that must then settle. */
+function record(node: AcpState, self: Self, input: AcpInput & { resource: string }): Entry | undefined {
+  const resource = checkName(input.resource);
+  const entry = currentEntry(node, self, resource);
+  switch (input.type) {
+    case "request":
+      if (input.priority !== undefined) checkInteger("priority", input.priority, 0, MAX_PRIORITY);
+      return onRequestInput(node, self, input) ?? entry;
+    case "release":
+    case "cancel":
+      return onRelease(node, self, entry, input);
+    case "decide":
+      return decide(node, self, input, input.verdict) ?? entry;
+    case "vote":
+      post(
+        node,
+        self,
+        { member: input.member },
+        { type: "vote", resource, request: input.request, inFavour: input.inFavour },
+      );
+      break;
+    case "command":
+      if (sendCommand(node, self, entry, input.request, input.to, input.payload)) break;
+      self.emit({ type: "refused", input: "command", resource });
+      break;
+    case "watch":
+      watch(node, self, resource);
+      break;
+    case "unwatch":
+      unwatch(node, self, resource);
+      break;
+    case "query":
+      startSeek(node, self, "query", resource, input.query);
+      break;
+    case "deny":
+    case "revoke":
+    case "hand-off":
+      moderate(node, self, input);
+      break;
+    default:
+      throw new CoppiceError("USAGE", `ACP has no input of type ${JSON.stringify((input as AcpInput).type)}`);
+  }
+  return entry;
+}
+
+export function onInput(node: AcpState, self: Self, input: AcpInput): void {
+  switch (input.type) {
+    case "tree":
+      onTree(node, self, input);
+      break;
+    case "authority":
+      onAuthority(node, self, input.authority);
+      break;
+    case "leave":
+      leave(node, self);
+      break;
+    case "resign":
+      resign(node, self);
+      break;
+    case "role":
+      checkInteger("priority", input.role.priority ?? 0, 0, MAX_PRIORITY);
+      node.role = input.role;
+      break;
+    case "join":
+    case "quit":
+      setDistance(node, self, checkName(input.group), SELF, input.type === "join" ? 0 : NEVER);
+      break;
+    case "cast":
+      post(node, self, input.to, { type: "data", payload: input.payload });
+      break;
+    default:
+      advance(node, self, input.resource, record(node, self, input));
+  }
+}

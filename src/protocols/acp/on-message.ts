@@ -1,0 +1,89 @@
+import { advance, currentEntry } from "./advance.js";
+import { onCommand } from "./commands.js";
+import { onGroup } from "./groups.js";
+import { claimControl, onSeatNotice } from "./hand-off.js";
+import { denyWaiting } from "./holds.js";
+import { onExtend, onProbe, onRenew } from "./leases.js";
+import type { AcpMessage, Body, PostMessage } from "./messages.js";
+import { route } from "./post.js";
+import { onHello, reseat } from "./repair.js";
+import { countVote, denyApplicants } from "./requests.js";
+import { onSeek } from "./seek.js";
+import type { AcpState, Applicant, Claim, Entry, Self } from "./state.js";
+import { onFull, onGrant, onRecall, onRequest, onReturn } from "./token.js";
+import { onCensus, onStanding, takeCensus } from "./watch.js";
+
+/** The posts that change a row. */
+function applyPost(node: AcpState, self: Self, body: Body & { resource: string }, origin: number): void {
+  const { resource } = body;
+  let entry = currentEntry(node, self, resource);
+  if (body.type === "busy" && entry) {
+    denyWaiting(node, self, entry, "unavailable", ({ request }: Claim): boolean => request === body.request);
+  } else if (body.type === "deny") {
+    denyApplicants(node, self, "moderator", ({ input }: Applicant): boolean => input.resource === resource);
+    if (entry) denyWaiting(node, self, entry, "moderator");
+  } else if (body.type === "vote" && body.inFavour) entry = countVote(node, self, body, origin) ?? entry;
+  else if (body.type === "offer") entry = claimControl(node, self, resource) ?? entry;
+  advance(node, self, entry?.resource ?? resource, entry);
+}
+
+export function readPost(node: AcpState, self: Self, { body, origin, spread, group }: PostMessage): void {
+  switch (body.type) {
+    case "data":
+      self.emit({ type: "cast", from: origin, group: spread === "member" ? null : group, payload: body.payload });
+      break;
+    case "command":
+      onCommand(node, self, body, origin);
+      break;
+    case "ballot":
+      self.emit({ type: "ballot", resource: body.resource, request: body.request, member: origin });
+      break;
+    case "answer":
+      self.emit({ ...body, answeredBy: origin });
+      break;
+    case "standing":
+      onStanding(node, self, body.resource, origin, body.claims);
+      break;
+    case "census":
+      onCensus(node, self, body.resource, origin, body.known);
+      break;
+    case "repaired":
+      for (const [resource, view] of node.views ?? []) takeCensus(node, self, resource, view);
+      break;
+    case "seat":
+      onSeatNotice(node, self, body);
+      reseat(node, self, body.resource);
+      break;
+    default:
+      applyPost(node, self, body, origin);
+  }
+}
+
+/** Records a message about one resource, and returns the row that must then settle. */
+function record(
+  node: AcpState,
+  self: Self,
+  message: AcpMessage & { resource: string },
+  from: number,
+): Entry | undefined {
+  const entry = currentEntry(node, self, message.resource);
+  if (message.type === "grant") onGrant(node, self, entry, message, from);
+  else if (message.type === "seek") onSeek(node, self, entry, message);
+  else if (message.type === "return" && entry) onReturn(node, self, entry, message, from);
+  else if (message.type === "request" || message.type === "return") return onRequest(node, self, entry, message, from);
+  else if (entry === undefined) return undefined;
+  else if (message.type === "recall") onRecall(entry, message, from);
+  else if (message.type === "renew") onRenew(node, self, entry, message, from);
+  else if (message.type === "extend") onExtend(node, self, entry, message, from);
+  else if (message.type === "probe") onProbe(self, entry, message, from);
+  else onFull(node, self, entry, from);
+  return entry;
+}
+
+export function onMessage(node: AcpState, self: Self, message: AcpMessage, from: number): void {
+  if (message.type === "post") {
+    if (route(node, self, message, from)) readPost(node, self, message);
+  } else if (message.type === "group") onGroup(node, self, message, from);
+  else if (message.type === "hello") onHello(node, self, from);
+  else advance(node, self, message.resource, record(node, self, message, from));
+}

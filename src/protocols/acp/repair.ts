@@ -1,0 +1,121 @@
+// What a node does when the tree, a link or its authority changes. None of it ever makes a token.
+import { advance, advanceAll, currentEntry } from "./advance.js";
+import { inherit } from "./controller.js";
+import { setDemand } from "./demand.js";
+import { forgetGroupsBehind, repeatGroups } from "./groups.js";
+import { dropLapsedSeats, repoint, seatNotice } from "./hand-off.js";
+import { denyWaiting, loseHolds } from "./holds.js";
+import type { Authority, TreeInput } from "./inputs.js";
+import { contains, labelMembers, neighboursOf } from "./labels.js";
+import { catchUp, followAuthority, renew, seekAdoption } from "./leases.js";
+import { sendRecall } from "./loans.js";
+import { post } from "./post.js";
+import { denyApplicants } from "./requests.js";
+import { fullTtl, treeOf } from "./routing.js";
+import { type AcpState, type Entry, isReserved, NEVER, SELF, type Self } from "./state.js";
+import { forgetDeparted } from "./watch.js";
+
+/** A loan to the peer stays on the books until it is returned or runs out. */
+function forgetDemand(node: AcpState, self: Self, entry: Entry, peer: number): void {
+  const branch = entry.branches.get(peer);
+  if (branch === undefined) return;
+  setDemand(node, self, entry, branch, 0, 0);
+  branch.renewing = false;
+  if (branch.lent === 0) entry.branches.delete(peer);
+}
+
+export function onTree(node: AcpState, self: Self, { parents, controller }: TreeInput): void {
+  const before = treeOf(node, self);
+  const tree = labelMembers(parents);
+  node.tree = tree;
+  node.controller = controller;
+  const departed = before.members?.filter((member): boolean => !contains(tree, member)) ?? [];
+  for (const member of departed) {
+    node.served?.delete(member);
+    node.seen?.delete(member);
+  }
+  const [old, current] = [before, tree].map((labels): Set<number> => new Set(neighboursOf(labels, self.id)));
+  for (const neighbour of old) if (!current.has(neighbour)) forgetGroupsBehind(node, self, neighbour);
+  for (const neighbour of current) {
+    if (old.has(neighbour)) continue;
+    self.send(neighbour, { type: "hello" });
+    repeatGroups(node, self, neighbour);
+  }
+  dropLapsedSeats(node, self);
+  forgetDeparted(node, self);
+  advanceAll(node, self, (entry: Entry): void => {
+    for (const member of departed) forgetDemand(node, self, entry, member);
+    repoint(node, self, entry);
+    const { loan } = entry;
+    if (loan === null || loan.lender === SELF || loan.deadline === NEVER) return;
+    if (!contains(tree, loan.lender)) seekAdoption(node, self, entry, loan);
+  });
+}
+
+/** Says again all that a neighbour may have missed, or forgotten. */
+export function onHello(node: AcpState, self: Self, peer: number): void {
+  repeatGroups(node, self, peer);
+  for (const [resource, seat] of node.seats ?? []) {
+    const [origin, ttl, body] = [self.id, fullTtl(node, self), seatNotice(resource, seat)];
+    self.send(peer, { type: "post", spread: "everyone", origin, target: -1, group: "", ttl, body });
+  }
+  if ([...(node.groups?.keys() ?? [])].some(isReserved)) post(node, self, "everyone", { type: "repaired" });
+  advanceAll(node, self, (entry: Entry): void => {
+    const { loan } = entry;
+    const branch = entry.branches.get(peer);
+    if (entry.up === peer && entry.told !== 0) entry.tellAt = self.now;
+    if (loan && branch?.lent) sendRecall(self, entry, loan, branch);
+    if (loan?.lender === peer && loan.deadline !== NEVER) renew(self, entry, loan);
+  });
+}
+
+/** The peer may have restarted, with another clock, so nothing that it said before can anchor a lease. */
+export function onLinkReset(node: AcpState, self: Self, peer: number): void {
+  node.seen?.delete(peer);
+  forgetGroupsBehind(node, self, peer);
+  advanceAll(node, self, (entry: Entry): void => forgetDemand(node, self, entry, peer));
+  if (contains(treeOf(node, self), peer)) self.send(peer, { type: "hello" });
+}
+
+export function onAuthority(node: AcpState, self: Self, authority: Authority | null): void {
+  const before = node.authority;
+  node.authority = authority;
+  if (authority) node.highWater = Math.max(node.highWater, authority.fenceStart);
+  if (authority && authority.epoch !== node.epoch) {
+    node.epoch = authority.epoch;
+    for (const entry of node.entries.values()) catchUp(node, self, entry);
+    inherit(node, self, authority);
+  }
+  const onlyMoreFences = before && before.epoch === authority?.epoch && before.until === authority.until;
+  if (onlyMoreFences && node.highWater < before.fenceCeiling) return;
+  advanceAll(node, self, (entry: Entry): void => followAuthority(node, self, entry));
+}
+
+export function resign(node: AcpState, self: Self): void {
+  node.resigned = node.epoch;
+  advanceAll(node, self, (entry: Entry): void => followAuthority(node, self, entry));
+}
+
+export function leave(node: AcpState, self: Self): void {
+  node.leaving = true;
+  node.views = null;
+  forgetGroupsBehind(node, self, SELF);
+  denyApplicants(node, self, "left", (): boolean => true);
+  advanceAll(node, self, (entry: Entry): void => {
+    denyWaiting(node, self, entry, "left");
+    // It stays the controller of what it was handed until those tokens have come home.
+    if (isReserved(entry.resource)) for (const hold of entry.holds) hold.wanted = true;
+    else loseHolds(self, entry, "left");
+    if (entry.loan) entry.loan.usedHere = false;
+  });
+}
+
+export function lapseSeats(node: AcpState, self: Self): void {
+  for (const resource of dropLapsedSeats(node, self)) reseat(node, self, resource);
+}
+
+export function reseat(node: AcpState, self: Self, resource: string): void {
+  const entry = currentEntry(node, self, resource);
+  if (entry) repoint(node, self, entry);
+  advance(node, self, resource, entry);
+}

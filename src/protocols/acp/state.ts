@@ -1,0 +1,227 @@
+import type { ActorContext } from "../../model/actor.js";
+import type { AcpConfig } from "./config.js";
+import type { AcpEvent } from "./events.js";
+import type { AcpInput, Authority, OutstandingLoan, RequestInput, Role } from "./inputs.js";
+import type { Labels } from "./labels.js";
+import { type AcpMessage, type ClaimSummary, EXCLUSIVE, type PostMessage, SHARED, STEAL } from "./messages.js";
+
+export interface AcpTypes {
+  readonly message: AcpMessage;
+  readonly input: AcpInput;
+  readonly event: AcpEvent;
+  readonly timer: "alarm" | "resume";
+  readonly config: AcpConfig;
+}
+
+export type Self = ActorContext<AcpTypes>;
+
+/** The node itself: as a branch that waits, as the lender of a token that it made, and as "up" at the controller. */
+export const SELF = -1;
+export const NEVER = Number.POSITIVE_INFINITY;
+/** The cursor between passes. */
+export const NO_PASS = -2;
+
+/** One of this member's own requests, first in the queue and then among the holds. */
+export interface Claim {
+  readonly request: number;
+  readonly mode: number;
+  readonly priority: number;
+  readonly turnMs: number;
+  readonly steal: boolean;
+  readonly parked: boolean;
+  /** When a request that must not wait was made; NEVER for any other. */
+  readonly triedAt: number;
+  fence: number;
+  lastFence: number;
+  deadline: number;
+  turnEnd: number;
+  wanted: boolean;
+  revoked: boolean;
+  commands: number;
+}
+
+/** What a node knows of one neighbour's side of the tree, for one resource. */
+export interface Branch {
+  readonly id: number;
+  /** Its demand as last reported, and the part of that which counts: a loan covers its own mode. */
+  modes: number;
+  counted: number;
+  priority: number;
+  arrived: number;
+  lastServed: number;
+  /** The last pass that visited it. */
+  pass: number;
+  /** The anchor: its clock in its last message, and ours when that came. */
+  clock: number;
+  heardAt: number;
+  /** The mode in which it has the token, or 0. The fields below describe that loan. */
+  lent: number;
+  step: number;
+  slot: number;
+  /** On our clock. */
+  deadline: number;
+  probeAt: number;
+  renewing: boolean;
+}
+
+/** The token, while it is at this node or lent on from it. */
+export interface Loan {
+  lender: number;
+  readonly epoch: number;
+  readonly round: number;
+  step: number;
+  readonly mode: number;
+  /** The highest fence that may be in use. While the range is out with a borrower, that is its end. */
+  fence: number;
+  readonly lastFence: number;
+  recall: number;
+  /** Not used yet. However badly it is wanted back, every loan is good for one pass. */
+  fresh: boolean;
+  /** Not to be used again. */
+  closed: boolean;
+  /** It was made in an earlier epoch, and is kept up under this controller's authority. */
+  inherited: boolean;
+  usedHere: boolean;
+  parkedUntil: number;
+  deadline: number;
+  renewAt: number;
+  /** When to give up on the lender, if the renewal has had no answer. */
+  adoptAt: number;
+}
+
+/** One row of the state table. It exists only while something waits for the resource, or its token is here. */
+export interface Entry {
+  readonly resource: string;
+  /** The next hop toward the controller. */
+  up: number;
+  told: number;
+  toldPriority: number;
+  /** When the aggregation window ends, or the demand is next repeated. */
+  tellAt: number;
+  readonly branches: Map<number, Branch>;
+  /** Exclusive demand: what this pass has still to visit, last first, and what must wait for the next. */
+  due: number[];
+  later: number[];
+  laterPriority: number;
+  readonly readers: number[];
+  steals: number;
+  pass: number;
+  cursor: number;
+  entriesLeft: number;
+  loan: Loan | null;
+  /** At the controller, which alternates between the modes. */
+  lastMode: number;
+  readonly borrowers: number[];
+  /** The recall level that the borrowers have been sent. */
+  recall: number;
+  readonly queue: Claim[];
+  readonly holds: Claim[];
+  /** The queue or the holds differ from what watchers were told. */
+  changed: boolean;
+  retryAt: number;
+  /** Nothing in this row falls due before this time. */
+  alarm: number;
+}
+
+/** Where tokens and their fences come from. */
+export interface Mint {
+  authority: Authority | null;
+  highWater: number;
+}
+
+/** A resource that was handed off. Only its controller has authority here. */
+export interface Seat extends Mint {
+  readonly controller: number;
+  readonly term: number;
+  expires: number;
+}
+
+export interface Group {
+  /** The distance to the nearest member behind each neighbour; 0 for SELF, if this node has joined. */
+  readonly behind: Map<number, number>;
+  via: number;
+  nearest: number;
+  /** The nearest that is not reached through `via`. */
+  second: number;
+}
+
+/** A request that waits for admission. */
+export interface Applicant {
+  readonly input: RequestInput;
+  readonly voters: number[];
+  needed: number;
+  until: number;
+}
+
+export type DropReason = "ttl" | "target" | "stale" | "limit";
+
+/** The tables that few nodes need are null until they are used, which keeps an idle node small. */
+export interface AcpState extends Mint {
+  /** Null on a fixed tree, where the configuration has it. */
+  tree: Labels | null;
+  controller: number;
+  role: Role | null;
+  leaving: boolean;
+  /** The last epoch in which it had authority, and the last in which it resigned. */
+  epoch: number;
+  resigned: number;
+  readonly entries: Map<string, Entry>;
+  steps: number;
+  ticks: number;
+  /** The last fence ceiling that was reported low. */
+  lowCeiling: number;
+  alarm: number;
+  served: Map<number, number> | null;
+  /** The highest step seen from each lender. */
+  seen: Map<number, number> | null;
+  /** Not null once any hand-off has passed this way. */
+  seats: Map<string, Seat> | null;
+  groups: Map<string, Group> | null;
+  views: Map<string, Map<number, readonly ClaimSummary[]>> | null;
+  delivered: Map<string, readonly [fence: number, sequence: number]> | null;
+  applicants: Applicant[] | null;
+  ownPosts: PostMessage[] | null;
+  dropped: Partial<Record<DropReason, number>> | null;
+}
+
+/** Nobody waits at or behind this node, and no token is at it or lent through it. */
+export function isIdle(node: AcpState): boolean {
+  return node.entries.size === 0;
+}
+
+/** The tokens that this node made, and that are still in use. */
+export function outstandingLoans(node: AcpState): OutstandingLoan[] {
+  return [...node.entries.values()].flatMap(({ resource, loan }): OutstandingLoan[] =>
+    loan?.lender === SELF ? [{ resource, epoch: loan.epoch, round: loan.round, mode: loan.mode }] : [],
+  );
+}
+
+/** The demand that a loan in `mode` can serve. */
+export function coveredBy(mode: number): number {
+  return mode === EXCLUSIVE ? EXCLUSIVE | STEAL : mode & SHARED;
+}
+
+/** Names that begin with a hyphen are the protocol's own. The Web Locks API reserves them too. */
+export function isReserved(name: string): boolean {
+  return name.startsWith("-");
+}
+
+export function countDrop(node: AcpState, reason: DropReason): void {
+  node.dropped ??= {};
+  node.dropped[reason] = (node.dropped[reason] ?? 0) + 1;
+}
+
+/** Waking looks at every row, so a node with many wakes a little late, and finds several due at once. */
+const SLACK_MS_PER_ENTRY = 0.0005;
+
+export function wakeAt(node: AcpState, self: Self, time: number): void {
+  if (time >= node.alarm) return;
+  node.alarm = time;
+  self.setTimer("alarm", Math.max(time - self.now, (node.entries.size + 1) * SLACK_MS_PER_ENTRY));
+}
+
+export function remind(node: AcpState, self: Self, entry: Entry, time: number): void {
+  if (time >= entry.alarm) return;
+  entry.alarm = time;
+  wakeAt(node, self, time);
+}
