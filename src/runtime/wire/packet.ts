@@ -1,0 +1,84 @@
+// A packet is one frame of a link that leaves the process: version, length, header, control primitives, CRC-32.
+import { crc32 } from "node:zlib";
+import type { Frame } from "../../model/link.js";
+import { ByteReader, ByteWriter, Malformed } from "./bytes.js";
+import { integer, listOf, natural, oneOf, record } from "./fields.js";
+import { message } from "./primitives.js";
+
+const VERSION = 1;
+const PREFIX_BYTES = 5;
+const CHECKSUM_BYTES = 4;
+
+export interface Packet<Message = unknown> {
+  readonly from: number;
+  readonly to: number;
+  /** With `from`, its incarnation and sequence number identify a batch for good. */
+  readonly frame: Frame<readonly Message[]>;
+}
+
+export type PacketFault = "truncated" | "version" | "checksum" | "malformed" | "target";
+
+const header = record<Omit<Frame<unknown>, "message">>({
+  kind: oneOf("hello", "data", "ack"),
+  incarnation: natural,
+  generation: natural,
+  peerIncarnation: integer,
+  peerGeneration: integer,
+  sequence: natural,
+  acknowledged: natural,
+});
+const batch = listOf(message);
+const writer = new ByteWriter();
+
+export function encodePacket({ from, to, frame }: Packet): Uint8Array {
+  writer.length = PREFIX_BYTES;
+  natural.write(writer, from);
+  natural.write(writer, to);
+  header.write(writer, frame);
+  if (frame.kind === "data") batch.write(writer, frame.message ?? []);
+  const end = writer.reserve(CHECKSUM_BYTES);
+  const { bytes, length } = writer;
+  bytes[0] = VERSION;
+  bytes.writeUInt32LE(length, 1);
+  bytes.writeUInt32LE(crc32(bytes.subarray(0, end)), end);
+  return Buffer.from(bytes.subarray(0, length));
+}
+
+function parse(reader: ByteReader): Packet {
+  const from = natural.read(reader);
+  const to = natural.read(reader);
+  const fields = header.read(reader);
+  const frame = { ...fields, message: fields.kind === "data" ? batch.read(reader) : undefined };
+  if (!reader.done) throw new Malformed();
+  return { from, to, frame };
+}
+
+function decode(bytes: Buffer): Packet | PacketFault {
+  if (bytes.length > 0 && bytes[0] !== VERSION) return "version";
+  const end = bytes.length - CHECKSUM_BYTES;
+  if (end < PREFIX_BYTES || bytes.length < bytes.readUInt32LE(1)) return "truncated";
+  if (bytes.readUInt32LE(end) !== crc32(bytes.subarray(0, end))) return "checksum";
+  try {
+    return parse(new ByteReader(bytes, PREFIX_BYTES, end));
+  } catch (error) {
+    if (error instanceof Malformed) return "malformed";
+    throw error;
+  }
+}
+
+/** Reads packets, and drops and counts the bad ones. To the link layer a dropped packet is a lost one. */
+export class PacketDecoder<Message = unknown> {
+  readonly dropped: Record<PacketFault, number> = { truncated: 0, version: 0, checksum: 0, malformed: 0, target: 0 };
+  private readonly isHere: (member: number) => boolean;
+
+  constructor(isHere: (member: number) => boolean) {
+    this.isHere = isHere;
+  }
+
+  decode(bytes: Uint8Array): Packet<Message> | undefined {
+    const packet = decode(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    if (typeof packet !== "string" && this.isHere(packet.to)) return packet as Packet<Message>;
+    this.dropped[typeof packet === "string" ? packet : "target"]++;
+    return undefined;
+  }
+}

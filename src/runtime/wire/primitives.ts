@@ -1,0 +1,125 @@
+// The layout of every control primitive. Any change to it, other than a new type at the end, is a new wire version.
+import {
+  type AcpMessage,
+  type Body,
+  type ClaimSummary,
+  EXCLUSIVE,
+  SHARED,
+  STEAL,
+  UNWANTED,
+  URGENT,
+  WANTED,
+} from "../../protocols/acp/messages.js";
+import type { ByteReader, ByteWriter } from "./bytes.js";
+import { Malformed } from "./bytes.js";
+import {
+  between,
+  blob,
+  type Field,
+  flag,
+  integer,
+  listOf,
+  natural,
+  oneOf,
+  real,
+  record,
+  text,
+  union,
+  type Variants,
+} from "./fields.js";
+
+const resource = text;
+const request = integer;
+const recall: Field<number> = oneOf(UNWANTED, WANTED, URGENT);
+const modes: Field<number> = oneOf(
+  0,
+  EXCLUSIVE,
+  SHARED,
+  EXCLUSIVE | SHARED,
+  EXCLUSIVE | STEAL,
+  EXCLUSIVE | SHARED | STEAL,
+);
+const demand = { resource, modes, priority: between(0, 255), clock: real };
+const stamp = { epoch: natural, round: natural, step: integer };
+const claim = record<ClaimSummary>({ request, mode: oneOf("exclusive", "shared"), fence: natural });
+
+const body = union<Body>({
+  data: { payload: blob },
+  command: { resource, fence: natural, sequence: natural, payload: blob },
+  busy: { resource, request },
+  deny: { resource },
+  ballot: { resource, request },
+  vote: { resource, request, inFavour: flag },
+  offer: { resource },
+  seat: { resource, controller: integer, term: natural },
+  standing: { resource, claims: listOf(claim) },
+  census: { resource, known: listOf(natural) },
+  repaired: {},
+  answer: { query: integer, controller: integer, state: oneOf("exclusive", "shared", "free"), contended: flag },
+});
+
+const variants: Variants<AcpMessage> = {
+  request: demand,
+  grant: {
+    resource,
+    ...stamp,
+    mode: oneOf(EXCLUSIVE, SHARED),
+    fence: natural,
+    lastFence: natural,
+    deadline: real,
+    recall,
+  },
+  return: { ...demand, ...stamp, fence: natural },
+  recall: { resource, ...stamp, recall },
+  renew: { resource, ...stamp, clock: real },
+  extend: { resource, ...stamp, deadline: real },
+  probe: { resource, ...stamp },
+  full: { resource },
+  seek: {
+    resource,
+    purpose: oneOf("try-exclusive", "try-shared", "revoke", "query"),
+    origin: natural,
+    subject: integer,
+    descending: flag,
+    ttl: natural,
+  },
+  post: {
+    spread: oneOf("member", "everyone", "group", "subtree", "below", "nearest"),
+    origin: natural,
+    target: integer,
+    group: text,
+    ttl: natural,
+    body,
+  },
+  group: { group: text, distance: real },
+  hello: {},
+};
+
+const primitive = union(variants);
+
+function isPrimitive(message: unknown): message is AcpMessage {
+  return Object.hasOwn(variants, (message as AcpMessage | null)?.type ?? "");
+}
+
+function parseOther(json: string): unknown {
+  let message: unknown;
+  try {
+    message = JSON.parse(json);
+  } catch {
+    throw new Malformed();
+  }
+  if (typeof message !== "object" || message === null || isPrimitive(message)) throw new Malformed();
+  return message;
+}
+
+/** A control primitive, or as JSON an object of any other type: that is how the membership layer's messages go. */
+export const message: Field<unknown> = {
+  write(writer: ByteWriter, value: unknown): void {
+    const binary = isPrimitive(value);
+    flag.write(writer, binary);
+    if (binary) primitive.write(writer, value);
+    else writer.blob(Buffer.from(JSON.stringify(value)));
+  },
+  read: (reader: ByteReader): unknown =>
+    flag.read(reader) ? primitive.read(reader) : parseOther(Buffer.from(reader.blob()).toString()),
+};
