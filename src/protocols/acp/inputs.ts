@@ -18,7 +18,10 @@ export interface RequestInput extends RequestKey {
   readonly ifAvailable?: boolean;
   /** Revoke the holders, and go next. */
   readonly steal?: boolean;
-  /** One long hold that owns the rest of the token's fences, and hears when it is `wanted`. Needs `parkMs`. */
+  /**
+   * One long hold that owns the rest of the token's fences, and hears when it is `wanted`. Locks are built on it, so no
+   * role or session cap applies. Needs `parkMs`.
+   */
   readonly parked?: boolean;
 }
 

@@ -55,11 +55,20 @@ export function labelNodes(parents: Int32Array): Labels {
   return label(parent, allocate);
 }
 
-export function labelMembers(parents: readonly (readonly [member: number, parent: number])[]): Labels {
+type ParentList = readonly (readonly [member: number, parent: number])[];
+
+/** The members on one thread are all given the same list, and share its labels. */
+const labelled = new WeakMap<ParentList, Labels>();
+
+export function labelMembers(parents: ParentList): Labels {
+  const known = labelled.get(parents);
+  if (known) return known;
   const members = parents.map(([member]): number => member);
   const positions = new Map(members.map((member, at): [number, number] => [member, at]));
   const parent = Int32Array.from(parents, ([, above]): number => positions.get(above) ?? -1);
-  return { members, positions, ...label(parent, (length): Int32Array => new Int32Array(length)) };
+  const labels = { members, positions, ...label(parent, (length): Int32Array => new Int32Array(length)) };
+  labelled.set(parents, labels);
+  return labels;
 }
 
 function positionOf({ positions, parent }: Labels, member: number): number {

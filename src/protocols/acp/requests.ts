@@ -34,11 +34,12 @@ export function enqueue(node: AcpState, self: Self, input: RequestInput): Entry 
     deny(self, input, "unavailable");
     return entry;
   }
-  const capMs = isReserved(input.resource) ? NEVER : Math.min(node.role?.turnMs ?? NEVER, self.config.turnMs);
+  const role = input.parked ? null : node.role;
+  const capMs = input.parked ? NEVER : Math.min(role?.turnMs ?? NEVER, self.config.turnMs);
   const claim: Claim = {
     request: input.request,
     mode,
-    priority: input.priority ?? node.role?.priority ?? 0,
+    priority: input.priority ?? role?.priority ?? 0,
     turnMs: Math.min(input.turnMs ?? NEVER, capMs),
     steal: input.steal === true,
     parked: input.parked === true,
@@ -62,6 +63,7 @@ export function enqueue(node: AcpState, self: Self, input: RequestInput): Entry 
 export function onRequestInput(node: AcpState, self: Self, input: RequestInput): Entry | undefined {
   const { resource, request } = input;
   if (node.leaving) deny(self, input, "left");
+  else if (input.parked) return enqueue(node, self, input);
   else if (node.role?.listener) deny(self, input, "role");
   else if (!node.role?.screened) return enqueue(node, self, input);
   else if ((node.applicants?.length ?? 0) >= self.config.maxPending) deny(self, input, "limit");

@@ -2,19 +2,18 @@
 import { crc32 } from "node:zlib";
 import type { Frame } from "../../model/link.js";
 import { ByteReader, ByteWriter, Malformed } from "./bytes.js";
-import { integer, listOf, natural, oneOf, record } from "./fields.js";
+import { type Field, flag, integer, listOf, natural, oneOf, record } from "./fields.js";
 import { message } from "./primitives.js";
 
 const VERSION = 1;
 const PREFIX_BYTES = 5;
 const CHECKSUM_BYTES = 4;
 
-export interface Packet<Message = unknown> {
-  readonly from: number;
-  readonly to: number;
-  /** With `from`, its incarnation and sequence number identify a batch for good. */
-  readonly frame: Frame<readonly Message[]>;
-}
+/** With `from`, a frame's incarnation and sequence number identify it for good. A bare message is sent only once. */
+export type Packet<Message = unknown> = { readonly from: number; readonly to: number } & (
+  | { readonly frame: Frame<readonly Message[]> }
+  | { readonly bare: Message }
+);
 
 export type PacketFault = "truncated" | "version" | "checksum" | "malformed" | "target";
 
@@ -28,14 +27,25 @@ const header = record<Omit<Frame<unknown>, "message">>({
   acknowledged: natural,
 });
 const batch = listOf(message);
+const frame: Field<Frame<readonly unknown[]>> = {
+  write(writer: ByteWriter, value: Frame<readonly unknown[]>): void {
+    header.write(writer, value);
+    if (value.kind === "data") batch.write(writer, value.message ?? []);
+  },
+  read(reader: ByteReader): Frame<readonly unknown[]> {
+    const fields = header.read(reader);
+    return Object.assign(fields, { message: fields.kind === "data" ? batch.read(reader) : undefined });
+  },
+};
 const writer = new ByteWriter();
 
-export function encodePacket({ from, to, frame }: Packet): Uint8Array {
+export function encodePacket(packet: Packet): Uint8Array {
   writer.length = PREFIX_BYTES;
-  natural.write(writer, from);
-  natural.write(writer, to);
-  header.write(writer, frame);
-  if (frame.kind === "data") batch.write(writer, frame.message ?? []);
+  natural.write(writer, packet.from);
+  natural.write(writer, packet.to);
+  flag.write(writer, "bare" in packet);
+  if ("bare" in packet) message.write(writer, packet.bare);
+  else frame.write(writer, packet.frame);
   const end = writer.reserve(CHECKSUM_BYTES);
   const { bytes, length } = writer;
   bytes[0] = VERSION;
@@ -47,10 +57,9 @@ export function encodePacket({ from, to, frame }: Packet): Uint8Array {
 function parse(reader: ByteReader): Packet {
   const from = natural.read(reader);
   const to = natural.read(reader);
-  const fields = header.read(reader);
-  const frame = { ...fields, message: fields.kind === "data" ? batch.read(reader) : undefined };
+  const packet = flag.read(reader) ? { from, to, bare: message.read(reader) } : { from, to, frame: frame.read(reader) };
   if (!reader.done) throw new Malformed();
-  return { from, to, frame };
+  return packet;
 }
 
 function decode(bytes: Buffer): Packet | PacketFault {
