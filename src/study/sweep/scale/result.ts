@@ -1,0 +1,32 @@
+import type { Distribution, Estimate } from "../statistics/types.js";
+
+/** One worker count at one move cost. Every figure is over the repetitions that converged, and null if none did. */
+export interface ScaleRow {
+  readonly moveCostUs: number;
+  readonly workers: number;
+  readonly converged: number;
+  readonly cutEdges: number;
+  /** From the first guard evaluated to detected convergence. */
+  readonly seconds: Distribution | null;
+  /** One worker's mean time over this row's, at the same move cost. */
+  readonly speedUp: Estimate | null;
+  readonly moves: Distribution | null;
+  readonly permitWaits: Distribution | null;
+  /** The shares of all workers' time, which add up to 1. */
+  readonly shares: { readonly busy: number; readonly idle: number; readonly blocked: number } | null;
+}
+
+export interface ScaleResult {
+  readonly protocol: string;
+  readonly policy: string;
+  readonly graph: string;
+  readonly nodes: number;
+  readonly seed: number;
+  readonly repeats: number;
+  readonly warmups: number;
+  /** Whether every measured run did. */
+  readonly converged: boolean;
+  readonly machine: { readonly cores: number; readonly cpu: string; readonly node: string; readonly coppice: string };
+  /** By move cost, then by worker count. */
+  readonly rows: readonly ScaleRow[];
+}
