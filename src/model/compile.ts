@@ -10,7 +10,7 @@ import type { Setup } from "./setup.js";
  * cannot clash with a field.
  */
 export function compileMachine(protocol: Protocol, findPort: typeof portTo): MachineClass {
-  const { move, rules, randomized } = protocol;
+  const { move, potential, rules, randomized } = protocol;
   const width = Object.keys(protocol.fields).length;
   const [rule0, rule1, rule2, rule3] = rules;
 
@@ -254,6 +254,10 @@ export function compileMachine(protocol: Protocol, findPort: typeof portTo): Mac
       state[slot * width] = pending[0];
       for (let field = 1; field < width; field++) state[slot * width + field] = pending[field];
       if (randomized) this.moveCounts[slot]++;
+    }
+
+    potential(slot: number): number {
+      return potential ? potential(this.view(slot)) : 0;
     }
 
     view(slot: number): Node {

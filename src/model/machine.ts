@@ -26,6 +26,8 @@ export interface Machine {
   evaluate(slot: number): number;
   /** Carries out the move just evaluated. */
   commit(slot: number): void;
+  /** The slot's share of the potential, for a protocol that has one. */
+  potential(slot: number): number;
   /** What the protocol's functions take as `node`. */
   view(slot: number): unknown;
 }

@@ -1,4 +1,6 @@
 import { CoppiceError } from "../../errors.js";
+import type { ParamValues } from "../../model/params.js";
+import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
 import { importDefault, isModulePath } from "../modules.js";
 
@@ -7,13 +9,25 @@ export type Source<Definition> = string | URL | Definition;
 
 type Catalogue<Definition> = Readonly<Record<string, () => Promise<Definition>>>;
 
-export const builtInProtocols: Catalogue<Protocol> = {
+const protocols: Catalogue<Protocol> = {
   election: async () => (await import("../../protocols/election.js")).election,
   "token-ring": async () => (await import("../../protocols/token-ring.js")).tokenRing,
   herman: async () => (await import("../../protocols/herman.js")).herman,
   "shortest-path": async () => (await import("../../protocols/shortest-path.js")).shortestPath,
   matching: async () => (await import("../../protocols/matching.js")).matching,
   "id-election": async () => (await import("../../protocols/id-election.js")).idElection,
+};
+
+const policies: Catalogue<Policy> = {
+  fifo: async () => (await import("../../policies/fifo.js")).fifo,
+  lifo: async () => (await import("../../policies/lifo.js")).lifo,
+  random: async () => (await import("../../policies/random.js")).random,
+  "round-robin": async () => (await import("../../policies/round-robin.js")).roundRobin,
+  greedy: async () => (await import("../../policies/greedy.js")).greedy,
+  independent: async () => (await import("../../policies/sets.js")).independent,
+  maximal: async () => (await import("../../policies/sets.js")).maximal,
+  distributed: async () => (await import("../../policies/sets.js")).distributed,
+  synchronous: async () => (await import("../../policies/sets.js")).synchronous,
 };
 
 const builtIns = new WeakSet<object>();
@@ -48,5 +62,22 @@ async function load<Definition extends { readonly kind: string }>(
 }
 
 export function loadProtocol(source: Source<Protocol>): Promise<Protocol> {
-  return load("protocol", builtInProtocols, source);
+  return load("protocol", protocols, source);
+}
+
+/** A policy with the parameters that were given for it. */
+export interface ChosenPolicy {
+  readonly definition: Policy;
+  readonly params: ParamValues;
+}
+
+/** Splits `distributed:p=0.3` or `mine.ts:k=2,fair=true` into the name or path, and the parameters. */
+export function splitPolicy(text: string): { readonly source: string; readonly params: ParamValues } {
+  const [, source = text, list] = text.match(/^(.+):(\w+=[^,:/\\]*(?:,\w+=[^,:/\\]*)*)$/) ?? [];
+  return { source, params: Object.fromEntries(list?.split(",").map((pair) => pair.split("=")) ?? []) };
+}
+
+export async function loadPolicy(given: Source<Policy>, params: ParamValues = {}): Promise<ChosenPolicy> {
+  const split = typeof given === "string" ? splitPolicy(given) : { source: given, params: {} };
+  return { definition: await load("policy", policies, split.source), params: { ...split.params, ...params } };
 }

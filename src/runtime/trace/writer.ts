@@ -28,7 +28,7 @@ const BUFFER_CHARACTERS = 1 << 16;
 
 /** Streams a rule protocol's trace into a draft. */
 export class TraceWriter {
-  private readonly draft: Draft;
+  private readonly draft: Draft | undefined;
   private readonly protocol: Protocol;
   private readonly ruleTexts: readonly string[];
   private readonly fields: readonly { readonly opening: string; readonly pointer: boolean }[];
@@ -36,8 +36,8 @@ export class TraceWriter {
   private buffer = "";
   private moves = 0;
 
-  /** Writes the header. */
-  constructor(draft: Draft, protocol: Protocol, scene: Scene, info: RunInfo) {
+  /** Writes the header. Without a draft, it only formats moves. */
+  constructor(draft: Draft | undefined, protocol: Protocol, scene: Scene, info: RunInfo) {
     this.draft = draft;
     this.protocol = protocol;
     this.setup = scene.setup;
@@ -47,11 +47,11 @@ export class TraceWriter {
       pointer: spec === "pointer",
     }));
     const source = { protocol: protocol.name, builtIn: isBuiltIn(protocol), seed: scene.setup.seed };
-    writeDraft(draft, snapshotLine({ version: TRACE_VERSION, kind: "rules", ...source, ...info }, protocol, scene));
+    this.write(snapshotLine({ version: TRACE_VERSION, kind: "rules", ...source, ...info }, protocol, scene));
   }
 
-  /** Moves must come in order of `start`. */
-  move({ slot, rule, values, at, worker, start, end, step, draws }: MoveRecord): void {
+  /** Moves must come in order of `start`. Returns the line. */
+  move({ slot, rule, values, at, worker, start, end, step, draws }: MoveRecord): string {
     const { setup, fields } = this;
     const name = setup.graph.names ? JSON.stringify(slotName(setup, slot)) : `"${setup.layout.order[slot]}"`;
     let line = `{"node":${name}${this.ruleTexts[rule]}`;
@@ -62,9 +62,11 @@ export class TraceWriter {
     line += `},"worker":${worker},"start":${start},"end":${end}`;
     if (step !== undefined) line += `,"step":${step}`;
     if (draws !== undefined) line += `,"draws":[${draws}]`;
-    this.buffer += `${line}}\n`;
+    line += "}\n";
+    this.buffer += line;
     this.moves++;
     if (this.buffer.length > BUFFER_CHARACTERS) this.write([]);
+    return line;
   }
 
   corruption(slots: ArrayLike<number>, state: Int32Array): void {
@@ -87,9 +89,8 @@ export class TraceWriter {
   }
 
   private write(pieces: Iterable<string>): void {
-    writeDraft(this.draft, [this.buffer]);
+    if (this.draft) for (const part of [[this.buffer], pieces]) writeDraft(this.draft, part);
     this.buffer = "";
-    writeDraft(this.draft, pieces);
   }
 }
 

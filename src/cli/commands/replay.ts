@@ -1,0 +1,64 @@
+import type { Command } from "commander";
+import { type ReplayResult, replay } from "../../runtime/trace/replay.js";
+import { interruption } from "../interruption.js";
+import { conclude, count, table } from "../output.js";
+import { showProgress } from "../progress.js";
+import { outputRows, plural } from "../run-text.js";
+
+interface Flags {
+  readonly protocol?: string;
+  readonly json?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument("<trace>", "a file written by --trace")
+    .option("--protocol <module>", "the protocol's module, if it is not built in")
+    .addHelpText(
+      "after",
+      "\nExample:\n  coppice run election --graph random:1000 --workers 2 --trace run.ndjson\n  coppice replay run.ndjson",
+    )
+    .action(act);
+}
+
+async function act(trace: string, { protocol, json }: Flags): Promise<void> {
+  const progress = await showProgress("moves");
+  const result = await replay(trace, { protocol, signal: interruption.signal(), onProgress: progress.update }).finally(
+    progress.stop,
+  );
+  const { outputs, ...rest } = result;
+  conclude(json, { ...outputs, ...rest }, () => replayText(result), result.valid);
+}
+
+function replayText({
+  violation,
+  protocol,
+  nodes,
+  moves,
+  steps,
+  faults,
+  overlaps,
+  converged,
+  cycleLength,
+  outputs,
+}: ReplayResult): string {
+  if (violation) return `The trace is not valid. Line ${violation.line}: ${violation.message}`;
+  const exclusion =
+    overlaps === 0
+      ? "no adjacent moves overlapped"
+      : `${plural(overlaps, "move")} overlapped a neighbour's, as the run allowed`;
+  const ending = converged
+    ? "converged"
+    : cycleLength
+      ? `in a livelock, a cycle of ${plural(cycleLength, "step")}`
+      : "not converged";
+  const rows = [
+    ["protocol", `${protocol} on ${plural(nodes, "node")}`],
+    ["ending", ending],
+    ...outputRows(outputs),
+    ["moves", count(moves)],
+  ];
+  if (steps !== moves) rows.push(["steps", count(steps)]);
+  if (faults > 0) rows.push(["faults", count(faults)]);
+  return `The trace is valid: every move was its rule's, and ${exclusion}.\n\n${table(rows)}`;
+}

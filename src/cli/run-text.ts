@@ -1,0 +1,60 @@
+import type { Recovery, RunResult } from "../runtime/rules/options.js";
+import type { Activity } from "../runtime/rules/summary.js";
+import { count, duration, table } from "./output.js";
+
+export function plural(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+export function outputRows(outputs: Activity["outputs"]): string[][] {
+  return Object.entries(outputs).map(([name, value]) => [name, String(value ?? "none")]);
+}
+
+export function verdictText({ stopped, cycleLength = 0 }: Pick<Activity, "stopped" | "cycleLength">): string {
+  return {
+    converged: "converged",
+    paused: "was interrupted by the next fault",
+    "max-moves": "did not converge within the move limit",
+    livelock: `did not converge: it is in a livelock, a cycle of ${plural(cycleLength, "step")}`,
+    stuck: "did not converge: no node is enabled, and the state is not legitimate",
+  }[stopped];
+}
+
+export function movesText({ moves, rules }: Pick<Activity, "moves" | "rules">): string {
+  return `${count(moves)} (${Object.entries(rules)
+    .map(([rule, made]) => `${count(made)} ${rule}`)
+    .join(", ")})`;
+}
+
+function recoveryRows(recovery: Recovery): string[][] {
+  const { fault, nodesHit, moves, seconds, nodesMoved, radius, changed } = recovery;
+  const outputs = Object.entries(changed).map(([name, differs]) => `; ${name} ${differs ? "changed" : "unchanged"}`);
+  return [
+    [
+      "fault",
+      `${fault}, ${plural(nodesHit, "node")}: ${verdictText(recovery)} after ${plural(moves, "move")} in ${duration(seconds)}`,
+    ],
+    ["", `${plural(nodesMoved, "node")} moved, up to ${plural(radius, "edge")} away${outputs.join("")}`],
+  ];
+}
+
+export function runText(result: RunResult): string {
+  const { protocol, nodes, policy, seed, steps, rounds, seconds, workers, cutEdges } = result;
+  const rows = [...outputRows(result.outputs), ["moves", movesText(result)]];
+  if (steps !== undefined && steps !== result.moves) rows.push(["steps", count(steps)]);
+  if (rounds !== undefined) rows.push(["rounds", count(rounds)]);
+  rows.push(...result.recoveries.flatMap(recoveryRows));
+  rows.push([
+    "time",
+    `${duration(seconds.run)} to run, after ${duration(seconds.load)} to load and ${duration(seconds.prepare)} to prepare`,
+  ]);
+  rows.push(["policy", policy], ["seed", String(seed)]);
+  rows.push(["workers", workers.length === 1 ? "1" : `${workers.length}, with ${plural(cutEdges, "cut edge")}`]);
+  const head = `${protocol} on ${plural(nodes, "node")} ${verdictText(result)}\n\n${table(rows)}`;
+  if (workers.length === 1) return head;
+  const workerRows = workers.map(({ nodes, moves, permitWaits, seconds: { busy, idle, blocked } }, worker) => [
+    ...[worker, nodes, moves, permitWaits].map(count),
+    ...[busy, idle, blocked].map(duration),
+  ]);
+  return `${head}\n\n${table([["worker", "nodes", "moves", "permit waits", "busy", "idle", "blocked"], ...workerRows])}`;
+}

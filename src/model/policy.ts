@@ -1,0 +1,117 @@
+import { CoppiceError } from "../errors.js";
+import type { DeclaredParams, ParamSpecs, ParamsOf, ParamValues } from "./params.js";
+
+/** What a policy can ask about the system. Nodes are numbers from 0 to `nodes - 1`. */
+export interface PolicyContext<Params> {
+  readonly params: Params;
+  readonly nodes: number;
+  /** How many of the nodes this instance schedules. */
+  readonly size: number;
+  /** Seeded, and different in each shard. `below(n)` is exactly uniform over 0 to n - 1; `unit()` over [0, 1). */
+  readonly random: { below(bound: number): number; unit(): number };
+  /** A node's index in node order. That is the node itself, unless the policy is lazy. */
+  index(node: number): number;
+  nodeAt(index: number): number;
+  name(node: number): string;
+  degree(node: number): number;
+  neighbor(node: number, port: number): number;
+  /** The rule that the node would follow now, if it is enabled. */
+  rule(node: number): string | undefined;
+  /** A field's value: for a pointer, the port or null. */
+  field(node: number, name: string): number | null;
+  /** The node's share of the protocol's potential. Without one, 1 if it is enabled and 0 if not. */
+  potential(node: number): number;
+  /** Calls `inspect` as if the node had moved, then takes the move back. */
+  lookAhead<Result>(node: number, inspect: () => Result): Result;
+}
+
+/** The nodes that may be picked, the longest-waiting first. */
+export interface Candidates extends Iterable<number> {
+  readonly count: number;
+  readonly oldest: number;
+  readonly newest: number;
+  has(node: number): boolean;
+}
+
+export interface ExactContext<Params> extends PolicyContext<Params> {
+  readonly candidates: Candidates;
+}
+
+/** A node is a candidate from `enabled` until `disabled`, `waiting` or `moved`. */
+export interface Scheduler<Choice> {
+  enabled?(node: number): void;
+  disabled?(node: number): void;
+  /** The node was picked and lacks a permit. It moves when that comes, if it is still enabled. */
+  waiting?(node: number): void;
+  /** If the node is still enabled after its move, `enabled` follows. */
+  moved?(node: number): void;
+  /** Called only while there are candidates. Steps count from 1. */
+  pick(step: number): Choice;
+}
+
+/** Hears only that a node may be enabled, which spares the runtime from finding out until the node is picked. */
+export interface LazyScheduler {
+  /** Not called again for this node until it has been picked. */
+  woke(node: number): void;
+  /** Removes and returns a woken node, or returns -1 if there is none. A node that proves disabled is passed over. */
+  pick(): number;
+}
+
+/** Picks one node at a time within a shard. */
+export interface ShardPolicy<Params> {
+  readonly scope: "shard";
+  readonly lazy?: false;
+  create(context: ExactContext<Params>): Scheduler<number>;
+}
+
+export interface LazyPolicy<Params> {
+  readonly scope: "shard";
+  readonly lazy: true;
+  create(context: PolicyContext<Params>): LazyScheduler;
+}
+
+/** Is asked once a step for nodes anywhere in the graph, which then move together. */
+export interface GraphPolicy<Params> {
+  readonly scope: "graph";
+  readonly lazy?: false;
+  create(context: ExactContext<Params>): Scheduler<number | Iterable<number>>;
+}
+
+/** Each enabled node decides for itself, in every step, from a hash of the seed, the step and its index. */
+export interface NodePolicy<Params> {
+  readonly scope: "node";
+  readonly lazy?: false;
+  /** The chance that an enabled node is drawn. If none is, the one with the least hash moves. */
+  probability(params: Params): number;
+  /** A drawn node gives way to a neighbour with a lesser hash: never, if that one is drawn, or if that one moves. */
+  readonly yields: "never" | "to-drawn" | "to-moving";
+}
+
+type Scoped<Params> = ShardPolicy<Params> | LazyPolicy<Params> | GraphPolicy<Params> | NodePolicy<Params>;
+
+export type Policy = {
+  readonly kind: "policy";
+  readonly name: string;
+  readonly params: ParamSpecs;
+} & Scoped<ParamValues>;
+
+/** Defines a scheduler policy. */
+export function definePolicy<Param extends string = never, const Values = unknown>(
+  definition: { readonly name: string; readonly params?: DeclaredParams<Param, Values> } & Scoped<
+    NoInfer<ParamsOf<Param, Values>>
+  >,
+): Policy {
+  const policy = { params: {}, ...definition, kind: "policy" } as unknown as Policy;
+  const problem = problemOf(policy);
+  if (problem) throw new CoppiceError("BAD_DEFINITION", `policy ${policy.name ?? "without a name"}: ${problem}`);
+  return policy;
+}
+
+function problemOf(policy: Policy): string | undefined {
+  if (typeof policy.name !== "string" || policy.name === "") return "it needs a name";
+  if (!["shard", "graph", "node"].includes(policy.scope)) return 'its scope must be "shard", "graph" or "node"';
+  if (policy.scope !== "node") return typeof policy.create === "function" ? undefined : "it needs a create function";
+  if (typeof policy.probability !== "function") return "it needs a probability function";
+  const yields = ["never", "to-drawn", "to-moving"];
+  return yields.includes(policy.yields) ? undefined : `yields must be one of ${yields.join(", ")}`;
+}

@@ -1,0 +1,193 @@
+import { type Draft, withDraft } from "../../draft.js";
+import { CoppiceError } from "../../errors.js";
+import { shared } from "../../shared-memory.js";
+import { clockSeconds } from "../clock.js";
+import { withCrew } from "../threads/crew.js";
+import type { Damage } from "./faults.js";
+import { jobOf } from "./job.js";
+import type { Outline } from "./jobs.js";
+import { type Leg, movesSoFar, pauseLeg, planLeg } from "./leg.js";
+import type { Fault, Job, Recovery, RunOptions, RunResult } from "./options.js";
+import { withStates } from "./result.js";
+import type { RunHandle } from "./run.js";
+import { type Activity, activityOf, joinActivities, span } from "./summary.js";
+import { Team } from "./team.js";
+import type { World } from "./world.js";
+
+const PROGRESS_MS = 100;
+
+/** A fault that is waiting to be applied. One from the options has no promise, and its refusal fails the run. */
+export interface Injection {
+  readonly fault: Fault & { readonly afterMoves?: number };
+  readonly resolve?: (recovery: Recovery) => void;
+  readonly reject?: (error: unknown) => void;
+}
+
+/** Leads a run from the caller's thread: it loads the system, then runs it leg by leg, with a fault between legs. */
+export class Conductor {
+  private readonly options: RunOptions;
+  private readonly job: Job;
+  private readonly events: RunHandle;
+  /** Shared with the handle, which adds to it. An injection stays in it until its recovery is known. */
+  private readonly injected: Injection[];
+  private readonly scripted: Injection[];
+  private readonly seconds = { load: 0, prepare: 0, run: 0 };
+  private readonly recoveries: Recovery[] = [];
+  private world!: World;
+  private outline!: Outline;
+  /** All legs so far, and the last alone. */
+  private total!: Activity;
+  private last!: Activity;
+  private leg: Leg | undefined;
+
+  constructor(options: RunOptions, events: RunHandle, injected: Injection[]) {
+    this.options = options;
+    this.job = jobOf(options);
+    this.events = events;
+    this.injected = injected;
+    this.scripted = (options.faults ?? []).map((fault) => ({ fault }));
+  }
+
+  start(): Promise<RunResult> {
+    const { out, trace } = this.options;
+    return withDraft(out, (outDraft) =>
+      withDraft(trace, (traceDraft) =>
+        withCrew(this.options, (crew) => this.conduct(new Team(crew, this.job), outDraft, traceDraft)),
+      ),
+    );
+  }
+
+  /** Applies the faults that were injected after the run had ended. */
+  resume(): Promise<void> {
+    if (this.options.trace !== undefined) {
+      throw new CoppiceError(
+        "CLOSED",
+        "the run's trace is closed: inject before it ends, or give the fault in the faults option",
+      );
+    }
+    return withCrew(this.options, async (crew) => {
+      const team = new Team(crew, this.job);
+      await this.openTrace(team, undefined);
+      await this.applyFaults(team);
+    });
+  }
+
+  pause(): void {
+    if (this.leg) pauseLeg(this.leg);
+  }
+
+  private async conduct(team: Team, out: Draft | undefined, trace: Draft | undefined): Promise<RunResult> {
+    const { job, seconds } = this;
+    const began = clockSeconds();
+    const loading = team.worker(0).load(job);
+    const { graph, workers, seconds: graphSeconds } = await loading;
+    const [prepared] = await Promise.all([team.worker(0).prepare(job, graph, workers), team.getReady(workers)]);
+    ({ world: this.world, outline: this.outline } = prepared);
+    await this.openTrace(team, trace);
+    seconds.load = graphSeconds + prepared.seconds;
+    seconds.prepare = (await this.runLeg(team, undefined, 0)).began - began - seconds.load;
+    this.announce();
+    await this.applyFaults(team);
+
+    const { world, outline, total } = this;
+    await team.scribe?.finish({ converged: total.converged, cycleLength: total.cycleLength });
+    if (out) await team.lead<typeof import("./state-file.js")>("./state-file.js").writeState(out, job.protocol, world);
+    const { params, seed, layout } = world.setup;
+    const facts = {
+      protocol: outline.name,
+      policy: outline.policy,
+      params,
+      seed,
+      nodes: layout.nodes,
+      cutEdges: world.cut.length / 2,
+    };
+    return withStates(
+      { ...facts, ...total, seconds: { ...seconds }, recoveries: [...this.recoveries] },
+      outline,
+      world,
+    );
+  }
+
+  private async openTrace(team: Team, draft: Draft | undefined): Promise<void> {
+    if (!draft && this.events.listenerCount("move") === 0) return;
+    await team.openTrace(draft, this.world, this.outline, this.job.allowAdjacent ?? false);
+  }
+
+  /** `answered` is how many of the injections this leg is the recovery from. Any more pause it at once. */
+  private async runLeg(
+    team: Team,
+    movers: Uint8Array | undefined,
+    answered: number,
+  ): Promise<{ began: number; seconds: number }> {
+    const { world, outline, job, events } = this;
+    const before = this.total?.moves ?? 0;
+    const left = (job.maxMoves ?? Number.POSITIVE_INFINITY) - before;
+    const limit = Math.min(left, this.scripted[0]?.fault.afterMoves ?? left);
+    const leg = planLeg(world, outline.inLockstep, {
+      ...job,
+      maxMoves: Number.isFinite(limit) ? limit : undefined,
+      stepsBefore: this.total?.steps,
+      movers,
+      recording: await team.record(world),
+    });
+    this.leg = leg;
+    if (this.injected.length > answered) this.pause();
+    const ticker = setInterval(() => events.emit("progress", { moves: before + movesSoFar(leg) }), PROGRESS_MS).unref();
+    const onMove = events.listenerCount("move") > 0 ? events.emit.bind(events, "move") : undefined;
+    const reports = await team
+      .runLeg(leg, onMove as Parameters<Team["runLeg"]>[1])
+      .finally(() => clearInterval(ticker));
+
+    const activity = activityOf(outline.rules, world, reports, await team.worker(0).verdictOn(job.protocol, world));
+    const paused = activity.stopped === "max-moves" && (limit < left || this.injected.length > answered);
+    this.last = paused ? { ...activity, stopped: "paused" } : activity;
+    this.total = this.total ? joinActivities(this.total, this.last) : this.last;
+    const timing = span(reports);
+    this.seconds.run += timing.seconds;
+    return timing;
+  }
+
+  private announce(): void {
+    this.events.emit("progress", { moves: this.total.moves });
+    if (this.last.converged) this.events.emit("converged", this.last);
+  }
+
+  private async applyFaults(team: Team): Promise<void> {
+    const faults = (): ReturnType<typeof team.lead<typeof import("./faults.js")>> => team.lead("./faults.js");
+    for (;;) {
+      const due = this.last.converged || this.last.stopped === "paused";
+      const injection = this.injected[0] ?? (due ? this.scripted.shift() : undefined);
+      if (!injection) return;
+      const { fault, resolve, reject } = injection;
+      let damage: Damage;
+      try {
+        damage = await faults().applyFault(this.job, this.world, fault, this.recoveries.length);
+      } catch (error) {
+        if (!reject) throw error;
+        this.injected.shift();
+        reject(error);
+        if (this.last.stopped !== "paused") continue;
+        await this.runLeg(team, undefined, 0);
+        this.announce();
+        continue;
+      }
+      const { world, hit } = damage;
+      const before = this.last.outputs;
+      this.world = world;
+      await (fault.kind === "corrupt"
+        ? team.scribe?.corruption(hit, world.state)
+        : team.scribe?.edit(fault.kind, world));
+      const movers = shared(Uint8Array, world.setup.layout.nodes);
+      const { seconds } = await this.runLeg(team, movers, resolve ? 1 : 0);
+      const changed = Object.fromEntries(
+        Object.entries(this.last.outputs).map(([name, value]) => [name, value !== before[name]]),
+      );
+      const spread = await faults().spreadOf(world.setup.layout, hit, movers);
+      const recovery: Recovery = { fault: fault.kind, nodesHit: hit.length, ...spread, changed, seconds, ...this.last };
+      this.recoveries.push(recovery);
+      if (resolve) this.injected.shift();
+      resolve?.(recovery);
+      this.announce();
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { DISABLED, type Machine } from "../../../model/machine.js";
+import type { LazyScheduler } from "../../../model/policy.js";
+import { guarded } from "../../../model/protocol-fault.js";
+import { MachineSystem } from "../../../model/system.js";
+import type { Observer } from "../observers.js";
+import type { Offers } from "../offers.js";
+import { Tracker } from "../tracker.js";
+
+/**
+ * Looks at a node's whole neighbourhood after each move, for what laziness cannot give: a policy's exact candidates,
+ * rounds, and the first legitimate state of a protocol that never falls silent. With offers, it is the scheduler too.
+ */
+export class ExactTracking implements Observer, LazyScheduler {
+  readonly tracker: Tracker;
+  readonly offers: Offers | undefined;
+  private readonly machine: Machine;
+  private readonly system: MachineSystem | undefined;
+  private readonly offsets: Int32Array;
+  private readonly targets: Int32Array;
+  private readonly first: number;
+  private readonly end: number;
+  private moves = 0;
+
+  constructor(machine: Machine, offers: Offers | undefined, first: number, end: number) {
+    this.machine = machine;
+    this.offers = offers;
+    this.tracker = new Tracker(machine);
+    this.system = machine.protocol.silent ? undefined : new MachineSystem(machine, this.tracker);
+    this.offsets = machine.setup.layout.offsets;
+    this.targets = machine.setup.layout.targets;
+    this.first = first;
+    this.end = end;
+  }
+
+  /** Returns whether the leg is over before its first move. */
+  begin(): boolean {
+    const { tracker, offers, first, end } = this;
+    for (let slot = first; slot < end; slot++) tracker.refresh(slot);
+    if (offers)
+      for (const slot of this.machine.setup.layout.slots) if (tracker.isEnabled[slot]) offers.update(slot, true);
+    return this.isOver();
+  }
+
+  before(): void {
+    if (this.tracker.pending === 0) this.tracker.beginRound();
+  }
+
+  after(slot: number): boolean {
+    const { offsets, targets, first, end } = this;
+    this.moves++;
+    this.tracker.retire(slot);
+    this.offers?.moved(slot);
+    for (let edge = offsets[slot], last = offsets[slot + 1]; edge < last; edge++) {
+      if (targets[edge] >= first && targets[edge] < end) this.refresh(targets[edge]);
+    }
+    this.refresh(slot);
+    return this.system !== undefined && this.isOver();
+  }
+
+  refresh(slot: number): void {
+    const was = this.tracker.isEnabled[slot] === 1;
+    const is = this.tracker.refresh(slot) !== DISABLED;
+    if (is !== was) this.offers?.update(slot, is);
+  }
+
+  /** A neighbour in another shard moved. Offering the slot anew lets a policy revise what it thought of it. */
+  neighborMoved(slot: number): void {
+    this.tracker.retire(slot);
+    this.offers?.update(slot, false);
+    this.refresh(slot);
+  }
+
+  woke(): void {}
+
+  pick(): number {
+    const offers = this.offers as Offers;
+    return offers.count === 0 ? -1 : offers.pickOne(this.moves + 1);
+  }
+
+  private isOver(): boolean {
+    const { machine, system } = this;
+    return system !== undefined && guarded(machine, () => machine.protocol.legitimate(system));
+  }
+}

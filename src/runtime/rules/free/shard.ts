@@ -1,0 +1,178 @@
+import { createMachine, type Machine } from "../../../model/machine.js";
+import type { LazyScheduler } from "../../../model/policy.js";
+import type { Protocol } from "../../../model/protocol.js";
+import { clockSeconds } from "../../clock.js";
+import { Barrier } from "../../router/barrier.js";
+import { Router } from "../../router/router.js";
+import { Recorder } from "../../trace/recording.js";
+import type { ChosenPolicy } from "../definitions.js";
+import { type Leg, pauseLeg, ROW, type ShardReport } from "../leg.js";
+import { observe } from "../observers.js";
+import { badPick, Offers } from "../offers.js";
+import { MachineContext } from "../policy-context.js";
+import { shardFault } from "../shard-fault.js";
+import { Allowance } from "./allowance.js";
+import { Border } from "./border.js";
+import { ExactTracking } from "./exact.js";
+import { BORDER, BUSY, type Core, type Loop, loopFor, WOKEN } from "./loop.js";
+
+/** Picks between looks at the mail: a few microseconds' worth. */
+const BURST = 256;
+const BURST_US = 5;
+const ALLOWANCE_WAIT_MS = 0.05;
+
+/** Runs one shard under an ordered policy: free of the other shards, but for the permits on its border. */
+export function runFree(protocol: Protocol, policy: ChosenPolicy, leg: Leg, shard: number): ShardReport {
+  const { setup, state, moveCounts, bounds } = leg.world;
+  const from = bounds[shard] * setup.width;
+  const to = bounds[shard + 1] * setup.width;
+  // A private copy, so that a neighbour's state can come only by message. Untouched pages cost nothing.
+  const own = bounds.length === 2 ? state : new Int32Array(state.length);
+  if (own !== state) own.set(state.subarray(from, to), from);
+  const machine = createMachine(protocol, setup, own, moveCounts);
+  try {
+    const report = new FreeShard(machine, policy, leg, shard).run();
+    if (own !== state) state.set(own.subarray(from, to), from);
+    return report;
+  } catch (cause) {
+    throw shardFault(machine, policy, leg.board[shard * ROW] + 1, cause);
+  }
+}
+
+class FreeShard {
+  private readonly policy: ChosenPolicy;
+  private readonly leg: Leg;
+  private readonly shard: number;
+  private readonly core: Core;
+  private readonly loop: Loop;
+  private readonly router: Router;
+  private readonly allowance: Allowance;
+  private readonly border: Border | undefined;
+  private readonly exact: ExactTracking | undefined;
+  private readonly recorder: Recorder | undefined;
+  private readonly ruleCounts: Float64Array;
+  private readonly picks: number;
+  private idleMs = 0;
+  private blockedMs = 0;
+
+  constructor(machine: Machine, policy: ChosenPolicy, leg: Leg, shard: number) {
+    const { protocol, setup } = machine;
+    const { nodes, offsets, targets } = setup.layout;
+    const { definition } = policy;
+    const [first, end] = leg.world.bounds.subarray(shard);
+    const lazy = definition.lazy === true;
+    const offers = lazy ? undefined : new Offers(machine, policy, shard, end - first);
+    this.policy = policy;
+    this.leg = leg;
+    this.shard = shard;
+    this.exact = offers || leg.rounds || !protocol.silent ? new ExactTracking(machine, offers, first, end) : undefined;
+    this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
+    this.core = {
+      machine,
+      scheduler: lazy
+        ? definition.create(new MachineContext(machine, policy, shard, end - first))
+        : (this.exact as LazyScheduler),
+      observer: observe(leg, this.recorder, this.exact),
+      flags: new Uint8Array(nodes).fill(WOKEN, first, end),
+      offsets,
+      targets,
+      ruleCounts: new Int32Array(protocol.rules.length),
+      finished: false,
+    };
+    this.loop = loopFor(protocol, definition, `${this.core.observer?.constructor.name}`);
+    this.router = new Router(leg.router, shard);
+    this.allowance = new Allowance(leg.allowance);
+    this.border =
+      leg.router.shards > 1 ? new Border(leg, shard, this.core, this.loop, this.router, this.exact) : undefined;
+    this.ruleCounts = new Float64Array(protocol.rules.length);
+    this.picks = leg.moveCostUs ? Math.min(BURST, Math.ceil(BURST_US / leg.moveCostUs)) : BURST;
+  }
+
+  run(): ShardReport {
+    const { core, leg, router, shard } = this;
+    const alone = leg.router.shards === 1;
+    new Barrier(leg.barrier, leg.router.shards).meet();
+    const began = clockSeconds();
+    wakeAll(core.scheduler, leg.world.bounds[shard], leg.world.bounds[shard + 1]);
+    core.finished = this.exact?.begin() ?? false;
+    while (!router.ended) this.work();
+    const ended = clockSeconds();
+    this.recorder?.finish();
+    return {
+      ruleCounts: Array.from(this.ruleCounts),
+      began,
+      ended,
+      idleMs: this.idleMs,
+      blockedMs: this.blockedMs,
+      permitWaits: this.border?.waits ?? 0,
+      steps: alone ? leg.board[0] : undefined,
+      rounds: alone && leg.rounds ? this.exact?.tracker.rounds : undefined,
+    };
+  }
+
+  /** Takes the mail, runs one burst and sends what came of it. */
+  private work(): void {
+    const { core, router, border, allowance } = this;
+    if (core.finished || allowance.exhausted) {
+      pauseLeg(this.leg);
+      return;
+    }
+    if (border) router.drain(border);
+    const claimed = allowance.claim(this.picks);
+    const served = border ? border.serve(claimed) : 0;
+    const pick = this.loop.burst(core, claimed - served);
+    if (pick !== BUSY && pick !== -1) this.pickedOnBorder(pick);
+    allowance.settle(claimed, this.countMoves());
+    if (pick === -1) this.rest();
+    else router.flush();
+    // Another shard has claimed the last moves, and will soon make them or give them back.
+    if (claimed === 0) router.wait(ALLOWANCE_WAIT_MS);
+  }
+
+  private pickedOnBorder(slot: number): void {
+    const { flags, machine } = this.core;
+    if (this.border && flags[slot] === (BORDER | WOKEN)) this.border.picked(slot);
+    else {
+      const step = this.leg.board[this.shard * ROW] + this.countMoves() + 1;
+      throw badPick(
+        machine,
+        this.policy,
+        step,
+        slot,
+        flags[slot] === undefined ? undefined : slot,
+        flags.indexOf(WOKEN),
+      );
+    }
+  }
+
+  private countMoves(): number {
+    const { ruleCounts } = this.core;
+    let moves = 0;
+    for (let rule = 0; rule < ruleCounts.length; rule++) {
+      moves += ruleCounts[rule];
+      this.ruleCounts[rule] += ruleCounts[rule];
+      ruleCounts[rule] = 0;
+    }
+    this.leg.board[this.shard * ROW] += moves;
+    return moves;
+  }
+
+  private rest(): void {
+    const since = performance.now();
+    this.router.rest();
+    if (this.border?.hungry) this.blockedMs += performance.now() - since;
+    else this.idleMs += performance.now() - since;
+    if (this.router.ended && !this.exact?.offers) this.requireNoneWoken();
+  }
+
+  /** A lazy policy that has lost a node would otherwise pass for convergence. */
+  private requireNoneWoken(): void {
+    const { flags, machine } = this.core;
+    const lost = flags.indexOf(WOKEN);
+    if (lost >= 0) throw badPick(machine, this.policy, this.leg.board[this.shard * ROW] + 1, -1, undefined, lost);
+  }
+}
+
+function wakeAll(scheduler: LazyScheduler, first: number, end: number): void {
+  for (let slot = first; slot < end; slot++) scheduler.woke(slot);
+}

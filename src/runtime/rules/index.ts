@@ -1,0 +1,20 @@
+import type { ReplayOptions, ReplayResult } from "../trace/replay.js";
+import type { FinalStates } from "./result.js";
+import type { SimulateOptions } from "./simulate.js";
+import type { RunSummary } from "./summary.js";
+
+export type { Move } from "../trace/format.js";
+export type { Fault, Recovery, RunOptions, RunResult } from "./options.js";
+export { type RunEvents, type RunHandle, run } from "./run.js";
+export type { Activity, WorkerSummary } from "./summary.js";
+export type { ReplayOptions, ReplayResult, RunSummary, SimulateOptions };
+
+/** Runs a protocol on the calling thread, as `run` does on one worker. It takes definitions as well as paths. */
+export async function simulate(options: SimulateOptions): Promise<RunSummary & FinalStates> {
+  return (await import("./simulate.js")).simulate(options);
+}
+
+/** Re-executes a trace on the calling thread, in bounded memory, and audits every move. */
+export async function replay(path: string, options?: ReplayOptions): Promise<ReplayResult> {
+  return (await import("../trace/replay.js")).replay(path, options);
+}

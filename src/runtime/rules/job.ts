@@ -1,0 +1,48 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { CoppiceError, checkInteger } from "../../errors.js";
+import { chooseSeed } from "../../random.js";
+import { MAX_WORKERS } from "../threads/pool.js";
+import { checkMoveOptions } from "./leg.js";
+import type { Job, RunOptions } from "./options.js";
+
+function textOf(option: string, source: unknown): string {
+  if (source instanceof URL) return fileURLToPath(source);
+  if (typeof source === "string") return source;
+  throw new CoppiceError(
+    "USAGE",
+    `${option} must be a built-in's name or a module's path, since workers load it themselves. ` +
+      "To run a definition that you hold, on this thread, use simulate",
+  );
+}
+
+/** Refuses outputs that would replace each other, or one of the inputs. */
+export function requireDistinctFiles(outputs: readonly (string | undefined)[], inputs: readonly unknown[]): void {
+  const taken = inputs.filter((input) => typeof input === "string").map((input) => resolve(input));
+  for (const output of outputs) {
+    if (output === undefined || output.startsWith("/dev/")) continue;
+    if (taken.includes(resolve(output)))
+      throw new CoppiceError("USAGE", `${output} is named twice, and writing it would lose one of its uses`);
+    taken.push(resolve(output));
+  }
+}
+
+/** Checks what can be checked without a thread. */
+export function jobOf(options: RunOptions): Job {
+  const { faults = [], out, trace, signal: _signal, pool: _pool, ...rest } = options;
+  const { protocol, policy, partition, graph, workers, seed } = rest;
+  checkMoveOptions(options);
+  if (workers !== undefined) checkInteger("the number of workers", workers, 1, MAX_WORKERS);
+  for (const { afterMoves = 0 } of faults) checkInteger("afterMoves", afterMoves, 0);
+  const job: Job = {
+    ...rest,
+    protocol: textOf("protocol", protocol),
+    policy: policy === undefined ? undefined : textOf("policy", policy),
+    partition: partition === undefined ? undefined : textOf("partition", partition),
+    graph: graph instanceof URL ? fileURLToPath(graph) : graph,
+    seed: chooseSeed(seed),
+    seeded: seed !== undefined,
+  };
+  requireDistinctFiles([out, trace], [job.graph, job.protocol, job.policy]);
+  return job;
+}

@@ -1,0 +1,80 @@
+// What a run asks of its threads. All heavy work is here, so the caller's event loop stays free.
+import type { Graph } from "../../graph/graph.js";
+import type { Protocol } from "../../model/protocol.js";
+import { clockSeconds } from "../clock.js";
+import { type ChosenPolicy, loadPolicy, loadProtocol } from "./definitions.js";
+import type { Leg, ShardReport } from "./leg.js";
+import type { Job } from "./options.js";
+import { policyParams } from "./policy-context.js";
+import { loadGraphFor } from "./problem.js";
+import { chooseWorkers, partitionFor } from "./sharding.js";
+import { applyStart, loadStart } from "./start.js";
+import { judge, policyLabel, type Verdict } from "./summary.js";
+import { createWorld, type World } from "./world.js";
+
+/** What every shard needs of a job. */
+export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams">;
+
+/** What the caller's thread needs to know of the definitions, which it never loads. */
+export interface Outline extends Pick<Protocol, "name" | "rules" | "fields"> {
+  readonly policy: string;
+  readonly inLockstep: boolean;
+}
+
+async function definitionsOf(job: Definitions): Promise<[Protocol, ChosenPolicy]> {
+  const protocol = await loadProtocol(job.protocol);
+  return [protocol, await loadPolicy(job.policy ?? protocol.policy, job.policyParams)];
+}
+
+async function hostFor({
+  definition,
+}: ChosenPolicy): Promise<(...args: [Protocol, ChosenPolicy, Leg, number]) => ShardReport> {
+  return definition.scope === "shard"
+    ? (await import("./free/shard.js")).runFree
+    : (await import("./lockstep/shard.js")).runLockstep;
+}
+
+/** Loads all the code that a shard will run. */
+export async function getReady(job: Definitions): Promise<void> {
+  await hostFor((await definitionsOf(job))[1]);
+}
+
+export async function load(job: Job): Promise<{ graph: Graph; workers: number; seconds: number }> {
+  const [protocol, policy] = await definitionsOf(job);
+  const began = clockSeconds();
+  const graph = await loadGraphFor(protocol, job, job.seed);
+  return { graph, seconds: clockSeconds() - began, workers: chooseWorkers(protocol, policy.definition, graph, job) };
+}
+
+/** `seconds` is the time spent reading the start. */
+export async function prepare(
+  job: Job,
+  graph: Graph,
+  workers: number,
+): Promise<{ world: World; outline: Outline; seconds: number }> {
+  const [protocol, policy] = await definitionsOf(job);
+  const world = createWorld(protocol, graph, await partitionFor(graph, workers, job), job);
+  const began = clockSeconds();
+  const start = await loadStart(protocol, graph, job.init);
+  const seconds = clockSeconds() - began;
+  applyStart(protocol, world.setup, start, world.state);
+  const outline: Outline = {
+    name: protocol.name,
+    rules: protocol.rules,
+    fields: Object.fromEntries(
+      Object.entries(protocol.fields).map(([name, spec]) => [name, spec === "pointer" ? spec : { max: 0 }]),
+    ),
+    policy: policyLabel(policy.definition.name, policyParams(policy, world.setup)),
+    inLockstep: policy.definition.scope !== "shard",
+  };
+  return { world, outline, seconds };
+}
+
+export async function runShard(job: Definitions, leg: Leg, shard: number): Promise<ShardReport> {
+  const [protocol, policy] = await definitionsOf(job);
+  return (await hostFor(policy))(protocol, policy, leg, shard);
+}
+
+export async function verdictOn(protocol: string, world: World): Promise<Verdict> {
+  return judge(await loadProtocol(protocol), world);
+}

@@ -1,0 +1,65 @@
+import { EventEmitter } from "eventemitter3";
+import type { Move } from "../trace/format.js";
+import type { Conductor, Injection } from "./conductor.js";
+import type { Fault, Recovery, RunOptions, RunResult } from "./options.js";
+import type { Activity } from "./summary.js";
+
+export interface RunEvents {
+  /** Ten times a second, and at the end. */
+  progress: [{ readonly moves: number }];
+  /** Every move, in order. Listen straight after `run`: a run that nobody listens to records nothing. */
+  move: [Move];
+  /** At first, and again after each fault. A listener may `inject` to keep the run going. */
+  converged: [Activity];
+}
+
+/** A run in progress. Await it, or its `result`. */
+export class RunHandle extends EventEmitter<RunEvents> implements PromiseLike<RunResult> {
+  readonly result: Promise<RunResult>;
+  private readonly injected: Injection[] = [];
+  private conductor: Conductor | undefined;
+  /** The run, then the work for each injection that it has not taken. */
+  private activity: Promise<unknown>;
+
+  constructor(options: RunOptions) {
+    super();
+    this.result = import("./conductor.js").then(({ Conductor }) => {
+      this.conductor = new Conductor(options, this, this.injected);
+      return this.conductor.start();
+    });
+    this.activity = this.result;
+  }
+
+  // biome-ignore lint/suspicious/noThenProperty: awaiting the handle is the point.
+  then<Value = RunResult, Other = never>(
+    onResult?: ((result: RunResult) => Value | PromiseLike<Value>) | null,
+    onError?: ((error: unknown) => Other | PromiseLike<Other>) | null,
+  ): Promise<Value | Other> {
+    return this.result.then(onResult, onError);
+  }
+
+  catch<Other>(onError: (error: unknown) => Other | PromiseLike<Other>): Promise<RunResult | Other> {
+    return this.result.catch(onError);
+  }
+
+  /**
+   * Pauses the system, applies the fault and runs on. It works after the result has come, too, unless there was a
+   * trace. A fault that is refused rejects here and leaves the system as it was.
+   */
+  inject(fault: Fault): Promise<Recovery> {
+    return new Promise((resolve, reject) => {
+      const injection = { fault, resolve, reject };
+      this.injected.push(injection);
+      this.conductor?.pause();
+      this.activity = this.activity.then(() =>
+        this.injected.includes(injection) ? this.conductor?.resume() : undefined,
+      );
+      this.activity.catch(reject);
+    });
+  }
+}
+
+/** Runs a rule protocol on worker threads. */
+export function run(options: RunOptions): RunHandle {
+  return new RunHandle(options);
+}

@@ -1,0 +1,79 @@
+import { availableParallelism } from "node:os";
+import { CoppiceError, messageOf } from "../../errors.js";
+import type { Graph } from "../../graph/graph.js";
+import {
+  type Partition,
+  type Partitioner,
+  partitionBy,
+  partitioners,
+  partitionSubtrees,
+} from "../../graph/partition.js";
+import { breadthFirstParents } from "../../graph/shape.js";
+import type { Policy } from "../../model/policy.js";
+import type { Protocol } from "../../model/protocol.js";
+import { importDefault, isModulePath } from "../modules.js";
+import type { Job } from "./options.js";
+
+/** A further worker pays for its start once it has this many plain moves to make. */
+const MOVES_FOR_A_WORKER = 500_000;
+const MOVES_A_NODE = 5;
+const PLAIN_MOVE_US = 0.04;
+
+export function chooseWorkers(protocol: Protocol, policy: Policy, graph: Graph, job: Job): number {
+  const ordered = policy.scope === "shard";
+  const needsOne =
+    ordered && (job.rounds ? "counting rounds" : !protocol.silent && `${protocol.name}, which never falls silent,`);
+  if (needsOne && (job.workers ?? 1) > 1) {
+    const advice = "use one worker, or a set policy such as independent";
+    throw new CoppiceError(
+      "USAGE",
+      `${needsOne} needs all moves in one order, which several workers under ${policy.name} do not give: ${advice}`,
+    );
+  }
+  if (job.workers !== undefined) return Math.min(job.workers, graph.nodes);
+  if (needsOne || (ordered && job.seeded) || (policy.scope === "graph" && !job.moveCostUs)) return 1;
+
+  const cores = Math.min(availableParallelism(), graph.nodes);
+  const workersFor = (moves: number): number =>
+    Math.floor((moves * (1 + (job.moveCostUs ?? 0) / PLAIN_MOVE_US)) / MOVES_FOR_A_WORKER);
+  const broad = MOVES_A_NODE * graph.nodes;
+  // A deep graph takes far more moves than its size suggests: a path, about a sixth of its length squared.
+  return workersFor(broad) >= cores ? cores : Math.max(1, Math.min(cores, workersFor(broad + depthOf(graph) ** 2 / 6)));
+}
+
+/** The greatest distance from the first node. */
+function depthOf(graph: Graph): number {
+  const parents = breadthFirstParents(graph);
+  const depths = new Int32Array(graph.nodes);
+  const trail: number[] = [];
+  let deepest = 0;
+  for (let start = 1; start < graph.nodes; start++) {
+    for (let node = start; node > 0 && depths[node] === 0 && parents[node] >= 0; node = parents[node]) trail.push(node);
+    for (let node = trail.pop(); node !== undefined; node = trail.pop()) depths[node] = depths[parents[node]] + 1;
+    deepest = Math.max(deepest, depths[start]);
+  }
+  return deepest;
+}
+
+export async function partitionFor(
+  graph: Graph,
+  shards: number,
+  { partition = "subtrees", seed, moveCostUs }: Job,
+): Promise<Partition> {
+  if (partition === "subtrees") return partitionSubtrees(graph, shards, (moveCostUs ?? 0) >= 1);
+  const partitioner = isModulePath(partition)
+    ? await importDefault(partition)
+    : Object.hasOwn(partitioners, partition) && partitioners[partition];
+  if (typeof partitioner !== "function") {
+    const known = ["subtrees", ...Object.keys(partitioners)].join(", ");
+    throw new CoppiceError(
+      "USAGE",
+      `${partition} is no partitioner: give one of ${known}, or a module whose default export is a function`,
+    );
+  }
+  try {
+    return partitionBy(partitioner as Partitioner, { graph, shards, seed });
+  } catch (cause) {
+    throw new CoppiceError("BAD_DEFINITION", `the partitioner ${partition} failed: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,71 @@
+import type { Graph } from "../../graph/graph.js";
+import { partitionSubtrees } from "../../graph/partition.js";
+import type { ParamValues } from "../../model/params.js";
+import type { Policy } from "../../model/policy.js";
+import type { Protocol } from "../../model/protocol.js";
+import { chooseSeed } from "../../random.js";
+import { clockSeconds } from "../clock.js";
+import { type ChosenPolicy, loadPolicy, loadProtocol, type Source } from "./definitions.js";
+import { runFree } from "./free/shard.js";
+import { checkMoveOptions, type MoveOptions, planLeg } from "./leg.js";
+import { runLockstep } from "./lockstep/shard.js";
+import { policyParams } from "./policy-context.js";
+import { loadGraphFor, type ProblemOptions } from "./problem.js";
+import { type FinalStates, withStates } from "./result.js";
+import { applyStart, type Init, loadStart, type Start } from "./start.js";
+import { activityOf, judge, policyLabel, type RunSummary, span } from "./summary.js";
+import { createWorld } from "./world.js";
+
+export interface SimulateOptions extends ProblemOptions, MoveOptions {
+  readonly protocol: Source<Protocol>;
+  /** Default: the protocol's own, which is `fifo` unless it says otherwise. */
+  readonly policy?: Source<Policy>;
+  readonly policyParams?: ParamValues;
+  /** Default: "random". */
+  readonly init?: Init;
+}
+
+export interface TrialOptions extends MoveOptions {
+  readonly seed: number;
+  readonly params?: ParamValues;
+  readonly init?: Start;
+}
+
+/** Runs a protocol on the calling thread, as `run` does on one worker. */
+export async function simulate(options: SimulateOptions): Promise<RunSummary & FinalStates> {
+  const began = clockSeconds();
+  const seed = chooseSeed(options.seed);
+  const protocol = await loadProtocol(options.protocol);
+  const policy = await loadPolicy(options.policy ?? protocol.policy, options.policyParams);
+  const graph = await loadGraphFor(protocol, options, seed);
+  const init = await loadStart(protocol, graph, options.init);
+  return simulateGraph(protocol, policy, graph, { ...options, seed, init }, clockSeconds() - began);
+}
+
+/** The same for what is already loaded. The graph must have passed `checkGraph`. */
+export function simulateGraph(
+  protocol: Protocol,
+  policy: ChosenPolicy,
+  graph: Graph,
+  options: TrialOptions,
+  load: number = 0,
+): RunSummary & FinalStates {
+  checkMoveOptions(options);
+  const loaded = clockSeconds();
+  const world = createWorld(protocol, graph, partitionSubtrees(graph, 1), options);
+  applyStart(protocol, world.setup, options.init ?? "random", world.state);
+  const leg = planLeg(world, policy.definition.scope !== "shard", options);
+  const reports = [(leg.lockstep ? runLockstep : runFree)(protocol, policy, leg, 0)];
+  const { began, seconds } = span(reports);
+  const summary: RunSummary = {
+    protocol: protocol.name,
+    policy: policyLabel(policy.definition.name, policyParams(policy, world.setup)),
+    params: world.setup.params,
+    seed: options.seed,
+    nodes: graph.nodes,
+    cutEdges: 0,
+    seconds: { load, prepare: began - loaded, run: seconds },
+    ...activityOf(protocol.rules, world, reports, judge(protocol, world)),
+  };
+  return withStates(summary, protocol, world);
+}

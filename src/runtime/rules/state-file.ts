@@ -1,0 +1,52 @@
+import { type Draft, writeDraft } from "../../draft.js";
+import { nodeName } from "../../graph/names.js";
+import { createMachine } from "../../model/machine.js";
+import { guarded } from "../../model/protocol-fault.js";
+import { type NamedState, nameState, portName } from "../../model/states.js";
+import { outputsOf } from "../../model/system.js";
+import { loadProtocol } from "./definitions.js";
+import type { World } from "./world.js";
+
+/** Writes the final state: as DOT if the file's name says so, and otherwise as CSV. */
+export async function writeState(
+  draft: Draft,
+  source: string,
+  { setup, state }: Pick<World, "setup" | "state">,
+): Promise<void> {
+  const protocol = await loadProtocol(source);
+  const machine = createMachine(protocol, setup, state);
+  const { graph, layout } = setup;
+  const pointers = Object.entries(protocol.pointers);
+  const columnsOf = (node: number): NamedState => {
+    const slot = layout.slots[node];
+    const columns = nameState(protocol, setup, slot, state);
+    for (const [name, read] of pointers) columns[name] = portName(setup, slot, read(machine.view(slot)));
+    return columns;
+  };
+
+  if (!/\.(dot|gv)$/i.test(draft.path)) {
+    const { nodeTableText } = await import("../../graph/node-table.js");
+    const header = [...Object.keys(protocol.fields), ...Object.keys(protocol.pointers)];
+    const rowOf = (node: number): (string | number)[] => Object.values(columnsOf(node)).map((cell) => cell ?? "");
+    return guarded(machine, () => writeDraft(draft, nodeTableText(graph, header, rowOf)));
+  }
+
+  const { dotText } = await import("../../graph/dot-text.js");
+  const outputs = Object.entries(guarded(machine, () => outputsOf(machine)));
+  const attributesOf = (node: number): Record<string, string | number> => {
+    const name = nodeName(graph, node);
+    const columns = Object.entries(columnsOf(node)).filter(
+      (column): column is [string, string | number] => column[1] !== null,
+    );
+    const fields = columns.filter(([column]) => column in protocol.fields).map((column) => column.join(" "));
+    // A node that an output names, such as the leader, is marked with that output.
+    const roles = outputs.filter(([, value]) => value === name).map(([role]) => role);
+    const marks = roles.length > 0 && {
+      ...Object.fromEntries(roles.map((role) => [role, "true"])),
+      style: "filled",
+      fillcolor: "gold",
+    };
+    return { ...Object.fromEntries(columns), label: [name, ...fields, ...roles].join("\n"), ...marks };
+  };
+  guarded(machine, () => writeDraft(draft, dotText(graph, attributesOf)));
+}

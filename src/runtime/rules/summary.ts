@@ -1,0 +1,139 @@
+import { createMachine } from "../../model/machine.js";
+import type { ParamValues } from "../../model/params.js";
+import type { OutputValue, Protocol } from "../../model/protocol.js";
+import { guarded } from "../../model/protocol-fault.js";
+import { MachineSystem, outputsOf } from "../../model/system.js";
+import type { ShardReport } from "./leg.js";
+import type { World } from "./world.js";
+
+/** Why a run ended. It is `stuck` when no node is enabled and the state is not legitimate; `paused` for a fault. */
+export type Stop = "converged" | "max-moves" | "livelock" | "stuck" | "paused";
+
+export interface WorkerSummary {
+  readonly nodes: number;
+  readonly moves: number;
+  /** How often one of its nodes had to wait for a permit. */
+  readonly permitWaits: number;
+  /** Blocked: it had work but was waiting for another worker. Idle: it had none. */
+  readonly seconds: { readonly busy: number; readonly idle: number; readonly blocked: number };
+}
+
+/** What happened between two moments of rest. */
+export interface Activity {
+  readonly converged: boolean;
+  readonly stopped: Stop;
+  readonly moves: number;
+  /** The moves by rule. */
+  readonly rules: Readonly<Record<string, number>>;
+  /** On one worker or in lockstep. */
+  readonly steps?: number;
+  /** In lockstep, or on request. A round that has begun counts. */
+  readonly rounds?: number;
+  /** For a livelock, the steps after which the state repeats. */
+  readonly cycleLength?: number;
+  readonly outputs: Readonly<Record<string, OutputValue>>;
+  readonly workers: readonly WorkerSummary[];
+}
+
+export interface RunSummary extends Activity {
+  readonly protocol: string;
+  readonly policy: string;
+  readonly params: ParamValues;
+  readonly seed: number;
+  readonly nodes: number;
+  readonly cutEdges: number;
+  /** Reading or generating; partitioning and starting workers; from the first guard to detected convergence. */
+  readonly seconds: { readonly load: number; readonly prepare: number; readonly run: number };
+}
+
+/** What the state alone says. */
+export interface Verdict {
+  readonly terminal: boolean;
+  readonly converged: boolean;
+  readonly outputs: Activity["outputs"];
+}
+
+/** Looks at the final state afresh, so that convergence never rests on the router's word alone. */
+export function judge(
+  protocol: Protocol,
+  { setup, state, moveCounts }: Pick<World, "setup" | "state" | "moveCounts">,
+): Verdict {
+  const machine = createMachine(protocol, setup, state, moveCounts);
+  return guarded(machine, () => {
+    const system = new MachineSystem(machine);
+    const terminal = system.enabled === 0;
+    const converged = (terminal || !protocol.silent) && Boolean(protocol.legitimate(system));
+    return { terminal, converged, outputs: outputsOf(machine) };
+  });
+}
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+export function span(reports: readonly ShardReport[]): { readonly began: number; readonly seconds: number } {
+  const began = Math.min(...reports.map((report) => report.began));
+  return { began, seconds: Math.max(...reports.map((report) => report.ended)) - began };
+}
+
+export function activityOf(
+  rules: readonly string[],
+  { bounds }: World,
+  reports: readonly ShardReport[],
+  verdict: Verdict,
+): Activity {
+  const { converged, terminal, outputs } = verdict;
+  const [{ steps, rounds, cycleLength }] = reports;
+  const workers = reports.map(({ ruleCounts, permitWaits, began, ended, idleMs, blockedMs }, shard) => ({
+    nodes: bounds[shard + 1] - bounds[shard],
+    moves: sum(ruleCounts),
+    permitWaits,
+    seconds: {
+      busy: Math.max(0, ended - began - (idleMs + blockedMs) / 1000),
+      idle: idleMs / 1000,
+      blocked: blockedMs / 1000,
+    },
+  }));
+  return {
+    converged,
+    stopped: converged ? "converged" : terminal ? "stuck" : cycleLength ? "livelock" : "max-moves",
+    moves: sum(workers.map(({ moves }) => moves)),
+    rules: Object.fromEntries(
+      rules.map((name, rule) => [name, sum(reports.map(({ ruleCounts }) => ruleCounts[rule]))]),
+    ),
+    steps,
+    rounds,
+    cycleLength,
+    outputs,
+    workers,
+  };
+}
+
+/** A policy as it would be typed, with its parameters. */
+export function policyLabel(name: string, params: ParamValues): string {
+  const pairs = Object.entries(params).map(([param, value]) => `${param}=${value}`);
+  return pairs.length === 0 ? name : `${name}:${pairs.join(",")}`;
+}
+
+/** Counts add up; how it stands is the later one's. An edit may have left the later one with fewer workers. */
+export function joinActivities(earlier: Activity, later: Activity): Activity {
+  const add = (one?: number, other?: number): number | undefined =>
+    one === undefined || other === undefined ? undefined : one + other;
+  const addAll = <Counts extends Readonly<Record<string, number>>>(one: Counts, other: Counts | undefined): Counts =>
+    Object.fromEntries(Object.entries(one).map(([key, value]) => [key, value + (other?.[key] ?? 0)])) as Counts;
+  return {
+    ...later,
+    moves: earlier.moves + later.moves,
+    rules: addAll(earlier.rules, later.rules),
+    steps: add(earlier.steps, later.steps),
+    rounds: add(earlier.rounds, later.rounds),
+    workers: earlier.workers.map(({ moves, permitWaits, seconds }, at) => ({
+      nodes: later.workers[at]?.nodes ?? 0,
+      ...addAll(
+        { moves, permitWaits },
+        later.workers[at] && { moves: later.workers[at].moves, permitWaits: later.workers[at].permitWaits },
+      ),
+      seconds: addAll(seconds, later.workers[at]?.seconds),
+    })),
+  };
+}

@@ -1,0 +1,32 @@
+import type { Graph } from "../../graph/graph.js";
+import { adjacentShards, cutEdges, type Partition } from "../../graph/partition.js";
+import type { Protocol } from "../../model/protocol.js";
+import { createSetup, type Setup, type SetupOptions } from "../../model/setup.js";
+import { shared } from "../../shared-memory.js";
+
+/** A system between runs: plain data, with everything large in shared memory. */
+export interface World {
+  readonly setup: Setup;
+  readonly state: Int32Array;
+  readonly moveCounts: Uint32Array;
+  /** Shard `s` holds the slots from `bounds[s]` up to `bounds[s + 1]`. */
+  readonly bounds: Int32Array;
+  /** The edges between shards, as pairs of slots. */
+  readonly cut: Int32Array;
+  readonly adjacentShards: readonly (readonly [number, number])[];
+}
+
+/** A world whose state is still to be filled. */
+export function createWorld(protocol: Protocol, graph: Graph, partition: Partition, options: SetupOptions): World {
+  const { layout, bounds } = partition;
+  const setup = createSetup(protocol, graph, { params: options.params, seed: options.seed, layout });
+  const cut = cutEdges(partition);
+  return {
+    setup,
+    state: shared(Int32Array, graph.nodes * setup.width),
+    moveCounts: protocol.randomized ? shared(Uint32Array, graph.nodes) : new Uint32Array(0),
+    bounds,
+    cut,
+    adjacentShards: adjacentShards(bounds, cut),
+  };
+}

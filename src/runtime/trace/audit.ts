@@ -1,0 +1,135 @@
+import { quoted, quotedName } from "../../graph/names.js";
+import type { Draws } from "../../model/draws.js";
+import { DISABLED } from "../../model/machine.js";
+import { protocolFault } from "../../model/protocol-fault.js";
+import { nameState } from "../../model/states.js";
+import type { Move } from "./format.js";
+import { nodeOf, type Restored } from "./snapshot.js";
+
+/** The trace is well formed, but tells of something that must not happen. */
+export class Violation extends Error {}
+
+/** A move that has passed the audit. */
+export interface AuditedMove {
+  readonly node: number;
+  readonly rule: number;
+  readonly worker: number;
+}
+
+/** Re-executes moves and checks each. It shares the protocol's rules with the run, and nothing of the router. */
+export class Audit {
+  moves = 0;
+  steps = 0;
+  /** Moves that overlapped a neighbour's, where that was allowed. */
+  overlaps = 0;
+  private readonly allowAdjacent: boolean;
+  private readonly onStep: ((moves: readonly AuditedMove[]) => void) | undefined;
+  private restored!: Restored;
+  private seededDraws!: Draws;
+  /** By node: the `end` of its last move, and the step that it was part of. */
+  private ends!: Float64Array;
+  private lastSteps!: Float64Array;
+  private lastStart = Number.NEGATIVE_INFINITY;
+  private lockstep: number | undefined;
+  /** The moves of the current step, and their new fields, which take effect together. */
+  private batch: AuditedMove[] = [];
+  private readonly fields: number[] = [];
+
+  constructor(restored: Restored, allowAdjacent: boolean, onStep?: (moves: readonly AuditedMove[]) => void) {
+    this.allowAdjacent = allowAdjacent;
+    this.onStep = onStep;
+    this.adopt(restored);
+  }
+
+  get system(): Restored {
+    return this.restored;
+  }
+
+  adopt(restored: Restored): void {
+    const { nodes } = restored.machine.setup.graph;
+    this.restored = restored;
+    this.seededDraws = restored.machine.draws;
+    this.ends = new Float64Array(nodes).fill(Number.NEGATIVE_INFINITY);
+    this.lastSteps = new Float64Array(nodes).fill(-1);
+  }
+
+  move(move: Move): void {
+    const { start, end, step } = move;
+    if (start <= this.lastStart || end <= start)
+      throw new Violation(`the tickets ${start} and ${end} are out of order`);
+    if (step !== undefined && step < (this.lockstep ?? step))
+      throw new Violation(`step ${step} follows step ${this.lockstep}`);
+    if (step !== this.lockstep) this.endStep();
+    this.lastStart = start;
+    this.lockstep = step;
+    const node = nodeOf(this.restored, move.node);
+    this.checkExclusion(node, move);
+    const rule = this.checkRule(node, move);
+    this.ends[node] = end;
+    this.lastSteps[node] = this.steps;
+    this.batch.push({ node, rule, worker: move.worker });
+    for (const value of this.restored.machine.pending) this.fields.push(value);
+    this.moves++;
+    if (step === undefined) this.endStep();
+  }
+
+  /** Call before a fault and at the end, too. */
+  endStep(): void {
+    const { batch, fields } = this;
+    if (batch.length === 0) return;
+    const { machine } = this.restored;
+    let at = 0;
+    for (const { node } of batch) {
+      for (let field = 0; field < machine.pending.length; field++) machine.pending[field] = fields[at++];
+      machine.commit(node);
+    }
+    this.steps++;
+    this.batch = [];
+    fields.length = 0;
+    this.onStep?.(batch);
+  }
+
+  private checkExclusion(node: number, { start, step }: Move): void {
+    const { protocol, setup } = this.restored.machine;
+    const { graph } = setup;
+    const overlapsWith = (other: number): boolean => this.ends[other] >= start || this.lastSteps[other] === this.steps;
+    if (overlapsWith(node)) throw new Violation(`node ${quotedName(graph, node)} made two moves at once`);
+    for (let edge = graph.offsets[node]; edge < graph.offsets[node + 1]; edge++) {
+      if (!overlapsWith(graph.targets[edge])) continue;
+      // Outside lockstep every protocol needs its permits, to read fresh states.
+      if (this.allowAdjacent || (step !== undefined && !protocol.exclusive)) {
+        this.overlaps++;
+        return;
+      }
+      throw new Violation(
+        `the moves of the adjacent nodes ${quotedName(graph, graph.targets[edge])} and ${quotedName(graph, node)} overlap`,
+      );
+    }
+  }
+
+  private checkRule(node: number, move: Move): number {
+    const { machine } = this.restored;
+    const { protocol, setup, pending } = machine;
+    const { draws } = move;
+    machine.draws = draws
+      ? { below: (_, nth) => draws[nth] ?? 0, chance: (_, nth) => draws[nth] === 1 }
+      : this.seededDraws;
+    let rule: number;
+    try {
+      rule = machine.evaluate(node);
+    } catch (cause) {
+      throw protocolFault(machine, cause);
+    }
+    machine.draws = this.seededDraws;
+    if (rule === DISABLED) throw new Violation(`node ${quoted(move.node)} moved while it was disabled`);
+    const due = nameState(protocol, setup, node, pending, 0);
+    let same = protocol.rules[rule] === move.rule;
+    for (const field in due) same &&= due[field] === move.state[field];
+    if (same) return rule;
+    const [told, right] = [
+      `${move.rule} to ${JSON.stringify(move.state)}`,
+      `${protocol.rules[rule]} to ${JSON.stringify(due)}`,
+    ];
+    throw new Violation(`node ${quoted(move.node)} moved by ${told}, but its rule gives ${right}`);
+  }
+}

@@ -1,0 +1,96 @@
+import type { Machine } from "../../model/machine.js";
+import { shared } from "../../shared-memory.js";
+import { Ring, ringMemory, WordQueue } from "../router/ring.js";
+import type { Observer } from "../rules/observers.js";
+
+/** The way from the shards to the thread that writes the trace. */
+export interface Recording {
+  /** The one counter that every `start` and `end` is drawn from. */
+  readonly tickets: BigInt64Array;
+  /** One for each shard. */
+  readonly rings: readonly Int32Array[];
+  /** How many shards have recorded their last move. */
+  readonly finished: Int32Array;
+}
+
+// A record's words. Tickets and steps take two each, and the node's fields follow.
+export const START = 0;
+export const END = 2;
+export const STEP = 4;
+export const SLOT = 6;
+export const RULE = 7;
+export const FIELDS = 8;
+
+const WIDE = 2 ** 30;
+
+export function readWide(words: Int32Array, at: number): number {
+  return words[at] * WIDE + words[at + 1];
+}
+
+function writeWide(words: Int32Array, at: number, value: number): void {
+  words[at] = Math.floor(value / WIDE);
+  words[at + 1] = value % WIDE;
+}
+
+export function planRecording(shards: number, tickets: BigInt64Array): Recording {
+  const capacity = shards <= 16 ? 1 << 16 : 1 << 12;
+  return {
+    tickets,
+    rings: Array.from({ length: shards }, () => ringMemory(capacity)),
+    finished: shared(Int32Array, 1),
+  };
+}
+
+/** Sleeps briefly, for either end of a ring that must wait for the other. */
+export function nap({ finished }: Recording): void {
+  Atomics.wait(finished, 0, Atomics.load(finished, 0), 0.1);
+}
+
+/** Records one shard's moves. Only real moves draw tickets, so the tickets have no gaps and can be merged exactly. */
+export class Recorder implements Observer {
+  /** In lockstep, the current step; otherwise 0. */
+  step = 0;
+  private readonly recording: Recording;
+  private readonly machine: Machine;
+  private readonly ring: Ring;
+  private readonly queue = new WordQueue();
+  private start = 0;
+
+  constructor(recording: Recording, shard: number, machine: Machine) {
+    this.recording = recording;
+    this.machine = machine;
+    this.ring = new Ring(recording.rings[shard]);
+  }
+
+  before(slot: number): void {
+    this.start = this.ticket();
+    // The move that counts is the one read after its ticket.
+    this.machine.evaluate(slot);
+  }
+
+  after(slot: number, rule: number): boolean {
+    const { queue, ring } = this;
+    const { pending } = this.machine;
+    const at = queue.claim(FIELDS + pending.length);
+    const { words } = queue;
+    writeWide(words, at + START, this.start);
+    writeWide(words, at + END, this.ticket());
+    writeWide(words, at + STEP, this.step);
+    words[at + SLOT] = slot;
+    words[at + RULE] = rule;
+    for (let field = 0; field < pending.length; field++) words[at + FIELDS + field] = pending[field];
+    // Waiting for the writer is what bounds a trace's memory.
+    while (ring.room() < queue.length) nap(this.recording);
+    ring.write(queue, queue.length);
+    return false;
+  }
+
+  finish(): void {
+    Atomics.add(this.recording.finished, 0, 1);
+    Atomics.notify(this.recording.finished, 0);
+  }
+
+  private ticket(): number {
+    return Number(Atomics.add(this.recording.tickets, 0, 1n));
+  }
+}

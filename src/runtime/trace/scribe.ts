@@ -1,0 +1,116 @@
+// Runs on a thread of its own: merges the shards' moves into ticket order, and writes them.
+import type { Draft } from "../../draft.js";
+import { Ring, WordQueue } from "../router/ring.js";
+import { loadProtocol } from "../rules/definitions.js";
+import type { World } from "../rules/world.js";
+import type { EditLine, RunInfo, TraceFooter } from "./format.js";
+import { END, FIELDS, nap, type Recording, RULE, readWide, SLOT, START, STEP } from "./recording.js";
+import { type MoveRecord, TraceWriter } from "./writer.js";
+
+/** Few enough that the listeners' thread is never held for long. */
+const BATCH_MOVES = 2048;
+const BATCH_MS = 20;
+
+class Merge {
+  private readonly recording: Recording;
+  private readonly length: number;
+  private readonly rings: Ring[];
+  private readonly queues: WordQueue[];
+  /** The `end` tickets of moves already passed on, where they lie ahead of `next`. */
+  private readonly ends = new Set<number>();
+  private next: number;
+  private shard = 0;
+  private readonly record: MoveRecord = {
+    slot: 0,
+    rule: 0,
+    values: [],
+    at: 0,
+    worker: 0,
+    start: 0,
+    end: 0,
+    step: undefined,
+  };
+
+  constructor(recording: Recording, width: number) {
+    this.recording = recording;
+    this.length = FIELDS + width;
+    this.rings = recording.rings.map((memory) => new Ring(memory));
+    this.queues = recording.rings.map(() => new WordQueue());
+    this.next = Number(Atomics.load(recording.tickets, 0));
+  }
+
+  get exhausted(): boolean {
+    const { finished, tickets, rings } = this.recording;
+    return Atomics.load(finished, 0) === rings.length && Number(Atomics.load(tickets, 0)) === this.next;
+  }
+
+  /** The move with the next ticket, if it has arrived. */
+  take(): MoveRecord | undefined {
+    for (let tried = 0; tried < this.queues.length; tried++) {
+      const queue = this.queues[this.shard];
+      const waiting = queue.length > 0 || this.rings[this.shard].read(queue) > 0;
+      if (waiting && readWide(queue.words, queue.start + START) === this.next) return this.shift(queue);
+      this.shard = (this.shard + 1) % this.queues.length;
+    }
+    nap(this.recording);
+    return undefined;
+  }
+
+  private shift(queue: WordQueue): MoveRecord {
+    const { record, ends } = this;
+    const { words, start: at } = queue;
+    queue.start += this.length;
+    record.slot = words[at + SLOT];
+    record.rule = words[at + RULE];
+    record.values = words;
+    record.at = at + FIELDS;
+    record.worker = this.shard;
+    record.start = this.next++;
+    record.end = readWide(words, at + END);
+    record.step = readWide(words, at + STEP) || undefined;
+    if (record.end === this.next) this.next++;
+    else ends.add(record.end);
+    while (ends.size > 0 && ends.delete(this.next)) this.next++;
+    return record;
+  }
+}
+
+// A thread serves one run at a time, from `open` to `finish`.
+let writer: TraceWriter;
+let merge: Merge;
+
+export async function open(draft: Draft | undefined, protocol: string, world: World, info: RunInfo): Promise<void> {
+  writer = new TraceWriter(draft, await loadProtocol(protocol), world, info);
+}
+
+/** Call before the leg's shards start. */
+export function follow(recording: Recording, width: number): void {
+  merge = new Merge(recording, width);
+}
+
+/** Writes the leg's moves to its end. If the caller wants their lines too, it returns early with each batch. */
+export function pump(wantLines: boolean): { readonly lines: string[]; readonly done: boolean } {
+  const lines: string[] = [];
+  const deadline = performance.now() + BATCH_MS;
+  while (lines.length < BATCH_MOVES) {
+    const move = merge.take();
+    if (move) {
+      const line = writer.move(move);
+      if (wantLines) lines.push(line);
+    } else if (merge.exhausted) return { lines, done: true };
+    else if (lines.length > 0 && performance.now() > deadline) break;
+  }
+  return { lines, done: false };
+}
+
+export function corruption(slots: Int32Array, state: Int32Array): void {
+  writer.corruption(slots, state);
+}
+
+export function edit(kind: EditLine["fault"], world: World): void {
+  writer.edit(kind, world);
+}
+
+export function finish(ending: Omit<TraceFooter, "moves">): void {
+  writer.finish(ending);
+}
