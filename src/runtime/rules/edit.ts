@@ -66,11 +66,11 @@ export function editGraph(
   find: (name: string | number) => number,
 ): EditedGraph {
   const { nodes, offsets, targets } = graph;
-  const oldNames = new NameIndex(nodes);
+  const oldNames = new NameIndex();
   for (let node = 0; node < nodes; node++) oldNames.intern(nodeName(graph, node));
   const { cut, joined, removed, added } = changeOf(graph, edit, find, (name) => oldNames.find(name) >= 0);
 
-  const names = new NameIndex(nodes + 1);
+  const names = new NameIndex();
   const moved = new Int32Array(nodes + 1).fill(-1);
   for (let node = 0; node < nodes; node++) if (node !== removed) moved[node] = names.intern(nodeName(graph, node));
   if (added !== undefined) moved[nodes] = names.intern(added);
@@ -91,12 +91,12 @@ export function editGraph(
   }
   if (joined) keep(...joined, cutAt);
 
-  const { bytes, offsets: ends } = names.table();
+  const table = names.table();
   const shape = {
     nodes: names.count,
     from,
     to,
-    names: { bytes: sharedCopy(Uint8Array, bytes), offsets: sharedCopy(Uint32Array, ends) },
+    names: table && { bytes: sharedCopy(Uint8Array, table.bytes), offsets: sharedCopy(Uint32Array, table.offsets) },
   };
   const given = (edit.kind === "add-leaf" && edit.constants) || {};
   const carried = (on: "node" | "edge", places: readonly number[]): Record<string, number[]> =>

@@ -65,6 +65,8 @@ export function parseHeader(line: Record<string, unknown>): TraceHeader {
       `the trace has format version ${line.version}, and this Coppice reads up to ${TRACE_VERSION}: upgrade it`,
     );
   }
+  if (line.kind === "floor")
+    throw new Malformed("it is a trace of floor control, and only a rule protocol's can be replayed");
   return parse(header, line, "the header of a rule protocol's trace");
 }
 

@@ -15,7 +15,7 @@ export interface Restored {
 
 export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): Restored {
   const { nodes, edges, nodeConstants, edgeConstants } = snapshot.graph;
-  const names = new NameIndex(nodes.length);
+  const names = new NameIndex();
   for (const [index, name] of nodes.entries()) {
     if (names.intern(name) !== index) throw new Malformed(`its graph names ${quoted(name)} twice`);
   }
