@@ -90,5 +90,7 @@ export function onRecall({ loan }: Entry, message: RecallMessage, from: number):
 }
 
 export function onFull(node: AcpState, self: Self, entry: Entry, from: number): void {
-  if (from === entry.up) refuseAll(node, self, entry);
+  if (from !== entry.up) return;
+  entry.told = 0;
+  refuseAll(node, self, entry);
 }
