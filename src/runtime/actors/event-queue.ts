@@ -23,6 +23,10 @@ export class EventQueue {
     return this.heapTimes[0];
   }
 
+  get nextPayload(): unknown {
+    return this.payloads[this.heapSlots[0]];
+  }
+
   kind(slot: number): number {
     return this.fields[slot * STRIDE + KIND];
   }

@@ -19,6 +19,8 @@ const MAX_BATCH = 4096;
 const MAX_UNSENT_WORDS = 1 << 18;
 /** Outside senders wait while a shard's mail is past this share of its budget. */
 const CONGESTED_SHARE = 1 / 32;
+/** `Router.wait` spins about this long before it looks at the clock. */
+const SHORTEST_SLEEP_MS = 0.05;
 const MEASURE_FROM = 16;
 const MEASURE_EVERY_MS = 20;
 
@@ -104,7 +106,7 @@ export class Shard implements Receiver, DeliverySite {
   }
 
   private serve(): void {
-    const { router, mailbox, context } = this;
+    const { router, mailbox } = this;
     while (!router.ended) {
       const before = performance.now();
       const count =
@@ -116,10 +118,19 @@ export class Shard implements Receiver, DeliverySite {
       router.drain(this);
       if (!flushed) this.awaitReaders();
       if (mailbox.length > 0 || this.started < this.ids.length || this.congested) continue;
-      if (context.timers.pending > 0) router.wait(Math.max(0, context.alarms.nextTime - performance.now()));
-      else router.rest();
-      router.drain(this);
+      this.sleep();
     }
+  }
+
+  /** A shard with a timer pending still counts as busy. */
+  private sleep(): void {
+    const { router, context } = this;
+    if (context.timers.pending === 0) router.rest();
+    else {
+      const dueInMs = context.alarms.nextTime - performance.now();
+      if (dueInMs > SHORTEST_SLEEP_MS) router.wait(dueInMs - SHORTEST_SLEEP_MS);
+    }
+    router.drain(this);
   }
 
   private startSome(): number {

@@ -52,3 +52,11 @@ export function longDelay(delay: number | Distribution): number {
   if (delay.kind === "uniform") return delay.max;
   return delay.kind === "exponential" ? delay.mean * Math.LN10 : delay.median * Math.exp(1.28 * delay.sigma);
 }
+
+/** No delay is longer, since draws have 32 bits. */
+export function longestDelay(delay: number | Distribution): number {
+  if (typeof delay === "number" || delay.kind === "uniform") return longDelay(delay);
+  const exponential = 32 * Math.LN2;
+  if (delay.kind === "exponential") return delay.mean * exponential;
+  return delay.median * Math.exp(delay.sigma * Math.sqrt(2 * exponential));
+}

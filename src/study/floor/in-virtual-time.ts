@@ -1,0 +1,70 @@
+import type { DefinedActor } from "../../model/actor.js";
+import { Random } from "../../random.js";
+import { VirtualNetwork } from "../../runtime/actors/network.js";
+import { Pacer } from "../../runtime/actors/pacer.js";
+import { checkDelay, longDelay } from "../../runtime/actors/virtual/delay.js";
+import type { Traffic } from "../../runtime/actors/virtual/options.js";
+import type { ClientEvent, ClientTypes } from "./client.js";
+import type { Recorder } from "./recorder.js";
+import { comesInRounds, roundsOf } from "./rounds.js";
+import type { Trial } from "./trial.js";
+
+type Network = VirtualNetwork<unknown, ClientTypes>;
+
+/** The longest pause or partition, in link delays. */
+const EPISODE_DELAYS = 100;
+
+/** Pauses and partitions, spread over the grants. Half strike the node that is just being served. */
+class Episodes {
+  private readonly random: Random;
+  private readonly longestMs: number;
+  /** The last comes first. */
+  private readonly planned: { readonly afterGrants: number; readonly pause: boolean }[];
+
+  constructor({ options, config, seed }: Trial) {
+    const { pauses = 0, partitions = 0 } = options.faults ?? {};
+    this.random = new Random(seed, "episodes");
+    this.longestMs = EPISODE_DELAYS * (longDelay(checkDelay(options.delay ?? 1)) || 1);
+    this.planned = Array.from({ length: pauses + partitions }, (_, nth) => ({
+      afterGrants: this.random.below(config.grants),
+      pause: nth < pauses,
+    })).sort((one, other) => other.afterGrants - one.afterGrants);
+  }
+
+  strike(network: Network, served: number, grants: number): void {
+    const { planned, random } = this;
+    while (planned.length > 0 && planned[planned.length - 1].afterGrants < grants) {
+      const pause = planned.pop()?.pause;
+      const node = random.below(2) === 0 ? served : random.below(network.size);
+      if (pause) network.pause(node);
+      else network.partition([node]);
+      network.at(network.now + this.longestMs * random.unit(), () => (pause ? network.resume(node) : network.heal()));
+    }
+  }
+}
+
+/** Returns a way to read the traffic, and the run itself: the traffic is wanted even if the checker ends that. */
+export function inVirtualTime(
+  trial: Trial,
+  client: DefinedActor<unknown, ClientTypes>,
+  recorder: Recorder,
+): { traffic(): Traffic; readonly finished: Promise<void> } {
+  const { graph, seed, config, options } = trial;
+  const episodes = options.faults && new Episodes(trial);
+  const onEvent = (event: ClientEvent, node: number, time: number): void => {
+    recorder.record(event, time);
+    if (event.type === "grant") episodes?.strike(network, node, recorder.grants);
+    if (recorder.done && !comesInRounds(trial)) network.stop();
+  };
+  const { delay, faults } = options;
+  const network: Network = new VirtualNetwork(client, { graph, seed, config, delay, faults, onEvent });
+  const pacer = new Pacer(options.signal, () => options.onProgress?.(recorder.grants, config.grants));
+  const run = async (): Promise<void> => {
+    for (const round of roundsOf(trial)) {
+      for (const [node, resource] of round) network.input(node, resource);
+      await pacer.run(network);
+      if (recorder.checker.waiting > 0) return;
+    }
+  };
+  return { traffic: (): Traffic => network.traffic, finished: run() };
+}

@@ -1,0 +1,107 @@
+import { CoppiceError, checkInteger } from "../../errors.js";
+import type { GraphSource } from "../../graph/load.js";
+import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.js";
+import { checkDelay, type Delay } from "../../runtime/actors/virtual/delay.js";
+import { checkFraction } from "../../runtime/actors/virtual/options.js";
+import type { WorkerPool } from "../../runtime/threads/pool.js";
+
+export const floorAlgorithms = ["acp", "raymond", "raymond-piggybacked", "central"] as const;
+export type FloorAlgorithm = (typeof floorAlgorithms)[number];
+
+/**
+ * `light`: one request at a time. `burst`: every node asks once, round after round. `saturated`: a holder asks again as
+ * it releases. A number: that many requests a millisecond from all nodes together, while none is waiting.
+ */
+export type FloorLoad = "light" | "burst" | "saturated" | number;
+
+export interface FloorFaults {
+  /** The chances that a frame is lost, arrives twice, or is held back. */
+  readonly loss?: number;
+  readonly duplication?: number;
+  readonly reordering?: number;
+  /** The most by which a clock runs fast or slow, as a fraction. */
+  readonly drift?: number;
+  /** How many times a node is paused, and how many times one is cut off. */
+  readonly pauses?: number;
+  readonly partitions?: number;
+}
+
+export interface FloorOptions {
+  /** A tree. */
+  readonly graph: GraphSource;
+  readonly format?: string;
+  readonly spanningTree?: boolean;
+  /** Default: "acp". */
+  readonly algorithm?: FloorAlgorithm;
+  /** Default: "saturated". */
+  readonly load?: FloorLoad;
+  /** Default: 100 a node and at least 10,000, but fewer where that would take long. */
+  readonly grants?: number;
+  /** Default: 1. */
+  readonly resources?: number;
+  /** The names of the nodes that control the resources, in turn. Default: the first node. */
+  readonly controllers?: readonly string[];
+  /** ACP's queue policy. The baselines' queues are FIFO. Default: "cursor". */
+  readonly policy?: QueuePolicyName | QueuePolicy;
+  /** ACP's entries a visit. Default: 1. */
+  readonly entries?: number;
+  /** How long an ACP node gathers demand before it asks. Default: 0. */
+  readonly windowMs?: number;
+  /** How long each holder keeps the floor. Default: 1 in virtual time, 0 on threads. */
+  readonly holdMs?: number;
+  /** Under saturation, release and ask again in two steps rather than one. */
+  readonly twoSteps?: boolean;
+  /** Each link's delay in virtual time. Default: 1. */
+  readonly delay?: Delay;
+  readonly faults?: FloorFaults;
+  /** Run on this many threads, in real time. */
+  readonly workers?: number;
+  readonly pool?: WorkerPool;
+  readonly seed?: number;
+  /** A file for every request, grant and release. */
+  readonly trace?: string;
+  readonly signal?: AbortSignal;
+  onProgress?(grants: number, total: number): void;
+}
+
+const MAX_GRANTS = 100_000_000;
+const MAX_RESOURCES = 1000;
+const MAX_EPISODES = 1_000_000;
+
+function refuse(problem: string): never {
+  throw new CoppiceError("USAGE", problem);
+}
+
+/** Reads a load as the command line gives it. */
+export function parseLoad(text: string): FloorLoad {
+  const load = text.trim().toLowerCase();
+  return load === "" || Number.isNaN(Number(load)) ? (load as FloorLoad) : Number(load);
+}
+
+/** Refuses what is wrong whatever the graph. */
+export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
+  const { algorithm = "acp", load = "saturated", policy, entries = 1, windowMs = 0, holdMs = 0, faults } = options;
+  if (!floorAlgorithms.includes(algorithm)) {
+    refuse(`there is no algorithm "${algorithm}"; the algorithms are ${floorAlgorithms.join(", ")}`);
+  }
+  if (typeof load === "number" ? !(load >= 1e-9 && load <= 1e9) : !["light", "burst", "saturated"].includes(load)) {
+    refuse(`the load must be light, burst, saturated, or from 1e-9 to 1e9 requests a millisecond, not "${load}"`);
+  }
+  if (algorithm !== "acp" && ((policy ?? "fifo") !== "fifo" || entries !== 1 || windowMs !== 0)) {
+    refuse(`${algorithm} has a FIFO queue, one entry a visit and no window: only acp can change these`);
+  }
+  if (!(Number.isFinite(holdMs) && holdMs >= 0)) refuse(`the hold time must be 0 or more, not ${holdMs}`);
+  if (options.twoSteps && load !== "saturated") refuse("only the saturated load can release and ask in two steps");
+  checkInteger("grants", options.grants ?? 1, 1, MAX_GRANTS);
+  checkInteger("resources", options.resources ?? 1, 1, MAX_RESOURCES);
+  checkDelay(options.delay ?? 1);
+  for (const name of ["loss", "duplication", "reordering", "drift"] as const) checkFraction(name, faults?.[name]);
+  for (const name of ["pauses", "partitions"] as const) checkInteger(name, faults?.[name] ?? 0, 0, MAX_EPISODES);
+  if (options.workers === undefined) {
+    if (options.holdMs === 0 && load === "saturated")
+      refuse("under saturation, virtual time needs a hold time above 0");
+    return;
+  }
+  if (faults || options.delay !== undefined) refuse("delays and faults need virtual time, so they exclude workers");
+  if (typeof policy === "function") refuse("a queue policy of your own needs virtual time, so it excludes workers");
+}

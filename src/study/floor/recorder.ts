@@ -1,0 +1,71 @@
+import { type Draft, writeDraft } from "../../draft.js";
+import { nodeName, quotedName } from "../../graph/names.js";
+import { FloorChecker } from "./checker.js";
+import type { ClientEvent } from "./client.js";
+import type { Trial } from "./trial.js";
+
+const TRACE_VERSION = 1;
+const BUFFERED_LINES = 2048;
+
+/** Takes a trial's events in the order that they happened: it traces them, checks them and keeps the figures. */
+export class Recorder {
+  readonly checker: FloorChecker;
+  readonly grantsByNode: Float64Array;
+  readonly waits: Float64Array;
+  grants = 0;
+  releases = 0;
+  timeMs = 0;
+  private readonly trial: Trial;
+  private readonly draft: Draft | undefined;
+  private readonly lines: string[] = [];
+
+  constructor(trial: Trial, draft: Draft | undefined) {
+    const { graph, config, promise, seed, options } = trial;
+    this.trial = trial;
+    this.draft = draft;
+    this.checker = new FloorChecker({
+      overtakingBound: promise?.bound,
+      nameOf: (node: number): string => quotedName(graph, node),
+    });
+    this.grantsByNode = new Float64Array(graph.nodes);
+    this.waits = new Float64Array(config.grants);
+    const { algorithm, load, grants, resources, holdMs } = config;
+    const { workers, faults, delay } = options;
+    const run = { algorithm, load, grants, resources, holdMs, delay, faults, workers, seed, nodes: graph.nodes };
+    this.lines.push(`${JSON.stringify({ version: TRACE_VERSION, kind: "floor", ...run })}\n`);
+  }
+
+  get done(): boolean {
+    return this.releases === this.waits.length;
+  }
+
+  record(event: ClientEvent, time: number): void {
+    if (this.done) return;
+    const { type, node, request } = event;
+    const { config, promise } = this.trial;
+    const resource = config.resources[event.resource];
+    this.timeMs = time;
+    if (this.draft) this.trace(event, resource, time);
+    if (type === "request") {
+      this.checker.request(node, resource, request, time, time + (promise?.registeringMs(node, event.resource) ?? 0));
+    } else if (type === "grant") {
+      const waited = this.checker.grant(node, resource, request, time, event);
+      this.waits[this.grants++] = waited;
+      this.grantsByNode[node]++;
+    } else {
+      this.checker.end(node, resource, request);
+      this.releases++;
+    }
+  }
+
+  flush(): void {
+    if (this.draft) writeDraft(this.draft, this.lines.splice(0));
+  }
+
+  private trace({ type, node, fence }: ClientEvent, resource: string, time: number): void {
+    const name = JSON.stringify(nodeName(this.trial.graph, node));
+    const tail = type === "grant" ? `,"fence":${fence}}\n` : "}\n";
+    const line = `{"type":"${type}","node":${name},"resource":"${resource}","time":${time}${tail}`;
+    if (this.lines.push(line) > BUFFERED_LINES) this.flush();
+  }
+}
