@@ -8,7 +8,10 @@ import { fails } from "../support/errors.js";
 
 /** The algorithm, with `tamper` between it and its context. */
 function tampered(actor, tamper) {
-  const wrap = (self) => Object.assign(Object.create(self), tamper(self));
+  const wrap = (self) =>
+    new Proxy(self, {
+      get: (_, key) => tamper(self)[key] ?? (typeof self[key] === "function" ? self[key].bind(self) : self[key]),
+    });
   return {
     ...actor,
     onMessage: (state, message, from, self) => actor.onMessage(state, message, from, wrap(self)),
