@@ -1,0 +1,248 @@
+import { type ActorPlace, type DefinedActor, defineActor } from "../../model/actor.js";
+import {
+  type Authority,
+  authorityUntil,
+  controls,
+  createAuthority,
+  renew,
+  resign,
+  seekControl,
+  yieldControl,
+} from "./authority.js";
+import type { DirectoryReply } from "./directory.js";
+import { isNominee, type Nomination, nomination } from "./nomination.js";
+import type { AuthorityRecord } from "./records.js";
+import { expire, learn, read, settle } from "./replica.js";
+import { backOff, createRoster, type Roster, reconcile, seatsOf } from "./roster.js";
+import { createSuspicion, heard, hearsNobody, type Suspicion, startRollCall, tick, watch } from "./suspicion.js";
+import { neighboursOf, seatOf } from "./tree.js";
+import {
+  type Beat,
+  type Estate,
+  type MembershipInput,
+  type MembershipMessage,
+  type MembershipTypes,
+  type Self,
+  TICKS_PER_LEASE,
+} from "./types.js";
+
+export interface Membership extends Nomination {
+  phase: "outside" | "inside" | "leaving";
+  readonly roster: Roster;
+  readonly authority: Authority;
+  readonly suspicion: Suspicion;
+  /** What it leaves behind, should it be the controller as it goes. */
+  estate: Estate | undefined;
+  /** The epoch that it last announced. */
+  epoch: number;
+  /** Whether a roll call has shown that every seat of a full tree is taken by a live member. */
+  counted: boolean;
+  rereadAt: number;
+}
+
+function tickMs(self: Self): number {
+  return self.config.leaseMs / TICKS_PER_LEASE;
+}
+
+function sendBeat({ roster, authority }: Membership, to: number, rollCall: boolean, self: Self): void {
+  const { revision, record } = authority.replica;
+  self.send(to, {
+    type: "beat",
+    rollCall,
+    version: roster.replica.record?.version ?? 0,
+    authority: { revision, record },
+  });
+}
+
+function sendTree({ roster }: Membership, to: number, self: Self): void {
+  const { revision, record } = roster.replica;
+  if (record) self.send(to, { type: "tree", revision, record });
+}
+
+function poll({ roster, authority }: Membership, self: Self): void {
+  for (const { replica } of [authority, roster]) {
+    if (!replica.pending) self.send(self.config.directory, read(replica, self.now));
+  }
+}
+
+function announce({ roster, authority }: Membership, self: Self): void {
+  const tree = roster.replica.record;
+  if (tree) self.emit({ type: "view", tree, authority: authority.replica.record });
+}
+
+/** Passes a new tree on before anything else uses it, so that no neighbour hears of an edge that it does not know. */
+function adoptTree(state: Membership, from: number, self: Self): void {
+  const { roster, suspicion, authority } = state;
+  const [wasBound, former] = [roster.bound, roster.neighbours];
+  roster.bound = seatOf(seatsOf(roster), self.id) !== undefined;
+  roster.neighbours = roster.bound ? neighboursOf(seatsOf(roster), self.id) : [];
+  // A former neighbour may have been removed, and would otherwise learn that only from its own suspicion.
+  for (const id of new Set([...former, ...roster.neighbours])) if (id !== from) sendTree(state, id, self);
+  for (const id of roster.neighbours) if (!former.includes(id)) sendBeat(state, id, false, self);
+  if (wasBound && !roster.bound) {
+    if (state.phase === "inside" && hearsNobody(suspicion)) yieldControl(authority, self);
+    // Its own verdicts on the others are void: it was the one that was missed.
+    suspicion.lost.clear();
+    suspicion.rollCall = undefined;
+  }
+  watch(suspicion, seatsOf(roster), roster.neighbours);
+  if (Number.isFinite(self.config.leaseMs))
+    nomination.onInput(state, { type: "neighbours", ids: roster.neighbours }, self);
+  announce(state, self);
+  if (roster.bound && !wasBound) self.emit({ type: "bound" });
+}
+
+/** Renewals ride on the regular heartbeats; a new epoch and a resignation are passed on at once. */
+function adoptAuthority(state: Membership, from: number, self: Self): void {
+  const { record } = state.authority.replica;
+  if (!record || (record.epoch === state.epoch && record.leaseMs > 0)) return;
+  for (const id of state.roster.neighbours) if (id !== from) sendBeat(state, id, false, self);
+  state.epoch = record.epoch;
+  announce(state, self);
+}
+
+function onReply(state: Membership, reply: DirectoryReply, self: Self): void {
+  const { roster, authority } = state;
+  const { replica } = reply.key === "tree" ? roster : authority;
+  const sent = replica.pending?.sent ?? 0;
+  const learned = settle(replica, reply, self.now);
+  if (learned === "rewound") roster.restore = true;
+  if (reply.key === "tree") {
+    if (learned === "written") Object.assign(roster, { restore: false, conflicts: 0 });
+    else if (reply.outcome === "conflict") backOff(roster, self);
+    if (learned === "written" || learned === "newer") adoptTree(state, self.id, self);
+    return;
+  }
+  if (learned === "written" || learned === "newer") adoptAuthority(state, self.id, self);
+  if (learned === "written" && state.phase === "inside" && controls(authority, self)) {
+    authority.confirmedEpoch = state.epoch;
+    self.emit({ type: "authority", record: reply.record as AuthorityRecord, until: authorityUntil(sent, self) });
+  }
+}
+
+function onBeat(state: Membership, beat: Beat, from: number, self: Self): void {
+  if (beat.version < (state.roster.replica.record?.version ?? 0)) sendTree(state, from, self);
+  if (learn(state.authority.replica, beat.authority, self.now)) adoptAuthority(state, from, self);
+  if (beat.rollCall) sendBeat(state, from, false, self);
+}
+
+function onTick(state: Membership, self: Self): void {
+  const { roster, authority, suspicion } = state;
+  self.setTimer("tick", tickMs(self));
+  for (const { replica } of [roster, authority]) expire(replica, self.now - 1.5 * tickMs(self));
+  const ending = tick(suspicion, seatsOf(roster), self.id);
+  if (ending === "isolated") yieldControl(authority, self);
+  state.counted = ending !== undefined;
+  const absent = suspicion.rollCall?.absent;
+  for (const id of new Set([...roster.neighbours, ...(absent ?? [])]))
+    sendBeat(state, id, Boolean(absent?.has(id)), self);
+  if (state.phase === "inside" && controls(authority, self)) renew(authority, fenceFloorOf(state), self);
+  advance(state, self);
+  // While renewals keep arriving from its neighbours, a member has no need of the directory.
+  const stale = self.now - authority.replica.since > self.config.leaseMs / 2;
+  if (stale || absent || authority.replica.revision < 0 || roster.replica.revision < 0) poll(state, self);
+  // Members who cannot reach the controller may have removed it, and nobody on its side would know.
+  else if (controls(authority, self) && self.now >= state.rereadAt && !roster.replica.pending) {
+    state.rereadAt = self.now + 1.5 * tickMs(self);
+    self.send(self.config.directory, read(roster.replica, self.now));
+  }
+}
+
+function fenceFloorOf({ roster }: Membership): number {
+  return roster.replica.record?.fenceFloor ?? 0;
+}
+
+/** Takes whichever step towards its wishes is open to the member now. */
+function advance(state: Membership, self: Self): void {
+  const { roster, authority, suspicion } = state;
+  if (state.phase === "outside") return;
+  if (state.estate && controls(authority, self)) {
+    resign(authority, state.estate, self);
+    return;
+  }
+  if (state.phase === "leaving") roster.join = undefined;
+  if (!reconcile(roster, suspicion.lost, self)) findRoom(state, self);
+  if (state.phase === "leaving" && !roster.bound && !roster.replica.pending && !authority.replica.pending) {
+    stop(state, self);
+    self.emit({ type: "left" });
+  }
+  if (state.phase !== "inside" || !roster.bound) return;
+  const members = seatsOf(roster).length;
+  if (isNominee(state, seatsOf(roster), self.id)) authority.nominated ??= self.now;
+  else authority.nominated = undefined;
+  const fenceFloor = fenceFloorOf(state);
+  if (!controls(authority, self)) seekControl(authority, fenceFloor, members < 3, self);
+  else if (fenceFloor > (authority.replica.record?.fenceStart ?? 0)) renew(authority, fenceFloor, self);
+}
+
+/** A full tree may be full of dead members, with none left to notice. */
+function findRoom(state: Membership, self: Self): void {
+  const { roster, suspicion } = state;
+  if (Number.isFinite(self.config.leaseMs) && !state.counted) startRollCall(suspicion, seatsOf(roster), self.id);
+  else {
+    stop(state, self);
+    self.emit({ type: "full", limits: roster.replica.record?.limits ?? self.config.limits });
+  }
+}
+
+function stop(state: Membership, self: Self): void {
+  state.phase = "outside";
+  for (const timer of ["tick", "claim", "retry"]) self.clearTimer(timer);
+}
+
+/** Keeps a member in the session's tree, and the session supplied with one controller. */
+export const membership: DefinedActor<Membership, MembershipTypes> = defineActor<Membership, MembershipTypes>({
+  name: "membership",
+  init: (place: ActorPlace<MembershipTypes>): Membership => ({
+    phase: "outside",
+    roster: createRoster(),
+    authority: createAuthority(),
+    suspicion: createSuspicion(),
+    election: nomination.init(place),
+    estate: undefined,
+    epoch: 0,
+    counted: false,
+    rereadAt: 0,
+  }),
+
+  onInput(state: Membership, input: MembershipInput, self: Self): void {
+    const { roster, authority } = state;
+    if (input.type === "bind") {
+      if (state.phase !== "outside") return;
+      state.phase = "inside";
+      roster.join = input;
+      if (input.wallMicros !== undefined) authority.wallOrigin = input.wallMicros - self.now * 1000;
+      if (Number.isFinite(self.config.leaseMs)) self.setTimer("tick", tickMs(self));
+      poll(state, self);
+      return;
+    }
+    if (input.type === "fences") authority.highWater = input.highWater;
+    if (input.type === "fences" || state.phase !== "inside") return;
+    state.phase = "leaving";
+    state.estate = input.estate;
+    advance(state, self);
+  },
+
+  onMessage(state: Membership, message: MembershipMessage, from: number, self: Self): void {
+    if (state.phase === "outside") return;
+    if (message.type === "entry") onReply(state, message, self);
+    else heard(state.suspicion, from);
+    if (message.type === "beat") onBeat(state, message, from, self);
+    if (message.type === "tree" && learn(state.roster.replica, message, self.now)) adoptTree(state, from, self);
+    if (message.type === "election") nomination.onMessage(state, message.message, from, self);
+    advance(state, self);
+  },
+
+  onTimer(state: Membership, timer: string, self: Self): void {
+    if (timer === "retry") state.roster.resting = false;
+    nomination.onTimer(state, timer, self);
+    if (timer === "tick") onTick(state, self);
+    else advance(state, self);
+  },
+
+  onLinkReset(state: Membership, peer: number, self: Self): void {
+    if (!state.roster.neighbours.includes(peer)) return;
+    sendTree(state, peer, self);
+    nomination.onLinkReset(state, peer, self);
+  },
+});
