@@ -1,0 +1,179 @@
+import type { Lock, LockMode } from "../types.js";
+
+/** What a claim needs of the queue that it stands in. */
+export interface ClaimOwner {
+  readonly name: string;
+  withdraw(claim: Claim): void;
+  release(claim: Claim): void;
+  /** Ends the holds if their lease has run out. */
+  verify(): void;
+}
+
+const NOW = Promise.resolve();
+
+function ignore(): void {}
+
+/** One call of `request`, from the queue to the end of its callback. */
+export class Claim {
+  previous: Claim | undefined = undefined;
+  next: Claim | undefined = undefined;
+  /** 0 until granted, and for ever if the lock was not available. */
+  fence = 0;
+  /** Whether it is waiting or holding. */
+  live = true;
+  readonly promise: Promise<unknown>;
+  readonly owner: ClaimOwner;
+  readonly mode: LockMode;
+  readonly ifAvailable: boolean;
+  private readonly callback: (lock: HeldLock | null) => unknown;
+  private readonly withdrawal: AbortSignal | undefined;
+  private resolve!: (value: unknown) => void;
+  private reject!: (reason: unknown) => void;
+  private wake: (() => void) | undefined = undefined;
+  private controller: AbortController | undefined = undefined;
+
+  constructor(
+    owner: ClaimOwner,
+    mode: LockMode,
+    ifAvailable: boolean,
+    withdrawal: AbortSignal | undefined,
+    callback: (lock: HeldLock | null) => unknown,
+  ) {
+    this.owner = owner;
+    this.mode = mode;
+    this.ifAvailable = ifAvailable;
+    this.withdrawal = withdrawal;
+    this.callback = callback;
+    this.promise = new Promise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+    });
+  }
+
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    return this.controller.signal;
+  }
+
+  /** Chains the callback here, in the caller's async context, to run once the claim is answered. */
+  wait(): void {
+    new Promise<void>((resolve) => {
+      this.wake = resolve;
+    }).then(() => this.run());
+    this.withdrawal?.addEventListener("abort", this);
+  }
+
+  handleEvent(): void {
+    this.owner.withdraw(this);
+    this.fail(this.withdrawal?.reason);
+  }
+
+  /** Schedules the callback. With a fence of 0 it gets null. */
+  answer(fence: number): void {
+    this.fence = fence;
+    this.withdrawal?.removeEventListener("abort", this);
+    if (this.wake) this.wake();
+    else NOW.then(() => this.run());
+  }
+
+  /** Asks the callback to stop. The lock is still held until it does. */
+  interrupt(reason: unknown): void {
+    this.controller ??= new AbortController();
+    this.controller.abort(reason);
+  }
+
+  /** For a claim that is no longer in its owner's lists. With `expected`, nobody has to handle the rejection. */
+  fail(reason: unknown, expected: boolean = false): void {
+    this.live = false;
+    this.withdrawal?.removeEventListener("abort", this);
+    if (expected) this.promise.catch(ignore);
+    if (this.fence > 0) this.interrupt(reason);
+    this.reject(reason);
+  }
+
+  private run(): void {
+    if (!this.live) return;
+    try {
+      this.withdrawal?.throwIfAborted();
+      const { callback } = this;
+      Promise.resolve(callback(this.fence > 0 ? new HeldLock(this) : null)).then(
+        (value) => this.finish(this.resolve, value),
+        (error) => this.finish(this.reject, error),
+      );
+    } catch (error) {
+      this.finish(this.reject, error);
+    }
+  }
+
+  /** Releasing a lost lock fails the claim, and then `settle` does nothing. */
+  private finish(settle: (outcome: unknown) => void, outcome: unknown): void {
+    if (this.live && this.fence > 0) this.owner.release(this);
+    this.live = false;
+    settle(outcome);
+  }
+}
+
+/** What the callback sees. Its signal is made only if it is looked at. */
+export class HeldLock implements Lock {
+  readonly name: string;
+  readonly mode: LockMode;
+  readonly fence: number;
+  readonly #claim: Claim;
+
+  constructor(claim: Claim) {
+    this.name = claim.owner.name;
+    this.mode = claim.mode;
+    this.fence = claim.fence;
+    this.#claim = claim;
+  }
+
+  get signal(): AbortSignal {
+    // A process that was paused gets here before any message can tell it.
+    if (this.#claim.live) this.#claim.owner.verify();
+    return this.#claim.signal;
+  }
+}
+
+/** Claims in order of arrival. A claim is in one list at a time, and leaves it in constant time. */
+export class ClaimList {
+  first: Claim | undefined = undefined;
+  size = 0;
+  exclusive = 0;
+  private last: Claim | undefined = undefined;
+
+  add(claim: Claim): void {
+    claim.previous = this.last;
+    claim.next = undefined;
+    if (this.last) this.last.next = claim;
+    else this.first = claim;
+    this.last = claim;
+    this.count(claim, 1);
+  }
+
+  remove(claim: Claim): void {
+    const { previous, next } = claim;
+    if (previous) previous.next = next;
+    else this.first = next;
+    if (next) next.previous = previous;
+    else this.last = previous;
+    claim.previous = claim.next = undefined;
+    this.count(claim, -1);
+  }
+
+  toArray(): Claim[] {
+    const claims: Claim[] = [];
+    for (let claim = this.first; claim; claim = claim.next) claims.push(claim);
+    return claims;
+  }
+
+  removeAll(): Claim[] {
+    const claims = this.toArray();
+    for (const claim of claims) this.remove(claim);
+    return claims;
+  }
+
+  private count(claim: Claim, change: number): void {
+    this.size += change;
+    if (claim.mode === "exclusive") this.exclusive += change;
+  }
+}

@@ -1,0 +1,160 @@
+import { createHash } from "node:crypto";
+import type { MessagePort } from "node:worker_threads";
+import { CoppiceError } from "../../errors.js";
+import type { AcpInput } from "../../protocols/acp/inputs.js";
+import { unpackError } from "../../runtime/threads/outcome.js";
+import { Cell } from "../cell.js";
+import type { Ask, FloorNews, ToMember, ToService } from "../messages.js";
+import type { MemberInfo } from "../types.js";
+import type { Desk, Line } from "./line.js";
+
+/** How long `close` waits for holders to heed their signals. */
+const CLOSE_GRACE_MS = 1000;
+const LONGEST_PLAIN_NAME = 1024;
+
+export type NewsListener = (event: FloorNews, describe: (id: number) => MemberInfo) => void;
+
+/** A name of any length fits in a message: a long one goes by its digest. */
+export function resourceOf(kind: string, name: string): string {
+  if (name.length <= LONGEST_PLAIN_NAME) return `${kind}:${name}`;
+  return `${kind}#${createHash("sha256").update(name, "utf16le").digest("base64")}`;
+}
+
+/** A member's end of its port to the service thread. */
+export class Connection implements Desk {
+  entriesPerVisit = 1;
+  /** Set once the member is closing, or its session has ended. */
+  ending: Error | undefined = undefined;
+  onNews: NewsListener | undefined = undefined;
+  readonly lines = new Map<number, Line>();
+  /** Resolves to the member's id. */
+  readonly joined: Promise<number>;
+  private readonly port: MessagePort;
+  private readonly lifetime = new AbortController();
+  private readonly calls = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
+  private readonly gone: Promise<void>;
+  private tickets = 0;
+  private cell: Cell | undefined = undefined;
+  private closing: Promise<void> | undefined = undefined;
+
+  constructor(port: MessagePort) {
+    this.port = port;
+    this.joined = new Promise((resolve, reject) => this.calls.set(0, { resolve, reject }));
+    port.on("message", (batch: ToMember[]) => {
+      for (const message of batch) this.receive(message);
+    });
+    this.gone = new Promise((resolve) => port.once("close", resolve)).then(() =>
+      this.abandon(
+        new CoppiceError(
+          "CLOSED",
+          "the session has ended: its last member has left, or the thread that opened it is gone",
+        ),
+      ),
+    );
+  }
+
+  get signal(): AbortSignal {
+    return this.lifetime.signal;
+  }
+
+  ask(line: Line, ask: Omit<Ask, "type" | "ticket" | "at" | "page">): { ticket: number; cell: Cell } {
+    const ticket = ++this.tickets;
+    const cell = Cell.after(this.cell);
+    this.cell = cell;
+    this.lines.set(ticket, line);
+    cell.setWaiting(line.waiting.exclusive, line.waiting.size - line.waiting.exclusive);
+    this.post({ type: "ask", ticket, at: cell.at, page: cell.at === 0 ? cell.page : undefined, ...ask });
+    return { ticket, cell };
+  }
+
+  end(ticket: number, notify: boolean): void {
+    this.lines.delete(ticket);
+    if (notify) this.post({ type: "end", ticket });
+  }
+
+  /** Gives an input to the member's floor actor. */
+  input(input: AcpInput): void {
+    if (this.ending) throw this.ending;
+    this.post({ type: "input", input });
+  }
+
+  /** Sends a message that carries the call's number, and waits for `answer`. */
+  call<Answer>(message: (call: number) => ToService): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      if (this.ending) throw this.ending;
+      const call = ++this.tickets;
+      this.calls.set(call, { resolve, reject });
+      this.post(message(call));
+    });
+  }
+
+  answer(call: number, value: unknown): void {
+    this.calls.get(call)?.resolve(value);
+    this.calls.delete(call);
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.ending ? this.gone : this.leave();
+    return this.closing;
+  }
+
+  private async leave(): Promise<void> {
+    const reason = new CoppiceError("CLOSED", "the member was closed");
+    this.ending = reason;
+    for (const line of [...this.lines.values()]) line.drain(reason, true);
+    this.lifetime.abort(reason);
+    const holds = [...this.lines.values()].flatMap((line) => line.holding.toArray().map((claim) => claim.promise));
+    await new Promise((resolve) => {
+      const timer = setTimeout(resolve, CLOSE_GRACE_MS);
+      Promise.allSettled(holds).then(() => resolve(clearTimeout(timer)));
+    });
+    this.abandon(reason);
+    this.post({ type: "close" });
+    await this.gone;
+  }
+
+  private abandon(cause: Error): void {
+    const expected = this.ending !== undefined;
+    this.ending ??= cause;
+    for (const line of [...this.lines.values()]) line.abandon(this.ending, expected);
+    for (const { reject } of this.calls.values()) reject(this.ending);
+    this.calls.clear();
+    this.lifetime.abort(this.ending);
+  }
+
+  private post(message: ToService): void {
+    this.port.postMessage(message);
+  }
+
+  /** Whatever calls the application back waits a microtask, behind the callback of a grant in the same batch. */
+  private receive(message: ToMember): void {
+    switch (message.type) {
+      case "grant":
+        this.lines.get(message.ticket)?.onGrant(message.fence, message.lastFence);
+        break;
+      case "taken":
+        this.lines.get(message.ticket)?.advance();
+        break;
+      case "denied":
+        this.lines.get(message.ticket)?.onDenied(message.reason);
+        break;
+      case "lost":
+        queueMicrotask(() => this.lines.get(message.ticket)?.lose(message.reason));
+        break;
+      case "news":
+        queueMicrotask(() =>
+          this.onNews?.(message.event, (id) => message.members.find((known) => known.id === id) ?? { id }),
+        );
+        break;
+      case "census":
+        this.answer(message.call, message.others);
+        break;
+      case "joined":
+        this.entriesPerVisit = message.entriesPerVisit;
+        this.answer(0, message.id);
+        break;
+      case "ended":
+        this.abandon(unpackError(message.error));
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import { CoppiceError } from "../../errors.js";
+import { type Ending, FLOOR, LOCK } from "../messages.js";
+
+const SHOWN_LENGTH = 80;
+
+function describe(resource: string, name: string): string {
+  const kind = resource[0] === LOCK ? "the lock" : resource[0] === FLOOR ? "the floor" : "leadership of";
+  return `${kind} ${JSON.stringify(name.length > SHOWN_LENGTH ? `${name.slice(0, SHOWN_LENGTH)}…` : name)}`;
+}
+
+const losses: Partial<Record<Ending, string>> = {
+  expired: "its lease ran out, because this process was paused or cut off, or the controller was lost",
+  epoch: "the session has a new controller",
+  moderator: "a moderator revoked it",
+  turn: "its turn ran out",
+  left: "its member left the session",
+};
+
+const denials: Partial<Record<Ending, string>> = {
+  moderator: "a moderator denied it",
+  admission: "it was not admitted",
+  role: "a listener may not ask for a floor",
+  limit: "too many requests are waiting",
+  left: "its member left the session",
+};
+
+export function lossError(resource: string, name: string, reason: Ending): Error {
+  if (reason === "stolen") return new DOMException(`${describe(resource, name)} was stolen`, "AbortError");
+  return new CoppiceError("LOCK_LOST", `${describe(resource, name)} was lost before its release: ${losses[reason]}`);
+}
+
+export function denialError(resource: string, name: string, reason: Ending): Error {
+  const message = `the request for ${describe(resource, name)} was refused: ${denials[reason]}`;
+  return new CoppiceError(reason === "limit" ? "LIMIT" : "DENIED", message);
+}

@@ -1,0 +1,88 @@
+// What crosses the port between a member's application thread and the service thread.
+import type { MessagePort } from "node:worker_threads";
+import type { AcpEvent, DenialReason, LossReason, RevocationReason } from "../protocols/acp/events.js";
+import type { AcpInput, FloorMode } from "../protocols/acp/inputs.js";
+import type { TreeLimits } from "../protocols/membership/records.js";
+import type { PackedError } from "../runtime/threads/outcome.js";
+import type { NatsSettings } from "./nats/options.js";
+import type { LockSnapshot, MemberInfo, MemberOptions } from "./types.js";
+
+/** The first letter of a resource says what it is for, so that the three kinds of name never collide. */
+export const LOCK = "l";
+export const OFFICE = "o";
+export const FLOOR = "f";
+
+export interface Terms {
+  readonly ifAvailable?: boolean;
+  readonly steal?: boolean;
+  readonly priority?: number;
+  readonly turnMs?: number;
+}
+
+/** Asks for one visit of a resource's token. */
+export interface Ask {
+  readonly type: "ask";
+  readonly ticket: number;
+  readonly resource: string;
+  /** The name, where `resource` holds only its digest. */
+  readonly name?: string;
+  readonly mode: FloorMode;
+  readonly terms?: Terms;
+  /** The visit's cell. Its page comes with the first cell on it. */
+  readonly at: number;
+  readonly page?: Int32Array;
+  /** The visit that this one follows, which ends in the same step. */
+  readonly after: number;
+  /** The thread was too slow to use that visit, and must not be passed over again. */
+  readonly insists: boolean;
+}
+
+export type ToService =
+  | Ask
+  | { readonly type: "end"; readonly ticket: number }
+  | { readonly type: "input"; readonly input: AcpInput }
+  | { readonly type: "census"; readonly call: number }
+  | { readonly type: "close" };
+
+export type Ending = DenialReason | RevocationReason | LossReason;
+
+export type FloorNews = Extract<
+  AcpEvent,
+  { type: "admission" | "ballot" | "controller" | "cast" | "command" | "update" | "answer" }
+>;
+
+export type ToMember =
+  | { readonly type: "joined"; readonly id: number; readonly entriesPerVisit: number }
+  | { readonly type: "grant"; readonly ticket: number; readonly fence: number; readonly lastFence: number }
+  /** The service thread took the token back while nobody was inside. */
+  | { readonly type: "taken"; readonly ticket: number }
+  | { readonly type: "denied" | "lost"; readonly ticket: number; readonly reason: Ending }
+  /** `members` describes those whom the event mentions. */
+  | { readonly type: "news"; readonly event: FloorNews; readonly members: readonly MemberInfo[] }
+  /** What all the other members hold and await. */
+  | { readonly type: "census"; readonly call: number; readonly others: LockSnapshot }
+  /** Why the port is about to close. */
+  | { readonly type: "ended"; readonly error: PackedError };
+
+/** What the service thread needs to start a session. */
+export interface Settings {
+  readonly session: string;
+  readonly limits: Partial<TreeLimits>;
+  readonly entriesPerVisit: number;
+  readonly remote?: RemoteSettings;
+}
+
+export interface RemoteSettings {
+  readonly nats: NatsSettings;
+  readonly name: string;
+  readonly leaseMs: number;
+  readonly replicas: number | undefined;
+}
+
+/** Hands a new member's port to the service thread. */
+export interface Application {
+  readonly session: string;
+  readonly port: MessagePort;
+  readonly options: MemberOptions;
+  readonly inviter?: number;
+}

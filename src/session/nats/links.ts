@@ -1,0 +1,106 @@
+// One member's links to the members of other processes: the link layer over core NATS, which may lose messages.
+import { type Frame, type LinkHost, LinkLayer, type LinkOptions } from "../../model/link.js";
+import type { Packet } from "../../runtime/wire/packet.js";
+import { monotonicMs } from "../clock.js";
+import type { Inbox } from "../service/network.js";
+
+type Batch = readonly unknown[];
+
+const LINK: LinkOptions = { incarnation: 0, resendMs: 100, maxResendMs: 400, ackDelayMs: 20, maxBacklog: 65536 };
+const MAX_BATCH = 64;
+/** A batch holds at most one of these, which keeps it within what NATS allows a message. */
+const bulky: ReadonlySet<string> = new Set(["post", "tree", "tallied"]);
+/** Sequence number 0 is not the link layer's. It marks a heartbeat, which is not worth acknowledging or resending. */
+const UNSEQUENCED = {
+  kind: "data",
+  incarnation: 0,
+  generation: 0,
+  peerIncarnation: -1,
+  peerGeneration: -1,
+  sequence: 0,
+  acknowledged: 0,
+} as const;
+
+export class Links implements LinkHost<number, Batch> {
+  private readonly id: number;
+  private readonly inbox: Inbox;
+  private readonly publish: (packet: Packet) => void;
+  private readonly layer: LinkLayer<number, Batch> = new LinkLayer(this, LINK);
+  private readonly batches = new Map<number, unknown[]>();
+  /** Each peer with a link, and whether the last sweep found it outside the session. */
+  private readonly peers = new Map<number, boolean>();
+
+  constructor(id: number, inbox: Inbox, publish: (packet: Packet) => void) {
+    this.id = id;
+    this.inbox = inbox;
+    this.publish = publish;
+  }
+
+  /** Whether a member of the session has yet to acknowledge something. */
+  owes(members: ReadonlySet<number>): boolean {
+    return this.batches.size > 0 || [...members].some((peer) => this.layer.backlog(peer) > 0);
+  }
+
+  send(peer: number, message: { readonly type: string }): void {
+    if (message.type === "beat") {
+      this.transmit(peer, { ...UNSEQUENCED, message: [message] });
+      return;
+    }
+    if (this.batches.size === 0) queueMicrotask(() => this.flush());
+    const batch = this.batches.get(peer) ?? [];
+    this.batches.set(peer, batch);
+    if (batch.push(message) === MAX_BATCH || bulky.has(message.type)) this.flush();
+  }
+
+  receive({ from, frame }: Packet): void {
+    if (frame.kind === "data" && frame.sequence === 0) {
+      this.deliver(from, frame.message ?? []);
+      return;
+    }
+    this.note(from);
+    this.layer.receive(from, frame, monotonicMs());
+  }
+
+  /** Forgets the peers that two sweeps in a row have found outside the session. */
+  sweep(members: ReadonlySet<number>): void {
+    for (const [peer, wasOutside] of this.peers) {
+      this.peers.set(peer, !members.has(peer));
+      if (members.has(peer) || !wasOutside) continue;
+      this.peers.delete(peer);
+      this.layer.forget(peer);
+      this.reset(peer);
+    }
+  }
+
+  close(): void {
+    for (const peer of this.peers.keys()) this.layer.forget(peer);
+  }
+
+  transmit(to: number, frame: Frame<Batch>): void {
+    this.publish({ from: this.id, to, frame });
+  }
+
+  deliver(peer: number, batch: Batch): void {
+    for (const message of batch) this.inbox.receive(peer, this.id, message);
+  }
+
+  reset(peer: number): void {
+    this.inbox.resetLink(this.id, peer);
+  }
+
+  wakeAt(peer: number, at: number): void {
+    setTimeout(() => this.layer.wake(peer, at, monotonicMs()), Math.max(1, Math.ceil(at - monotonicMs())));
+  }
+
+  private flush(): void {
+    for (const [peer, batch] of this.batches) {
+      this.note(peer);
+      this.layer.send(peer, batch, monotonicMs());
+    }
+    this.batches.clear();
+  }
+
+  private note(peer: number): void {
+    if (!this.peers.has(peer)) this.peers.set(peer, false);
+  }
+}

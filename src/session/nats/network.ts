@@ -1,0 +1,133 @@
+import { createHash, randomInt } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Subscription } from "@nats-io/transport-node";
+import { CoppiceError, messageOf } from "../../errors.js";
+import type { DirectoryRequest } from "../../protocols/membership/directory.js";
+import type { Seat } from "../../protocols/membership/records.js";
+import { encodePacket, type Packet, PacketDecoder } from "../../runtime/wire/packet.js";
+import type { RemoteSettings } from "../messages.js";
+import { DIRECTORY, type Inbox, type Network } from "../service/network.js";
+import { connectNats, type Nats } from "./connect.js";
+import { KvDirectory } from "./directory.js";
+import { Links } from "./links.js";
+
+/** Ids are drawn at random, so that they need no agreement and survive the loss of the directory. */
+const ID_LIMIT = 2 ** 48;
+/** How long a process that leaves waits for its last messages to be acknowledged. */
+const FAREWELL_MS = 500;
+
+/** The session's name as one token of a subject. Plain names stay readable, and no digest looks like one. */
+function tokenOf(name: string): string {
+  if (/^[A-Za-z0-9][\w-]{0,63}$/.test(name)) return name;
+  return `_${createHash("sha256").update(name, "utf16le").digest("hex").slice(0, 32)}`;
+}
+
+class NatsNetwork implements Network {
+  readonly leaseMs: number;
+  private readonly nats: Nats;
+  private readonly directory: KvDirectory;
+  private readonly inbox: Inbox;
+  private readonly prefix: string;
+  private readonly locals = new Map<number, { readonly links: Links; readonly subscription: Subscription }>();
+  private readonly decoder = new PacketDecoder((id) => this.locals.has(id));
+  private readonly farewells = new Set<Promise<void>>();
+  private members: ReadonlySet<number> = new Set();
+
+  constructor(nats: Nats, directory: KvDirectory, inbox: Inbox, token: string, leaseMs: number) {
+    this.nats = nats;
+    this.directory = directory;
+    this.inbox = inbox;
+    this.prefix = `coppice.session.${token}.`;
+    this.leaseMs = leaseMs;
+    setInterval(() => {
+      for (const { links } of this.locals.values()) links.sweep(this.members);
+    }, 2 * leaseMs);
+    nats.connection.closed().then((error) => this.fail(`was closed${error ? `: ${messageOf(error)}` : ""}`));
+    this.watchStatus();
+  }
+
+  describe(): string {
+    return `${this.nats.where}: ${this.directory.trouble || "the directory does not answer"}`;
+  }
+
+  attach(): number {
+    const id = randomInt(DIRECTORY + 1, ID_LIMIT);
+    const links = new Links(id, this.inbox, (packet) => this.publish(packet));
+    const subscription = this.nats.connection.subscribe(this.prefix + id, {
+      callback: (error, { data }): void => {
+        const packet = error ? undefined : this.decoder.decode(data);
+        if (packet?.to === id) links.receive(packet);
+      },
+    });
+    this.locals.set(id, { links, subscription });
+    return id;
+  }
+
+  detach(id: number): void {
+    const farewell = this.seeOff(id).then(() => void this.farewells.delete(farewell));
+    this.farewells.add(farewell);
+  }
+
+  send(from: number, to: number, message: unknown): void {
+    if (to !== DIRECTORY) {
+      this.locals.get(from)?.links.send(to, message as { type: string });
+      return;
+    }
+    this.directory.handle(message as DirectoryRequest).then(
+      (reply) => reply && this.inbox.receive(DIRECTORY, from, reply),
+      (error) => this.inbox.onFailure(error),
+    );
+  }
+
+  seat(seats: readonly Seat[]): void {
+    this.members = new Set(seats.map(({ id }) => id));
+  }
+
+  /** The directory's ceiling keeps fences rising, whatever the clocks say. */
+  delayOf(): number {
+    return 0;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.farewells);
+    await Promise.race([this.nats.connection.flush().catch(() => {}), sleep(FAREWELL_MS)]);
+  }
+
+  private async seeOff(id: number): Promise<void> {
+    const local = this.locals.get(id);
+    const giveUp = performance.now() + FAREWELL_MS;
+    while (local?.links.owes(this.members) && performance.now() < giveUp) await sleep(5);
+    local?.links.close();
+    if (!this.nats.connection.isClosed()) local?.subscription.unsubscribe();
+    this.locals.delete(id);
+  }
+
+  private publish(packet: Packet): void {
+    const { connection } = this.nats;
+    if (!connection.isClosed()) connection.publish(this.prefix + packet.to, encodePacket(packet));
+  }
+
+  /** A server that forbids a subject says so only here, and the member would wait for ever. */
+  private async watchStatus(): Promise<void> {
+    for await (const status of this.nats.connection.status()) {
+      if (status.type !== "error" || !(status.error instanceof this.nats.core.PermissionViolationError)) continue;
+      this.fail(`lacks a permission: ${status.error.message}`);
+    }
+  }
+
+  private fail(what: string): void {
+    this.inbox.onFailure(new CoppiceError("UNREACHABLE", `the connection to NATS at ${this.nats.where} ${what}`));
+  }
+}
+
+export async function natsNetwork(
+  { nats: settings, name, leaseMs, replicas }: RemoteSettings,
+  inbox: Inbox,
+): Promise<Network> {
+  // A server that has gone silent is left for another within about a lease.
+  const nats = await connectNats(settings, { pingInterval: Math.max(leaseMs / 3, 1000) });
+  const token = tokenOf(name);
+  const directory = new KvDirectory(nats, `coppice-session-${token}`, replicas);
+  await directory.open();
+  return new NatsNetwork(nats, directory, inbox, token, leaseMs);
+}

@@ -1,0 +1,121 @@
+import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
+import type { AcpInput } from "../../protocols/acp/inputs.js";
+import type { MemberTypes } from "../../protocols/membership/member.js";
+import { packError } from "../../runtime/threads/outcome.js";
+import type { FloorNews, ToMember, ToService } from "../messages.js";
+import type { LockSnapshot, MemberInfo } from "../types.js";
+import type { Host } from "./host.js";
+import { type VisitHost, Visits } from "./visits.js";
+
+/** What an attendant needs of its session. */
+export interface Venue {
+  readonly host: Host;
+  /** Attendants with messages to send once the actors are idle. */
+  readonly unsent: Set<Attendant>;
+  describe(id: number): MemberInfo;
+  delayOf(fence: number): number;
+  census(asker: number): Promise<LockSnapshot>;
+  dismiss(attendant: Attendant): void;
+}
+
+function mentioned(event: FloorNews): number[] {
+  if (event.type === "update") return [...event.held, ...event.pending].map(({ member }) => member);
+  if ("from" in event) return [event.from];
+  return "member" in event ? [event.member] : [];
+}
+
+/** Stands between a member's port and its actor. */
+export class Attendant implements VisitHost {
+  readonly id: number;
+  readonly fenceFloor: number;
+  readonly visits: Visits = new Visits(this);
+  /** Whether the application is still there: it has neither closed the member nor died. */
+  present = true;
+  private readonly venue: Venue;
+  private readonly port: MessagePort;
+  private outbox: ToMember[] = [];
+
+  constructor(venue: Venue, id: number, port: MessagePort, fenceFloor: number) {
+    this.venue = venue;
+    this.id = id;
+    this.port = port;
+    this.fenceFloor = fenceFloor;
+    port.on("message", (message: ToService) => this.receive(message));
+    port.once("close", () => this.receive({ type: "close" }));
+  }
+
+  input(input: AcpInput): void {
+    this.venue.host.input(this.id, input);
+  }
+
+  run(task: () => void): void {
+    this.venue.host.run(task);
+  }
+
+  delayOf(fence: number): number {
+    return this.venue.delayOf(fence);
+  }
+
+  tell(message: ToMember): void {
+    this.outbox.push(message);
+    this.venue.unsent.add(this);
+  }
+
+  flush(): void {
+    if (this.outbox.length > 0) this.port.postMessage(this.outbox);
+    this.outbox = [];
+  }
+
+  /** Handles all that the thread has sent so far. */
+  catchUp(): void {
+    for (let next = receiveMessageOnPort(this.port); next; next = receiveMessageOnPort(this.port))
+      this.receive(next.message);
+  }
+
+  hangUp(error?: unknown): void {
+    if (error !== undefined) this.tell({ type: "ended", error: packError(error) });
+    this.flush();
+    this.port.close();
+  }
+
+  onEvent(event: MemberTypes["event"]): void {
+    switch (event.type) {
+      case "grant":
+      case "extended":
+      case "wanted":
+      case "revoking":
+      case "lost":
+      case "denied":
+        this.visits.onEvent(event);
+        break;
+      case "admission":
+      case "ballot":
+      case "controller":
+      case "cast":
+      case "command":
+      case "update":
+      case "answer":
+        this.tell({ type: "news", event, members: mentioned(event).map((id) => this.venue.describe(id)) });
+    }
+  }
+
+  private receive(message: ToService): void {
+    this.run(() => {
+      if (!this.present) return;
+      if (message.type === "ask") this.visits.ask(message);
+      else if (message.type === "end") this.visits.end(message.ticket);
+      else if (message.type === "input") this.input(message.input);
+      else if (message.type === "census") this.answerCensus(message.call);
+      else {
+        this.present = false;
+        this.visits.endAll();
+        this.venue.dismiss(this);
+      }
+    });
+  }
+
+  private async answerCensus(call: number): Promise<void> {
+    const others = await this.venue.census(this.id);
+    this.run(() => this.tell({ type: "census", call, others }));
+  }
+}

@@ -1,0 +1,129 @@
+// `locks.query()`: every member's service thread reads what it holds and awaits from shared memory, so a blocked
+// thread is counted too.
+import type { Seat } from "../../protocols/membership/records.js";
+import { LOCK } from "../messages.js";
+import type { LockInfo, LockMode, LockSnapshot } from "../types.js";
+import type { Attendant } from "./attendant.js";
+import type { Network } from "./network.js";
+
+type Row = readonly [name: string, list: keyof LockSnapshot, mode: LockMode, count: number];
+
+export type CensusMessage =
+  | { readonly type: "tally"; readonly round: number }
+  | { readonly type: "tallied"; readonly round: number; readonly rows: readonly Row[]; readonly last: boolean };
+
+interface Round {
+  readonly asker: number;
+  /** The rows so far of each member that has not finished answering. */
+  readonly awaited: Map<number, Row[]>;
+  readonly snapshot: LockSnapshot;
+  readonly resolve: (snapshot: LockSnapshot) => void;
+}
+
+/** Together these keep a message within what NATS allows. */
+const PAGE_LENGTH = 65536;
+const ROW_OVERHEAD = 32;
+
+function rowsOf(attendant: Attendant | undefined): Row[] {
+  attendant?.catchUp();
+  const rows: Row[] = [];
+  for (const { ask, cell } of attendant?.visits.all.values() ?? []) {
+    if (ask.resource[0] !== LOCK) continue;
+    const name = ask.name ?? ask.resource.slice(2);
+    const [exclusive, shared] = cell.waiting;
+    rows.push(
+      [name, "held", ask.mode, cell.holders],
+      [name, "pending", "exclusive", exclusive],
+      [name, "pending", "shared", shared],
+    );
+  }
+  return rows.filter((row) => row[3] > 0);
+}
+
+function record(snapshot: LockSnapshot, member: number, rows: readonly Row[]): void {
+  for (const [name, list, mode, count] of rows) {
+    const info: LockInfo = { name, mode, clientId: String(member) };
+    for (let copy = 0; copy < count; copy++) snapshot[list].push({ ...info });
+  }
+}
+
+export class Census {
+  private readonly attendants: ReadonlyMap<number, Attendant>;
+  private readonly network: Network;
+  private readonly rounds = new Map<number, Round>();
+  private count = 0;
+
+  constructor(attendants: ReadonlyMap<number, Attendant>, network: Network) {
+    this.attendants = attendants;
+    this.network = network;
+  }
+
+  /** Waits for each member until it answers, or is no longer in the session. */
+  async take(asker: number, seats: readonly Seat[]): Promise<LockSnapshot> {
+    // Out of the host's run, so that what the ports still hold takes effect before it is counted.
+    await undefined;
+    const snapshot: LockSnapshot = { held: [], pending: [] };
+    const awaited = new Map<number, Row[]>();
+    const round = ++this.count;
+    for (const { id } of seats) {
+      if (!this.attendants.has(id)) awaited.set(id, []);
+      else if (id !== asker) record(snapshot, id, rowsOf(this.attendants.get(id)));
+    }
+    for (const id of awaited.keys()) this.network.send(asker, id, { type: "tally", round });
+    return new Promise((resolve) => {
+      this.rounds.set(round, { asker, awaited, snapshot, resolve });
+      this.seat(seats);
+    });
+  }
+
+  seat(seats: readonly Seat[]): void {
+    for (const { awaited } of this.rounds.values()) {
+      for (const id of awaited.keys()) if (!seats.some((seat) => seat.id === id)) awaited.delete(id);
+    }
+    this.conclude();
+  }
+
+  /** A question or its answer may have been lost, so it is asked again. */
+  onLinkReset(local: number, peer: number): void {
+    for (const [round, { asker, awaited }] of this.rounds) {
+      if (asker !== local || !awaited.has(peer)) continue;
+      awaited.set(peer, []);
+      this.network.send(asker, peer, { type: "tally", round });
+    }
+  }
+
+  onMessage(from: number, to: number, message: CensusMessage): void {
+    if (message.type === "tally") {
+      this.answer(from, to, message.round);
+      return;
+    }
+    const round = this.rounds.get(message.round);
+    const rows = round?.awaited.get(from);
+    rows?.push(...message.rows);
+    if (!round || !rows || !message.last) return;
+    record(round.snapshot, from, rows);
+    round.awaited.delete(from);
+    this.conclude();
+  }
+
+  private answer(asker: number, member: number, round: number): void {
+    let rows: Row[] = [];
+    let length = 0;
+    for (const [name, ...rest] of rowsOf(this.attendants.get(member))) {
+      rows.push([name.slice(0, PAGE_LENGTH), ...rest]);
+      length += name.length + ROW_OVERHEAD;
+      if (length < PAGE_LENGTH) continue;
+      this.network.send(member, asker, { type: "tallied", round, rows, last: false });
+      [rows, length] = [[], 0];
+    }
+    this.network.send(member, asker, { type: "tallied", round, rows, last: true });
+  }
+
+  private conclude(): void {
+    for (const [round, { awaited, snapshot, resolve }] of this.rounds) {
+      if (awaited.size > 0) continue;
+      this.rounds.delete(round);
+      resolve(snapshot);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+import { directory } from "../../protocols/membership/directory.js";
+import type { Seat } from "../../protocols/membership/records.js";
+import type { Host } from "./host.js";
+
+/** No member has this id. */
+export const DIRECTORY = 0;
+const MAX_DELAY_MS = 100;
+
+/** How a network reaches the members on this thread. */
+export interface Inbox {
+  receive(from: number, to: number, message: unknown): void;
+  resetLink(local: number, peer: number): void;
+  onFailure(error: unknown): void;
+}
+
+/** A session's directory, and its links to members on other service threads. */
+export interface Network {
+  /** Infinity where death is certain knowledge. */
+  readonly leaseMs: number;
+  /** Where the session lives, and what last went wrong there. */
+  describe(): string;
+  /** Gives a new member its id, and starts taking its mail. */
+  attach(): number;
+  detach(id: number): void;
+  send(from: number, to: number, message: unknown): void;
+  /** Says who is in the session now. */
+  seat(seats: readonly Seat[]): void;
+  /** How long to wait before giving out a fence. */
+  delayOf(fence: number, fenceFloor: number): number;
+  close(): Promise<void>;
+}
+
+export function wallMicros(): number {
+  return Date.now() * 1000;
+}
+
+/** Every member is on this thread, and so is the directory. Mail for any other is for one that has left. */
+export function embeddedNetwork(host: Host): Network {
+  let ids = DIRECTORY;
+  let floor = 0;
+  let lead = 0;
+  const nothing = (): void => {};
+  host.spawn(DIRECTORY, directory, undefined, nothing);
+  return {
+    leaseMs: Number.POSITIVE_INFINITY,
+    describe: (): string => "this process",
+    attach: (): number => ++ids,
+    detach: nothing,
+    send: nothing,
+    seat: nothing,
+    // The next run starts its fences at the wall clock, so this one's must not get ahead of that.
+    delayOf(fence: number, fenceFloor: number): number {
+      const now = wallMicros();
+      if (fenceFloor > floor) lead = Math.max(lead, fenceFloor - now);
+      floor = fenceFloor;
+      const aheadMs = Math.floor((fence - lead - now) / 1000) - 1;
+      // Only a clock that was set back explains a gap this wide, and waiting for it would stall every lock.
+      if (aheadMs > MAX_DELAY_MS) lead = fence - now;
+      return Math.min(aheadMs, MAX_DELAY_MS);
+    },
+    close: async (): Promise<void> => {},
+  };
+}

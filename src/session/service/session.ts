@@ -1,0 +1,152 @@
+import { CoppiceError } from "../../errors.js";
+import { type MemberConfig, type MemberTypes, member, memberConfig } from "../../protocols/membership/member.js";
+import type { TreeRecord } from "../../protocols/membership/records.js";
+import { seatOf } from "../../protocols/membership/tree.js";
+import type { Application, Settings } from "../messages.js";
+import type { LockSnapshot, MemberInfo } from "../types.js";
+import { Attendant, type Venue } from "./attendant.js";
+import { Census, type CensusMessage } from "./census.js";
+import { Host, type Surroundings } from "./host.js";
+import { DIRECTORY, embeddedNetwork, type Inbox, type Network, wallMicros } from "./network.js";
+
+/** Long enough for a cluster to elect a leader for the directory. */
+const JOIN_LIMIT_MS = 20_000;
+
+/** The members of one session that are on this service thread. It ends with the last of them. */
+export class Session implements Venue, Surroundings, Inbox {
+  readonly host: Host = new Host(this);
+  readonly unsent = new Set<Attendant>();
+  /** One for each member actor. It outlasts its application while the actor is needed as a hop or as the controller. */
+  private readonly attendants = new Map<number, Attendant>();
+  private readonly joining = new Map<number, NodeJS.Timeout>();
+  private readonly settings: Settings;
+  private network!: Network;
+  private config!: MemberConfig;
+  private tally!: Census;
+  private tree: TreeRecord | undefined = undefined;
+  private present = 0;
+  private phase: "open" | "leaving" | "ended" = "open";
+
+  constructor(settings: Settings) {
+    this.settings = settings;
+  }
+
+  async connect(): Promise<void> {
+    const { remote, limits } = this.settings;
+    this.network = remote
+      ? await (await import("../nats/network.js")).natsNetwork(remote, this)
+      : embeddedNetwork(this.host);
+    const inUse = (id: number, _: string, ticket: number): boolean =>
+      this.attendants.get(id)?.visits.inUse(ticket) ?? false;
+    this.config = memberConfig(DIRECTORY, { leaseMs: this.network.leaseMs, parkMs: 0, inUse }, limits);
+    this.tally = new Census(this.attendants, this.network);
+  }
+
+  admit({ session, port, options: { label, fenceFloor = 0 }, inviter }: Application): void {
+    if (session !== this.settings.session || this.phase !== "open") {
+      port.close();
+      return;
+    }
+    const { host } = this;
+    const id = this.network.attach();
+    const attendant = new Attendant(this, id, port, fenceFloor);
+    const timedOut = (): void =>
+      attendant.hangUp(new CoppiceError("UNREACHABLE", `cannot join the session at ${this.network.describe()}`));
+    this.attendants.set(id, attendant);
+    this.joining.set(id, setTimeout(timedOut, JOIN_LIMIT_MS));
+    this.present++;
+    host.spawn(id, member, this.config, (event) => this.onEvent(attendant, event));
+    host.input(id, { type: "bind", label, fenceFloor, near: inviter, wallMicros: wallMicros() });
+  }
+
+  /** The last member's port stays open until the session has been left, so that `close` waits for that. */
+  dismiss(attendant: Attendant): void {
+    this.settle(attendant.id);
+    if (--this.present > 0) {
+      this.host.input(attendant.id, { type: "leave" });
+      attendant.hangUp();
+    } else if (Number.isFinite(this.network.leaseMs) && this.attendants.size > 0) {
+      this.phase = "leaving";
+      for (const id of this.attendants.keys()) this.host.input(id, { type: "leave", forGood: true });
+      setTimeout(() => this.end(), this.network.leaseMs);
+    } else {
+      this.end();
+    }
+  }
+
+  describe(id: number): MemberInfo {
+    return { id, label: seatOf(this.tree?.seats ?? [], id)?.label };
+  }
+
+  delayOf(fence: number): number {
+    return this.network.delayOf(fence, this.tree?.fenceFloor ?? 0);
+  }
+
+  census(asker: number): Promise<LockSnapshot> {
+    return this.tally.take(asker, this.tree?.seats ?? []);
+  }
+
+  sendAway(from: number, to: number, message: unknown): void {
+    this.network.send(from, to, message);
+  }
+
+  receive(from: number, to: number, message: unknown): void {
+    const { type } = message as { type: string };
+    if (type === "tally" || type === "tallied") this.tally.onMessage(from, to, message as CensusMessage);
+    else this.host.deliver(from, to, message);
+  }
+
+  resetLink(local: number, peer: number): void {
+    this.host.resetLink(local, peer);
+    this.tally.onLinkReset(local, peer);
+  }
+
+  onIdle(): void {
+    for (const attendant of this.unsent) attendant.flush();
+    this.unsent.clear();
+  }
+
+  onFailure(error: unknown): void {
+    for (const attendant of this.attendants.values()) attendant.hangUp(error);
+    this.end();
+  }
+
+  private onEvent(attendant: Attendant, event: MemberTypes["event"]): void {
+    const { id } = attendant;
+    if (event.type === "view") {
+      if (event.tree.version <= (this.tree?.version ?? 0)) return;
+      this.tree = event.tree;
+      this.network.seat(event.tree.seats);
+      this.tally.seat(event.tree.seats);
+    } else if (event.type === "bound") {
+      if (this.settle(id)) attendant.tell({ type: "joined", id, entriesPerVisit: this.settings.entriesPerVisit });
+    } else if (event.type === "full") {
+      const { members, degree, height } = event.limits;
+      const limits = `${members} members, or a tree of degree ${degree} and height ${height}`;
+      attendant.hangUp(new CoppiceError("LIMIT", `the session is full: its limit is ${limits}`));
+      this.remove(id);
+    } else if (event.type === "left") this.remove(id);
+    else if (attendant.present) attendant.onEvent(event);
+  }
+
+  /** Returns whether the member was still joining. */
+  private settle(id: number): boolean {
+    clearTimeout(this.joining.get(id));
+    return this.joining.delete(id);
+  }
+
+  private remove(id: number): void {
+    this.attendants.delete(id);
+    this.host.remove(id);
+    this.network.detach(id);
+    if (this.phase === "leaving" && this.attendants.size === 0) this.end();
+  }
+
+  /** Ending the thread closes every port that is still open. */
+  private async end(): Promise<void> {
+    if (this.phase === "ended") return;
+    this.phase = "ended";
+    await this.network.close();
+    process.exit();
+  }
+}
