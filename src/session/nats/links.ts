@@ -10,16 +10,6 @@ const LINK: LinkOptions = { incarnation: 0, resendMs: 100, maxResendMs: 400, ack
 const MAX_BATCH = 64;
 /** A batch holds at most one of these, which keeps it within what NATS allows a message. */
 const bulky: ReadonlySet<string> = new Set(["post", "tree", "tallied"]);
-/** Sequence number 0 is not the link layer's. It marks a heartbeat, which is not worth acknowledging or resending. */
-const UNSEQUENCED = {
-  kind: "data",
-  incarnation: 0,
-  generation: 0,
-  peerIncarnation: -1,
-  peerGeneration: -1,
-  sequence: 0,
-  acknowledged: 0,
-} as const;
 
 export class Links implements LinkHost<number, Batch> {
   private readonly id: number;
@@ -43,7 +33,8 @@ export class Links implements LinkHost<number, Batch> {
 
   send(peer: number, message: { readonly type: string }): void {
     if (message.type === "beat") {
-      this.transmit(peer, { ...UNSEQUENCED, message: [message] });
+      // A heartbeat is not worth acknowledging or resending.
+      this.publish({ from: this.id, to: peer, bare: message });
       return;
     }
     if (this.batches.size === 0) queueMicrotask(() => this.flush());
@@ -52,13 +43,12 @@ export class Links implements LinkHost<number, Batch> {
     if (batch.push(message) === MAX_BATCH || bulky.has(message.type)) this.flush();
   }
 
-  receive({ from, frame }: Packet): void {
-    if (frame.kind === "data" && frame.sequence === 0) {
-      this.deliver(from, frame.message ?? []);
-      return;
+  receive(packet: Packet): void {
+    if ("bare" in packet) this.inbox.receive(packet.from, this.id, packet.bare);
+    else {
+      this.note(packet.from);
+      this.layer.receive(packet.from, packet.frame, monotonicMs());
     }
-    this.note(from);
-    this.layer.receive(from, frame, monotonicMs());
   }
 
   /** Forgets the peers that two sweeps in a row have found outside the session. */
