@@ -1,7 +1,7 @@
 import type { Audience, Poll, Role } from "../protocols/acp/inputs.js";
 import type { Lock, LockMode, MemberInfo, Waiting } from "./types.js";
 
-export interface FloorOptions {
+export interface FloorRequestOptions {
   readonly mode?: LockMode;
   /** 0 to 255. Higher goes first among those that the token reaches together. */
   readonly priority?: number;
@@ -51,12 +51,12 @@ export interface Floors {
   request<Result>(name: string, callback: (floor: Floor) => Result): Promise<Awaited<Result>>;
   request<Result>(
     name: string,
-    options: Waiting<FloorOptions>,
+    options: Waiting<FloorRequestOptions>,
     callback: (floor: Floor) => Result,
   ): Promise<Awaited<Result>>;
   request<Result>(
     name: string,
-    options: FloorOptions,
+    options: FloorRequestOptions,
     callback: (floor: Floor | null) => Result,
   ): Promise<Awaited<Result>>;
   /** Replaces this member's role. With `admit`, each of its requests needs that function's consent. */

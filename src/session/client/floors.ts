@@ -2,7 +2,15 @@ import { deserialize, serialize } from "node:v8";
 import { EventEmitter } from "eventemitter3";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { Audience, Poll, RequestKey, Role } from "../../protocols/acp/inputs.js";
-import type { Admission, Floor, FloorEvents, FloorOptions, FloorQueue, FloorState, Floors } from "../floor-types.js";
+import type {
+  Admission,
+  Floor,
+  FloorEvents,
+  FloorQueue,
+  FloorRequestOptions,
+  FloorState,
+  Floors,
+} from "../floor-types.js";
 import { FLOOR, type FloorNews, type Terms } from "../messages.js";
 import type { MemberInfo } from "../types.js";
 import { parseRequest } from "./arguments.js";
@@ -85,7 +93,7 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
   request<Result>(name: string, second: unknown, third?: unknown): Promise<Result> {
     try {
       const connection = this.#connection;
-      const { options, mode, ifAvailable, signal, callback } = parseRequest<FloorOptions>(second, third);
+      const { options, mode, ifAvailable, signal, callback } = parseRequest<FloorRequestOptions>(second, third);
       const line = new Line(connection, floorOf(name), name, undefined, termsOf(options));
       if (connection.ending) throw connection.ending;
       signal?.throwIfAborted();
