@@ -85,11 +85,11 @@ export function requireRing(graph: Graph): void {
   requireConnected(graph);
 }
 
-/** Each node's parent in a breadth-first search from node 0, which is its own parent; -1 where it does not reach. */
-export function breadthFirstParents({ nodes, offsets, targets }: Graph): Int32Array {
+/** Each node's parent in a breadth-first search from the root, which is its own; -1 where it does not reach. */
+export function breadthFirstParents({ nodes, offsets, targets }: Graph, root: number = 0): Int32Array {
   const parents = new Int32Array(nodes).fill(-1);
   const queue = new Int32Array(nodes);
-  parents[0] = 0;
+  parents[root] = queue[0] = root;
   for (let head = 0, tail = 1; head < tail; head++) {
     const node = queue[head];
     for (let slot = offsets[node]; slot < offsets[node + 1]; slot++) {

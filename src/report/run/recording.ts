@@ -1,0 +1,43 @@
+import type { Machine } from "../../model/machine.js";
+import { guarded } from "../../model/protocol-fault.js";
+import type { AuditedMove } from "../../runtime/trace/audit.js";
+import type { CorruptionLine, EditLine, TraceHeader } from "../../runtime/trace/format.js";
+import type { ReplayWatcher } from "../../runtime/trace/replay.js";
+import { Curves } from "./curves.js";
+import { FilmRecorder } from "./film-recorder.js";
+
+/** All that a report keeps of a replay. Its fields are set once the replay has begun. */
+export class Recording implements ReplayWatcher {
+  header!: Pick<TraceHeader, "policy" | "workers" | "seed" | "params" | "allowAdjacent">;
+  machine!: Machine;
+  film!: FilmRecorder;
+  curves!: Curves;
+  readonly movesByWorker = new Map<number, number>();
+
+  begin(machine: Machine, { policy, workers, seed, params, allowAdjacent, shards }: TraceHeader): void {
+    this.header = { policy, workers, seed, params, allowAdjacent };
+    this.machine = machine;
+    guarded(machine, () => {
+      this.curves = new Curves(machine);
+      this.film = new FilmRecorder(machine);
+      this.film.scene(machine, "start", shards);
+    });
+  }
+
+  step(moves: readonly AuditedMove[]): void {
+    for (const { worker } of moves) this.movesByWorker.set(worker, (this.movesByWorker.get(worker) ?? 0) + 1);
+    guarded(this.machine, () => {
+      this.curves.step(moves);
+      this.film.step(moves);
+    });
+  }
+
+  fault(machine: Machine, line: CorruptionLine | EditLine): void {
+    this.machine = machine;
+    guarded(machine, () => {
+      this.curves.fault(machine);
+      if (line.fault === "corrupt") this.film.corrupted(line.nodes.map(({ node }) => node));
+      else this.film.scene(machine, line.fault, line.shards);
+    });
+  }
+}

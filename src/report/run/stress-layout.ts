@@ -1,0 +1,70 @@
+import { sampleCovariance, sampleVariance } from "simple-statistics";
+import type { Graph } from "../../graph/graph.js";
+import { Random } from "../../random.js";
+import type { Point } from "../browser/film.js";
+
+/** A sweep visits every pair, so a large graph gets fewer. */
+function sweepsFor(nodes: number): number {
+  return Math.max(8, Math.min(30, Math.floor(3e7 / nodes ** 2)));
+}
+
+/** Hops between all pairs. Nodes that no path joins count as a little further apart than any that one does. */
+function distancesOf({ nodes, offsets, targets }: Graph): Uint16Array {
+  const distances = new Uint16Array(nodes * nodes);
+  let furthest = 1;
+  for (let source = 0; source < nodes; source++) {
+    const row = distances.subarray(source * nodes, (source + 1) * nodes);
+    const queue = [source];
+    for (const node of queue) {
+      for (let slot = offsets[node]; slot < offsets[node + 1]; slot++) {
+        const next = targets[slot];
+        if (row[next] > 0 || next === source) continue;
+        row[next] = row[node] + 1;
+        furthest = Math.max(furthest, row[next]);
+        queue.push(next);
+      }
+    }
+  }
+  return distances.map((hops) => hops || furthest + 1);
+}
+
+/**
+ * Places nodes so that distances in the plane follow those in the graph, by stochastic gradient descent on stress
+ * (Zheng, Pawar and Goodman). Unlike springs, it unfolds a grid. The longest axis ends up level.
+ */
+export function stressLayout(graph: Graph): Point[] {
+  const { nodes } = graph;
+  const distances = distancesOf(graph);
+  const random = new Random(0, "drawing");
+  const [xs, ys] = [0, 1].map(() => Float64Array.from({ length: nodes }, () => random.unit()));
+  const firstRate = distances.reduce((most, hops) => Math.max(most, hops)) ** 2;
+  const order = Array.from(xs.keys());
+  for (let sweep = 0, sweeps = sweepsFor(nodes); sweep < sweeps; sweep++) {
+    const rate = firstRate * (0.05 / firstRate) ** (sweep / (sweeps - 1));
+    const ranks = order.map(() => random.unit());
+    order.sort((one, other) => ranks[one] - ranks[other]);
+    for (let gap = 1; gap <= nodes / 2; gap++) {
+      for (let at = 0; at < nodes; at++) {
+        const one = order[at];
+        const other = order[(at + gap) % nodes];
+        const hops = distances[one * nodes + other];
+        const dx = xs[one] - xs[other];
+        const dy = ys[one] - ys[other];
+        const length = Math.sqrt(dx * dx + dy * dy) || 1;
+        const pull = (Math.min(1, rate / (hops * hops)) * (length - hops)) / (2 * length);
+        xs[one] -= pull * dx;
+        ys[one] -= pull * dy;
+        xs[other] += pull * dx;
+        ys[other] += pull * dy;
+      }
+    }
+  }
+  return levelled([...xs], [...ys]);
+}
+
+function levelled(xs: number[], ys: number[]): Point[] {
+  const turn =
+    xs.length < 2 ? 0 : Math.atan2(2 * sampleCovariance(xs, ys), sampleVariance(xs) - sampleVariance(ys)) / 2;
+  const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+  return xs.map((x, node) => [x * cos + ys[node] * sin, ys[node] * cos - x * sin]);
+}

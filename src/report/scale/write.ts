@@ -1,0 +1,119 @@
+import type { ScaleResult, ScaleRow } from "../../study/sweep/scale/result.js";
+import { type ChartSpec, chart, quantity, seriesColor } from "../chart.js";
+import { curveLayers, estimateRow, logAxis, withInterval } from "../estimates.js";
+import { counted, html, type Markup, numeral, section, table } from "../html.js";
+import { writePage } from "../page.js";
+
+const ACTIVITIES = ["busy", "blocked", "idle"] as const;
+
+const costOf = ({ moveCostUs }: ScaleRow): string => `${numeral(moveCostUs)} µs`;
+
+export async function writeScaleReport(result: ScaleResult, path: string): Promise<void> {
+  const { protocol, policy, graph, nodes, seed, repeats, warmups, converged, machine, rows } = result;
+  const isOversubscribed = rows.some(({ workers }) => workers > machine.cores);
+  await writePage(path, {
+    title: `Speed-up of ${protocol} on ${graph}`,
+    verdict: { isGood: converged, text: converged ? "Every run converged" : "Some runs did not converge" },
+    facts: [
+      ["nodes", numeral(nodes)],
+      ["policy", policy],
+      ["runs", `${numeral(repeats)}, after ${counted(warmups, "warm-up")}`],
+      ["machine", `${counted(machine.cores, "core")}, ${machine.cpu}`],
+      ["Node", machine.node],
+      ["seed", seed],
+      ["Coppice", machine.coppice],
+    ],
+    body: [
+      rows.some(({ seconds }) => seconds) && [
+        section(
+          "Time to converge against workers",
+          "Means with 95% confidence, by the time spent in each move. The dashed line is perfect speed-up" +
+            (isOversubscribed ? ", which ends where the cores do." : "."),
+          html`<div class="row">${await speedCharts(result)}</div>`,
+        ),
+        section(
+          "Where the workers' time went",
+          "A blocked worker has work but waits for another; an idle one has none.",
+          await sharesChart(rows),
+        ),
+      ],
+      section("Figures", "Over the runs that converged, with 95% confidence intervals.", figures(result)),
+    ],
+  });
+}
+
+function speedCharts({ rows, machine }: ScaleResult): Promise<Markup[]> {
+  const workers = [...new Set(rows.map((row) => row.workers))].sort((one, other) => one - other);
+  const most = workers[workers.length - 1];
+  const x = quantity("x", "workers", {
+    scale: { zero: false, padding: 14, nice: false },
+    axis: { values: workers, format: "d", grid: false },
+  });
+  const encoding = { x, color: seriesColor([...new Set(rows.map(costOf))], { title: "Move cost" }) };
+  const plot = (title: string, values: ChartSpec[], layer: ChartSpec[], under: ChartSpec[] = []): Promise<Markup> =>
+    chart(title, { title, width: 380, height: 280, layer: [...under, { data: { values }, encoding, layer }] });
+  const ideal = [1, Math.min(most, machine.cores), most].map((count) => ({
+    x: count,
+    y: Math.min(count, machine.cores),
+  }));
+  const idealLine = {
+    data: { values: ideal },
+    mark: { type: "line", color: "#9aa4b2", strokeDash: [5, 4], strokeWidth: 1.2 },
+    encoding: { x, y: quantity("y", "times as fast as one worker") },
+  };
+  const speedUps = rows.flatMap((row) =>
+    row.speedUp ? [estimateRow(costOf(row), row.workers, row.speedUp.value, row.speedUp.interval)] : [],
+  );
+  const times = rows.flatMap((row) =>
+    row.seconds ? [estimateRow(costOf(row), row.workers, row.seconds.mean, row.seconds.meanInterval)] : [],
+  );
+  return Promise.all([
+    plot("Speed-up", speedUps, curveLayers("times as fast as one worker"), [idealLine]),
+    plot("Time to converge", times, curveLayers("seconds (log scale)", logAxis(times.map(({ y }) => y as number)))),
+  ]);
+}
+
+function sharesChart(rows: readonly ScaleRow[]): Promise<Markup> {
+  const values = rows.flatMap((row) =>
+    ACTIVITIES.map((series, order) => ({
+      run: `${costOf(row)}, ${counted(row.workers, "worker")}`,
+      series,
+      order,
+      share: row.shares?.[series],
+    })),
+  );
+  return chart("Shares of time", {
+    width: 560,
+    height: { step: 20 },
+    data: { values },
+    mark: "bar",
+    encoding: {
+      y: {
+        field: "run",
+        type: "nominal",
+        title: null,
+        sort: null,
+        axis: { ticks: false, domain: false, labelPadding: 6 },
+      },
+      x: quantity("share", "share of all workers' time", {
+        scale: { domain: [0, 1] },
+        axis: { format: "%", tickCount: 5 },
+      }),
+      color: { ...seriesColor(ACTIVITIES), scale: { domain: ACTIVITIES, range: ["#4a7fb8", "#e69f00", "#d5dae1"] } },
+      order: { field: "order" },
+    },
+  });
+}
+
+function figures({ rows, repeats, converged }: ScaleResult): Markup {
+  return table(rows, [
+    { title: "Move cost", cell: costOf },
+    { title: "Workers", cell: ({ workers }) => workers },
+    !converged && { title: "Converged", cell: (row) => `${row.converged} of ${repeats}` },
+    { title: "Seconds", cell: ({ seconds }) => withInterval(seconds?.mean, seconds?.meanInterval) },
+    { title: "Speed-up", cell: ({ speedUp }) => withInterval(speedUp?.value, speedUp?.interval) },
+    { title: "Moves", cell: ({ moves }) => numeral(moves?.mean) },
+    { title: "Cut edges", cell: ({ cutEdges }) => numeral(cutEdges) },
+    { title: "Permit waits", cell: ({ permitWaits }) => numeral(permitWaits?.mean) },
+  ]);
+}

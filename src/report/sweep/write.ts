@@ -1,0 +1,50 @@
+import type { Figure3Row } from "../../study/floor/figure3.js";
+import type { SweepSummary } from "../../study/sweep/summary.js";
+import { counted, type Markup, numeral } from "../html.js";
+import { writePage } from "../page.js";
+import { distributionSection } from "./distributions.js";
+import { figure3Section } from "./figure3.js";
+import { growthSection } from "./growth.js";
+import { type Labeller, labellerOf, sharedSettings } from "./labels.js";
+import { loadSection } from "./load.js";
+import { comparisonSection, failureSection, rankingSection, statisticsSection } from "./ranking.js";
+
+async function floorSections(summary: SweepSummary, label: Labeller): Promise<Markup[]> {
+  const { figure3 } = await import("../../study/floor/figure3.js");
+  return [await loadSection(summary, label), await figure3Section(await figure3())];
+}
+
+/** Every section caps what it shows, so that the page stays small whatever the grid. */
+export async function writeSweepReport(summary: SweepSummary, path: string): Promise<void> {
+  const { kind, protocol, trials, succeeded, trialsPerCell, seed, version } = summary;
+  const label = labellerOf(summary);
+  const shared = sharedSettings(summary);
+  const failed = trials - succeeded;
+  await writePage(path, {
+    title: `A sweep of ${kind === "floor" ? "floor control" : protocol}`,
+    verdict: {
+      isGood: failed === 0,
+      text: failed === 0 ? "Every trial succeeded" : `${counted(failed, "trial")} failed`,
+    },
+    facts: [
+      ["trials", numeral(trials)],
+      ["in each cell", numeral(trialsPerCell)],
+      shared.length > 0 && ["throughout", shared.join(", ")],
+      ["seed", seed],
+      ["Coppice", version],
+    ],
+    body: [
+      rankingSection(summary, label),
+      failureSection(summary, label),
+      kind === "floor" && (await floorSections(summary, label)),
+      await distributionSection(summary, label),
+      await growthSection(summary, label),
+      comparisonSection(summary, label),
+      statisticsSection(summary, label),
+    ],
+  });
+}
+
+export async function writeFigureReport(rows: readonly Figure3Row[], path: string): Promise<void> {
+  await writePage(path, { title: "Aggregated coordination", facts: [], body: await figure3Section(rows) });
+}
