@@ -111,4 +111,9 @@ test("a steal revokes every reader, and is itself revoked by the next", () => {
   s.skip().ask("y", { steal: true }).release("x z").run().tells("y holds r #2\ny revoking r stolen");
 });
 
+test("of two steals by one member, the later wins", () => {
+  const s = stage(TREE).ask("x").skip().ask("y y", { steal: true }).skip().release("x").run();
+  assert.is(s.eventsOf("revoking")[0].request, s.requestOf("y"));
+});
+
 test.run();

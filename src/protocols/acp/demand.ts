@@ -74,6 +74,10 @@ function compare(self: Self, first: Branch, second: Branch): number {
   );
 }
 
+function compareIds(self: Self, entry: Entry, first: number, second: number): number {
+  return compare(self, branchOf(entry, first), branchOf(entry, second));
+}
+
 function remove(ids: number[], id: number): boolean {
   const at = ids.lastIndexOf(id);
   if (at === ids.length - 1) ids.pop();
@@ -134,7 +138,7 @@ export function setDemand(
 
 /** A member is served in the order it asked, so only its first request is demand. */
 export function syncOwnDemand(node: AcpState, self: Self, entry: Entry): void {
-  const first = entry.queue.at(0);
+  const first = entry.queue.length > 0 ? entry.queue[0] : undefined;
   const modes = first === undefined ? 0 : first.mode | (first.steal ? STEAL : 0);
   setDemand(node, self, entry, branchOf(entry, SELF), modes, first?.priority ?? 0);
 }
@@ -156,7 +160,11 @@ export function topPriority(entry: Entry): number {
 
 export function beginPass(self: Self, entry: Entry): void {
   const { due, later } = entry;
-  if (later.length > 1) later.sort((a, b): number => compare(self, branchOf(entry, b), branchOf(entry, a)));
+  // Under load, demand comes back in the order that it was served, and a sort costs far more than this look.
+  let ordered = 1;
+  while (ordered < later.length && compareIds(self, entry, later[ordered - 1], later[ordered]) < 0) ordered++;
+  if (ordered < later.length) later.sort((a, b): number => compareIds(self, entry, a, b));
+  later.reverse();
   entry.due = later;
   entry.later = due;
   entry.pass++;

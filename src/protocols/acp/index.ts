@@ -1,1 +1,27 @@
-export {};
+import type { Graph } from "../../graph/graph.js";
+import type { DefinedActor } from "../../model/actor.js";
+import type { AcpConfig, FixedTreeOptions } from "./config.js";
+import type { AcpState, AcpTypes } from "./state.js";
+
+export type { AcpEvent } from "./events.js";
+export type { AcpInput } from "./inputs.js";
+export type { QueuePolicy } from "./policies.js";
+export type { FixedTreeOptions };
+
+export interface FixedTreeAcp {
+  readonly actor: DefinedActor<AcpState, AcpTypes>;
+  readonly config: AcpConfig;
+  /** A node's prefix label: the child indices on the way down from the first node. */
+  labelOf(node: number): number[];
+}
+
+/** ACP floor control on a fixed tree, as an actor and its configuration. */
+export async function acpOnTree(graph: Graph, options: FixedTreeOptions = {}): Promise<FixedTreeAcp> {
+  const [{ acp }, { fixedTreeConfig }, { labelOf }] = await Promise.all([
+    import("./actor.js"),
+    import("./config.js"),
+    import("./labels.js"),
+  ]);
+  const config = fixedTreeConfig(graph, options);
+  return { actor: acp, config, labelOf: (node: number): number[] => labelOf(config.tree, node) };
+}

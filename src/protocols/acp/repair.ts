@@ -24,6 +24,10 @@ function forgetDemand(node: AcpState, self: Self, entry: Entry, peer: number): v
   if (branch.lent === 0) entry.branches.delete(peer);
 }
 
+function repeatDemand(self: Self, entry: Entry, peer: number): void {
+  if (entry.up === peer && entry.told !== 0) entry.tellAt = self.now;
+}
+
 export function onTree(node: AcpState, self: Self, { parents, controller }: TreeInput): void {
   const before = treeOf(node, self);
   const tree = labelMembers(parents);
@@ -63,7 +67,9 @@ export function onHello(node: AcpState, self: Self, peer: number): void {
   advanceAll(node, self, (entry: Entry): void => {
     const { loan } = entry;
     const branch = entry.branches.get(peer);
-    if (entry.up === peer && entry.told !== 0) entry.tellAt = self.now;
+    // The peer repeats its demand after a hello, so whatever it does not repeat is gone.
+    if (branch) setDemand(node, self, entry, branch, 0, 0);
+    repeatDemand(self, entry, peer);
     if (loan && branch?.lent) sendRecall(self, entry, loan, branch);
     if (loan?.lender === peer && loan.deadline !== NEVER) renew(self, entry, loan);
   });
@@ -73,8 +79,11 @@ export function onHello(node: AcpState, self: Self, peer: number): void {
 export function onLinkReset(node: AcpState, self: Self, peer: number): void {
   node.seen?.delete(peer);
   forgetGroupsBehind(node, self, peer);
-  advanceAll(node, self, (entry: Entry): void => forgetDemand(node, self, entry, peer));
   if (contains(treeOf(node, self), peer)) self.send(peer, { type: "hello" });
+  advanceAll(node, self, (entry: Entry): void => {
+    forgetDemand(node, self, entry, peer);
+    repeatDemand(self, entry, peer);
+  });
 }
 
 export function onAuthority(node: AcpState, self: Self, authority: Authority | null): void {

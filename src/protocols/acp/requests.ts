@@ -52,7 +52,7 @@ export function enqueue(node: AcpState, self: Self, input: RequestInput): Entry 
     revoked: false,
     commands: 0,
   };
-  if (claim.steal) queue.unshift(claim);
+  if (claim.steal) queue.splice(queue.findLastIndex(({ steal }): boolean => steal) + 1, 0, claim);
   else queue.push(claim);
   if (input.ifAvailable) entry.retryAt = claim.triedAt;
   entry.changed = true;

@@ -203,7 +203,7 @@ export function coveredBy(mode: number): number {
 
 /** Names that begin with a hyphen are the protocol's own. The Web Locks API reserves them too. */
 export function isReserved(name: string): boolean {
-  return name.startsWith("-");
+  return name[0] === "-";
 }
 
 export function countDrop(node: AcpState, reason: DropReason): void {

@@ -1,0 +1,161 @@
+// What the members' applications do: ask, hold, release, and tell the checker of each.
+import type { AcpEvent, GrantEvent } from "../../protocols/acp/events.js";
+import type { RequestInput } from "../../protocols/acp/inputs.js";
+import type { FloorChecker } from "../floor/checker.js";
+import { trueTime, violation } from "./invariants.js";
+import type { Workload } from "./scenario.js";
+import type { World } from "./world.js";
+
+/** Hears of every request by node, not by member. Request numbers are unique in the run. */
+export interface SessionObserver {
+  onRequest?(node: number, resource: string, request: number, time: number): void;
+  onGrant?(node: number, resource: string, request: number, time: number, fence: number): void;
+  /** Any end of a hold: a release, a loss or a crash. */
+  onRelease?(node: number, resource: string, request: number, time: number): void;
+  /** Any end of a request that was not granted. */
+  onWithdrawal?(node: number, resource: string, request: number, time: number): void;
+}
+
+interface Turn {
+  readonly member: number;
+  readonly input: RequestInput;
+  grant?: GrantEvent;
+  /** The highest fence that it gives out. */
+  lastFence?: number;
+}
+
+const LONG_HOLD_MS = 1000;
+
+export class Applications {
+  /** While it is set, a turn that ends is followed by another. */
+  asking = true;
+  grants = 0;
+  readonly turns = new Map<number, Turn>();
+  private readonly highestFences = new Map<string, number>();
+  private requests = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly workload: Workload,
+    private readonly checker: FloorChecker,
+    private readonly observer: SessionObserver,
+    /** How long a request takes to register, at most. */
+    private readonly registrationMs: number,
+  ) {}
+
+  start(member: number): void {
+    for (const resource of this.workload.resources) this.think(member, resource);
+    if (this.workload.varied && this.world.chance(0.3)) this.think(member, this.workload.resources[0]);
+  }
+
+  /** A last request, which must be served. It may queue behind the member's own, so no bound on overtaking applies. */
+  askOnce(member: number, resource: string): void {
+    this.world.give(member, this.open(member, { resource }, Number.POSITIVE_INFINITY));
+  }
+
+  forget(member: number): void {
+    for (const turn of [...this.turns.values()]) if (turn.member === member) this.close(turn);
+  }
+
+  onEvent(event: AcpEvent, member: number): void {
+    const { world, checker } = this;
+    const turn = "request" in event ? this.turns.get(event.request) : undefined;
+    if (event.type === "grant") this.onGrant(event, member, turn);
+    else if (event.type === "extended") {
+      checker.extend(member, event.resource, event.request, trueTime(world, member, event.deadline));
+    } else if (turn === undefined) return;
+    else if (event.type === "lost" || event.type === "denied") {
+      this.close(turn);
+      if (event.reason !== "left") this.think(member, event.resource);
+    } else if (event.type === "revoking" && world.chance(0.8)) this.endAfter(turn, world.exponential(5));
+  }
+
+  private think(member: number, resource: string): void {
+    const { world, workload } = this;
+    world.later(member, world.exponential(workload.thinkMs), (): void => {
+      if (!this.asking || world.members[world.nodes.get(member) ?? -1] !== member) return;
+      const input = this.open(member, { resource, ...(workload.varied ? this.variety(member, resource) : {}) });
+      const turn = this.turns.get(input.request) as Turn;
+      if (workload.varied && world.chance(0.1)) this.endAfter(turn, world.exponential(workload.holdMs));
+      world.give(member, input);
+    });
+  }
+
+  private variety(member: number, resource: string): Partial<RequestInput> {
+    const { world } = this;
+    if (world.chance(0.03)) world.give(member, { type: "revoke", resource });
+    if (world.chance(0.02)) world.give(member, { type: "deny", resource, member: world.anyMember() });
+    if (world.chance(0.02)) world.give(member, { type: "hand-off", resource, member: world.anyMember() });
+    const steal = world.chance(0.04);
+    return {
+      steal,
+      mode: !steal && world.chance(0.3) ? "shared" : "exclusive",
+      ifAvailable: !steal && world.chance(0.1),
+      parked: world.chance(0.4),
+      priority: world.chance(0.1) ? 1 : 0,
+      turnMs: world.chance(0.1) ? 50 : undefined,
+    };
+  }
+
+  private open(
+    member: number,
+    terms: Partial<RequestInput> & { resource: string },
+    registrationMs: number = this.registrationMs,
+  ): RequestInput {
+    const { now } = this.world.network;
+    const input: RequestInput = { ...terms, type: "request", request: ++this.requests };
+    this.turns.set(input.request, { member, input });
+    this.checker.request(member, input.resource, input.request, now, now + registrationMs);
+    this.observer.onRequest?.(this.nodeOf(member), input.resource, input.request, now);
+    return input;
+  }
+
+  private onGrant(grant: GrantEvent, member: number, turn: Turn | undefined): void {
+    const { world, workload } = this;
+    const { resource, request, fence, mode } = grant;
+    const { now } = world.network;
+    this.checker.grant(member, resource, request, now, { fence, mode, until: trueTime(world, member, grant.deadline) });
+    const highest = this.highestFences.get(resource) ?? 0;
+    if (fence <= highest || turn === undefined) {
+      throw violation(
+        world,
+        `member ${member} was granted the fence ${fence}, after a parked hold gave out ${highest}`,
+      );
+    }
+    turn.grant = grant;
+    turn.lastFence = Math.min(grant.lastFence, fence + world.random.below(6));
+    if (mode === "exclusive") this.highestFences.set(resource, turn.lastFence);
+    this.grants++;
+    this.observer.onGrant?.(this.nodeOf(member), resource, request, now, fence);
+    const long = workload.varied && this.asking && world.chance(0.12);
+    this.endAfter(turn, workload.varied ? world.exponential(long ? LONG_HOLD_MS : workload.holdMs) : workload.holdMs);
+  }
+
+  private endAfter(turn: Turn, afterMs: number): void {
+    const { member, input } = turn;
+    const { resource, request } = input;
+    this.world.later(member, afterMs, (): void => {
+      if (!this.turns.has(request)) return;
+      this.close(turn);
+      const again = this.asking && this.workload.thinkMs === 0;
+      const next = again ? this.open(member, { resource }).request : undefined;
+      this.world.give(member, { type: "release", resource, request, lastFence: turn.lastFence, next });
+      if (!again) this.think(member, resource);
+    });
+  }
+
+  private close({ member, input: { resource, request }, grant }: Turn): void {
+    this.turns.delete(request);
+    this.checker.end(member, resource, request);
+    this.observer[grant ? "onRelease" : "onWithdrawal"]?.(
+      this.nodeOf(member),
+      resource,
+      request,
+      this.world.network.now,
+    );
+  }
+
+  private nodeOf(member: number): number {
+    return this.world.nodes.get(member) as number;
+  }
+}

@@ -1,0 +1,86 @@
+// The members and the directory of one simulated session, on a virtual network.
+import { degreeOf } from "../../graph/graph.js";
+import { breadthFirstParents } from "../../graph/shape.js";
+import { directory } from "../../protocols/membership/directory.js";
+import {
+  type MemberConfig,
+  type MemberState,
+  type MemberTypes,
+  member,
+  memberConfig,
+} from "../../protocols/membership/member.js";
+import { mix, Random, seedKey, unitOf } from "../../random.js";
+import { VirtualNetwork } from "../../runtime/actors/network.js";
+import { INPUT } from "../../runtime/actors/virtual/host.js";
+import type { NetworkFaults, NetworkOptions } from "../../runtime/actors/virtual/options.js";
+import type { Scenario } from "./scenario.js";
+
+/** The directory is the first actor, and every later one is a member. */
+export const DIRECTORY = 0;
+const STALE_READS = 0.2;
+
+function networkFaults({ faults, floor, seed }: Scenario): NetworkFaults | undefined {
+  if (faults === undefined || floor.leaseMs === undefined) return undefined;
+  const { loss, duplication, reordering, drift = 0 } = faults;
+  const key = seedKey(seed, "drift");
+  const share = (id: number): number => Math.max(-1, Math.min(1, 4 * unitOf(mix(key, id)) - 2));
+  return { loss, duplication, reordering, drift: (id: number): number => drift * share(id) };
+}
+
+export class World {
+  readonly network: VirtualNetwork<MemberState, MemberTypes>;
+  readonly random: Random;
+  readonly config: MemberConfig;
+  /** The member that now stands for each node of the scenario's graph, and the node of every member so far. */
+  readonly members: number[] = [];
+  readonly nodes = new Map<number, number>();
+  readonly parents: Int32Array;
+
+  constructor(scenario: Scenario, hooks: Pick<NetworkOptions<MemberTypes>, "onEvent" | "onSend">) {
+    const { seed, graph, delay, floor } = scenario;
+    this.random = new Random(seed, "world");
+    this.parents = breadthFirstParents(graph);
+    const degree = Math.max(1, ...this.parents.map((_, node) => degreeOf(graph, node) - Math.sign(node)));
+    // A crashed member keeps its seat for a while, and its replacement needs another.
+    this.config = memberConfig(DIRECTORY, floor, { degree, height: 4 * graph.nodes });
+    const faults = networkFaults(scenario);
+    this.network = new VirtualNetwork(member, { size: 0, seed, delay, faults, ...hooks });
+    this.network.spawn(directory, { staleReads: faults ? STALE_READS : 0 });
+  }
+
+  /** Starts a new member for a node. */
+  join(node: number): number {
+    const id = this.network.spawn(member, this.config);
+    this.network.input(id, { type: "role", role: { moderator: true } });
+    this.network.input(id, { type: "bind", near: this.members[this.parents[node]] });
+    this.members[node] = id;
+    this.nodes.set(id, node);
+    return id;
+  }
+
+  /** Runs an application's action when its time has come and its member is not paused; never, if that has crashed. */
+  later(id: number, afterMs: number, action: () => void): void {
+    const { network } = this;
+    network.at(network.now + afterMs, (): void => {
+      if (network.isPaused(id)) this.later(id, this.config.floor.leaseMs / 20, action);
+      else if (network.isUp(id)) action();
+    });
+  }
+
+  /** Gives a member an input at once, so that nothing comes between it and what the checker is told. */
+  give(id: number, input: MemberTypes["input"]): void {
+    this.network.step(INPUT, id, id, input);
+  }
+
+  chance(probability: number): boolean {
+    return this.random.unit() < probability;
+  }
+
+  exponential(mean: number): number {
+    return -Math.log(1 - this.random.unit()) * mean;
+  }
+
+  anyMember(): number {
+    return this.members[this.random.below(this.members.length)];
+  }
+}
