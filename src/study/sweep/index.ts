@@ -1,1 +1,19 @@
-export {};
+import type { SweepWorkerOptions, SweepWorkerResult } from "./nats/options.js";
+import type { SweepSummary } from "./summary.js";
+
+export type { SweepOptions } from "./options.js";
+export type { ScaleOptions } from "./scale/options.js";
+export type { ScaleResult, ScaleRow } from "./scale/result.js";
+export type { Distribution, Estimate, Interval } from "./statistics/types.js";
+export type { SweepCell, SweepComparison, SweepGrowth, SweepResult, SweepScenario } from "./summary.js";
+export type { SweepSummary, SweepWorkerOptions, SweepWorkerResult };
+
+/** Summarizes a sweep's folder, finished or not, without running or changing anything. */
+export async function readSweep(folder: string, options: { readonly metric?: string } = {}): Promise<SweepSummary> {
+  return (await import("./read.js")).readSweep(folder, options.metric);
+}
+
+/** Runs trials for the sweeps on a NATS server, until the signal aborts. */
+export async function sweepWorker(options: SweepWorkerOptions): Promise<SweepWorkerResult> {
+  return (await import("./nats/worker.js")).runSweepWorker(options);
+}

@@ -1,0 +1,88 @@
+import { type Observations, STATUSES } from "./batch.js";
+import { Contest } from "./contest.js";
+import { FLOOR } from "./grid.js";
+import { growthOf } from "./growth.js";
+import { type Plan, type Scenario, scenariosOf, trialSeed } from "./plan.js";
+import { repeatCommand } from "./repeat.js";
+import type { SweepCell, SweepScenario, SweepSummary } from "./summary.js";
+
+/** Takes a sweep's rows in order, in memory that follows the grid and not the number of trials. */
+export class Analysis {
+  /** The trials that every cell has had. The rows of a trial that is only begun are not yet counted. */
+  trials = 0;
+  readonly cells: number;
+  private readonly scenarios: readonly Scenario[];
+  private readonly contests: readonly Contest[];
+  private readonly current: Float64Array;
+  private filled = 0;
+  /** By cell. */
+  private readonly firstFailures = new Map<number, { trial: number; status: string; error?: string }>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly measured: readonly string[],
+  ) {
+    this.scenarios = scenariosOf(plan);
+    this.contests = this.scenarios.map(() => new Contest(plan.survey.contenders, measured));
+    this.cells = this.scenarios.length * plan.survey.contenders.length;
+    this.current = new Float64Array(this.cells * (1 + measured.length));
+  }
+
+  add({ values, errors }: Observations): void {
+    const { current, contests, firstFailures } = this;
+    const width = 1 + this.measured.length;
+    for (let at = 0; at < values.length; at += width) {
+      const cell = this.filled++;
+      for (let column = 0; column < width; column++) current[cell * width + column] = values[at + column] ?? Number.NaN;
+      if (values[at] !== 0 && !firstFailures.has(cell)) {
+        const error = errors[this.trials * this.cells + cell];
+        firstFailures.set(cell, {
+          trial: this.trials,
+          status: STATUSES[values[at] as number],
+          ...(error && { error }),
+        });
+      }
+      if (this.filled < this.cells) continue;
+      const stride = current.length / contests.length;
+      for (let scenario = 0; scenario < contests.length; scenario++)
+        contests[scenario].addTrial(current, scenario * stride);
+      this.filled = 0;
+      this.trials++;
+    }
+  }
+
+  summary(): SweepSummary {
+    const { grid, survey, code } = this.plan;
+    const [metric] = this.measured;
+    const better = grid.protocol === FLOOR && metric === "fairness" ? "higher" : "lower";
+    const scenarios = this.scenarios.map((scenario, index): SweepScenario => {
+      const { seedKey, graphDigest, startDigest, ...conditions } = scenario;
+      const { cells, comparisons } = this.contests[index].standings(this.trials, better);
+      return { ...conditions, cells: cells.map((cell) => this.withFirstFailure(cell, index)), comparisons };
+    });
+    return {
+      kind: grid.protocol === FLOOR ? "floor" : "rules",
+      protocol: grid.protocol,
+      version: code.version,
+      seed: grid.seed,
+      trialsPerCell: this.trials,
+      trials: this.trials * this.cells,
+      succeeded: scenarios.flatMap(({ cells }) => cells).reduce((sum, { succeeded }) => sum + succeeded, 0),
+      metric,
+      better,
+      contenders: survey.contenders,
+      scenarios,
+      growth: growthOf(scenarios, survey.contenders, metric, this.trials),
+    };
+  }
+
+  private withFirstFailure(cell: SweepCell, index: number): SweepCell {
+    const { contenders } = this.plan.survey;
+    const first = this.firstFailures.get(index * contenders.length + contenders.indexOf(cell.contender));
+    if (!first || first.trial === this.trials) return cell;
+    const { trial, ...failure } = first;
+    const scenario = this.scenarios[index];
+    const command = repeatCommand(this.plan.grid, scenario, cell.contender, trialSeed(scenario, trial));
+    return { ...cell, firstFailure: { ...failure, command } };
+  }
+}

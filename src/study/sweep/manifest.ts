@@ -1,0 +1,98 @@
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { withDraft, writeDraft } from "../../draft.js";
+import { CoppiceError, messageOf } from "../../errors.js";
+import type { Grid } from "./grid.js";
+import type { Plan } from "./plan.js";
+
+export const MANIFEST = "manifest.json";
+const FORMAT = "coppice-sweep";
+const VERSION = 1;
+const RESULTS = ["trials.csv", "summary.csv", "metrics.csv", "comparisons.csv", "growth.csv", "report.html"];
+
+export function inFolder<Result>(folder: string, action: () => Result): Result {
+  try {
+    return action();
+  } catch (cause) {
+    throw new CoppiceError("BAD_FILE", `cannot use the folder ${folder}: ${messageOf(cause).split(",")[0]}`, { cause });
+  }
+}
+
+/** Undefined if the folder is free for a new sweep. */
+export async function readManifest(folder: string): Promise<Plan | undefined> {
+  const path = join(folder, MANIFEST);
+  // A kill between creating the manifest and writing it leaves it empty.
+  const text = inFolder(folder, () => (statSync(path, { throwIfNoEntry: false }) ? readFileSync(path, "utf8") : ""));
+  if (text === "") {
+    const taken = RESULTS.find((name) => existsSync(join(folder, name)));
+    if (!taken) return undefined;
+    throw new CoppiceError("MISMATCH", `${folder} holds a ${taken} that is not a sweep's: choose another folder`);
+  }
+  let manifest: { format?: unknown; version?: unknown } | null = null;
+  try {
+    manifest = JSON.parse(text);
+  } catch {
+    // Refused below, like any other file of that name.
+  }
+  if (manifest?.format === FORMAT && Number(manifest.version) > VERSION) {
+    const versions = `format ${manifest.version}, and this release of Coppice reads up to ${VERSION}`;
+    throw new CoppiceError("MISMATCH", `${path} has ${versions}: upgrade Coppice`);
+  }
+  const parsed = (await import("./schemas.js")).plan.safeParse(manifest);
+  if (manifest?.format === FORMAT && parsed.success) return parsed.data;
+  throw new CoppiceError("MISMATCH", `${path} is damaged, or is not a sweep's manifest: choose another folder`);
+}
+
+function manifestText(plan: Plan): string {
+  return `${JSON.stringify({ format: FORMAT, version: VERSION, node: process.version, ...plan }, null, 2)}\n`;
+}
+
+/** Fails if another sweep has claimed the folder meanwhile. */
+export function createManifest(folder: string, plan: Plan): void {
+  const path = join(folder, MANIFEST);
+  inFolder(folder, () => {
+    mkdirSync(folder, { recursive: true });
+    const empty = statSync(path, { throwIfNoEntry: false })?.size === 0;
+    writeFileSync(path, manifestText(plan), { flag: empty ? "w" : "wx" });
+  });
+}
+
+export function replaceManifest(folder: string, plan: Plan): Promise<void> {
+  return withDraft(join(folder, MANIFEST), (draft) => draft && writeDraft(draft, [manifestText(plan)]));
+}
+
+function refuse(folder: string, difference: string): never {
+  throw new CoppiceError("MISMATCH", `${folder} holds a different sweep: ${difference}. Choose another folder`);
+}
+
+export function requireSameGrid(folder: string, stored: Grid, grid: Grid, extend: boolean = false): void {
+  const flat = ({ settings, trials, ...axes }: Grid): Record<string, unknown> => ({ ...axes, ...settings });
+  const [was, is] = [flat(stored), flat(grid)];
+  const shown = (value: unknown): string => JSON.stringify(value) ?? "unset";
+  const name = Object.keys({ ...was, ...is }).find((key) => !isDeepStrictEqual(was[key], is[key]));
+  if (name) refuse(folder, `${name} is ${shown(was[name])} there and ${shown(is[name])} here`);
+  if (grid.trials === stored.trials || (extend && grid.trials > stored.trials)) return;
+  const advice = grid.trials > stored.trials ? " (--extend adds the rest)" : "";
+  refuse(folder, `it has ${stored.trials} trials a cell, not ${grid.trials}${advice}`);
+}
+
+export function requireSameFiles(folder: string, stored: Plan, plan: Plan): void {
+  const digests = ({ grid, survey, code }: Plan): [string, string | undefined][] => [
+    ...Object.entries(code.modules).sort(),
+    ...survey.graphs.flatMap(({ digest, starts }, at): [string, string | undefined][] => [
+      [grid.graphs[at], digest],
+      ...Object.entries(starts),
+    ]),
+  ];
+  const now = digests(plan);
+  const changed = digests(stored).find(([, digest], at) => digest !== now[at]?.[1]);
+  if (changed) refuse(folder, `${changed[0]} has changed since it began`);
+}
+
+/** Any release can summarize a sweep, but only the one that began it may add rows. */
+export function requireSameEngine(folder: string, { code: stored }: Plan, { code }: Plan): void {
+  if (stored.engine === code.engine) return;
+  const which = stored.version === code.version ? "another build of Coppice" : "Coppice";
+  refuse(folder, `it was begun by ${which} ${stored.version}, whose rows may differ from this one's`);
+}

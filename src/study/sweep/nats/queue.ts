@@ -1,0 +1,218 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Msg } from "@nats-io/transport-node";
+import { CoppiceError, messageOf } from "../../../errors.js";
+import { connectNats, type Nats } from "../../../session/nats/connect.js";
+import type { NatsTarget } from "../../../session/nats/options.js";
+import type { Batch, Rows } from "../batch.js";
+import type { Code } from "../code.js";
+import type { Inputs } from "../inputs.js";
+import type { SweepOptions } from "../options.js";
+import type { Executor } from "../schedule.js";
+import { answer, BEAT_MS, decode, inputRequest, type Job, type Offer, result, subjects } from "./messages.js";
+import { Roster } from "./roster.js";
+import { JobStream } from "./stream.js";
+
+const DEFAULT_WAIT_SECONDS = 30;
+const CHUNK_BYTES = 1 << 19;
+
+type QueueOptions = Pick<SweepOptions, "waitSeconds" | "signal" | "onNotice">;
+
+interface Outstanding {
+  readonly batch: Batch;
+  readonly bytes: Uint8Array;
+  state: "sending" | "stored" | "unsent";
+  resolve(rows: Rows): void;
+  reject(error: Error): void;
+}
+
+/** Resolves once a worker has accepted the sweep. */
+export async function openQueue(target: NatsTarget, code: Code, inputs: Inputs, options: QueueOptions): Promise<Queue> {
+  const { waitSeconds = DEFAULT_WAIT_SECONDS } = options;
+  if (!(waitSeconds >= 0)) throw new CoppiceError("USAGE", `the wait must be 0 seconds or more, not ${waitSeconds}`);
+  const nats = await connectNats(target);
+  const sweep = randomUUID();
+  const stream = await JobStream.open(nats, sweep).catch(async (error: unknown) => {
+    await nats.connection.close();
+    throw new CoppiceError("UNREACHABLE", `cannot set up a work queue on NATS at ${nats.where}: ${messageOf(error)}`);
+  });
+  const queue = new Queue(nats, stream, { sweep, code, over: false }, inputs, { ...options, waitSeconds });
+  await queue.staffed().catch(async (error: unknown) => {
+    await queue.close();
+    throw error;
+  });
+  return queue;
+}
+
+/** A sweep's end of the work queue. A job is outstanding until its rows arrive, whatever the server does meanwhile. */
+class Queue implements Executor {
+  /** Long enough to hide a round trip between sites. */
+  readonly batchSeconds = 0.25;
+  private readonly roster = new Roster();
+  private readonly jobs = new Map<number, Outstanding>();
+  private readonly timer: NodeJS.Timeout;
+  private nextId = 0;
+  private unstaffedBeats = 0;
+  private reachable = true;
+  private repairing = false;
+  private failure: Error | undefined;
+
+  constructor(
+    private readonly nats: Nats,
+    private readonly stream: JobStream,
+    private readonly offer: Offer,
+    private readonly inputs: Inputs,
+    private readonly options: QueueOptions & { readonly waitSeconds: number },
+  ) {
+    const on = (subject: string, handle: (message: Msg) => void): unknown =>
+      nats.connection.subscribe(subject, {
+        callback: (error, message) => (error ? this.lost(error) : handle(message)),
+      });
+    on(subjects.hello, () => this.announce());
+    on(subjects.answers(offer.sweep), (message) => {
+      const heard = decode(answer, message);
+      if (heard) this.roster.hear(heard);
+    });
+    on(subjects.results(offer.sweep), (message) => this.receive(message));
+    on(subjects.inputs(offer.sweep), (message) => this.serveInput(message));
+    void this.watchConnection();
+    this.timer = setInterval(() => this.beat(), BEAT_MS);
+    this.announce();
+  }
+
+  get lanes(): number {
+    return Math.max(1, this.roster.threads);
+  }
+
+  async staffed(): Promise<void> {
+    while (this.roster.threads === 0) {
+      if (this.failure) throw this.failure;
+      await sleep(5, undefined, { signal: this.options.signal });
+    }
+  }
+
+  run(batch: Batch): Promise<Rows> {
+    const { version, engine } = this.offer.code;
+    const id = this.nextId++;
+    const bytes = Buffer.from(JSON.stringify({ id, version, engine, batch } satisfies Job));
+    return new Promise((resolve, reject) => {
+      if (this.failure) throw this.failure;
+      if (bytes.length > this.maxPayload) throw this.tooLarge(batch);
+      const job: Outstanding = { batch, bytes, state: "unsent", resolve, reject };
+      this.jobs.set(id, job);
+      void this.send(job);
+    });
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.timer);
+    this.fail(new CoppiceError("CLOSED", "the sweep has ended"));
+    this.announce(true);
+    // What cannot be removed now expires on the server.
+    if (this.reachable) await this.stream.remove().catch(() => {});
+    await this.nats.connection.close();
+  }
+
+  private get maxPayload(): number {
+    return this.nats.connection.info?.max_payload ?? CHUNK_BYTES;
+  }
+
+  /** A batch that fails this way is tried again in halves. */
+  private tooLarge({ count }: Batch): Error {
+    const message = `one trial needs a message larger than the max_payload of NATS at ${this.nats.where}`;
+    return new CoppiceError(count > 1 ? "WORKER_FAILED" : "LIMIT", message);
+  }
+
+  private announce(over: boolean = false): void {
+    const { connection } = this.nats;
+    if (!connection.isClosed()) connection.publish(subjects.offers, JSON.stringify({ ...this.offer, over }));
+  }
+
+  private async send(job: Outstanding): Promise<void> {
+    job.state = "sending";
+    try {
+      await this.stream.publish(job.bytes);
+      job.state = "stored";
+    } catch (error) {
+      job.state = "unsent";
+      // The server's refusal, such as a full disk, will not pass by itself as an outage does.
+      if (error instanceof this.nats.jetstream.JetStreamApiError) this.lost(error);
+    }
+  }
+
+  private receive(message: Msg): void {
+    const outcome = decode(result, message);
+    if (!outcome) return;
+    // A job that was redelivered can be answered twice.
+    const job = this.jobs.get(outcome.id);
+    this.jobs.delete(outcome.id);
+    message.respond();
+    if (!job) return;
+    if ("rows" in outcome) {
+      const { count, measured } = job.batch;
+      const { text, values, seconds } = outcome.rows;
+      const counts = [text.split("\n").length - 1, values.length / (1 + measured.length), seconds.length];
+      if (counts.every((rows) => rows === count)) job.resolve(outcome.rows);
+      else job.reject(new CoppiceError("MISMATCH", "a worker sent rows that do not fit their job"));
+    } else if (outcome.problem === "died") job.reject(new CoppiceError("WORKER_FAILED", outcome.message));
+    else if (outcome.problem === "too-large") job.reject(this.tooLarge(job.batch));
+    else job.reject(new CoppiceError("MISMATCH", `a worker refused a job: ${outcome.message}`));
+  }
+
+  private serveInput(message: Msg): void {
+    const request = decode(inputRequest, message);
+    const bytes = request && this.inputs[request.digest];
+    if (bytes) message.respond(bytes.slice(request.offset, request.offset + Math.min(CHUNK_BYTES, this.maxPayload)));
+  }
+
+  private beat(): void {
+    const { waitSeconds, onNotice } = this.options;
+    this.announce();
+    this.roster.forgetSilent();
+    this.unstaffedBeats = this.roster.threads > 0 ? 0 : this.unstaffedBeats + 1;
+    const waited = (this.unstaffedBeats * BEAT_MS) / 1000;
+    if (waited > 0 && waited >= waitSeconds) this.fail(new CoppiceError("UNREACHABLE", this.whyUnstaffed()));
+    else if (this.unstaffedBeats === 1) onNotice?.(`${this.whyUnstaffed()}. Waiting up to ${waitSeconds} s`);
+    if (this.reachable && !this.repairing && this.jobs.size > 0) void this.repair();
+  }
+
+  private whyUnstaffed(): string {
+    const { where } = this.nats;
+    const { refusal } = this.roster;
+    if (!this.reachable) return `cannot reach NATS at ${where} any more`;
+    if (refusal) return `no worker on NATS at ${where} accepts this sweep. One refused it because ${refusal}`;
+    return `no worker is listening on NATS at ${where}: start one with coppice worker --nats ${where.replaceAll(" ", "")}`;
+  }
+
+  /** Sends again what never reached the server, and everything if the server holds nothing. */
+  private async repair(): Promise<void> {
+    this.repairing = true;
+    const stored = new Set([...this.jobs.values()].filter(({ state }) => state === "stored"));
+    // A failure here is an outage, which the next beat tries again.
+    const held = await this.stream.held().catch(() => undefined);
+    for (const job of this.jobs.values()) {
+      if (job.state === "unsent" || (held === 0 && stored.has(job))) void this.send(job);
+    }
+    this.repairing = false;
+  }
+
+  private async watchConnection(): Promise<void> {
+    const { connection, core } = this.nats;
+    for await (const status of connection.status()) {
+      if (status.type === "disconnect" || status.type === "reconnect") this.reachable = status.type === "reconnect";
+      if (status.type === "error" && status.error instanceof core.PermissionViolationError) this.lost(status.error);
+    }
+    this.reachable = false;
+    this.lost((await connection.closed()) ?? "the connection closed");
+  }
+
+  private lost(error: unknown): void {
+    this.fail(new CoppiceError("UNREACHABLE", `NATS at ${this.nats.where} stopped the sweep: ${messageOf(error)}`));
+  }
+
+  private fail(error: Error): void {
+    this.failure ??= error;
+    for (const job of this.jobs.values()) job.reject(this.failure);
+    this.jobs.clear();
+  }
+}

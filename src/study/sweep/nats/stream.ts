@@ -1,0 +1,66 @@
+import type { JetStreamManager } from "@nats-io/jetstream";
+import type { Nats } from "../../../session/nats/connect.js";
+import { SILENCE_MS, STREAM, subjects } from "./messages.js";
+
+/** The server clears away what a killed sweep left. A live one puts back anything that it still needs. */
+const ABANDONED_CONSUMER_MS = 600_000;
+const ABANDONED_JOB_MS = 7 * 24 * 3_600_000;
+const STREAM_NAME_IN_USE = 10058;
+
+/** One sweep's part of the work queue that all sweeps share. */
+export class JobStream {
+  private constructor(
+    private readonly nats: Nats,
+    private readonly manager: JetStreamManager,
+    private readonly sweep: string,
+  ) {}
+
+  static async open(nats: Nats, sweep: string): Promise<JobStream> {
+    const stream = new JobStream(nats, await nats.jetstream.jetstreamManager(nats.connection), sweep);
+    await stream.create();
+    return stream;
+  }
+
+  private async create(): Promise<void> {
+    const { core, jetstream } = this.nats;
+    const retention = jetstream.RetentionPolicy.Workqueue;
+    await this.manager.streams
+      .add({ name: STREAM, subjects: [subjects.jobs("*")], retention, max_age: core.nanos(ABANDONED_JOB_MS) })
+      .catch((error: unknown) => {
+        // An operator may have made the stream beforehand, with replicas or limits.
+        if (!(error instanceof jetstream.JetStreamApiError && error.code === STREAM_NAME_IN_USE)) throw error;
+      });
+    await this.manager.consumers.add(STREAM, {
+      durable_name: this.sweep,
+      filter_subject: subjects.jobs(this.sweep),
+      ack_policy: jetstream.AckPolicy.Explicit,
+      ack_wait: core.nanos(SILENCE_MS),
+      inactive_threshold: core.nanos(ABANDONED_CONSUMER_MS),
+      max_ack_pending: -1,
+      max_waiting: 1 << 16,
+    });
+  }
+
+  async publish(job: Uint8Array): Promise<void> {
+    await this.manager.jetstream().publish(subjects.jobs(this.sweep), job);
+  }
+
+  /** The jobs that are queued or being worked on. If the server has lost the queue, it is made anew. */
+  async held(): Promise<number> {
+    try {
+      const { num_pending, num_ack_pending } = await this.manager.consumers.info(STREAM, this.sweep);
+      return num_pending + num_ack_pending;
+    } catch (error) {
+      if (!(error instanceof this.nats.jetstream.JetStreamApiError && error.status === 404)) throw error;
+      await this.create();
+      return 0;
+    }
+  }
+
+  async remove(): Promise<void> {
+    await Promise.all([
+      this.manager.consumers.delete(STREAM, this.sweep),
+      this.manager.streams.purge(STREAM, { filter: subjects.jobs(this.sweep) }),
+    ]);
+  }
+}

@@ -1,0 +1,60 @@
+import type { ParamValue } from "../../model/params.js";
+import type { NatsTarget } from "../../session/nats/options.js";
+
+/** An axis of the grid: one value or several. */
+export type Axis<Value> = Value | readonly Value[];
+
+export interface SweepOptions {
+  /** A built-in's name, the path or URL of a module, or `floor` for floor control. */
+  readonly protocol: string | URL;
+  /** Generators and files. With `sizes`, a generator may leave its size open: `random` or `kary:N,3`. */
+  readonly graphs: Axis<string | URL>;
+  readonly sizes?: Axis<number>;
+  /** For floor control, ACP's queue policies. Default: the protocol's own. */
+  readonly policies?: Axis<string | URL>;
+  /** For each policy on each scenario. Default: 30. */
+  readonly trials?: number;
+  /** The folder for the results. If it holds part of the same sweep, that is resumed. */
+  readonly out: string;
+  /** Let `trials` be more than the folder's sweep has. */
+  readonly extend?: boolean;
+  /** Default: the folder's, or a fresh one. */
+  readonly seed?: number;
+  /** The column to rank by. Default: `moves`, or `messagesPerGrant`. */
+  readonly metric?: string;
+  readonly format?: string;
+  readonly spanningTree?: boolean;
+
+  /** Every combination of these values is tried. */
+  readonly params?: Readonly<Record<string, Axis<ParamValue>>>;
+  /** `random` (the default), `zero`, or CSV files. */
+  readonly inits?: Axis<string>;
+  readonly constants?: Readonly<Record<string, string>>;
+  /** Each trial's budget. Default: a million, and 1000 n² more. */
+  readonly maxMoves?: number;
+  /** Count rounds under ordered policies too. */
+  readonly rounds?: boolean;
+  readonly allowAdjacent?: boolean;
+
+  /** For floor control, as are the rest of this group. Default: `acp`, `raymond` and `central`. */
+  readonly algorithms?: Axis<string>;
+  /** Default: `saturated`. */
+  readonly loads?: Axis<string | number>;
+  readonly grants?: number;
+  readonly resources?: number;
+  /** ACP's entries a visit. */
+  readonly entries?: number;
+  readonly holdMs?: number;
+  readonly delay?: string | number;
+
+  /** The threads that run trials. Default: one for each core. */
+  readonly workers?: number;
+  /** Send the trials to the workers of this server instead. */
+  readonly nats?: NatsTarget;
+  /** How long to do without any such worker before giving up. Default: 30. */
+  readonly waitSeconds?: number;
+  readonly signal?: AbortSignal;
+  onProgress?(done: number, total: number): void;
+  /** Hears why a sweep over NATS is waiting. */
+  onNotice?(message: string): void;
+}

@@ -1,0 +1,106 @@
+import { CoppiceError } from "../../errors.js";
+import { Analysis } from "./analysis.js";
+import { inputsOf } from "./batch.js";
+import { codeOf, pathsOf } from "./code.js";
+import { gridOf } from "./grid.js";
+import type { Inputs } from "./inputs.js";
+import {
+  createManifest,
+  readManifest,
+  replaceManifest,
+  requireSameEngine,
+  requireSameFiles,
+  requireSameGrid,
+} from "./manifest.js";
+import type { SweepOptions } from "./options.js";
+import { checkGridSize, measuredColumns, type Plan } from "./plan.js";
+import { TrialPool, threadCount } from "./pool.js";
+import { type Executor, runRows } from "./schedule.js";
+import type { SweepResult } from "./summary.js";
+import { writeTables } from "./tables.js";
+import { readTrials, TrialsWriter } from "./trials-file.js";
+
+/** Runs or resumes a sweep, and writes all but its report. */
+export async function runSweep(options: SweepOptions): Promise<SweepResult> {
+  const began = performance.now();
+  const { out, signal } = options;
+  if (typeof out !== "string" || out === "") throw new CoppiceError("USAGE", "a sweep needs a folder for its results");
+  if (options.nats !== undefined && options.workers !== undefined) {
+    throw new CoppiceError(
+      "USAGE",
+      "with NATS the trials run elsewhere: give each worker its number of threads instead",
+    );
+  }
+  signal?.throwIfAborted();
+  const stored = await readManifest(out);
+  const grid = gridOf(options, stored?.grid);
+  checkGridSize(grid);
+  if (stored) requireSameGrid(out, stored.grid, grid, options.extend);
+  const code = codeOf(grid);
+  const pool = TrialPool.take(options.nats === undefined ? threadCount(options.workers) : 1, pathsOf(code.modules));
+  const stop = (): Promise<void> => pool.close();
+  signal?.addEventListener("abort", stop);
+  try {
+    const { survey, inputs } = await pool.run("survey", [grid, code.modules, pool.paths]);
+    const { analysis, resumed } = await fill({ grid, survey, code }, stored, inputs, pool, options);
+    const summary = analysis.summary();
+    await writeTables(out, summary);
+    return { ...summary, out, resumed, seconds: (performance.now() - began) / 1000 };
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error;
+  } finally {
+    signal?.removeEventListener("abort", stop);
+    await pool.release();
+  }
+}
+
+/** Brings trials.csv to its full length. The folder is left untouched until nothing remains to refuse. */
+async function fill(
+  fresh: Plan,
+  stored: Plan | undefined,
+  inputs: Inputs,
+  pool: TrialPool,
+  options: SweepOptions,
+): Promise<{ analysis: Analysis; resumed: number }> {
+  const { out, signal } = options;
+  if (stored) requireSameFiles(out, stored, fresh);
+  const plan = stored ? { ...stored, grid: { ...stored.grid, trials: fresh.grid.trials } } : fresh;
+  const measured = measuredColumns(plan.survey, options.metric);
+  const analysis = new Analysis(plan, measured);
+  const { rows: resumed, bytes } = await readTrials(out, plan, measured, (rows) => analysis.add(rows), signal);
+  if (analysis.trials === plan.grid.trials) return { analysis, resumed };
+  requireSameEngine(out, plan, fresh);
+
+  const queue =
+    options.nats === undefined
+      ? undefined
+      : await (await import("./nats/queue.js")).openQueue(options.nats, plan.code, inputs, options);
+  let writer: TrialsWriter | undefined;
+  try {
+    if (!stored) createManifest(out, plan);
+    else if (stored.grid.trials < plan.grid.trials) await replaceManifest(out, plan);
+    writer = new TrialsWriter(out, plan.survey.columns, bytes);
+    options.onProgress?.(resumed, analysis.cells * plan.grid.trials);
+    for await (const rows of runRows(plan, measured, resumed, queue ?? localExecutor(pool, inputs), options)) {
+      writer.write(rows.text);
+      analysis.add(rows);
+    }
+    writer.finish();
+    return { analysis, resumed };
+  } finally {
+    writer?.close();
+    await queue?.close();
+  }
+}
+
+function localExecutor(pool: TrialPool, inputs: Inputs): Executor {
+  return {
+    lanes: pool.threads,
+    batchSeconds: 0.05,
+    run(batch) {
+      const needed = Object.fromEntries(inputsOf(batch).map((digest) => [digest, inputs[digest]]));
+      return pool.run("runBatch", [batch, pool.paths, needed]);
+    },
+  };
+}

@@ -1,0 +1,19 @@
+import type { RunOptions } from "../../../runtime/rules/options.js";
+import type { Axis } from "../options.js";
+
+type Problem = "protocol" | "graph" | "format" | "spanningTree" | "params" | "constants" | "seed";
+type Running = "policy" | "policyParams" | "init" | "partition" | "maxMoves" | "allowAdjacent" | "signal";
+
+export interface ScaleOptions extends Pick<RunOptions, Problem | Running> {
+  /** One worker is always measured, as the baseline. Default: the powers of two up to the number of cores, and that. */
+  readonly workers?: Axis<number>;
+  /** Microseconds to spend in every move. Default: 0, 1 and 10, leaving out those that would make a run take long. */
+  readonly moveCostsUs?: Axis<number>;
+  /** Measured runs of each combination. Default: 10. */
+  readonly repeats?: number;
+  /** Runs of each before those, which are not counted. Default: 2. */
+  readonly warmups?: number;
+  /** A folder for the results. */
+  readonly out?: string;
+  onProgress?(done: number, total: number): void;
+}

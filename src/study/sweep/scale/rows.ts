@@ -1,0 +1,70 @@
+import { type RunSummary, sum } from "../../../runtime/rules/summary.js";
+import { Pairs } from "../statistics/pairs.js";
+import { Sample } from "../statistics/sample.js";
+import type { Distribution } from "../statistics/types.js";
+import type { ScaleRow } from "./result.js";
+
+/** One measured run. */
+export type Timing = {
+  readonly moveCostUs: number;
+  readonly workers: number;
+  readonly repeat: number;
+  readonly status: string;
+  readonly seconds: number;
+  readonly moves: number;
+  readonly cutEdges: number;
+  readonly permitWaits: number;
+  /** Summed over the workers. */
+  readonly busySeconds: number;
+  readonly idleSeconds: number;
+  readonly blockedSeconds: number;
+};
+
+export function timingOf(moveCostUs: number, repeat: number, result: RunSummary): Timing {
+  const { stopped: status, moves, cutEdges, workers } = result;
+  const spent = (kind: "busy" | "idle" | "blocked"): number => sum(workers.map(({ seconds }) => seconds[kind]));
+  return {
+    moveCostUs,
+    workers: workers.length,
+    repeat,
+    status,
+    seconds: result.seconds.run,
+    moves,
+    cutEdges,
+    permitWaits: sum(workers.map(({ permitWaits }) => permitWaits)),
+    busySeconds: spent("busy"),
+    idleSeconds: spent("idle"),
+    blockedSeconds: spent("blocked"),
+  };
+}
+
+/** Both lists are by repetition. Runs of one repetition are close in time, so pairing them cancels drift. */
+export function scaleRow(timings: readonly Timing[], onOneWorker: readonly Timing[]): ScaleRow {
+  const [{ moveCostUs, workers, cutEdges }] = timings;
+  const succeeded = ({ status }: Timing): boolean => status === "converged";
+  const good = timings.filter(succeeded);
+  const distribution = (figure: "seconds" | "moves" | "permitWaits"): Distribution | null => {
+    const sample = new Sample();
+    for (const timing of good) sample.add(timing[figure]);
+    return sample.distribution();
+  };
+  const pairs = new Pairs();
+  for (const [repeat, timing] of timings.entries()) {
+    if (succeeded(timing) && succeeded(onOneWorker[repeat])) pairs.add(onOneWorker[repeat].seconds, timing.seconds);
+  }
+  const [busy, idle, blocked] = (["busySeconds", "idleSeconds", "blockedSeconds"] as const).map((kind) =>
+    sum(good.map((timing) => timing[kind])),
+  );
+  const all = busy + idle + blocked;
+  return {
+    moveCostUs,
+    workers,
+    converged: good.length,
+    cutEdges,
+    seconds: distribution("seconds"),
+    speedUp: pairs.test()?.ratio ?? null,
+    moves: distribution("moves"),
+    permitWaits: distribution("permitWaits"),
+    shares: all > 0 ? { busy: busy / all, idle: idle / all, blocked: blocked / all } : null,
+  };
+}

@@ -1,0 +1,51 @@
+// The shapes of what comes from outside the process: manifests and jobs. Unknown keys are dropped.
+import { z } from "zod";
+import type { Settings } from "./grid.js";
+import type { Plan } from "./plan.js";
+
+export const digest = z.string().regex(/^[0-9a-f]{64}$/);
+export const texts = z.array(z.string());
+export const natural = z.number().int().nonnegative();
+
+export const settings: z.ZodType<Settings> = z
+  .object({
+    format: z.string(),
+    spanningTree: z.boolean(),
+    constants: z.record(z.string(), z.string()),
+    maxMoves: natural,
+    rounds: z.boolean(),
+    allowAdjacent: z.boolean(),
+    grants: natural,
+    resources: natural,
+    entries: natural,
+    holdMs: z.number(),
+    delay: z.union([z.string(), z.number()]),
+  })
+  .partial();
+
+export const code = z.object({ version: z.string(), engine: digest, modules: z.record(z.string(), digest) });
+
+export const plan: z.ZodType<Plan> = z
+  .object({
+    grid: z.object({
+      protocol: z.string(),
+      graphs: texts.min(1),
+      policies: texts,
+      params: z.record(z.string(), texts),
+      inits: texts,
+      algorithms: texts,
+      loads: texts,
+      settings,
+      trials: natural.min(1),
+      seed: natural,
+    }),
+    survey: z.object({
+      contenders: texts.min(1),
+      columns: texts,
+      metrics: texts.min(1),
+      outputs: texts,
+      graphs: z.array(z.object({ nodes: natural, digest: digest.optional(), starts: z.record(z.string(), digest) })),
+    }),
+    code,
+  })
+  .refine(({ grid, survey }) => grid.graphs.length === survey.graphs.length);

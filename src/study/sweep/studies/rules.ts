@@ -1,0 +1,73 @@
+import { resolveParams } from "../../../model/params.js";
+import { createSetup, sizeOf } from "../../../model/setup.js";
+import { checkMoveOptions } from "../../../runtime/rules/leg.js";
+import { loadGraphFor } from "../../../runtime/rules/problem.js";
+import { simulateGraph } from "../../../runtime/rules/simulate.js";
+import { applyStart, loadStart, type Start } from "../../../runtime/rules/start.js";
+import type { Cell } from "../csv.js";
+import type { Definitions } from "../definitions.js";
+import { combinations, type Settings } from "../grid.js";
+import { packStart, unpack } from "../inputs.js";
+import type { Study } from "./study.js";
+
+export async function rulesStudy(source: string, settings: Settings, definitions: Definitions): Promise<Study> {
+  const protocol = await definitions.protocol(source);
+  const { format, spanningTree, constants, rounds, allowAdjacent } = settings;
+  const columnsFor = (names: readonly string[], column: (name: string) => string): [string, string][] =>
+    names.map((name) => [column(name), name]);
+  const paramColumns = columnsFor(Object.keys(protocol.params), (name) => `param.${name}`);
+  const ruleColumns = columnsFor(protocol.rules, (name) => `moves.${name}`);
+  // Of the fixed columns, `init` is the only one that an output may be named after.
+  const outputColumns = columnsFor(Object.keys(protocol.outputs), (name) => (name === "init" ? "output.init" : name));
+
+  return {
+    async describe({ policies }) {
+      checkMoveOptions(settings);
+      const [params, rules, outputs] = [paramColumns, ruleColumns, outputColumns].map((pairs) =>
+        pairs.map(([column]) => column),
+      );
+      const metrics = ["moves", "steps", "rounds", ...rules];
+      const labels = ["graph", "nodes", "policy", "init", ...params, "trial", "seed"];
+      const columns = [...labels, "status", "converged", ...metrics, ...outputs, "error"];
+      return { contenders: policies.length > 0 ? policies : [protocol.policy], columns, metrics, outputs };
+    },
+
+    loadGraph: (graph, seed) => loadGraphFor(protocol, { graph, format, spanningTree, constants }, seed),
+
+    async check({ params: axes, inits, seed }, contenders, graph, inputs) {
+      for (const contender of contenders) {
+        const { definition, params } = await definitions.policy(contender);
+        resolveParams(`policy ${definition.name}`, definition.params, params, sizeOf(graph));
+      }
+      const starts = await Promise.all(inits.map((init) => loadStart(protocol, graph, init)));
+      for (const params of combinations(axes)) {
+        const setup = createSetup(protocol, graph, { params, seed });
+        for (const start of starts) applyStart(protocol, setup, start, new Int32Array(graph.nodes * setup.width));
+      }
+      return Object.fromEntries(
+        starts.flatMap((start, at) =>
+          typeof start === "string" ? [] : [[inits[at], packStart(inputs, start.columns)]],
+        ),
+      );
+    },
+
+    async prepare({ contenders, scenarios }, inputs) {
+      const policies = await Promise.all(contenders.map((contender) => definitions.policy(contender)));
+      const starts = new Map<string | undefined, Start>();
+      for (const { startDigest } of Object.values(scenarios)) {
+        if (startDigest && !starts.has(startDigest)) starts.set(startDigest, unpack(inputs, startDigest));
+      }
+      return ({ params, init: name, startDigest, maxMoves }, contender, graph, seed) => {
+        const init = starts.get(startDigest) ?? (name === "zero" ? "zero" : "random");
+        const options = { seed, params, init, maxMoves, rounds, allowAdjacent };
+        const result = simulateGraph(protocol, policies[contender], graph, options);
+        const { stopped: status, converged, moves, steps } = result;
+        const row: Record<string, Cell> = { status, converged, moves, steps, rounds: result.rounds };
+        for (const [column, param] of paramColumns) row[column] = result.params[param];
+        for (const [column, rule] of ruleColumns) row[column] = result.rules[rule];
+        for (const [column, output] of outputColumns) row[column] = result.outputs[output];
+        return row;
+      };
+    },
+  };
+}

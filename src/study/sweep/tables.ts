@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { prefixed, STATUSES } from "./batch.js";
+import { type Row, writeTable } from "./csv.js";
+import type { Distribution, Estimate } from "./statistics/types.js";
+import type { Conditions, SweepCell, SweepScenario, SweepSummary } from "./summary.js";
+
+export function estimateCells(name: string, estimate: Estimate | null | undefined): Row {
+  return {
+    [name]: estimate?.value,
+    [`${name}Low`]: estimate?.interval?.low,
+    [`${name}High`]: estimate?.interval?.high,
+  };
+}
+
+function distributionCells(distribution: Distribution | undefined): Row {
+  const {
+    count = 0,
+    mean,
+    meanInterval,
+    sd,
+    min,
+    p5,
+    p25,
+    median,
+    medianInterval,
+    p75,
+    p95,
+    p99,
+    max,
+  } = {
+    ...distribution,
+  };
+  const [meanLow, meanHigh] = [meanInterval?.low, meanInterval?.high];
+  const [medianLow, medianHigh] = [medianInterval?.low, medianInterval?.high];
+  return { count, mean, meanLow, meanHigh, sd, min, p5, p25, median, medianLow, medianHigh, p75, p95, p99, max };
+}
+
+/** Writes the four tables that follow from trials.csv. */
+export async function writeTables(folder: string, summary: SweepSummary): Promise<void> {
+  const { kind, metric, scenarios, growth, trialsPerCell: trials } = summary;
+  const contender = kind === "floor" ? "algorithm" : "policy";
+  const series = ({ init, load, params }: Pick<Conditions, "init" | "load" | "params">): Row =>
+    kind === "floor" ? { load } : { init, ...prefixed("param", params) };
+  const where = (scenario: SweepScenario): Row => {
+    const { graph, family, nodes } = scenario;
+    return { graph, family, nodes, ...series(scenario) };
+  };
+  const eachCell = (rows: (cell: SweepCell, scenario: SweepScenario) => Row[]): Row[] =>
+    scenarios.flatMap((scenario) =>
+      scenario.cells.flatMap((cell) =>
+        rows(cell, scenario).map((row) => ({ ...where(scenario), [contender]: cell.contender, ...row })),
+      ),
+    );
+
+  const ranking = eachCell(({ rank, succeeded, successRate, failures, metrics }, { maxMoves }) => [
+    {
+      rank,
+      trials,
+      succeeded,
+      ...Object.fromEntries(STATUSES.slice(1).map((status) => [`failed.${status}`, failures[status] ?? 0])),
+      ...estimateCells("successRate", successRate),
+      ...(kind === "rules" && { maxMoves }),
+      metric,
+      ...distributionCells(metrics[metric]),
+    },
+  ]);
+  const metrics = eachCell((cell) =>
+    Object.entries(cell.metrics).map(([name, values]) => ({ trials, metric: name, ...distributionCells(values) })),
+  );
+  const comparisons = scenarios.flatMap((scenario) =>
+    scenario.comparisons.map(({ difference, ratio, ...rest }) => ({
+      ...where(scenario),
+      ...rest,
+      metric,
+      ...estimateCells("difference", difference),
+      ...estimateCells("ratio", ratio),
+    })),
+  );
+  const fits = growth.map((fit) => {
+    const { family, coefficient, lastExponent, curved } = fit;
+    const sizes = { sizes: fit.sizes.join(" "), omittedSizes: fit.omittedSizes.join(" ") };
+    const figures = { ...estimateCells("exponent", fit.exponent), coefficient, lastExponent, curved };
+    return { family, ...series(fit), [contender]: fit.contender, metric, ...figures, ...sizes };
+  });
+
+  const columns = (before: Row, rest: string): string[] => [...Object.keys(before), ...rest.split(" ")];
+  const [first] = scenarios;
+  const tested = "first second metric pairs difference differenceLow differenceHigh ratio ratioLow ratioHigh";
+  const fitted = "metric exponent exponentLow exponentHigh coefficient lastExponent curved sizes omittedSizes";
+  const described = Object.keys(distributionCells(undefined)).join(" ");
+  await writeTable(join(folder, "summary.csv"), Object.keys(ranking[0]), ranking);
+  await writeTable(
+    join(folder, "metrics.csv"),
+    columns(where(first), `${contender} trials metric ${described}`),
+    metrics,
+  );
+  await writeTable(
+    join(folder, "comparisons.csv"),
+    columns(where(first), `${tested} lower equal higher p adjustedP`),
+    comparisons,
+  );
+  await writeTable(
+    join(folder, "growth.csv"),
+    columns({ family: "", ...series(first) }, `${contender} ${fitted}`),
+    fits,
+  );
+}
