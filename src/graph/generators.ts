@@ -3,7 +3,7 @@ import { Random } from "../random.js";
 import { buildGraph, checkSize, type EdgeArrays } from "./build.js";
 import type { Graph } from "./graph.js";
 import { grown } from "./names.js";
-import { Components } from "./shape.js";
+import { Components, vouchConnected } from "./shape.js";
 
 interface Generator {
   /** The arguments after the colon; those in brackets are optional. */
@@ -103,7 +103,7 @@ export function generateGraph(spec: string, seed: number): Graph {
       throw new CoppiceError("USAGE", `write it as ${name}:${usage}`);
     }
     checkSize(checkInteger("N", numbers[0], 1), 0);
-    return buildGraph(edges(seed, numbers[0], numbers[1]));
+    return vouchConnected(buildGraph(edges(seed, numbers[0], numbers[1])));
   } catch (error) {
     throw error instanceof CoppiceError ? new CoppiceError(error.code, `${spec}: ${error.message}`) : error;
   }

@@ -34,20 +34,36 @@ export class Components {
   }
 }
 
+/** By their `targets`, which copies of a graph share. */
+const knownConnected = new WeakSet<Int32Array>();
+
+/** Spares a graph that is connected by construction the check, which costs half as much as building it. */
+export function vouchConnected(graph: Graph): Graph {
+  knownConnected.add(graph.targets);
+  return graph;
+}
+
 export function requireConnected(graph: Graph): void {
   const { nodes, offsets, targets } = graph;
+  if (knownConnected.has(targets)) return;
   const components = new Components(nodes);
   for (let node = 1; node < nodes; node++) {
     for (let slot = offsets[node]; slot < offsets[node + 1] && targets[slot] < node; slot++) {
       components.join(node, targets[slot]);
     }
   }
-  if (components.count <= 1) return;
+  if (components.count > 1) throw notConnected(graph, components);
+  vouchConnected(graph);
+}
+
+function notConnected(graph: Graph, components: Components): CoppiceError {
+  const { nodes } = graph;
   const roots: number[] = [];
   for (let node = 0; node < nodes && roots.length <= NAMED_NODES; node++) {
     if (components.rootOf(node) === node) roots.push(node);
   }
   const examples = nameList(graph, roots, ", ");
+  // A header that was taken for an edge is a component of the first two nodes.
   const isStrayLine =
     roots[1] === 2 &&
     components.count === 2 &&
@@ -55,7 +71,7 @@ export function requireConnected(graph: Graph): void {
     nodes > 4 &&
     degreeOf(graph, 0) + degreeOf(graph, 1) === 2;
   const advice = `. If ${nameList(graph, [0, 1], " and ")} are headings, change them to source and target`;
-  throw new CoppiceError(
+  return new CoppiceError(
     "BAD_GRAPH",
     `the graph is not connected: it has ${components.count} components, and no path joins any two of the nodes ${examples}${isStrayLine ? advice : ""}`,
   );

@@ -1,6 +1,6 @@
 import { buildGraph } from "./build.js";
 import { edgeCount, type Graph, slotOf } from "./graph.js";
-import { breadthFirstParents, requireConnected } from "./shape.js";
+import { breadthFirstParents, requireConnected, vouchConnected } from "./shape.js";
 
 /** The breadth-first tree from the first node. Nodes keep their order, names and attributes, and edges theirs. */
 export function spanningTree(graph: Graph): Graph {
@@ -12,5 +12,5 @@ export function spanningTree(graph: Graph): Graph {
   for (const [name, slots] of Object.entries(graph.edgeAttributes)) {
     edgeAttributes[name] = Float64Array.from(to, (parent, edge) => slots[slotOf(graph, edge + 1, parent)]);
   }
-  return buildGraph({ ...graph, from, to, edgeAttributes });
+  return vouchConnected(buildGraph({ ...graph, from, to, edgeAttributes }));
 }

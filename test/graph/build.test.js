@@ -6,7 +6,7 @@ import { buildGraph } from "#internal/graph/build";
 import { generateGraph, generatorUsages } from "#internal/graph/generators";
 import { degreeOf, edgeCount } from "#internal/graph/graph";
 import { nodeLookup } from "#internal/graph/names";
-import { requireConnected, requireRing, requireTree } from "#internal/graph/shape";
+import { breadthFirstParents, requireRing, requireTree } from "#internal/graph/shape";
 import { fails } from "../support/errors.js";
 import { awkwardName, check, edgesOf, namesOf, neighboursOf } from "./support.js";
 
@@ -64,7 +64,7 @@ test("every generator gives N connected nodes, fixed by the seed", () => {
       const spec = usage.replace(/:.*/, `:${nodes}`);
       const graph = generateGraph(spec, 5);
       assert.is(graph.nodes, nodes, spec);
-      requireConnected(graph);
+      assert.not.ok(breadthFirstParents(graph).includes(-1), spec);
       assert.equal(edgesOf(generateGraph(spec, 5)), edgesOf(graph));
     }
   }

@@ -31,6 +31,8 @@ reads("edge lists", "g.edgelist", [
   ["1 2 0.5\n2 3\n3 01 1e3", "1-2=0.5 2-3 3-01=1000"],
   ["1 2 5 1700000000\n2 3 6 1700000001", "1-2=5 2-3=6"],
   ['"New York" C#\nC# (0, 1) {}', "New York-C# C#-(0, 1)"],
+  ["1,1 1,2\n1,2 a;b 3", "1,1-1,2 1,2-a;b=3"],
+  ["a, b\nb, c", "a-b b-c"],
   ["a -> b\nb -- c 4", "a-b b-c=4"],
   ["weight target source\n3 b a", "a-b=3"],
   ["source target\ntarget x", "source-target target-x"],

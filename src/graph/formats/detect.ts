@@ -58,5 +58,11 @@ export function detectFormat(path: string, head: string): Format {
   const separator = separatorOf(head);
   // Tabs alone are whitespace like any other, and the edge-list reader is the quicker.
   if (separator === "\t") return /[^\s] +[^\s]/.test(head.replace(/[#%{].*/g, "")) ? "tsv" : "edgelist";
-  return separator ? "csv" : "edgelist";
+  return separator && !isTwoWordsToALine(head) ? "csv" : "edgelist";
+}
+
+/** Then any commas are within names. */
+function isTwoWordsToALine(head: string): boolean {
+  const lines = head.replace(/^\s*[#%].*| \{.*/gm, "").match(/\S.*/g) ?? [];
+  return lines.every((line) => /^\S*[^\s,;] +[^\s,;]\S*(?: +[-\d.e]+)? *$/.test(line));
 }
