@@ -1,6 +1,40 @@
 import type { ReplayOptions, ReplayResult } from "../runtime/trace/replay.js";
+import type { SweepOptions } from "../study/sweep/options.js";
+import type { ScaleOptions } from "../study/sweep/scale/options.js";
+import type { ScaleResult } from "../study/sweep/scale/result.js";
+import type { SweepResult, SweepSummary } from "../study/sweep/summary.js";
+
+export interface ReportOption {
+  /** Whether to write report.html in the folder. Default: true. */
+  readonly report?: boolean;
+}
 
 /** Replays a trace as `replay` does, and writes an HTML page that plays it. */
 export async function writeRunReport(trace: string, report: string, options?: ReplayOptions): Promise<ReplayResult> {
   return (await import("./run/write.js")).writeRunReport(trace, report, options);
+}
+
+/** Writes the page for what `sweep` or `readSweep` returned. */
+export async function writeSweepReport(summary: SweepSummary, report: string): Promise<void> {
+  return (await import("./sweep/write.js")).writeSweepReport(summary, report);
+}
+
+async function reportIn(folder: string): Promise<string> {
+  return (await import("node:path")).join(folder, "report.html");
+}
+
+/** Runs or resumes a grid of trials, and writes its tables and its report in `out`. */
+export async function sweep({ report = true, ...options }: SweepOptions & ReportOption): Promise<SweepResult> {
+  const result = await (await import("../study/sweep/run.js")).runSweep(options);
+  if (report) await writeSweepReport(result, await reportIn(result.out));
+  return result;
+}
+
+/** Times one problem against the number of workers. Given `out`, it writes its tables and its report there. */
+export async function scale({ report = true, ...options }: ScaleOptions & ReportOption): Promise<ScaleResult> {
+  const result = await (await import("../study/sweep/scale/run.js")).runScale(options);
+  if (report && options.out !== undefined) {
+    await (await import("./scale/write.js")).writeScaleReport(result, await reportIn(options.out));
+  }
+  return result;
 }

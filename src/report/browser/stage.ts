@@ -104,8 +104,7 @@ export class Stage {
     if (nameLength === 0) return;
     const outline = {
       stroke: "#fff",
-      "stroke-width": 2.5,
-      "stroke-opacity": 0.8,
+      "stroke-width": 3,
       "stroke-linejoin": "round",
       "paint-order": "stroke",
     };
