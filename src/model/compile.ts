@@ -1,20 +1,32 @@
 import type { portTo } from "../graph/layout.js";
 import type { Draws } from "./draws.js";
+import type { FieldCode } from "./field-code.js";
 import type { Machine, MachineClass } from "./machine.js";
 import type { Protocol } from "./protocol.js";
 import type { Setup } from "./setup.js";
 
 /**
- * Builds a protocol's own classes; run it through `isolate`. Fields are accessors over the state array. The JIT
- * compiler inlines them into `move` and elides the views, so a move allocates nothing. Members that start with $
- * cannot clash with a field.
+ * Builds a protocol's own classes; run it through `isolate`. The JIT compiler inlines their accessors into `move` and
+ * elides the neighbours, so a move allocates nothing. It inlines only so much bytecode, hence the small methods, and
+ * it folds parameters better than other constants, hence their number. Members that start with $ cannot clash with
+ * a field.
  */
-export function compileMachine(protocol: Protocol, findPort: typeof portTo): MachineClass {
-  const { move, potential, rules, randomized } = protocol;
-  const width = Object.keys(protocol.fields).length;
-  const [rule0, rule1, rule2, rule3] = rules;
+export function compileMachine(
+  protocol: Protocol,
+  move: Protocol["move"],
+  width: number,
+  randomized: boolean,
+  load: FieldCode["load"],
+  plainlyFits: FieldCode["plainlyFits"],
+  store: FieldCode["store"],
+  findPort: typeof portTo,
+  rule0: string,
+  rule1: string | undefined,
+  rule2: string | undefined,
+): MachineClass {
+  const fields = Object.entries(protocol.fields);
 
-  class Neighbor {
+  const Neighbor = class {
     readonly $node: Node;
     readonly $edge: number;
 
@@ -27,15 +39,15 @@ export function compileMachine(protocol: Protocol, findPort: typeof portTo): Mac
       const node = this.$node;
       return findPort(node.$machine.setup.layout, node.$targets[this.$edge], node.$slot);
     }
-  }
+  };
 
-  class Maxima {
+  const Maxima = class {
     readonly $node: Node;
 
     constructor(node: Node) {
       this.$node = node;
     }
-  }
+  };
 
   class Node {
     readonly $machine: BoundMachine;
@@ -46,18 +58,23 @@ export function compileMachine(protocol: Protocol, findPort: typeof portTo): Mac
     $slot = 0;
     $first = 0;
     $drawn = 0;
-    $listened = false;
+    $listened = 0;
     degree = 0;
 
-    constructor(machine: BoundMachine) {
+    constructor(machine: BoundMachine, slot: number, scratch: object) {
+      const { nodes, offsets, targets } = machine.setup.layout;
       this.$machine = machine;
       this.$state = machine.state;
-      this.$targets = machine.setup.layout.targets;
+      this.$targets = targets;
       this.params = machine.setup.params;
-      this.nodes = machine.setup.layout.nodes;
+      this.nodes = nodes;
+      this.$slot = slot;
+      this.$first = offsets[slot];
+      this.degree = offsets[slot + 1] - offsets[slot];
+      load(this, scratch, machine.state, slot * width);
     }
 
-    get max(): Maxima {
+    get max(): object {
       return new Maxima(this);
     }
 
@@ -71,9 +88,9 @@ export function compileMachine(protocol: Protocol, findPort: typeof portTo): Mac
       return 1 - this.successor;
     }
 
-    neighbor(port: number): Neighbor {
-      if ((port | 0) !== port || port < 0 || port >= this.degree) noSuchPort(port);
-      this.$listened = true;
+    neighbor(port: number): object {
+      if (port >>> 0 !== port || port >= this.degree) noSuchPort(port);
+      this.$listened = 1;
       return new Neighbor(this, this.$first + port);
     }
 
@@ -93,117 +110,64 @@ export function compileMachine(protocol: Protocol, findPort: typeof portTo): Mac
     }
   }
 
-  class Next {
-    readonly $node: Node;
-    readonly $pending: Int32Array;
-    readonly $lows: Int32Array;
-    readonly $highs: Int32Array;
-
-    constructor(node: Node, pending: Int32Array, { lows, highs }: Setup) {
-      this.$node = node;
-      this.$pending = pending;
-      this.$lows = lows;
-      this.$highs = highs;
-      // A misspelt field is then an error, not a move that does nothing.
-      Object.preventExtensions(this);
-    }
-  }
+  class Next {}
 
   function noSuchPort(port: unknown): never {
     throw new RangeError(`it has no port ${port}`);
   }
 
-  function outsideDomain(next: Next, name: string, at: number, value: unknown): never {
-    throw new RangeError(`${name} must be an integer from ${next.$lows[at]} to ${next.$highs[at]}, not ${value}`);
+  function checkDomains(next: object, { lows, highs }: Setup, degree: number): void {
+    for (const [field, [name, spec]] of fields.entries()) {
+      const value = (next as Record<string, number | null>)[name];
+      const low = spec === "pointer" ? 0 : lows[degree * width + field];
+      const high = highs[degree * width + field];
+      if (value === null ? spec === "pointer" : Number.isInteger(value) && value >= low && value <= high) continue;
+      throw new RangeError(
+        `${name} must be ${spec === "pointer" ? "null or a port" : "an integer"} from ${low} to ${high}, not ${value}`,
+      );
+    }
   }
 
   function laterRule(name: string): number {
+    const { rules } = protocol;
     const index = rules.indexOf(name);
     if (index < 0) throw new TypeError(`move must return undefined or one of ${rules.join(", ")}, not ${name}`);
     return index;
   }
 
-  function accessor<Self>(kind: { prototype: Self }, name: string, members: PropertyDescriptor & ThisType<Self>): void {
-    Object.defineProperty(kind.prototype, name, members);
+  function getter<Self>(kind: { prototype: Self }, name: string, get: (this: Self) => number | null): void {
+    Object.defineProperty(kind.prototype, name, { get });
   }
 
-  function addInteger(name: string, field: number): void {
-    accessor(Node, name, {
-      get(): number {
-        return this.$state[this.$slot * width + field];
-      },
+  fields.forEach(([name, spec], field) => {
+    function integer(this: InstanceType<typeof Neighbor>): number {
+      const node = this.$node;
+      return node.$state[node.$targets[this.$edge] * width + field];
+    }
+    function pointer(this: InstanceType<typeof Neighbor>): number | null {
+      const node = this.$node;
+      const port = node.$state[node.$targets[this.$edge] * width + field];
+      return port < 0 ? null : port;
+    }
+    getter(Neighbor, name, spec === "pointer" ? pointer : integer);
+    getter(Maxima, name, function (): number {
+      return this.$node.$machine.setup.highs[this.$node.degree * width + field];
     });
-    accessor(Neighbor, name, {
-      get(): number {
-        const node = this.$node;
-        return node.$state[node.$targets[this.$edge] * width + field];
-      },
+  });
+  Object.keys(protocol.nodeConstants).forEach((name, column) => {
+    getter(Node, name, function (): number {
+      return this.$machine.setup.nodeConstants[column][this.$slot];
     });
-    accessor(Next, name, {
-      get(): number {
-        return this.$pending[field];
-      },
-      set(value: number): void {
-        const at = this.$node.degree * width + field;
-        if ((value | 0) !== value || value < this.$lows[at] || value > this.$highs[at])
-          outsideDomain(this, name, at, value);
-        this.$pending[field] = value;
-      },
+    getter(Neighbor, name, function (): number {
+      const node = this.$node;
+      return node.$machine.setup.nodeConstants[column][node.$targets[this.$edge]];
     });
-  }
-
-  function addPointer(name: string, field: number): void {
-    const pointer = (stored: number): number | null => (stored < 0 ? null : stored);
-    accessor(Node, name, {
-      get(): number | null {
-        return pointer(this.$state[this.$slot * width + field]);
-      },
+  });
+  Object.keys(protocol.edgeConstants).forEach((name, column) => {
+    getter(Neighbor, name, function (): number {
+      return this.$node.$machine.setup.edgeConstants[column][this.$edge];
     });
-    accessor(Neighbor, name, {
-      get(): number | null {
-        const node = this.$node;
-        return pointer(node.$state[node.$targets[this.$edge] * width + field]);
-      },
-    });
-    accessor(Next, name, {
-      get(): number | null {
-        return pointer(this.$pending[field]);
-      },
-      set(port: number | null): void {
-        if (port !== null && ((port | 0) !== port || port < 0 || port >= this.$node.degree)) noSuchPort(port);
-        this.$pending[field] = port ?? -1;
-      },
-    });
-  }
-
-  for (const [field, [name, spec]] of Object.entries(protocol.fields).entries()) {
-    (spec === "pointer" ? addPointer : addInteger)(name, field);
-    accessor(Maxima, name, {
-      get(): number {
-        return this.$node.$machine.setup.highs[this.$node.degree * width + field];
-      },
-    });
-  }
-  for (const [column, name] of Object.keys(protocol.nodeConstants).entries()) {
-    accessor(Node, name, {
-      get(): number {
-        return this.$machine.setup.nodeConstants[column][this.$slot];
-      },
-    });
-    accessor(Neighbor, name, {
-      get(): number {
-        const node = this.$node;
-        return node.$machine.setup.nodeConstants[column][node.$targets[this.$edge]];
-      },
-    });
-  }
-  for (const [column, name] of Object.keys(protocol.edgeConstants).entries()) {
-    accessor(Neighbor, name, {
-      get(): number {
-        return this.$node.$machine.setup.edgeConstants[column][this.$edge];
-      },
-    });
-  }
+  });
 
   class BoundMachine implements Machine {
     readonly protocol = protocol;
@@ -213,8 +177,10 @@ export function compileMachine(protocol: Protocol, findPort: typeof portTo): Mac
     readonly moveCounts: Uint32Array;
     draws: Draws;
     private readonly offsets: Int32Array;
+    private readonly safeBounds: object;
+    private readonly next = new Next();
+    private readonly scratch = new Next();
     private readonly node: Node;
-    private readonly next: Next;
 
     constructor(setup: Setup, state: Int32Array, moveCounts: Uint32Array, draws: Draws) {
       this.setup = setup;
@@ -222,8 +188,12 @@ export function compileMachine(protocol: Protocol, findPort: typeof portTo): Mac
       this.moveCounts = moveCounts;
       this.draws = draws;
       this.offsets = setup.layout.offsets;
-      this.node = new Node(this);
-      this.next = new Next(this.node, this.pending, setup);
+      this.safeBounds = setup.safeBounds;
+      this.node = new Node(this, 0, this.next);
+      load(this.node, this.scratch, state, 0);
+      // A misspelt field is then an error, not a move that does nothing.
+      Object.preventExtensions(this.next);
+      Object.preventExtensions(this.scratch);
     }
 
     get focus(): number {
@@ -231,42 +201,48 @@ export function compileMachine(protocol: Protocol, findPort: typeof portTo): Mac
     }
 
     get listened(): boolean {
-      return this.node.$listened;
+      return this.node.$listened === 1;
+    }
+
+    ask(slot: number, firstEdge: number, degree: number): string | undefined {
+      const { node, next } = this;
+      node.$slot = slot;
+      node.$first = firstEdge;
+      node.degree = degree;
+      node.$listened = 0;
+      if (randomized) node.$drawn = 0;
+      load(node, next, node.$state, slot * width);
+      return move(node, next);
+    }
+
+    answer(rule: string, into: Int32Array, at: number): number {
+      const { next } = this;
+      const { degree } = this.node;
+      if (!plainlyFits(next, this.safeBounds, degree)) checkDomains(next, this.setup, degree);
+      const index = rule === rule0 ? 0 : rule === rule1 ? 1 : rule === rule2 ? 2 : laterRule(rule);
+      store(next, into, at);
+      return index;
     }
 
     evaluate(slot: number): number {
-      const { node, offsets, pending, state } = this;
-      const first = offsets[slot];
-      node.$slot = slot;
-      node.$first = first;
-      node.degree = offsets[slot + 1] - first;
-      node.$listened = false;
-      if (randomized) node.$drawn = 0;
-      pending[0] = state[slot * width];
-      for (let field = 1; field < width; field++) pending[field] = state[slot * width + field];
-      const name = move(node, this.next);
-      if (name === undefined) return -1;
-      return name === rule0 ? 0 : name === rule1 ? 1 : name === rule2 ? 2 : name === rule3 ? 3 : laterRule(name);
+      const first = this.offsets[slot];
+      const rule = this.ask(slot, first, this.offsets[slot + 1] - first);
+      return rule === undefined ? -1 : this.answer(rule, this.pending, 0);
     }
 
     commit(slot: number): void {
       const { pending, state } = this;
-      state[slot * width] = pending[0];
-      for (let field = 1; field < width; field++) state[slot * width + field] = pending[field];
+      for (let field = 0; field < width; field++) state[slot * width + field] = pending[field];
       if (randomized) this.moveCounts[slot]++;
     }
 
     potential(slot: number): number {
-      return potential ? potential(this.view(slot)) : 0;
+      return protocol.potential?.(this.view(slot)) ?? 0;
     }
 
     view(slot: number): Node {
-      const node = new Node(this);
       this.node.$slot = slot;
-      node.$slot = slot;
-      node.$first = this.offsets[slot];
-      node.degree = this.offsets[slot + 1] - node.$first;
-      return node;
+      return new Node(this, slot, this.scratch);
     }
   }
 

@@ -7,6 +7,11 @@ let copies = 0;
  * The copy is compiled from the function's text, so the function must use nothing but its arguments and globals.
  */
 export function isolate<Code extends (...args: never[]) => unknown>(code: Code): Code {
+  return isolateText(String(code)) as Code;
+}
+
+/** Evaluates an expression likewise. */
+export function isolateText(expression: string): unknown {
   // V8 would share the profile of identical source texts.
-  return new Function(`"use strict"; return ${code} // copy ${copies++}`)();
+  return new Function(`"use strict"; return ${expression} // copy ${copies++}`)();
 }

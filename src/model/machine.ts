@@ -1,6 +1,7 @@
 import { portTo } from "../graph/layout.js";
 import { compileMachine } from "./compile.js";
 import { type Draws, KeyedDraws } from "./draws.js";
+import { fieldCode } from "./field-code.js";
 import { isolate } from "./isolate.js";
 import type { Protocol } from "./protocol.js";
 import type { Setup } from "./setup.js";
@@ -26,9 +27,13 @@ export interface Machine {
   evaluate(slot: number): number;
   /** Carries out the move just evaluated. */
   commit(slot: number): void;
+  /** `evaluate` in two halves, for the hot loop, which has the slot's edges at hand and no use for `pending`. */
+  ask(slot: number, firstEdge: number, degree: number): string | undefined;
+  /** Writes the fields of the move that `ask` named from `into[at]` on, and returns its rule's index. */
+  answer(rule: string, into: Int32Array, at: number): number;
   /** The slot's share of the potential, for a protocol that has one. */
   potential(slot: number): number;
-  /** What the protocol's functions take as `node`. */
+  /** What the protocol's functions take as `node`, as it is now. */
   view(slot: number): unknown;
 }
 
@@ -36,13 +41,32 @@ export type MachineClass = new (setup: Setup, state: Int32Array, moveCounts: Uin
 
 const classes = new WeakMap<Protocol, MachineClass>();
 
+function compile(protocol: Protocol): MachineClass {
+  const { load, plainlyFits, store } = fieldCode(protocol);
+  const { move, fields, rules, randomized } = protocol;
+  const width = Object.keys(fields).length;
+  return isolate(compileMachine)(
+    protocol,
+    move,
+    width,
+    randomized,
+    load,
+    plainlyFits,
+    store,
+    portTo,
+    rules[0],
+    rules[1],
+    rules[2],
+  );
+}
+
 export function createMachine(
   protocol: Protocol,
   setup: Setup,
   state: Int32Array = new Int32Array(setup.layout.nodes * setup.width),
   moveCounts: Uint32Array = new Uint32Array(protocol.randomized ? setup.layout.nodes : 0),
 ): Machine {
-  const Bound = classes.get(protocol) ?? isolate(compileMachine)(protocol, portTo);
+  const Bound = classes.get(protocol) ?? compile(protocol);
   classes.set(protocol, Bound);
   return new Bound(setup, state, moveCounts, new KeyedDraws(setup, moveCounts));
 }

@@ -22,6 +22,8 @@ export interface Setup {
   /** Inclusive bounds of field `f` for a node of degree `d`, at `d * width + f`. */
   readonly lows: Int32Array;
   readonly highs: Int32Array;
+  /** Under `low_NAME` and `high_NAME`, the range that a field may have at every degree. */
+  readonly safeBounds: Readonly<Record<string, number>>;
   /** In the order of the protocol's constants. */
   readonly nodeConstants: readonly Float64Array[];
   readonly edgeConstants: readonly Float64Array[];
@@ -69,9 +71,9 @@ export function createSetup(protocol: Protocol, graph: Graph, options: SetupOpti
     });
   const nodeConstants = constants("node");
   const edgeConstants = constants("edge");
-  const { width, lows, highs } = tabulateDomains(protocol, graph, { ...size, params, largest });
+  const { width, lows, highs, safeBounds } = tabulateDomains(protocol, graph, { ...size, params, largest });
   const successors = protocol.topology === "ring" ? orient(layout) : undefined;
-  return { graph, layout, params, seed, width, lows, highs, nodeConstants, edgeConstants, successors };
+  return { graph, layout, params, seed, width, lows, highs, safeBounds, nodeConstants, edgeConstants, successors };
 }
 
 function nodesBySlot(values: Float64Array, { nodes, order }: Layout): Float64Array {
@@ -92,11 +94,12 @@ function tabulateDomains(
   protocol: Protocol,
   graph: Graph,
   context: Omit<BoundContext<unknown, string>, "degree">,
-): Pick<Setup, "width" | "lows" | "highs"> {
+): Pick<Setup, "width" | "lows" | "highs" | "safeBounds"> {
   const fields = Object.entries(protocol.fields);
   const width = fields.length;
   const lows = new Int32Array((context.maxDegree + 1) * width);
   const highs = new Int32Array(lows.length);
+  const safeBounds: Record<string, number> = {};
   const done = new Uint8Array(context.maxDegree + 1);
   for (let node = 0; node < graph.nodes; node++) {
     const degree = degreeOf(graph, node);
@@ -111,9 +114,12 @@ function tabulateDomains(
       }
       lows[degree * width + field] = low;
       highs[degree * width + field] = high;
+      // `| 0` keeps them small integers, whatever arithmetic made them.
+      safeBounds[`low_${name}`] = Math.max(safeBounds[`low_${name}`] ?? low, low) | 0;
+      safeBounds[`high_${name}`] = Math.min(safeBounds[`high_${name}`] ?? high, high) | 0;
     }
   }
-  return { width, lows, highs };
+  return { width, lows, highs, safeBounds };
 }
 
 /** The ring runs from the first node in node order toward the earlier of its neighbours. */

@@ -14,7 +14,7 @@ import {
 import type { Receiver, Router } from "../../router/router.js";
 import type { Leg } from "../leg.js";
 import type { ExactTracking } from "./exact.js";
-import { BORDER, type Core, type Loop, PARKED, WOKEN } from "./loop.js";
+import { BORDER, type Burst, type Core, PARKED, WOKEN } from "./loop.js";
 
 /** Beside the permit bits of a message: the sender has moved, so the receiver must look again. */
 const MOVED = 1;
@@ -30,7 +30,7 @@ export class Border implements Receiver {
   /** How often a node has had to. */
   waits = 0;
   private readonly core: Core;
-  private readonly loop: Loop;
+  private readonly burst: Burst;
   private readonly router: Router;
   private readonly exact: ExactTracking | undefined;
   private readonly excluding: boolean;
@@ -48,12 +48,12 @@ export class Border implements Receiver {
   /** Hungry slots that have received their last permit. */
   private readonly fed: number[] = [];
 
-  constructor(leg: Leg, shard: number, core: Core, loop: Loop, router: Router, exact: ExactTracking | undefined) {
+  constructor(leg: Leg, shard: number, core: Core, burst: Burst, router: Router, exact: ExactTracking | undefined) {
     const { cut, bounds, setup, state } = leg.world;
     const { nodes, order } = setup.layout;
     const edges = cut.length / 2;
     this.core = core;
-    this.loop = loop;
+    this.burst = burst;
     this.router = router;
     this.exact = exact;
     this.excluding = !leg.allowAdjacent;
@@ -140,7 +140,9 @@ export class Border implements Receiver {
 
   private complete(slot: number): void {
     const { ends } = this;
-    const moved = this.loop.turn(this.core, slot);
+    this.burst(this.core, 1, slot);
+    // A node that moves is woken again.
+    const moved = this.core.flags[slot] === (BORDER | WOKEN);
     if (!moved) this.exact?.refresh(slot);
     for (let edge = this.firstEdge[slot]; edge !== 0; edge = this.nextEdge[edge]) {
       this.apply(edge, this.excluding ? used(ends[edge]) : ends[edge], moved ? MOVED : 0);

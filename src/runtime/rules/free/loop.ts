@@ -25,61 +25,69 @@ export interface Core {
   finished: boolean;
 }
 
-/** What `burst` returns when it has used all of its picks, or the leg has ended. */
+/** What a burst returns when it has used all of its picks, or the leg has ended. */
 export const BUSY = -2;
+export const NO_SLOT = -1;
 
-export interface Loop {
-  /** Evaluates a slot that holds all its permits, and moves it if it is enabled. Returns whether it was. */
-  turn(core: Core, slot: number): boolean;
-  /** Gives turns to the scheduler's picks. Returns the first pick that is not a woken interior node, or BUSY. */
-  burst(core: Core, picks: number): number;
-}
+/**
+ * Gives turns to the scheduler's picks: each is evaluated, and moves if it is enabled. Returns the first pick that is
+ * not a woken interior node, or BUSY. Given `border`, a slot that holds all its permits, the first turn is that one's.
+ */
+export type Burst = (core: Core, picks: number, border: number) => number;
 
-/** Rare paths stay out of here: each would deoptimize the loop when first taken. */
-function compileLoop(woken: number, parked: number, busy: number): Loop {
-  function turn(core: Core, slot: number): boolean {
-    const { machine, flags } = core;
-    const rule = machine.evaluate(slot);
-    if (rule < 0) {
-      flags[slot] = machine.listened ? flags[slot] ^ woken : parked;
-      return false;
-    }
-    const { scheduler, observer, offsets, targets } = core;
-    observer?.before(slot);
-    machine.commit(slot);
-    core.ruleCounts[rule]++;
-    for (let edge = offsets[slot], end = offsets[slot + 1]; edge < end; edge++) {
-      const neighbor = targets[edge];
-      const flag = flags[neighbor];
-      if ((flag & woken) !== 0) continue;
-      flags[neighbor] = flag | woken;
-      scheduler.woke(neighbor);
-    }
-    scheduler.woke(slot);
-    if (observer?.after(slot, rule)) core.finished = true;
-    return true;
-  }
-
-  function burst(core: Core, picks: number): number {
-    const { scheduler, flags } = core;
-    for (let left = picks; left > 0 && !core.finished; left--) {
-      const slot = scheduler.pick();
-      if (slot < 0 || flags[slot] !== woken) return slot;
-      turn(core, slot);
+/**
+ * One flat function, so that the JIT compiler's inlining budget is left for the protocol and the policy. Rare paths
+ * stay out of it: each would deoptimize the loop when first taken.
+ */
+function compileBurst(width: number, plain: boolean, woken: number, parked: number, busy: number): Burst {
+  return function burst(core: Core, picks: number, border: number): number {
+    const { machine, scheduler, observer, flags, offsets, targets, ruleCounts } = core;
+    const { state } = machine;
+    let slot = border | 0;
+    for (let left = picks | 0; left > 0; left--, slot = -1) {
+      if (slot < 0) {
+        slot = scheduler.pick();
+        if (slot < 0 || flags[slot] !== woken) return slot;
+      }
+      const first = offsets[slot];
+      const end = offsets[slot + 1];
+      const name = machine.ask(slot, first, end - first);
+      if (name === undefined) {
+        flags[slot] = machine.listened ? flags[slot] ^ woken : parked;
+        continue;
+      }
+      const rule = machine.answer(name, plain ? state : machine.pending, plain ? slot * width : 0);
+      if (!plain) {
+        observer?.before(slot);
+        machine.commit(slot);
+      }
+      ruleCounts[rule]++;
+      for (let edge = first; edge < end; edge++) {
+        const neighbor = targets[edge];
+        const flag = flags[neighbor];
+        if ((flag & woken) !== 0) continue;
+        flags[neighbor] = flag | woken;
+        scheduler.woke(neighbor);
+      }
+      scheduler.woke(slot);
+      if (!plain && observer?.after(slot, rule)) {
+        core.finished = true;
+        break;
+      }
     }
     return busy;
-  }
-
-  return { turn, burst };
+  };
 }
 
-const loops = new WeakMap<Protocol, WeakMap<Policy, Map<string, Loop>>>();
+const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<unknown, Burst>>>();
 
-/** Each protocol, policy and set of features has a loop of its own, into which the JIT compiler inlines them. */
-export function loopFor(protocol: Protocol, policy: Policy, features: string): Loop {
-  const byPolicy = loops.get(protocol) ?? new WeakMap<Policy, Map<string, Loop>>();
-  const byFeatures = byPolicy.get(policy) ?? new Map<string, Loop>();
-  const loop = byFeatures.get(features) ?? isolate(compileLoop)(WOKEN, PARKED, BUSY);
-  loops.set(protocol, byPolicy.set(policy, byFeatures.set(features, loop)));
-  return loop;
+/** Each protocol, policy and kind of observer has a loop of its own, into which the JIT compiler inlines them. */
+export function burstFor({ machine: { protocol, setup }, observer }: Core, policy: Policy): Burst {
+  const byPolicy = bursts.get(protocol) ?? new WeakMap<Policy, Map<unknown, Burst>>();
+  const byObserver = byPolicy.get(policy) ?? new Map<unknown, Burst>();
+  const kind = observer?.constructor;
+  const burst =
+    byObserver.get(kind) ?? isolate(compileBurst)(setup.width, !observer && !protocol.randomized, WOKEN, PARKED, BUSY);
+  bursts.set(protocol, byPolicy.set(policy, byObserver.set(kind, burst)));
+  return burst;
 }

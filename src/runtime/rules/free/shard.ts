@@ -14,7 +14,7 @@ import { shardFault } from "../shard-fault.js";
 import { Allowance } from "./allowance.js";
 import { Border } from "./border.js";
 import { ExactTracking } from "./exact.js";
-import { BORDER, BUSY, type Core, type Loop, loopFor, WOKEN } from "./loop.js";
+import { BORDER, BUSY, type Burst, burstFor, type Core, NO_SLOT, WOKEN } from "./loop.js";
 
 /** Picks between looks at the mail: a few microseconds' worth. */
 const BURST = 256;
@@ -44,7 +44,7 @@ class FreeShard {
   private readonly leg: Leg;
   private readonly shard: number;
   private readonly core: Core;
-  private readonly loop: Loop;
+  private readonly burst: Burst;
   private readonly router: Router;
   private readonly allowance: Allowance;
   private readonly border: Border | undefined;
@@ -79,11 +79,11 @@ class FreeShard {
       ruleCounts: new Int32Array(protocol.rules.length),
       finished: false,
     };
-    this.loop = loopFor(protocol, definition, `${this.core.observer?.constructor.name}`);
+    this.burst = burstFor(this.core, definition);
     this.router = new Router(leg.router, shard);
     this.allowance = new Allowance(leg.allowance);
     this.border =
-      leg.router.shards > 1 ? new Border(leg, shard, this.core, this.loop, this.router, this.exact) : undefined;
+      leg.router.shards > 1 ? new Border(leg, shard, this.core, this.burst, this.router, this.exact) : undefined;
     this.ruleCounts = new Float64Array(protocol.rules.length);
     this.picks = leg.moveCostUs ? Math.min(BURST, Math.ceil(BURST_US / leg.moveCostUs)) : BURST;
   }
@@ -120,10 +120,10 @@ class FreeShard {
     if (border) router.drain(border);
     const claimed = allowance.claim(this.picks);
     const served = border ? border.serve(claimed) : 0;
-    const pick = this.loop.burst(core, claimed - served);
-    if (pick !== BUSY && pick !== -1) this.pickedOnBorder(pick);
+    const pick = this.burst(core, claimed - served, NO_SLOT);
+    if (pick !== BUSY && pick !== NO_SLOT) this.pickedOnBorder(pick);
     allowance.settle(claimed, this.countMoves());
-    if (pick === -1) this.rest();
+    if (pick === NO_SLOT) this.rest();
     else router.flush();
     // Another shard has claimed the last moves, and will soon make them or give them back.
     if (claimed === 0) router.wait(ALLOWANCE_WAIT_MS);
