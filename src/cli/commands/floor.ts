@@ -87,8 +87,8 @@ function describe(result: FloorResult): string {
     ["worst overtaking", `${count(result.worstOvertaking)}${bounded}`],
   ];
   if (traffic) {
-    const { resends, control, lost, duplicated, reordered } = traffic;
-    rows.push(["link layer", named({ resends, control, lost, duplicated, reordered }).join(", ")]);
+    const { resends, control, lost, blocked, duplicated, reordered } = traffic;
+    rows.push(["link layer", named({ resends, control, lost, blocked, duplicated, reordered }).join(", ")]);
   }
   rows.push([
     "time",

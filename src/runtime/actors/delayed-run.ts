@@ -1,8 +1,9 @@
-import { DISABLED, type Machine } from "../../model/machine.js";
+import type { Machine } from "../../model/machine.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { type RuleTypes, ruleActor } from "../../model/rule-actor.js";
 import { graphSite } from "../../model/rule-sites.js";
-import { type Census, MachineSystem, tallyAt } from "../../model/system.js";
+import { MachineSystem } from "../../model/system.js";
+import { Tracker } from "../rules/tracker.js";
 import type { MoveRecord } from "../trace/writer.js";
 import { VirtualNetwork } from "./network.js";
 import { Pacer } from "./pacer.js";
@@ -31,41 +32,19 @@ export interface DelayedResult {
 }
 
 /** Keeps a legitimacy test cheap enough to run after every move. */
-class RunningCensus implements Census {
-  enabled = 0;
-  tally = 0;
-  private readonly machine: Machine;
-  private readonly flags: Uint8Array;
-  private readonly shares: Float64Array;
-
-  constructor(machine: Machine) {
-    this.machine = machine;
-    this.flags = new Uint8Array(machine.setup.layout.nodes);
-    this.shares = new Float64Array(this.flags.length);
-    for (let slot = 0; slot < this.flags.length; slot++) this.recount(slot);
-  }
-
-  moved(slot: number): void {
-    const { offsets, targets } = this.machine.setup.layout;
-    this.recount(slot);
-    for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) this.recount(targets[edge]);
-  }
-
-  private recount(slot: number): void {
-    const flag = Number(this.machine.evaluate(slot) !== DISABLED);
-    const share = tallyAt(this.machine, slot);
-    this.enabled += flag - this.flags[slot];
-    this.tally += share - this.shares[slot];
-    this.flags[slot] = flag;
-    this.shares[slot] = share;
-  }
+function refresh(census: Tracker, machine: Machine, slots: Iterable<number>): void {
+  guarded(machine, () => {
+    for (const slot of slots) census.refresh(slot);
+  });
 }
 
 /** Runs a rule protocol as message actors in virtual time, from the machine's state, and leaves the last state there. */
 export async function runDelayed(machine: Machine, options: DelayedOptions): Promise<DelayedResult> {
   const { protocol, setup } = machine;
   const { delay, faults, maxMoves = Number.POSITIVE_INFINITY, onMove } = options;
-  const census = protocol.silent ? undefined : guarded(machine, () => new RunningCensus(machine));
+  const census = protocol.silent ? undefined : new Tracker(machine);
+  const { offsets, targets, slots } = setup.layout;
+  if (census) refresh(census, machine, slots);
   const system = new MachineSystem(machine, census);
   const isLegitimate = (): boolean => census !== undefined && guarded(machine, () => protocol.legitimate(system));
   const ruleMoves = protocol.rules.map(() => 0);
@@ -78,14 +57,14 @@ export async function runDelayed(machine: Machine, options: DelayedOptions): Pro
       network.stop();
       return;
     }
-    const slot = setup.layout.slots[id];
+    const slot = slots[id];
     for (let field = 0; field < fields.length; field++) machine.pending[field] = fields[field];
     machine.commit(slot);
     onMove?.({ slot, rule, values: fields, at: 0, worker: 0, start: 2 * moves, end: 2 * moves + 1 }, time);
     moves++;
     ruleMoves[rule]++;
     timeMs = time;
-    if (census) guarded(machine, () => census.moved(slot));
+    if (census) refresh(census, machine, [slot, ...targets.subarray(offsets[slot], offsets[slot + 1])]);
     legitimate = isLegitimate();
     if (legitimate) network.stop();
   };

@@ -1,30 +1,35 @@
 import { grown } from "../../graph/names.js";
+import { Backlog } from "./queue/backlog.js";
+import { TimeHeap } from "./queue/time-heap.js";
 
 const KIND = 0;
 const TO = 1;
 const FROM = 2;
 const STRIDE = 3;
+/** Up to this many events, the heap alone is faster. */
+const SHORT_QUEUE = 512;
 
 /** Pending events, earliest first, and in order of creation at equal times. Each has a slot until it is freed. */
 export class EventQueue {
   length = 0;
-  // A four-way heap: half the levels of a binary one, and a node's children share a cache line.
-  private heapTimes = new Float64Array(64);
-  private heapSlots = new Int32Array(64);
-  private fields = new Int32Array(64 * STRIDE);
-  private tickets = new Float64Array(64);
+  private readonly heap = new TimeHeap();
+  private readonly backlog = new Backlog((slot, time) => this.heap.insert(slot, time, this.tickets));
+  private fields = new Int32Array(8 * STRIDE);
+  private tickets = new Float64Array(8);
   private readonly payloads: unknown[] = [undefined];
   private nextTicket = 0;
   /** Free slots are chained through their `TO` fields. Slot 0 is never used, and ends the chain. */
   private firstFree = 0;
 
-  /** The time of the earliest event. The queue must not be empty. */
+  /** The time of the earliest event. */
   get nextTime(): number {
-    return this.heapTimes[0];
+    const inHeap = this.heap.times[0];
+    const { earliest } = this.backlog;
+    return inHeap < earliest ? inHeap : earliest;
   }
 
   get nextPayload(): unknown {
-    return this.payloads[this.heapSlots[0]];
+    return this.payloads[this.backlogLeads() ? this.backlog.first() : this.heap.slots[0]];
   }
 
   kind(slot: number): number {
@@ -57,71 +62,53 @@ export class EventQueue {
     fields[slot * STRIDE + FROM] = from;
     this.payloads[slot] = payload;
     this.tickets[slot] = this.nextTicket++;
-    this.insert(slot, time);
+    if (this.length++ > SHORT_QUEUE && time > this.backlog.horizon) this.backlog.add(slot, time);
+    else this.heap.insert(slot, time, this.tickets);
     return slot;
   }
 
-  /** Queues a slot: a new one, or one that was taken and not freed. */
-  insert(slot: number, time: number): void {
-    const { heapTimes, heapSlots, tickets } = this;
-    let at = this.length++;
-    while (at > 0) {
-      const parent = (at - 1) >> 2;
-      const parentTime = heapTimes[parent];
-      if (parentTime < time || (parentTime === time && tickets[heapSlots[parent]] < tickets[slot])) break;
-      heapTimes[at] = parentTime;
-      heapSlots[at] = heapSlots[parent];
-      at = parent;
-    }
-    heapTimes[at] = time;
-    heapSlots[at] = slot;
+  /** Queues an event again that was taken and not freed. It keeps its turn among those of equal time. */
+  putBack(slot: number, time: number): void {
+    this.length++;
+    this.heap.insert(slot, time, this.tickets);
   }
 
-  /** Removes the earliest event and returns its slot. */
+  /** Removes the earliest event and returns its slot. The queue must not be empty. */
   take(): number {
-    const { heapTimes, heapSlots, tickets } = this;
-    const taken = heapSlots[0];
-    const length = --this.length;
-    const time = heapTimes[length];
-    const slot = heapSlots[length];
-    let at = 0;
-    for (let first = 1; first < length; first = 4 * at + 1) {
-      let least = first;
-      let leastTime = heapTimes[first];
-      const end = Math.min(first + 4, length);
-      for (let child = first + 1; child < end; child++) {
-        const childTime = heapTimes[child];
-        if (childTime > leastTime) continue;
-        if (childTime === leastTime && tickets[heapSlots[child]] > tickets[heapSlots[least]]) continue;
-        least = child;
-        leastTime = childTime;
-      }
-      if (time < leastTime || (time === leastTime && tickets[slot] < tickets[heapSlots[least]])) break;
-      heapTimes[at] = leastTime;
-      heapSlots[at] = heapSlots[least];
-      at = least;
+    const { heap, backlog } = this;
+    this.length--;
+    if (this.backlogLeads()) {
+      const slot = backlog.first();
+      backlog.removeFirst();
+      return slot;
     }
-    heapTimes[at] = time;
-    heapSlots[at] = slot;
-    return taken;
+    const slot = heap.slots[0];
+    heap.removeFirst(this.tickets);
+    return slot;
   }
 
   /** Frees every event that fails the test. */
   retain(keep: (slot: number, payload: unknown) => boolean): void {
-    const { heapTimes, heapSlots, length } = this;
-    this.length = 0;
-    for (let at = 0; at < length; at++) {
-      const slot = heapSlots[at];
-      if (keep(slot, this.payloads[slot])) this.insert(slot, heapTimes[at]);
+    const kept: [slot: number, time: number][] = [];
+    while (this.length > 0) {
+      const time = this.nextTime;
+      const slot = this.take();
+      if (keep(slot, this.payloads[slot])) kept.push([slot, time]);
       else this.free(slot);
     }
+    for (const [slot, time] of kept) this.putBack(slot, time);
+  }
+
+  private backlogLeads(): boolean {
+    const { heap, backlog, tickets } = this;
+    if (heap.times[0] < backlog.earliest) return false;
+    const slot = backlog.first();
+    return backlog.earliest === heap.times[0] ? tickets[slot] < tickets[heap.slots[0]] : backlog.earliest < heap.times[0];
   }
 
   private addSlot(): void {
     this.firstFree = this.payloads.push(undefined) - 1;
     if (this.firstFree < this.tickets.length) return;
-    this.heapTimes = grown(this.heapTimes, 0);
-    this.heapSlots = grown(this.heapSlots, 0);
     this.fields = grown(this.fields, 0);
     this.tickets = grown(this.tickets, 0);
   }

@@ -145,7 +145,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
   }
 
   resume(id: number): void {
-    for (const [slot, time] of this.paused.get(this.check(id)) ?? []) this.host.queue.insert(slot, time);
+    for (const [slot, time] of this.paused.get(this.check(id)) ?? []) this.host.queue.putBack(slot, time);
     if (this.paused.delete(id)) this.medium?.renewHope();
   }
 
@@ -185,6 +185,11 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   heal(): void {
     this.faulty("heal").heal();
+  }
+
+  /** Heals, and from now on no frame is lost, repeated or held back. Clocks go on drifting. */
+  calm(): void {
+    this.faulty("calm").calm();
   }
 
   /** @internal */

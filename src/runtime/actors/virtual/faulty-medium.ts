@@ -27,9 +27,9 @@ export class FaultyMedium implements Medium {
   private readonly dispatcher: Dispatcher;
   private readonly draws: Draws;
   private readonly clockKey: number;
-  private readonly loss: number;
-  private readonly duplication: number;
-  private readonly reordering: number;
+  private loss: number;
+  private duplication: number;
+  private reordering: number;
   private readonly drift: number | ((id: number) => number);
   private readonly resendMs: number;
   private readonly layers: (LinkLayer<number, unknown> | undefined)[] = [];
@@ -104,6 +104,13 @@ export class FaultyMedium implements Medium {
     this.renewHope();
   }
 
+  calm(): void {
+    this.loss = 0;
+    this.duplication = 0;
+    this.reordering = 0;
+    this.heal();
+  }
+
   /** Something has come back within reach, so any pending resend may matter again. */
   renewHope(): void {
     this.era++;
@@ -169,13 +176,14 @@ export class FaultyMedium implements Medium {
     const { traffic } = host;
     if (again) traffic.resends++;
     else if (frame.kind !== "data") traffic.control++;
-    if (!this.dispatcher.isUp(from) || !this.carries(from, to) || draws.draw() < this.loss) {
-      traffic.lost++;
+    const open = this.dispatcher.isUp(from) && this.carries(from, to);
+    if (!open || draws.draw() < this.loss) {
+      traffic[open ? "lost" : "blocked"]++;
       return;
     }
     const arrive = (): void => {
       if (this.carries(from, to)) this.layerOf(to).receive(from, frame, this.clockOf(to));
-      else traffic.lost++;
+      else traffic.blocked++;
     };
     const copies = draws.draw() < this.duplication ? 2 : 1;
     traffic.duplicated += copies - 1;

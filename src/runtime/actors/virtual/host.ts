@@ -42,6 +42,7 @@ export class VirtualHost extends GraphPlace implements ActorContext {
     resends: 0,
     control: 0,
     lost: 0,
+    blocked: 0,
     duplicated: 0,
     reordered: 0,
     linkResets: 0,

@@ -42,8 +42,10 @@ export interface Traffic {
   resends: number;
   /** Its greetings and bare acknowledgements. */
   control: number;
-  /** Frames lost by chance, across a partition, or to a crashed actor. */
+  /** Frames lost by chance. */
   lost: number;
+  /** Frames that met a partition, a cut or a crashed actor. */
+  blocked: number;
   duplicated: number;
   reordered: number;
   linkResets: number;

@@ -1,0 +1,187 @@
+import { createNetwork, defineActor, embed } from "coppice";
+import fc from "fast-check";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { Random } from "#internal/random";
+import { EventQueue } from "#internal/runtime/actors/event-queue";
+import { fails } from "../support/errors.js";
+
+/** An input is a function to run as the handler. Messages and timers are reported. */
+const puppet = defineActor({
+  name: "puppet",
+  init: ({ incarnation }) => ({ incarnation }),
+  onInput: (state, act, self) => act(self, state),
+  onMessage: (_, message, __, self) => self.emit(message),
+  onTimer: (_, timer, self) => self.emit(timer),
+  onLinkReset: (_, peer, self) => self.emit(`reset by ${peer}`),
+});
+
+async function stage(options, actor = puppet) {
+  const log = [];
+  const onEvent = (event, id, time) => log.push([time, id, event]);
+  return { log, network: await createNetwork(actor, { graph: "path:3", seed: 1, onEvent, ...options }) };
+}
+
+test("the event queue is a stable sort by time, however the times are spread", () => {
+  const spreads = [
+    (random) => random.unit(),
+    (random) => random.below(3),
+    (random) => 2 ** (-60 * random.unit()),
+    (random) => (random.below(4) === 0 ? random.unit() * 1e-9 : 1e6 * random.unit()),
+  ];
+  const check = (seed, spread, size) => {
+    const random = new Random(seed, "test");
+    const queue = new EventQueue();
+    const added = [];
+    const taken = [];
+    const add = (time) => queue.add(time, 0, 0, 0, added[added.push({ time, nth: added.length }) - 1]);
+    for (let nth = 0; nth < size; nth++) add(spread(random));
+    while (queue.length > 0) {
+      const { nextTime, nextPayload } = queue;
+      if (random.below(50) === 0) queue.putBack(queue.take(), nextTime);
+      assert.is(taken[taken.push(queue.free(queue.take())) - 1], nextPayload);
+      assert.is(nextPayload.time, nextTime);
+      if (added.length < 4 * size) add(nextTime + spread(random));
+    }
+    assert.ok(added.sort((one, other) => one.time - other.time).every((event, at) => event === taken[at]));
+  };
+  fc.assert(fc.property(fc.nat(), fc.constantFrom(...spreads), fc.nat(5000), check), { seed: 1, numRuns: 60 });
+});
+
+test("delays follow their distributions, and the seed fixes them", async () => {
+  const sample = async (delay, seed) => {
+    const { network, log } = await stage({ graph: "star:4001", delay, seed });
+    for (let leaf = 1; leaf <= 4000; leaf++) network.input(leaf, (self) => self.send(0, leaf));
+    network.run();
+    return log.map(([time]) => time);
+  };
+  const quartiles = { 3: [3, 3], "uniform:2,6": [3, 5], "exponential:2": [0.575, 2.77], "lognormal:2,0.5": [1.43, 2.8] };
+  for (const [delay, [low, high]] of Object.entries(quartiles)) {
+    const times = await sample(delay, 1);
+    assert.ok(Math.abs(times[1000] / low - 1) < 0.1 && Math.abs(times[3000] / high - 1) < 0.1, delay);
+  }
+  assert.equal(await sample("exponential:2", 1), await sample({ kind: "exponential", mean: 2 }, 1));
+  assert.not.equal(await sample("exponential:2", 1), await sample("exponential:2", 2));
+});
+
+test("random delays never reorder a link, between neighbours or strangers", async () => {
+  const { network, log } = await stage({ delay: "exponential:5" });
+  const numbers = Array.from({ length: 200 }, (_, number) => number);
+  for (const to of [0, 1, 2]) for (const number of numbers) network.input(0, (self) => self.send(to, number), number);
+  network.run();
+  for (const to of [0, 1, 2]) assert.equal(log.flatMap(([, id, number]) => (id === to ? [number] : [])), numbers);
+});
+
+test("a timer fires once, at its latest setting, and limits end a run where they say", async () => {
+  const { network, log } = await stage();
+  network.input(0, (self) => {
+    for (const [timer, afterMs] of [["moved", 2], ["moved", 7], ["kept", 5], ["cleared", 99]]) self.setTimer(timer, afterMs);
+    self.clearTimer("cleared");
+  });
+  assert.equal([network.run({ maxEvents: 1 }), network.run({ until: 6 }), network.now], ["limit", "limit", 6]);
+  network.at(6.5, () => network.stop());
+  assert.equal([network.run(), network.run(), network.now], ["stopped", "idle", 7]);
+  assert.equal(log, [[5, 0, "kept"], [7, 0, "moved"]]);
+});
+
+test("clocks drift within their bound, and timers follow them", async () => {
+  const { network, log } = await stage({ graph: "path:50", faults: { drift: 0.1 } });
+  const due = Array.from({ length: 50 }, (_, id) => network.clockOf(id) + 1000);
+  for (let id = 0; id < 50; id++) network.input(id, (self) => self.setTimer("second", 1000));
+  network.run();
+  assert.ok(log[0][0] >= 1000 / 1.1 && log[0][0] < 950 && log[49][0] > 1050 && log[49][0] <= 1000 / 0.9);
+  for (const [time, id] of log) assert.is(time, network.timeAt(id, due[id]));
+  assert.is(new Set(due).size, 50);
+});
+
+test("a paused actor gets all its mail and timers later, in order", async () => {
+  const { network, log } = await stage();
+  network.input(1, (self) => self.setTimer("timer", 2));
+  network.at(0.5, () => network.pause(1));
+  for (const time of [0, 9]) network.input(0, (self) => self.send(1, `sent at ${time}`), time);
+  network.at(10, () => network.resume(1));
+  network.run();
+  assert.equal(log, [[10, 1, "sent at 0"], [10, 1, "timer"], [10, 1, "sent at 9"]]);
+});
+
+test("a crash loses state, timers and inputs, and a restart resets the neighbours' links", async () => {
+  const { network, log } = await stage({ faults: {} });
+  network.input(1, (self, state) => {
+    state.note = "lost";
+    self.setTimer("lost", 50);
+    self.send(0, "hello");
+  });
+  network.at(20, () => network.crash(1));
+  network.input(1, (self) => self.emit("lost"), 25);
+  network.at(30, () => network.restart(1));
+  network.run();
+  assert.equal(log, [[3, 0, "hello"], [31, 0, "reset by 1"]]);
+  assert.equal([network.stateOf(1), network.traffic.missedInputs], [{ incarnation: 1 }, 1]);
+});
+
+test("a cut blocks one direction, a spawned actor can be reached, and calm ends every fault", async () => {
+  const { network, log } = await stage({ faults: { loss: 0.999999 } });
+  const stranger = network.spawn(puppet);
+  network.input(0, (self) => self.send(stranger, "first"));
+  network.run({ until: 100 });
+  assert.is(log.length, 0);
+  network.calm();
+  network.run();
+  network.cut(0, stranger);
+  network.input(0, (self) => self.send(stranger, "blocked"));
+  network.input(stranger, (self) => self.send(0, "back"));
+  network.run();
+  assert.equal(log.map(([, , event]) => event), ["first", "back"]);
+  assert.ok(network.traffic.blocked > 0);
+});
+
+test("an embedded actor has its own state, config and timers, and its events wait for its handler to end", async () => {
+  const wiring = (key) => ({
+    state: (state) => state[key],
+    config: (config) => config[key],
+    wrap: (body) => ({ key, body }),
+    onEvent: (state, event, self) => self.emit(`${key}: ${event}, ${state[key].phase}`),
+  });
+  const parts = { left: embed({ ...puppet, name: "left" }, wiring("left")), right: embed(puppet, wiring("right")) };
+  const pair = defineActor({
+    name: "pair",
+    init: (place) => ({ left: parts.left.init(place), right: parts.right.init(place) }),
+    onInput: (state, act, self) => Object.values(parts).map((part) => part.onInput(state, act, self)),
+    onMessage: (state, { key, body }, from, self) => parts[key].onMessage(state, body, from, self),
+    onTimer: (state, timer, self) => Object.values(parts).some((part) => part.onTimer(state, timer, self)),
+  });
+  const { network, log } = await stage({ config: { left: 2, right: 3 } }, pair);
+  network.input(0, (self, state) => {
+    self.emit("early");
+    self.setTimer("tick", self.config);
+    self.send(self.neighbour(0), self.config);
+    state.phase = "done";
+  });
+  network.run();
+  assert.equal(log.map((entry) => entry.join(" ")), [
+    "0 0 left: early, done", "0 0 right: early, done", "1 1 left: 2, undefined", "1 1 right: 3, undefined",
+    "2 0 left: tick, done", "3 0 right: tick, done",
+  ]);
+});
+
+test("mistakes are named", async () => {
+  const { network } = await stage({ graph: { edges: [["a", "b"]] } });
+  for (const [act, cause] of [
+    [(self) => self.send("0", 1), /"puppet" at node "b" failed: there is no actor with the id "0"/],
+    [(self) => self.neighbour(1), /no port 1/],
+    [(self) => self.setTimer("t"), /finite delay/],
+  ]) {
+    network.input(1, act);
+    assert.instance((await fails(() => network.run(), "ACTOR_FAILED", cause)).cause, RangeError);
+  }
+  await fails(() => network.crash(0), "USAGE", /needs the link layer/);
+  await fails(() => network.at(-1, () => {}), "USAGE", /nothing can be scheduled/);
+  for (const delay of [-1, "", "uniform:3,1", "uniform:1", "poisson:2", { kind: "exponential" }]) {
+    await fails(() => stage({ delay }), "USAGE", /a delay is MS/);
+  }
+  await fails(() => stage({ faults: { loss: 1 } }), "USAGE", /loss must be at least 0 and below 1/);
+  await fails(() => defineActor({ name: "typo", init() {}, onMesage() {} }), "BAD_DEFINITION", /unknown handler onMesage/);
+  await fails(() => defineActor({ name: "empty" }), "BAD_DEFINITION", /needs an init/);
+});
+
+test.run();
