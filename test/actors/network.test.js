@@ -55,7 +55,12 @@ test("delays follow their distributions, and the seed fixes them", async () => {
     network.run();
     return log.map(([time]) => time);
   };
-  const quartiles = { 3: [3, 3], "uniform:2,6": [3, 5], "exponential:2": [0.575, 2.77], "lognormal:2,0.5": [1.43, 2.8] };
+  const quartiles = {
+    3: [3, 3],
+    "uniform:2,6": [3, 5],
+    "exponential:2": [0.575, 2.77],
+    "lognormal:2,0.5": [1.43, 2.8],
+  };
   for (const [delay, [low, high]] of Object.entries(quartiles)) {
     const times = await sample(delay, 1);
     assert.ok(Math.abs(times[1000] / low - 1) < 0.1 && Math.abs(times[3000] / high - 1) < 0.1, delay);
@@ -69,19 +74,32 @@ test("random delays never reorder a link, between neighbours or strangers", asyn
   const numbers = Array.from({ length: 200 }, (_, number) => number);
   for (const to of [0, 1, 2]) for (const number of numbers) network.input(0, (self) => self.send(to, number), number);
   network.run();
-  for (const to of [0, 1, 2]) assert.equal(log.flatMap(([, id, number]) => (id === to ? [number] : [])), numbers);
+  for (const to of [0, 1, 2])
+    assert.equal(
+      log.flatMap(([, id, number]) => (id === to ? [number] : [])),
+      numbers,
+    );
 });
 
 test("a timer fires once, at its latest setting, and limits end a run where they say", async () => {
   const { network, log } = await stage();
   network.input(0, (self) => {
-    for (const [timer, afterMs] of [["moved", 2], ["moved", 7], ["kept", 5], ["cleared", 99]]) self.setTimer(timer, afterMs);
+    for (const [timer, afterMs] of [
+      ["moved", 2],
+      ["moved", 7],
+      ["kept", 5],
+      ["cleared", 99],
+    ])
+      self.setTimer(timer, afterMs);
     self.clearTimer("cleared");
   });
   assert.equal([network.run({ maxEvents: 1 }), network.run({ until: 6 }), network.now], ["limit", "limit", 6]);
   network.at(6.5, () => network.stop());
   assert.equal([network.run(), network.run(), network.now], ["stopped", "idle", 7]);
-  assert.equal(log, [[5, 0, "kept"], [7, 0, "moved"]]);
+  assert.equal(log, [
+    [5, 0, "kept"],
+    [7, 0, "moved"],
+  ]);
 });
 
 test("clocks drift within their bound, and timers follow them", async () => {
@@ -101,7 +119,11 @@ test("a paused actor gets all its mail and timers later, in order", async () => 
   for (const time of [0, 9]) network.input(0, (self) => self.send(1, `sent at ${time}`), time);
   network.at(10, () => network.resume(1));
   network.run();
-  assert.equal(log, [[10, 1, "sent at 0"], [10, 1, "timer"], [10, 1, "sent at 9"]]);
+  assert.equal(log, [
+    [10, 1, "sent at 0"],
+    [10, 1, "timer"],
+    [10, 1, "sent at 9"],
+  ]);
 });
 
 test("a crash loses state, timers and inputs, and a restart resets the neighbours' links", async () => {
@@ -115,7 +137,10 @@ test("a crash loses state, timers and inputs, and a restart resets the neighbour
   network.input(1, (self) => self.emit("lost"), 25);
   network.at(30, () => network.restart(1));
   network.run();
-  assert.equal(log, [[3, 0, "hello"], [31, 0, "reset by 1"]]);
+  assert.equal(log, [
+    [3, 0, "hello"],
+    [31, 0, "reset by 1"],
+  ]);
   assert.equal([network.stateOf(1), network.traffic.missedInputs], [{ incarnation: 1 }, 1]);
 });
 
@@ -131,7 +156,10 @@ test("a cut blocks one direction, a spawned actor can be reached, and calm ends 
   network.input(0, (self) => self.send(stranger, "blocked"));
   network.input(stranger, (self) => self.send(0, "back"));
   network.run();
-  assert.equal(log.map(([, , event]) => event), ["first", "back"]);
+  assert.equal(
+    log.map(([, , event]) => event),
+    ["first", "back"],
+  );
   assert.ok(network.traffic.blocked > 0);
 });
 
@@ -158,10 +186,17 @@ test("an embedded actor has its own state, config and timers, and its events wai
     state.phase = "done";
   });
   network.run();
-  assert.equal(log.map((entry) => entry.join(" ")), [
-    "0 0 left: early, done", "0 0 right: early, done", "1 1 left: 2, undefined", "1 1 right: 3, undefined",
-    "2 0 left: tick, done", "3 0 right: tick, done",
-  ]);
+  assert.equal(
+    log.map((entry) => entry.join(" ")),
+    [
+      "0 0 left: early, done",
+      "0 0 right: early, done",
+      "1 1 left: 2, undefined",
+      "1 1 right: 3, undefined",
+      "2 0 left: tick, done",
+      "3 0 right: tick, done",
+    ],
+  );
 });
 
 test("mistakes are named", async () => {
@@ -180,7 +215,11 @@ test("mistakes are named", async () => {
     await fails(() => stage({ delay }), "USAGE", /a delay is MS/);
   }
   await fails(() => stage({ faults: { loss: 1 } }), "USAGE", /loss must be at least 0 and below 1/);
-  await fails(() => defineActor({ name: "typo", init() {}, onMesage() {} }), "BAD_DEFINITION", /unknown handler onMesage/);
+  await fails(
+    () => defineActor({ name: "typo", init() {}, onMesage() {} }),
+    "BAD_DEFINITION",
+    /unknown handler onMesage/,
+  );
   await fails(() => defineActor({ name: "empty" }), "BAD_DEFINITION", /needs an init/);
 });
 

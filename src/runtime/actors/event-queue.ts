@@ -23,9 +23,7 @@ export class EventQueue {
 
   /** The time of the earliest event. */
   get nextTime(): number {
-    const inHeap = this.heap.times[0];
-    const { earliest } = this.backlog;
-    return inHeap < earliest ? inHeap : earliest;
+    return Math.min(this.heap.times[0], this.backlog.earliest);
   }
 
   get nextPayload(): unknown {
@@ -42,6 +40,19 @@ export class EventQueue {
 
   from(slot: number): number {
     return this.fields[slot * STRIDE + FROM];
+  }
+
+  /** Lists the receivers, those from 0 to below `bound`, of some events that are about to come. Returns how many. */
+  upcoming(into: Int32Array, bound: number): number {
+    const { fields, payloads } = this;
+    const slots = this.backlog.upcoming(into.length);
+    let count = 0;
+    for (let at = 0; at < slots.length; at++) {
+      const to = fields[slots[at] * STRIDE + TO];
+      // No payload is the queue; the test is there to bring the payload's place into the cache.
+      if (to >= 0 && to < bound && payloads[slots[at]] !== this) into[count++] = to;
+    }
+    return count;
   }
 
   /** Frees the slot of an event that was taken, and returns its payload. */
@@ -103,7 +114,9 @@ export class EventQueue {
     const { heap, backlog, tickets } = this;
     if (heap.times[0] < backlog.earliest) return false;
     const slot = backlog.first();
-    return backlog.earliest === heap.times[0] ? tickets[slot] < tickets[heap.slots[0]] : backlog.earliest < heap.times[0];
+    return backlog.earliest === heap.times[0]
+      ? tickets[slot] < tickets[heap.slots[0]]
+      : backlog.earliest < heap.times[0];
   }
 
   private addSlot(): void {

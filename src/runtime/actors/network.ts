@@ -5,10 +5,11 @@ import type { ActorTypes, DefinedActor } from "../../model/actor.js";
 import { chooseSeed } from "../../random.js";
 import { actorFailure, unknownActor } from "./failure.js";
 import { FaultyMedium } from "./virtual/faulty-medium.js";
-import { FUTILE_TASK, INPUT, MESSAGE, type Role, START, TASK, TIMER, VirtualHost } from "./virtual/host.js";
+import { FUTILE_TASK, INPUT, MESSAGE, PREFETCHED, type Role, START, TASK, TIMER, VirtualHost } from "./virtual/host.js";
 import type { NetworkOptions, Traffic } from "./virtual/options.js";
 
 const MAX_ACTORS = 2 ** 25;
+const MANY_EVENTS = 8192;
 
 export interface RunLimits {
   /** The virtual time to stop at. */
@@ -117,13 +118,14 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     this.stopping = false;
     if (!this.started) this.start();
     for (let events = 0; !this.stopping; events++) {
+      const time = queue.nextTime;
       const idle = queue.length === 0 || (endless && queue.length === medium?.futile);
-      if (idle || queue.nextTime > until) {
+      if (idle || time > until) {
         if (!endless && until > host.time) host.time = until;
         return idle ? "idle" : "limit";
       }
       if (events >= maxEvents) return "limit";
-      const time = queue.nextTime;
+      if (events % PREFETCHED === 0 && queue.length > MANY_EVENTS) host.prefetch();
       const slot = queue.take();
       const kind = queue.kind(slot);
       const to = queue.to(slot);

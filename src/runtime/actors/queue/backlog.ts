@@ -1,7 +1,7 @@
 import { grown } from "../../../graph/names.js";
 
 /** A batch is about this part of the pile, so each event is passed over about this many times. */
-const BATCHES = 8;
+const BATCHES = 4;
 const SAMPLES = 32;
 const MAX_SHIFT = 16;
 
@@ -53,6 +53,10 @@ export class Backlog {
   /** Call `first` before it. */
   removeFirst(): void {
     this.earliest = ++this.next < this.end ? this.times[this.next] : this.pileEarliest;
+  }
+
+  upcoming(most: number): Int32Array {
+    return this.slots.subarray(this.next, Math.min(this.end, this.next + most));
   }
 
   private sortBatch(): void {

@@ -8,6 +8,8 @@ import { TimerTable } from "../timers.js";
 import { checkDelay, type Distribution, drawDelay } from "./delay.js";
 import type { NetworkOptions, Traffic } from "./options.js";
 
+export const PREFETCHED = 128;
+
 export const MESSAGE = 0;
 export const INPUT = 1;
 export const TIMER = 2;
@@ -53,12 +55,15 @@ export class VirtualHost extends GraphPlace implements ActorContext {
   medium: Medium | undefined = undefined;
   config: unknown = undefined;
   time = 0;
+  /** Only keeps the reads of `prefetch` from being optimized away. */
+  prefetched = 0;
   private readonly onSend: NetworkOptions["onSend"];
   private readonly delays: Draws;
   private readonly choices: Draws;
   /** When each link's latest message arrives, by edge and for other pairs: a later one must not overtake it. */
   private readonly edgeArrivals: Float64Array;
   private readonly pairArrivals = new Map<number, number>();
+  private readonly coming = new Int32Array(PREFETCHED);
   private pairsToKeep = 1024;
 
   constructor({ graph, delay = 1, onSend }: NetworkOptions, seed: number) {
@@ -111,6 +116,23 @@ export class VirtualHost extends GraphPlace implements ActorContext {
   emit(event: unknown): void {
     if (this.events) this.events.push(event);
     else this.events = [event];
+  }
+
+  /**
+   * Reads what the coming events will need. In a large network each read misses the cache; here the misses overlap,
+   * where the handlers would wait for them one by one.
+   */
+  prefetch(): void {
+    const { queue, states, edgeArrivals, coming } = this;
+    const { nodes, offsets, targets } = this.graph;
+    const count = queue.upcoming(coming, nodes);
+    let sum = 0;
+    // The shorter a loop, the more of its misses the processor has in flight.
+    for (let at = 0; at < count; at++) if (typeof states[coming[at]] === "object") sum++;
+    for (let at = 0; at < count; at++) coming[at] = Math.min(offsets[coming[at]], edgeArrivals.length - 1);
+    if (edgeArrivals.length > 0)
+      for (let at = 0; at < count; at++) sum += targets[coming[at]] + edgeArrivals[coming[at]];
+    this.prefetched = sum;
   }
 
   delayOf(from: number, to: number, message: unknown): number {
