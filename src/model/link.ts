@@ -190,7 +190,9 @@ export class LinkLayer<Peer, Message> {
   private resend(peer: Peer, channel: Channel<Message>, now: number): void {
     const { acknowledged, transmitted } = channel.stream;
     if (acknowledged === transmitted) this.transmit(peer, channel, "hello", 0, true);
-    const last = Math.min(transmitted, acknowledged + RESEND_BURST);
+    // A peer that has long been silent is probably gone, and one frame is enough to find out.
+    const silent = channel.resendMs >= this.options.maxResendMs && channel.resendMs > this.options.resendMs;
+    const last = Math.min(transmitted, acknowledged + (silent ? 1 : RESEND_BURST));
     for (let sequence = acknowledged + 1; sequence <= last; sequence++) {
       this.transmit(peer, channel, "data", sequence, true);
     }

@@ -24,6 +24,7 @@ function audit(lines, nodes) {
   for (const [at, { type, node, time }] of lines.entries()) {
     assert.ok(time >= (lines[at - 1]?.time ?? 0));
     if (type === "request") waiting.set(node, { time, passed: new Map() });
+    else if (type === "withdraw") waiting.delete(node);
     else assert.is(holder, type === "grant" ? undefined : node);
     if (type === "release") holder = undefined;
     if (type !== "grant") continue;
@@ -125,6 +126,17 @@ test("on threads, holders never overlap and no update of a plain counter is lost
   }
 });
 
+test("with crashes and churn, a live session repairs itself and the trace still shows one holder at a time", async () => {
+  const trace = scratch("session.ndjson");
+  const faults = { crashes: 3, churn: 2, pauses: 2, partitions: 1, loss: 0.02, drift: 0.01 };
+  for (const load of ["saturated", 0.1]) {
+    const result = await measureFloor({ graph: "random:8", load, faults, grants: 300, seed: 1, trace });
+    assert.is(result.violation, null);
+    assert.ok(result.grants >= 300 && result.traffic.blocked > 0);
+    assert.is(audit(readTrace(trace).slice(1), 8).grants, result.grants);
+  }
+});
+
 test("a path of 100,000 nodes works", async () => {
   const { violation, grants } = await measureFloor({ graph: "path:100000", grants: 100_001 });
   assert.equal([violation, grants], [null, 100_001]);
@@ -185,6 +197,7 @@ test("the command reports by the file's names, and refuses bad usage with its ca
     [["--graph", "path:5", "--algorithm", "central", "--entries", 2], /only acp/],
     [["--graph", "path:5", "--controller", "x"], /"x" is not a node/],
     [["--graph", "path:5", "--loss", 0.1, "--workers", 2], /need virtual time/],
+    [["--graph", "path:5", "--crashes", 1, "--algorithm", "raymond"], /cannot recover/],
     [[], /needs --graph/],
   ]) {
     const { status, stderr } = coppice("floor", ...args);

@@ -13,6 +13,8 @@ interface Flags extends Omit<FloorOptions, "graph">, FloorFaults {
   readonly graph?: string;
   readonly controller?: string[];
   readonly window?: number;
+  readonly lease?: number;
+  readonly report?: string;
   readonly hold?: number;
   readonly figure3?: boolean;
   readonly json?: boolean;
@@ -25,6 +27,8 @@ const faultHelp: Record<keyof FloorFaults, readonly [argument: string, help: str
   drift: ["FRACTION", "let clocks run fast or slow by up to this much"],
   pauses: ["N", "pause a node this many times"],
   partitions: ["N", "cut a node off this many times"],
+  crashes: ["N", "crash a node this many times, in a simulated live session"],
+  churn: ["N", "have a node leave and a new one join this many times, likewise"],
 };
 
 export function define(command: Command): void {
@@ -49,21 +53,24 @@ export function define(command: Command): void {
   for (const [name, [argument, help]] of Object.entries(faultHelp)) {
     command.option(`--${name} <${argument}>`, help, number);
   }
+  command.option("--lease <MS>", "with crashes or churn, the length of a lease", number);
   const others = command.options.map((option) => option.attributeName()).filter((name) => !/^(json|seed)$/.test(name));
   command
     .addOption(new Option("--figure3", "print the ACP paper's Figure 3 beside what is measured").conflicts(others))
+    .option("--report <FILE>", "with --figure3, plot it on an HTML page")
     .addHelpText("after", "\nExamples:\n  coppice floor --graph kary:1000,3 --algorithm acp\n  coppice floor --figure3")
     .action((flags: Flags) => (flags.figure3 ? showFigure(flags) : showMeasurement(flags)));
 }
 
 async function showMeasurement(flags: Flags): Promise<void> {
-  const { graph, controller: controllers, window: windowMs, hold: holdMs } = flags;
+  const { graph, controller: controllers, window: windowMs, hold: holdMs, lease: leaseMs } = flags;
   if (graph === undefined) throw new CoppiceError("USAGE", "floor needs --graph, or --figure3");
+  if (flags.report !== undefined) throw new CoppiceError("USAGE", "--report plots --figure3; to plot loads, use sweep");
   const given = Object.entries(flags).filter(([name]) => Object.hasOwn(faultHelp, name));
   const faults = given.length > 0 ? Object.fromEntries(given) : undefined;
   const progress = await showProgress("grants");
   const control = { signal: interruption.signal(), onProgress: progress.update };
-  const options = { ...flags, graph, controllers, windowMs, holdMs, faults, ...control };
+  const options = { ...flags, graph, controllers, windowMs, holdMs, leaseMs, faults, ...control };
   const result = await measureFloor(options).finally(progress.stop);
   conclude(flags.json, result, () => describe(result), result.violation === null);
 }
@@ -101,8 +108,9 @@ function describe(result: FloorResult): string {
   return `${algorithm} on ${count(nodes)} nodes, ${pace}, ${host}: ${count(grants)} grants\n\n${table(rows)}\n\n${verdict}`;
 }
 
-async function showFigure({ json }: Flags): Promise<void> {
+async function showFigure({ json, report }: Flags): Promise<void> {
   const rows = await figure3();
+  if (report !== undefined) await (await import("../../report/sweep/write.js")).writeFigureReport(rows, report);
   const holds = rows.every(({ measured }) => Object.values(measured).every(({ violation }) => violation === null));
   conclude(json, { rows }, () => describeFigure(rows), holds);
 }

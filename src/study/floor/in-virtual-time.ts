@@ -52,7 +52,7 @@ export function inVirtualTime(
   const { graph, seed, config, options } = trial;
   const episodes = options.faults && new Episodes(trial);
   const onEvent = (event: ClientEvent, node: number, time: number): void => {
-    recorder.record(event, time);
+    if (!recorder.done) recorder.record(event, time);
     if (event.type === "grant") episodes?.strike(network, node, recorder.grants);
     if (recorder.done && !comesInRounds(trial)) network.stop();
   };

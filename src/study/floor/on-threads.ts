@@ -27,7 +27,7 @@ export async function onThreads(trial: Trial, recorder: Recorder): Promise<void>
       for (let event: ClientEvent | undefined = arrival; event; event = early.get(++nextTicket)) {
         early.delete(nextTicket);
         origin ??= event.clock;
-        recorder.record(event, Math.max(recorder.timeMs, event.clock - origin));
+        if (!recorder.done) recorder.record(event, Math.max(recorder.timeMs, event.clock - origin));
       }
       if (recorder.done) resolve();
     });

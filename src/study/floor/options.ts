@@ -24,6 +24,9 @@ export interface FloorFaults {
   /** How many times a node is paused, and how many times one is cut off. */
   readonly pauses?: number;
   readonly partitions?: number;
+  /** How many times a node crashes, and how many times one leaves; a new member takes its place. These need `acp`. */
+  readonly crashes?: number;
+  readonly churn?: number;
 }
 
 export interface FloorOptions {
@@ -54,6 +57,8 @@ export interface FloorOptions {
   /** Each link's delay in virtual time. Default: 1. */
   readonly delay?: Delay;
   readonly faults?: FloorFaults;
+  /** With crashes or churn: the length of a lease. Default: 100 link delays, and 20 more for each level of the tree. */
+  readonly leaseMs?: number;
   /** Run on this many threads, in real time. */
   readonly workers?: number;
   readonly pool?: WorkerPool;
@@ -78,6 +83,20 @@ export function parseLoad(text: string): FloorLoad {
   return load === "" || Number.isNaN(Number(load)) ? (load as FloorLoad) : Number(load);
 }
 
+/** Whether the faults call for a live session, with its leases, directory and repair. */
+export function needsSession({ faults }: Pick<FloorOptions, "faults">): boolean {
+  return faults?.crashes !== undefined || faults?.churn !== undefined;
+}
+
+function checkSessionOptions(options: Omit<FloorOptions, "graph">): void {
+  const { algorithm = "acp", load, controllers, twoSteps, policy } = options;
+  if (algorithm !== "acp") refuse(`${algorithm} cannot recover from crashes or churn: only acp can`);
+  if (load === "light" || load === "burst" || twoSteps)
+    refuse("crashes and churn need a rate, or saturation in one step");
+  if (controllers) refuse("with crashes or churn the controller is elected, so it cannot be named");
+  if (typeof policy === "function") refuse("crashes and churn need one of the built-in queue policies");
+}
+
 /** Refuses what is wrong whatever the graph. */
 export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
   const { algorithm = "acp", load = "saturated", policy, entries = 1, windowMs = 0, holdMs = 0, faults } = options;
@@ -96,7 +115,10 @@ export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
   checkInteger("resources", options.resources ?? 1, 1, MAX_RESOURCES);
   checkDelay(options.delay ?? 1);
   for (const name of ["loss", "duplication", "reordering", "drift"] as const) checkFraction(name, faults?.[name]);
-  for (const name of ["pauses", "partitions"] as const) checkInteger(name, faults?.[name] ?? 0, 0, MAX_EPISODES);
+  for (const name of ["pauses", "partitions", "crashes", "churn"] as const)
+    checkInteger(name, faults?.[name] ?? 0, 0, MAX_EPISODES);
+  if (needsSession(options)) checkSessionOptions(options);
+  else if (options.leaseMs !== undefined) refuse("leases are used only with crashes or churn");
   if (options.workers === undefined) {
     if (options.holdMs === 0 && load === "saturated")
       refuse("under saturation, virtual time needs a hold time above 0");

@@ -1,8 +1,13 @@
 import { type Draft, writeDraft } from "../../draft.js";
-import { nodeName, quotedName } from "../../graph/names.js";
+import { grown, nodeName, quotedName } from "../../graph/names.js";
 import { FloorChecker } from "./checker.js";
 import type { ClientEvent } from "./client.js";
 import type { Trial } from "./trial.js";
+
+export interface Step extends Pick<ClientEvent, "node" | "resource" | "request" | "fence"> {
+  /** A request is withdrawn when its node crashes or leaves. */
+  readonly type: ClientEvent["type"] | "withdraw";
+}
 
 const TRACE_VERSION = 1;
 const BUFFERED_LINES = 2048;
@@ -11,7 +16,8 @@ const BUFFERED_LINES = 2048;
 export class Recorder {
   readonly checker: FloorChecker;
   readonly grantsByNode: Float64Array;
-  readonly waits: Float64Array;
+  readonly startedAt = performance.now();
+  waits = new Float64Array(0);
   grants = 0;
   releases = 0;
   timeMs = 0;
@@ -28,7 +34,6 @@ export class Recorder {
       nameOf: (node: number): string => quotedName(graph, node),
     });
     this.grantsByNode = new Float64Array(graph.nodes);
-    this.waits = new Float64Array(config.grants);
     const { algorithm, load, grants, resources, holdMs } = config;
     const { workers, faults, delay } = options;
     const run = { algorithm, load, grants, resources, holdMs, delay, faults, workers, seed, nodes: graph.nodes };
@@ -36,11 +41,10 @@ export class Recorder {
   }
 
   get done(): boolean {
-    return this.releases === this.waits.length;
+    return this.releases === this.trial.config.grants;
   }
 
-  record(event: ClientEvent, time: number): void {
-    if (this.done) return;
+  record(event: Step, time: number): void {
     const { type, node, request } = event;
     const { config, promise } = this.trial;
     const resource = config.resources[event.resource];
@@ -50,11 +54,12 @@ export class Recorder {
       this.checker.request(node, resource, request, time, time + (promise?.registeringMs(node, event.resource) ?? 0));
     } else if (type === "grant") {
       const waited = this.checker.grant(node, resource, request, time, event);
+      if (this.grants === this.waits.length) this.waits = grown(this.waits, 1);
       this.waits[this.grants++] = waited;
       this.grantsByNode[node]++;
     } else {
       this.checker.end(node, resource, request);
-      this.releases++;
+      if (type === "release") this.releases++;
     }
   }
 
@@ -62,7 +67,7 @@ export class Recorder {
     if (this.draft) writeDraft(this.draft, this.lines.splice(0));
   }
 
-  private trace({ type, node, fence }: ClientEvent, resource: string, time: number): void {
+  private trace({ type, node, fence }: Step, resource: string, time: number): void {
     const name = JSON.stringify(nodeName(this.trial.graph, node));
     const tail = type === "grant" ? `,"fence":${fence}}\n` : "}\n";
     const line = `{"type":"${type}","node":${name},"resource":"${resource}","time":${time}${tail}`;

@@ -7,7 +7,7 @@ import { chooseSeed } from "../../random.js";
 import { checkDelay, longestDelay } from "../../runtime/actors/virtual/delay.js";
 import { shared } from "../../shared-memory.js";
 import { type ClientConfig, TALLIES } from "./client.js";
-import { checkFloorOptions, type FloorOptions } from "./options.js";
+import { checkFloorOptions, type FloorOptions, needsSession } from "./options.js";
 
 /** The overtaking that an algorithm allows once a request is registered, and how long registering can take. */
 export interface OvertakingPromise {
@@ -26,9 +26,10 @@ export interface Trial {
 
 /** The default number of grants is cut to what about this many messages buy. */
 const MESSAGE_BUDGET = 5_000_000;
+const SESSION_GRANTS = 5000;
 const MAX_CLIENTS = 5_000_000;
 
-function depthsFrom({ nodes, offsets, targets }: Graph, root: number): Int32Array {
+export function depthsFrom({ nodes, offsets, targets }: Graph, root: number): Int32Array {
   const depths = new Int32Array(nodes);
   const queue = new Int32Array(nodes).fill(root, 0, 1);
   for (let head = 0, tail = 1; head < tail; head++) {
@@ -56,6 +57,7 @@ function controllersOf(graph: Graph, names: readonly string[] = []): number[] {
 function defaultGrants(options: FloorOptions, clients: number, depths: Int32Array): number {
   const { algorithm, load = "saturated", holdMs = 0, workers } = options;
   if (load === "burst") return clients;
+  if (needsSession(options)) return SESSION_GRANTS;
   const meanDepth = depths.reduce((sum, depth) => sum + depth, 0) / depths.length;
   const cost = load === "saturated" && algorithm !== "central" ? 2 : 1 + 3 * meanDepth;
   // On threads a hold, a wait for the next request and a wait for quiet are real time: aim for two seconds of them.
