@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { withDraft, writeDraft } from "../../draft.js";
@@ -9,7 +9,7 @@ import type { Plan } from "./plan.js";
 export const MANIFEST = "manifest.json";
 const FORMAT = "coppice-sweep";
 const VERSION = 1;
-const RESULTS = ["trials.csv", "summary.csv", "metrics.csv", "comparisons.csv", "growth.csv", "report.html"];
+const DERIVED = ["summary.csv", "metrics.csv", "comparisons.csv", "growth.csv", "report.html"];
 
 export function inFolder<Result>(folder: string, action: () => Result): Result {
   try {
@@ -25,7 +25,7 @@ export async function readManifest(folder: string): Promise<Plan | undefined> {
   // A kill between creating the manifest and writing it leaves it empty.
   const text = inFolder(folder, () => (statSync(path, { throwIfNoEntry: false }) ? readFileSync(path, "utf8") : ""));
   if (text === "") {
-    const taken = RESULTS.find((name) => existsSync(join(folder, name)));
+    const taken = ["trials.csv", ...DERIVED].find((name) => existsSync(join(folder, name)));
     if (!taken) return undefined;
     throw new CoppiceError("MISMATCH", `${folder} holds a ${taken} that is not a sweep's: choose another folder`);
   }
@@ -58,7 +58,9 @@ export function createManifest(folder: string, plan: Plan): void {
   });
 }
 
+/** For a sweep that is to have more trials. What was derived from the fewer must not pass for its result. */
 export function replaceManifest(folder: string, plan: Plan): Promise<void> {
+  for (const name of DERIVED) inFolder(folder, () => rmSync(join(folder, name), { force: true }));
   return withDraft(join(folder, MANIFEST), (draft) => draft && writeDraft(draft, [manifestText(plan)]));
 }
 

@@ -1,0 +1,89 @@
+import { ALPHA } from "../study/sweep/statistics/inference.js";
+import type { Conditions, SweepCell, SweepGrowth, SweepResult, SweepScenario } from "../study/sweep/summary.js";
+import { figure, withInterval } from "./estimates.js";
+import { count, duration, table } from "./output.js";
+import { plural } from "./run-text.js";
+
+const MAX_ROWS = 120;
+const MAX_FAILURES = 5;
+
+function titleOf(graph: string, { params, init, load }: Pick<Conditions, "params" | "init" | "load">): string {
+  const settings = Object.entries(params).map(([name, value]) => `${name}=${value}`);
+  if (init !== undefined && init !== "random") settings.push(`init ${init}`);
+  if (load !== undefined) settings.push(`load ${load}`);
+  return [graph, ...settings].join(", ");
+}
+
+function againstBest({ contender }: SweepCell, { cells, comparisons }: SweepScenario): string {
+  const test = comparisons.find(({ first, second }) => first === contender && second === cells[0].contender);
+  if (!test) return "";
+  const { ratio, difference, adjustedP, equal, pairs } = test;
+  if (equal === pairs) return "the same";
+  const size = ratio
+    ? `x${withInterval(ratio.value, ratio.interval)}`
+    : withInterval(difference.value, difference.interval);
+  return `${size}, ${adjustedP < 0.001 ? "p < 0.001" : `p = ${figure(adjustedP, 2)}`}${adjustedP < ALPHA ? "" : ": unclear"}`;
+}
+
+function failuresOf({ failures }: SweepCell): string {
+  return Object.entries(failures)
+    .map(([status, trials]) => `${count(trials)} ${status}`)
+    .join(", ");
+}
+
+function rankingText(scenario: SweepScenario, { kind, metric, trialsPerCell }: SweepResult): string {
+  const failed = scenario.cells.some(({ succeeded }) => succeeded < trialsPerCell);
+  const rows = scenario.cells.map((cell) => {
+    const values = cell.metrics[metric];
+    const mean = values ? withInterval(values.mean, values.meanInterval) : "-";
+    const quantiles = [values?.median, values?.p95, values?.p99].map((value) => figure(value));
+    return [
+      String(cell.rank ?? "-"),
+      cell.contender,
+      mean,
+      ...quantiles,
+      againstBest(cell, scenario),
+      failuresOf(cell),
+    ];
+  });
+  const header = ["#", kind === "floor" ? "algorithm" : "policy", `mean ${metric}`, "median", "p95", "p99"];
+  const further = [rows.length > 1 ? "against the best" : "", failed ? "failed, and left out" : ""];
+  return `${titleOf(scenario.graph, scenario)}\n${table([[...header, ...further], ...rows])}`;
+}
+
+function growthText(growth: readonly SweepGrowth[], metric: string): string {
+  const fixed = (value: number): string => value.toFixed(3);
+  const rows = growth.slice(0, MAX_ROWS).map((fit) => {
+    const notes = fit.curved ? [`curved: ${fixed(fit.lastExponent)} between the two largest sizes`] : [];
+    if (fit.omittedSizes.length > 0) notes.push(`without n = ${fit.omittedSizes.join(", ")}`);
+    const exponent = withInterval(fit.exponent.value, fit.exponent.interval, fixed);
+    return [titleOf(fit.family, fit), fit.contender, exponent, notes.join("; ")];
+  });
+  return `The exponent of mean ${metric} in n\n${table(rows)}`;
+}
+
+function failureTexts({ scenarios }: SweepResult): string[] {
+  const failures = scenarios.flatMap(({ cells }) => cells.flatMap(({ firstFailure }) => firstFailure ?? []));
+  return failures
+    .slice(0, MAX_FAILURES)
+    .map(({ status, error, command }) => `${status}${error ? `: ${error}` : ""}\n  ${command}`);
+}
+
+export function sweepText(result: SweepResult): string {
+  const { protocol, trials, succeeded, resumed, seconds, seed, scenarios, contenders, growth, metric, out } = result;
+  const shown = scenarios.slice(0, Math.ceil(MAX_ROWS / (contenders.length + 2)));
+  const hidden = scenarios.length - shown.length;
+  const earlier = resumed > 0 ? ` (${count(resumed)} from before)` : "";
+  const verdict = succeeded === trials ? "all succeeded" : `${count(trials - succeeded)} FAILED`;
+  const failures = failureTexts(result);
+  return [
+    `${protocol}: ${plural(trials, "trial")}${earlier} in ${duration(seconds)}, seed ${seed}; ${verdict}`,
+    ...shown.map((scenario) => rankingText(scenario, result)),
+    hidden > 0 && `summary.csv has ${plural(hidden, "further scenario")}.`,
+    growth.length > 0 && growthText(growth, metric),
+    failures.length > 0 && `To repeat a trial that failed\n${failures.join("\n")}`,
+    `Brackets hold 95% confidence intervals. Comparisons are paired, with Holm's correction to p.\nThe results are in ${out}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}

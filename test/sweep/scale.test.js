@@ -1,0 +1,84 @@
+import { scale, simulate } from "coppice";
+import { mean } from "simple-statistics";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { coppice, scratch } from "../support/cli.js";
+import { fails } from "../support/errors.js";
+import { contentsOf, newFolder, smallSweep, tableOf, textOf } from "./support.js";
+
+const study = {
+  protocol: "election",
+  graph: "random:200",
+  workers: 2,
+  moveCostsUs: 0,
+  repeats: 2,
+  warmups: 0,
+  seed: 1,
+};
+
+test("each worker count is timed at each cost, and the figures are those of the runs", async () => {
+  const out = newFolder();
+  const flags = "--graph random:200 --workers 3,2 --move-cost 0 20 --repeats 3 --warmups 1 --seed 1".split(" ");
+  const { status, json } = coppice("scale", "election", ...flags, "--out", out, "--json");
+  assert.is(status, 0);
+  const combinations = json.rows.map(({ moveCostUs, workers }) => `${moveCostUs} ${workers}`);
+  assert.equal(combinations, ["0 1", "0 2", "0 3", "20 1", "20 2", "20 3"]);
+  const runs = tableOf(out, "runs.csv");
+  const secondsOf = (cost, workers) =>
+    mean(
+      runs
+        .filter((run) => `${run.moveCostUs} ${run.workers}` === `${cost} ${workers}`)
+        .map((run) => Number(run.seconds)),
+    );
+  assert.is(runs.length, 18);
+  for (const { moveCostUs, workers, speedUp, cutEdges, seconds, moves } of json.rows) {
+    assert.ok(Math.abs(speedUp.value - secondsOf(moveCostUs, 1) / secondsOf(moveCostUs, workers)) < 1e-9);
+    assert.ok(seconds.mean >= (moves.mean * moveCostUs) / 1e6 / workers);
+    assert.ok(workers === 1 ? cutEdges === 0 : cutEdges >= workers - 1);
+  }
+  assert.ok(json.rows[5].permitWaits.mean > 0);
+  assert.is(json.rows[0].moves.mean, (await simulate({ protocol: "election", graph: "random:200", seed: 1 })).moves);
+  assert.is(tableOf(out, "scale.csv").length, 6);
+  assert.match(textOf(out, "report.html"), /<svg/);
+});
+
+test("a run that does not converge has no time and no speed-up", () => {
+  const flags = "--graph random:200 --workers 2 --move-cost 0 --repeats 2 --max-moves 10".split(" ");
+  const { status, stdout } = coppice("scale", "election", ...flags);
+  assert.is(status, 1);
+  assert.match(stdout, /0 µs +2 +- +- .*2 DID NOT CONVERGE/);
+});
+
+test("a file's constants and spanning tree reach every run", async () => {
+  const graph = scratch("links.csv", "source,target,cost\na,b,9\nb,c,1\na,c,1\nc,d,4\n");
+  const problem = {
+    protocol: "shortest-path",
+    graph,
+    constants: { weight: "cost" },
+    spanningTree: true,
+    init: "zero",
+    seed: 1,
+  };
+  const { rows } = await scale({ ...study, ...problem });
+  assert.is(rows[0].moves.mean, (await simulate(problem)).moves);
+});
+
+test("only the same study replaces a folder's results", async () => {
+  const out = newFolder();
+  await scale({ ...study, out });
+  await scale({ ...study, out });
+  for (const folder of [out, (await smallSweep()).out]) {
+    const before = contentsOf(folder);
+    await fails(() => scale({ ...study, repeats: 3, out: folder }), "MISMATCH", /different study/);
+    assert.equal(contentsOf(folder), before);
+  }
+  await fails(() => smallSweep({ out }), "MISMATCH", /not a sweep's/);
+});
+
+test("bad counts and costs are refused", async () => {
+  await fails(() => scale({ ...study, workers: 201 }), "USAGE", /from 1 to 200, not 201/);
+  await fails(() => scale({ ...study, moveCostsUs: -1 }), "USAGE", /cost of a move/);
+  await fails(() => scale({ ...study, repeats: 0 }), "USAGE", /repeats/);
+});
+
+test.run();
