@@ -8,6 +8,7 @@ import { onMessage, readPost } from "./on-message.js";
 import { lapseSeats, onAuthority, onLinkReset } from "./repair.js";
 import { closePolls } from "./requests.js";
 import { type AcpState, type AcpTypes, NEVER, type Self, wakeAt } from "./state.js";
+import { takeCensusIfDue } from "./watch.js";
 
 const FENCES_PER_INCARNATION = 2 ** 40;
 
@@ -33,6 +34,7 @@ function onAlarm(node: AcpState, self: Self): void {
   for (const resource of due) advance(node, self, resource, currentEntry(node, self, resource));
   closePolls(node, self);
   lapseSeats(node, self);
+  takeCensusIfDue(node, self);
 }
 
 function readOwnPosts(node: AcpState, self: Self): void {
@@ -65,6 +67,7 @@ export const acp = defineActor({
     seats: null,
     groups: null,
     views: null,
+    censusAt: NEVER,
     delivered: null,
     applicants: null,
     ownPosts: null,

@@ -72,13 +72,11 @@ export function openRound(node: AcpState, self: Self, entry: Entry): Loan | null
 /** Books each inherited token as lent to nobody known, until its leases are over. A holder can be adopted meanwhile. */
 export function inherit(node: AcpState, self: Self, { inherited, until: deadline }: Authority): void {
   if (inherited === undefined || self.now >= inherited.until) return;
-  for (const { resource, epoch, round, mode } of inherited.loans) {
+  for (const { resource, ...terms } of inherited.loans) {
     const entry = node.entries.get(resource) ?? addEntry(node, self, resource);
     if (isReserved(resource)) node.seats ??= new Map();
-    if (entry.loan && (entry.loan.epoch !== epoch || entry.loan.round !== round))
-      forfeit(node, self, entry, entry.loan, "epoch");
-    const loan =
-      entry.loan ?? newLoan(SELF, { epoch, round, step: 0, mode, fence: 0, lastFence: 0, deadline, recall: UNWANTED });
+    if (entry.loan && entry.loan.round !== terms.round) forfeit(node, self, entry, entry.loan, "epoch");
+    const loan = entry.loan ?? newLoan(SELF, { ...terms, step: 0, fence: 0, deadline, recall: UNWANTED });
     entry.loan = Object.assign(loan, { lender: SELF, closed: true, inherited: true, renewAt: NEVER, adoptAt: NEVER });
     const unknown = branchOf(entry, NOBODY);
     addBorrower(node, self, entry, loan, unknown, 0);

@@ -11,6 +11,7 @@ import { enqueue } from "./requests.js";
 import { controllerOf, controlOf, homeOf, treeOf, upFor } from "./routing.js";
 import { type AcpState, type Claim, type Entry, NEVER, SELF, type Seat, type Self, wakeAt } from "./state.js";
 import { settle } from "./sweep.js";
+import { hasClaims } from "./watch.js";
 
 /** Turns a row toward its controller. The demand behind it is then asserted anew, which passes the queue on. */
 export function repoint(node: AcpState, self: Self, entry: Entry): void {
@@ -30,7 +31,7 @@ export function repoint(node: AcpState, self: Self, entry: Entry): void {
 
 export function claimControl(node: AcpState, self: Self, resource: string): Entry | undefined {
   const control = node.entries.get(controlOf(resource));
-  if (node.leaving || (control && control.queue.length + control.holds.length > 0)) return undefined;
+  if (node.leaving || hasClaims(control)) return undefined;
   return enqueue(node, self, { type: "request", resource: controlOf(resource), request: 0, parked: true });
 }
 

@@ -63,6 +63,7 @@ export interface OutstandingLoan {
   readonly epoch: number;
   readonly round: number;
   readonly mode: number;
+  readonly lastFence: number;
 }
 
 /** Who gets a message to a group: all its members, those in the subtree of one node, or the nearest. */

@@ -18,23 +18,41 @@ import {
   type Self,
 } from "./state.js";
 
-/** A borrower whose renewal has had no answer by this share of its lease turns to the controller. */
-const ADOPTION_SHARE = 0.75;
+/** Shares of a whole lease: what a node likes to have left when it grants or lends, and the least that it accepts. */
+const AMPLE_SHARE = 0.4;
+const SCANT_SHARE = 1 / 8;
 
 export function scheduleRenewal(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
   if (loan.deadline === NEVER) return;
-  const { now } = self;
-  const leftMs = loan.deadline - now;
-  // A lease that arrives mostly spent cannot wait for its half time.
-  loan.renewAt = leftMs < self.config.leaseMs / 4 ? now : now + leftMs / 2;
-  loan.adoptAt = now + leftMs * ADOPTION_SHARE;
+  const leftMs = loan.deadline - self.now;
+  loan.justLeased = leftMs >= self.config.leaseMs * SCANT_SHARE;
+  loan.renewAt = self.now + leftMs / 2;
+  loan.adoptAt = NEVER;
   remind(node, self, entry, Math.min(loan.renewAt, loan.deadline));
 }
 
-export function renew(self: Self, { resource }: Entry, loan: Loan): void {
+/** If half of what is left passes with no answer, the borrower turns to the controller. */
+export function renew(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
   const { lender, epoch, round, step } = loan;
-  loan.renewAt = NEVER;
-  self.send(lender, { type: "renew", resource, epoch, round, step, clock: self.now });
+  if (loan.renewAt !== NEVER) {
+    loan.renewAt = NEVER;
+    loan.adoptAt = (self.now + loan.deadline) / 2;
+    remind(node, self, entry, loan.adoptAt);
+  }
+  self.send(lender, { type: "renew", resource: entry.resource, epoch, round, step, clock: self.now });
+}
+
+function renewOnce(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
+  if (loan.renewAt !== NEVER) renew(node, self, entry, loan);
+}
+
+/** Whether enough of a lease is left to pass on. If not it is renewed first, or leases would shrink at every hop. */
+export function hasTime(node: AcpState, self: Self, entry: Entry, loan: Loan): boolean {
+  const { leaseMs } = self.config;
+  if (leaseMs === NEVER || loan.justLeased) return true;
+  if (loan.deadline - self.now >= leaseMs * (loan.lender === SELF ? SCANT_SHARE : AMPLE_SHARE)) return true;
+  renewOnce(node, self, entry, loan);
+  return false;
 }
 
 /**
@@ -49,11 +67,15 @@ export function seekAdoption(node: AcpState, self: Self, entry: Entry, loan: Loa
     loan.lender = controller;
     loan.step = -++node.steps;
   }
-  renew(self, entry, loan);
+  renew(node, self, entry, loan);
 }
 
 function answerRenewal(node: AcpState, self: Self, entry: Entry, loan: Loan, branch: Branch): void {
-  if (!branch.renewing || cappedDeadline(loan, self.now, self.config.leaseMs) <= branch.deadline) return;
+  if (!branch.renewing || !hasTime(node, self, entry, loan)) return;
+  if (cappedDeadline(loan, self.now, self.config.leaseMs) <= branch.deadline) {
+    renewOnce(node, self, entry, loan);
+    return;
+  }
   const { epoch, round } = loan;
   const deadline = recordLease(node, self, entry, loan, branch);
   self.send(branch.id, { type: "extend", resource: entry.resource, epoch, round, step: branch.step, deadline });
@@ -95,13 +117,16 @@ export function onExtend(node: AcpState, self: Self, entry: Entry, message: Exte
     countDrop(node, "stale");
     return;
   }
-  if (message.deadline > loan.deadline) extend(node, self, entry, loan, message.deadline);
+  const longer = message.deadline > loan.deadline;
+  if (longer) loan.deadline = message.deadline;
   scheduleRenewal(node, self, entry, loan);
+  loan.justLeased = true;
+  if (longer) extend(node, self, entry, loan, message.deadline);
 }
 
-export function onProbe(self: Self, entry: Entry, message: ProbeMessage, from: number): void {
+export function onProbe(node: AcpState, self: Self, entry: Entry, message: ProbeMessage, from: number): void {
   const { loan } = entry;
-  if (loan?.lender === from && bearsStamp(message, loan, loan.step)) renew(self, entry, loan);
+  if (loan?.lender === from && bearsStamp(message, loan, loan.step)) renew(node, self, entry, loan);
 }
 
 /** Brings a token that this node made into line with the authority that it has now. */
@@ -158,7 +183,7 @@ export function catchUp(node: AcpState, self: Self, entry: Entry): void {
     checkHolds(node, self, entry, now);
     for (const id of [...entry.borrowers]) checkBorrower(node, self, entry, loan, branchOf(entry, id), now);
     if (now >= loan.adoptAt) seekAdoption(node, self, entry, loan);
-    if (now >= loan.renewAt) renew(self, entry, loan);
+    if (now >= loan.renewAt) renew(node, self, entry, loan);
     remind(node, self, entry, Math.min(loan.deadline, loan.renewAt, loan.adoptAt));
     if (loan.parkedUntil > now) remind(node, self, entry, loan.parkedUntil);
   }

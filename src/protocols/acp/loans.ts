@@ -39,6 +39,7 @@ export function newLoan(lender: number, terms: Omit<GrantMessage, "type" | "reso
     usedHere: false,
     parkedUntil: NEVER,
     deadline,
+    justLeased: false,
     renewAt: NEVER,
     adoptAt: NEVER,
   };
@@ -95,6 +96,10 @@ export function reclaim(node: AcpState, self: Self, entry: Entry, branch: Branch
   setDemand(node, self, entry, branch, 0, 0);
 }
 
+export function reclaimAll(node: AcpState, self: Self, entry: Entry): void {
+  while (entry.borrowers.length > 0) reclaim(node, self, entry, branchOf(entry, entry.borrowers[0]));
+}
+
 export function sendRecall(self: Self, { resource, recall }: Entry, { epoch, round }: Loan, branch: Branch): void {
   if (branch.id >= 0) self.send(branch.id, { type: "recall", resource, epoch, round, step: branch.step, recall });
 }
@@ -132,7 +137,7 @@ export function giveBack(node: AcpState, self: Self, entry: Entry, loan: Loan): 
 /** Ends a loan that has run out or been superseded, as have all the loans made from it. */
 export function forfeit(node: AcpState, self: Self, entry: Entry, loan: Loan, reason: LossReason): void {
   loseHolds(self, entry, reason);
-  while (entry.borrowers.length > 0) reclaim(node, self, entry, branchOf(entry, entry.borrowers[0]));
+  reclaimAll(node, self, entry);
   giveBack(node, self, entry, loan);
 }
 

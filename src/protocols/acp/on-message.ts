@@ -11,7 +11,7 @@ import { countVote, denyApplicants } from "./requests.js";
 import { onSeek } from "./seek.js";
 import type { AcpState, Applicant, Claim, Entry, Self } from "./state.js";
 import { onFull, onGrant, onRecall, onRequest, onReturn } from "./token.js";
-import { onCensus, onStanding, takeCensus } from "./watch.js";
+import { onCensus, onStanding, planCensus } from "./watch.js";
 
 /** The posts that change a row. */
 function applyPost(node: AcpState, self: Self, body: Body & { resource: string }, origin: number): void {
@@ -48,7 +48,7 @@ export function readPost(node: AcpState, self: Self, { body, origin, spread, gro
       onCensus(node, self, body.resource, origin, body.known);
       break;
     case "repaired":
-      for (const [resource, view] of node.views ?? []) takeCensus(node, self, resource, view);
+      planCensus(node, self);
       break;
     case "seat":
       onSeatNotice(node, self, body);
@@ -75,7 +75,7 @@ function record(
   else if (message.type === "recall") onRecall(entry, message, from);
   else if (message.type === "renew") onRenew(node, self, entry, message, from);
   else if (message.type === "extend") onExtend(node, self, entry, message, from);
-  else if (message.type === "probe") onProbe(self, entry, message, from);
+  else if (message.type === "probe") onProbe(node, self, entry, message, from);
   else onFull(node, self, entry, from);
   return entry;
 }

@@ -6,14 +6,14 @@ import { forgetGroupsBehind, repeatGroups } from "./groups.js";
 import { dropLapsedSeats, repoint, seatNotice } from "./hand-off.js";
 import { denyWaiting, loseHolds } from "./holds.js";
 import type { Authority, TreeInput } from "./inputs.js";
-import { contains, labelMembers, neighboursOf } from "./labels.js";
+import { contains, labelMembers, neighboursOf, parentOf } from "./labels.js";
 import { catchUp, followAuthority, renew, seekAdoption } from "./leases.js";
 import { sendRecall } from "./loans.js";
 import { post } from "./post.js";
 import { denyApplicants } from "./requests.js";
 import { fullTtl, treeOf } from "./routing.js";
 import { type AcpState, type Entry, isReserved, NEVER, SELF, type Self } from "./state.js";
-import { forgetDeparted } from "./watch.js";
+import { forgetDeparted, hasClaims, planCensus } from "./watch.js";
 
 /** A loan to the peer stays on the books until it is returned or runs out. */
 function forgetDemand(node: AcpState, self: Self, entry: Entry, peer: number): void {
@@ -42,11 +42,14 @@ export function onTree(node: AcpState, self: Self, { parents, controller }: Tree
   for (const neighbour of old) if (!current.has(neighbour)) forgetGroupsBehind(node, self, neighbour);
   for (const neighbour of current) {
     if (old.has(neighbour)) continue;
-    self.send(neighbour, { type: "hello" });
     repeatGroups(node, self, neighbour);
+    self.send(neighbour, { type: "hello" });
   }
   dropLapsedSeats(node, self);
   forgetDeparted(node, self);
+  const moved = (member: number): boolean =>
+    contains(tree, member) && parentOf(tree, member) !== parentOf(before, member);
+  if (node.views?.size && before.members?.some(moved)) planCensus(node, self);
   advanceAll(node, self, (entry: Entry): void => {
     for (const member of departed) forgetDemand(node, self, entry, member);
     repoint(node, self, entry);
@@ -63,21 +66,23 @@ export function onHello(node: AcpState, self: Self, peer: number): void {
     const [origin, ttl, body] = [self.id, fullTtl(node, self), seatNotice(resource, seat)];
     self.send(peer, { type: "post", spread: "everyone", origin, target: -1, group: "", ttl, body });
   }
-  if ([...(node.groups?.keys() ?? [])].some(isReserved)) post(node, self, "everyone", { type: "repaired" });
+  planCensus(node, self);
   advanceAll(node, self, (entry: Entry): void => {
     const { loan } = entry;
     const branch = entry.branches.get(peer);
     // The peer repeats its demand after a hello, so whatever it does not repeat is gone.
     if (branch) setDemand(node, self, entry, branch, 0, 0);
     repeatDemand(self, entry, peer);
+    entry.changed ||= hasClaims(entry);
     if (loan && branch?.lent) sendRecall(self, entry, loan, branch);
-    if (loan?.lender === peer && loan.deadline !== NEVER) renew(self, entry, loan);
+    if (loan?.lender === peer && loan.deadline !== NEVER) renew(node, self, entry, loan);
   });
 }
 
 /** The peer may have restarted, with another clock, so nothing that it said before can anchor a lease. */
 export function onLinkReset(node: AcpState, self: Self, peer: number): void {
   node.seen?.delete(peer);
+  if ([...(node.groups?.keys() ?? [])].some(isReserved)) post(node, self, "everyone", { type: "repaired" });
   forgetGroupsBehind(node, self, peer);
   if (contains(treeOf(node, self), peer)) self.send(peer, { type: "hello" });
   advanceAll(node, self, (entry: Entry): void => {

@@ -84,6 +84,9 @@ export interface Loan {
   usedHere: boolean;
   parkedUntil: number;
   deadline: number;
+  /** Its lease came in this very step, so asking again would get no more. */
+  justLeased: boolean;
+  /** NEVER while a renewal is unanswered. */
   renewAt: number;
   /** When to give up on the lender, if the renewal has had no answer. */
   adoptAt: number;
@@ -178,6 +181,7 @@ export interface AcpState extends Mint {
   seats: Map<string, Seat> | null;
   groups: Map<string, Group> | null;
   views: Map<string, Map<number, readonly ClaimSummary[]>> | null;
+  censusAt: number;
   delivered: Map<string, readonly [fence: number, sequence: number]> | null;
   applicants: Applicant[] | null;
   ownPosts: PostMessage[] | null;
@@ -192,7 +196,9 @@ export function isIdle(node: AcpState): boolean {
 /** The tokens that this node made, and that are still in use. */
 export function outstandingLoans(node: AcpState): OutstandingLoan[] {
   return [...node.entries.values()].flatMap(({ resource, loan }): OutstandingLoan[] =>
-    loan?.lender === SELF ? [{ resource, epoch: loan.epoch, round: loan.round, mode: loan.mode }] : [],
+    loan?.lender === SELF
+      ? [{ resource, epoch: loan.epoch, round: loan.round, mode: loan.mode, lastFence: loan.lastFence }]
+      : [],
   );
 }
 

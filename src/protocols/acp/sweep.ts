@@ -2,17 +2,10 @@
 import { openRound } from "./controller.js";
 import { beginPass, branchOf, hasWriters, visit } from "./demand.js";
 import { grantFirst, revokeHold, tellMember } from "./holds.js";
+import { hasTime } from "./leases.js";
 import { giveBack, lend, sendRecall, tellUp } from "./loans.js";
 import { EXCLUSIVE, SHARED, STEAL, UNWANTED, URGENT, WANTED } from "./messages.js";
 import { type AcpState, type Entry, isReserved, type Loan, NEVER, NO_PASS, remind, SELF, type Self } from "./state.js";
-
-/** A lease with less than this share left is not passed on. It is about to be extended, or to end. */
-const USABLE_SHARE = 1 / 8;
-
-function isUsable(self: Self, loan: Loan): boolean {
-  const { leaseMs } = self.config;
-  return leaseMs === NEVER || loan.deadline - self.now >= leaseMs * USABLE_SHARE;
-}
 
 /** How badly this node needs the token back from its borrowers and its own holders. */
 function recallLevel(self: Self, entry: Entry, loan: Loan): number {
@@ -59,7 +52,7 @@ function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boo
   if (loan.closed || loan.fence >= loan.lastFence) return false;
   const urgent = entry.steals > 0 || loan.recall === URGENT;
   if (entry.entriesLeft > 0 && !urgent && entry.queue.at(0)?.mode === EXCLUSIVE) {
-    if (!isUsable(self, loan)) return true;
+    if (!hasTime(node, self, entry, loan)) return true;
     entry.entriesLeft--;
     grantFirst(node, self, entry, loan, recallLevel);
     return true;
@@ -73,7 +66,7 @@ function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boo
   }
   const branch = branchOf(entry, entry.due[entry.due.length - 1]);
   if (urgent && (branch.counted & STEAL) === 0) return false;
-  if (!isUsable(self, loan)) return true;
+  if (!hasTime(node, self, entry, loan)) return true;
   loan.fresh = false;
   visit(node, self, entry, branch);
   if (branch.id === SELF) {
@@ -91,7 +84,7 @@ function serveReaders(node: AcpState, self: Self, entry: Entry, loan: Loan): boo
   const { readers } = entry;
   const level = recallLevel(self, entry, loan);
   if (readers.length > 0 && !loan.closed && (level === UNWANTED || (level === WANTED && loan.fresh))) {
-    if (!isUsable(self, loan)) return true;
+    if (!hasTime(node, self, entry, loan)) return true;
     passOnRecall(node, self, entry, loan);
     while (readers.length > 0) {
       const id = readers[readers.length - 1];
@@ -113,6 +106,7 @@ export function settle(node: AcpState, self: Self, entry: Entry): void {
   for (let loan = entry.loan ?? openRound(node, self, entry); loan !== null; loan = openRound(node, self, entry)) {
     if (loan.mode === EXCLUSIVE ? serveWriters(node, self, entry, loan) : serveReaders(node, self, entry, loan)) {
       passOnRecall(node, self, entry, loan);
+      loan.justLeased = false;
       break;
     }
     giveBack(node, self, entry, loan);

@@ -2,8 +2,8 @@
 import { addEntry, branchOf, hasRoom, setDemand } from "./demand.js";
 import { bearsStamp } from "./lease-rules.js";
 import { catchUp, scheduleRenewal } from "./leases.js";
-import { clockOf, forfeit, newLoan, refuseAll, removeBorrower } from "./loans.js";
-import type { Demand, GrantMessage, RecallMessage, ReturnMessage } from "./messages.js";
+import { clockOf, forfeit, newLoan, reclaimAll, refuseAll, removeBorrower } from "./loans.js";
+import { type Demand, EXCLUSIVE, type GrantMessage, type RecallMessage, type ReturnMessage } from "./messages.js";
 import { type AcpState, type Branch, countDrop, coveredBy, type Entry, NEVER, type Self } from "./state.js";
 
 function hearDemand(node: AcpState, self: Self, entry: Entry, branch: Branch, demand: Demand): void {
@@ -34,6 +34,10 @@ export function onReturn(node: AcpState, self: Self, entry: Entry, message: Retu
   if (loan !== null && branch.lent !== 0 && bearsStamp(message, loan, branch.step)) {
     removeBorrower(entry, branch);
     if (!loan.closed) loan.fence = message.fence;
+    // An adopted token that comes back with fences to spare was lent no further, so no other loan of it is in use.
+    else if (message.step < 0 && loan.mode === EXCLUSIVE && message.fence < loan.lastFence) {
+      reclaimAll(node, self, entry);
+    }
   } else countDrop(node, "stale");
   hearDemand(node, self, entry, branch, message);
 }

@@ -6,7 +6,7 @@ import { contains } from "./labels.js";
 import type { Body, ClaimSummary } from "./messages.js";
 import { post } from "./post.js";
 import { treeOf, upFor } from "./routing.js";
-import { type AcpState, type Entry, NEVER, SELF, type Self } from "./state.js";
+import { type AcpState, type Entry, NEVER, SELF, type Self, wakeAt } from "./state.js";
 
 type View = Map<number, readonly ClaimSummary[]>;
 
@@ -45,15 +45,37 @@ export function onStanding(
   claims: readonly ClaimSummary[],
 ): void {
   const view = node.views?.get(resource);
-  if (view === undefined) return;
+  if (view === undefined || !contains(treeOf(node, self), member)) return;
   if (claims.length > 0) view.set(member, claims);
   else view.delete(member);
   showView(self, resource, view);
 }
 
 /** Asks for all that a watcher may have missed. The members that it knows of answer even if they have nothing. */
-export function takeCensus(node: AcpState, self: Self, resource: string, view: View): void {
+function takeCensus(node: AcpState, self: Self, resource: string, view: View): void {
   post(node, self, "everyone", { type: "census", resource, known: [...view.keys()] });
+}
+
+export function takeCensusIfDue(node: AcpState, self: Self): void {
+  if (node.censusAt === NEVER) return;
+  if (self.now < node.censusAt) {
+    wakeAt(node, self, node.censusAt);
+    return;
+  }
+  node.censusAt = NEVER;
+  for (const [resource, view] of node.views ?? []) takeCensus(node, self, resource, view);
+}
+
+/** Updates may have gone astray. The census waits for the repair to spread, or it could go astray too. */
+export function planCensus(node: AcpState, self: Self): void {
+  if (!node.views?.size) return;
+  const { leaseMs } = self.config;
+  node.censusAt = self.now + (leaseMs === NEVER ? 0 : leaseMs / 2);
+  takeCensusIfDue(node, self);
+}
+
+export function hasClaims(entry: Entry | undefined): boolean {
+  return entry !== undefined && entry.holds.length + entry.queue.length > 0;
 }
 
 export function onCensus(
@@ -65,8 +87,7 @@ export function onCensus(
 ): void {
   const entry = node.entries.get(resource);
   const hasToken = entry?.loan ? entry.borrowers.length === 0 : upFor(node, self, resource) === SELF;
-  const hasClaims = entry !== undefined && entry.holds.length + entry.queue.length > 0;
-  if (hasToken || hasClaims || known.includes(self.id))
+  if (hasToken || hasClaims(entry) || known.includes(self.id))
     post(node, self, { member: watcher }, standingOf(resource, entry));
 }
 

@@ -24,7 +24,7 @@ interface Turn {
   lastFence?: number;
 }
 
-const LONG_HOLD_MS = 1000;
+const LONG_HOLD_LEASES = 3;
 
 export class Applications {
   /** While it is set, a turn that ends is followed by another. */
@@ -32,16 +32,18 @@ export class Applications {
   grants = 0;
   readonly turns = new Map<number, Turn>();
   private readonly highestFences = new Map<string, number>();
+  readonly workload: Workload;
+  private readonly world: World;
+  private readonly checker: FloorChecker;
+  private readonly observer: SessionObserver;
   private requests = 0;
 
-  constructor(
-    private readonly world: World,
-    private readonly workload: Workload,
-    private readonly checker: FloorChecker,
-    private readonly observer: SessionObserver,
-    /** How long a request takes to register, at most. */
-    private readonly registrationMs: number,
-  ) {}
+  constructor(world: World, workload: Workload, checker: FloorChecker, observer: SessionObserver) {
+    this.world = world;
+    this.workload = workload;
+    this.checker = checker;
+    this.observer = observer;
+  }
 
   start(member: number): void {
     for (const resource of this.workload.resources) this.think(member, resource);
@@ -64,6 +66,8 @@ export class Applications {
     else if (event.type === "extended") {
       checker.extend(member, event.resource, event.request, trueTime(world, member, event.deadline));
     } else if (turn === undefined) return;
+    else if (event.type === "lost" && world.isCalm)
+      throw violation(world, `member ${member} lost its hold, though nothing failed`);
     else if (event.type === "lost" || event.type === "denied") {
       this.close(turn);
       if (event.reason !== "left") this.think(member, event.resource);
@@ -100,7 +104,7 @@ export class Applications {
   private open(
     member: number,
     terms: Partial<RequestInput> & { resource: string },
-    registrationMs: number = this.registrationMs,
+    registrationMs: number = this.world.members.length * this.world.linkMs,
   ): RequestInput {
     const { now } = this.world.network;
     const input: RequestInput = { ...terms, type: "request", request: ++this.requests };
@@ -128,7 +132,8 @@ export class Applications {
     this.grants++;
     this.observer.onGrant?.(this.nodeOf(member), resource, request, now, fence);
     const long = workload.varied && this.asking && world.chance(0.12);
-    this.endAfter(turn, workload.varied ? world.exponential(long ? LONG_HOLD_MS : workload.holdMs) : workload.holdMs);
+    const shortMs = workload.varied ? world.exponential(workload.holdMs) : workload.holdMs;
+    this.endAfter(turn, long ? LONG_HOLD_LEASES * world.leaseMs * world.random.unit() : shortMs);
   }
 
   private endAfter(turn: Turn, afterMs: number): void {

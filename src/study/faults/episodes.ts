@@ -1,40 +1,36 @@
 // Pauses, partitions, crashes and churn. They aim at the controller and at holders, where they can do most harm.
-import type { Applications } from "./applications.js";
+import type { Monitor } from "./monitor.js";
 import type { SessionFaults } from "./scenario.js";
 import { DIRECTORY, type World } from "./world.js";
 
 const kinds = ["pauses", "partitions", "crashes", "churn"] as const;
-export type EpisodeKind = (typeof kinds)[number];
+type EpisodeKind = (typeof kinds)[number];
 
-/** The longest episode, in leases; and what stands for a lease in an embedded session. */
 const LONGEST_LEASES = 2.5;
-const EMBEDDED_LEASE_MS = 200;
 
 /** Each episode, with how far into the run it starts, from 0 to 1. */
 export function planEpisodes({ random }: World, faults: SessionFaults = {}): [kind: EpisodeKind, share: number][] {
-  return kinds.flatMap((kind) =>
-    Array.from({ length: faults[kind] ?? 0 }, (): [EpisodeKind, number] => [kind, random.unit()]),
-  );
+  return kinds
+    .flatMap((kind) => Array.from({ length: faults[kind] ?? 0 }, (): [EpisodeKind, number] => [kind, random.unit()]))
+    .sort(([, one], [, other]) => one - other);
 }
 
 export class Episodes {
-  /** The member that last had authority. */
-  controller = DIRECTORY;
   /** How many have begun and not ended. */
   running = 0;
+  private readonly monitor: Monitor;
+  private readonly world: World;
   private splits = 0;
   private readonly departed = new Set<number>();
 
-  constructor(
-    private readonly world: World,
-    private readonly applications: Applications,
-    private readonly note: (happening: string) => void,
-  ) {}
+  constructor(monitor: Monitor) {
+    this.monitor = monitor;
+    this.world = monitor.world;
+  }
 
   begin(kind: EpisodeKind): void {
     const { world } = this;
-    const { network, config } = world;
-    const leaseMs = Number.isFinite(config.floor.leaseMs) ? config.floor.leaseMs : EMBEDDED_LEASE_MS;
+    const { network, leaseMs } = world;
     const end = this[kind]();
     this.running++;
     network.at(network.now + LONGEST_LEASES * leaseMs * world.random.unit(), (): void => {
@@ -44,7 +40,7 @@ export class Episodes {
   }
 
   private victim(): number {
-    const { world, applications, controller } = this;
+    const { world, applications, controller } = this.monitor;
     const holders = [...applications.turns.values()].filter(({ grant }) => grant).map(({ member }) => member);
     const aim = world.random.below(3);
     const chosen = aim === 0 ? controller : aim === 1 && holders[world.random.below(holders.length || 1)];
@@ -54,7 +50,7 @@ export class Episodes {
   private pauses(): () => void {
     const { network } = this.world;
     const id = this.world.chance(0.15) ? DIRECTORY : this.victim();
-    if (network.isUp(id)) this.note("pause");
+    if (network.isUp(id)) this.monitor.note("pause");
     network.pause(id);
     return (): void => network.resume(id);
   }
@@ -69,7 +65,7 @@ export class Episodes {
     else if (shape === 1) network.partition([DIRECTORY, ...world.members].filter(() => world.chance(0.5)));
     else if (shape === 2) network.partition(world.chance(0.5) ? [id, DIRECTORY] : [DIRECTORY]);
     else network.cut(id, world.chance(0.3) ? DIRECTORY : world.anyMember());
-    this.note("partition");
+    this.monitor.note("partition");
     this.splits++;
     return (): void => {
       if (--this.splits === 0) network.heal();
@@ -80,19 +76,19 @@ export class Episodes {
     const { world } = this;
     const victims = world.chance(0.1) ? [...world.members] : [this.victim()];
     return this.replace(victims, (id: number): void => {
-      this.note(id === this.controller ? "crash of the controller" : "crash");
+      this.monitor.note(id === this.monitor.controller ? "crash of the controller" : "crash");
       world.network.crash(id);
-      this.applications.forget(id);
+      this.monitor.applications.forget(id);
     });
   }
 
   private churn(): () => void {
     const { world } = this;
-    const embedded = !Number.isFinite(world.config.floor.leaseMs);
+    const embedded = world.isEmbedded;
     // An embedded session ends with its opener, and its other members stay as hops for as long as they are needed.
     const id = embedded ? world.members[1 + world.random.below(world.members.length - 1)] : this.victim();
     return this.replace([id], (): void => {
-      this.note("leave");
+      this.monitor.note("leave");
       world.later(id, 0, (): void => world.give(id, { type: "leave", forGood: !embedded }));
     });
   }
@@ -105,7 +101,7 @@ export class Episodes {
       remove(id);
     }
     return (): void => {
-      for (const id of present) this.applications.start(world.join(world.nodes.get(id) as number));
+      for (const id of present) this.monitor.employ(world.join(world.nodes.get(id) as number));
     };
   }
 }

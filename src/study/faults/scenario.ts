@@ -53,7 +53,7 @@ export function scenarioOf(seed: number): Scenario {
   const policy = pick("cursor", "fifo", "least-recently-served") as AcpOptions["policy"];
   const floor = { policy, entriesPerVisit: pick(1, 1, 3), leaseMs: LEASE_MS };
   if (kind === "calm") {
-    const workload = { resources: ["a"], thinkMs: pick(0, 20), holdMs: 10 };
+    const workload = { resources: ["a"], thinkMs: pick(0, 20), holdMs: pick(10, 10, 400) };
     return { ...common, floor, workload, length: { ms: 2 * LEASE_MS } };
   }
   const resources = pick(["a"], ["a", "b"]);

@@ -11,6 +11,7 @@ import {
 } from "../../protocols/membership/member.js";
 import { mix, Random, seedKey, unitOf } from "../../random.js";
 import { VirtualNetwork } from "../../runtime/actors/network.js";
+import { checkDelay, longDelay } from "../../runtime/actors/virtual/delay.js";
 import { INPUT } from "../../runtime/actors/virtual/host.js";
 import type { NetworkFaults, NetworkOptions } from "../../runtime/actors/virtual/options.js";
 import type { Scenario } from "./scenario.js";
@@ -18,6 +19,7 @@ import type { Scenario } from "./scenario.js";
 /** The directory is the first actor, and every later one is a member. */
 export const DIRECTORY = 0;
 const STALE_READS = 0.2;
+const EMBEDDED_LEASE_MS = 1000;
 
 function networkFaults({ faults, floor, seed }: Scenario): NetworkFaults | undefined {
   if (faults === undefined || floor.leaseMs === undefined) return undefined;
@@ -35,9 +37,20 @@ export class World {
   readonly members: number[] = [];
   readonly nodes = new Map<number, number>();
   readonly parents: Int32Array;
+  /** Nothing fails and nobody steals, so the bound on overtaking applies and no hold may be lost. */
+  readonly isCalm: boolean;
+  readonly isEmbedded: boolean;
+  /** The unit of episodes and of patience. An embedded session has no lease, and is given one for that. */
+  readonly leaseMs: number;
+  /** A time that nearly every message stays under. */
+  readonly linkMs: number;
 
   constructor(scenario: Scenario, hooks: Pick<NetworkOptions<MemberTypes>, "onEvent" | "onSend">) {
     const { seed, graph, delay, floor } = scenario;
+    this.isCalm = scenario.faults === undefined && !scenario.workload.varied;
+    this.isEmbedded = floor.leaseMs === undefined;
+    this.leaseMs = floor.leaseMs ?? EMBEDDED_LEASE_MS;
+    this.linkMs = longDelay(checkDelay(delay)) || 1;
     this.random = new Random(seed, "world");
     this.parents = breadthFirstParents(graph);
     const degree = Math.max(1, ...this.parents.map((_, node) => degreeOf(graph, node) - Math.sign(node)));
@@ -62,7 +75,7 @@ export class World {
   later(id: number, afterMs: number, action: () => void): void {
     const { network } = this;
     network.at(network.now + afterMs, (): void => {
-      if (network.isPaused(id)) this.later(id, this.config.floor.leaseMs / 20, action);
+      if (network.isPaused(id)) this.later(id, this.leaseMs / 20, action);
       else if (network.isUp(id)) action();
     });
   }
