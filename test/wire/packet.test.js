@@ -26,7 +26,7 @@ function primitives({ resource, natural, integer, real }) {
     vote: { resource, request: integer, inFavour: fc.boolean() },
     offer: { resource },
     seat: { resource, controller: integer, term: natural },
-    standing: { resource, claims: fc.array(plain({ request: integer, mode, fence: natural })) },
+    standing: { resource, serial: natural, claims: fc.array(plain({ request: integer, mode, fence: natural })) },
     census: { resource, known: fc.array(natural) },
     repaired: {},
     answer: { query: integer, controller: integer, state: mode, contended: fc.boolean() },

@@ -17,22 +17,22 @@ export function currentEntry(node: AcpState, self: Self, resource: string): Entr
 export function advance(node: AcpState, self: Self, resource: string, entry: Entry | undefined): void {
   // Watchers hear of a release before the token moves, so they never see two holders.
   if (entry?.changed) publish(node, self, entry);
-  const subject = isReserved(resource) ? resource.slice(1) : resource;
-  if (subject !== resource) node.seats ??= new Map();
-  if (
-    node.seats !== null &&
-    (subject !== resource || node.seats.has(subject) || node.entries.has(controlOf(subject)))
-  ) {
-    settleBoth(node, self, subject);
-  } else if (entry !== undefined) settle(node, self, entry);
-  const settled = subject === resource ? entry : node.entries.get(subject);
-  if (settled === undefined) return;
-  if (settled.retryAt !== NEVER && settled.queue.length > 0) {
-    const waiting = settled.queue.length;
-    pursueTries(node, self, settled);
-    if (settled.queue.length < waiting) advance(node, self, subject, settled);
+  if (isReserved(resource)) {
+    node.seats ??= new Map();
+    const subject = resource.slice(1);
+    advance(node, self, subject, currentEntry(node, self, subject));
+    return;
   }
-  if (settled.changed) publish(node, self, settled);
+  if (node.seats !== null && (node.seats.has(resource) || node.entries.has(controlOf(resource)))) {
+    settleBoth(node, self, resource);
+  } else if (entry !== undefined) settle(node, self, entry);
+  if (entry === undefined) return;
+  if (entry.retryAt !== NEVER && entry.queue.length > 0) {
+    const waiting = entry.queue.length;
+    pursueTries(node, self, entry);
+    if (entry.queue.length < waiting) advance(node, self, resource, entry);
+  }
+  if (entry.changed) publish(node, self, entry);
 }
 
 /** Changes every row in turn. */

@@ -111,7 +111,12 @@ export type Body =
   | { readonly type: "vote"; readonly resource: string; readonly request: number; readonly inFavour: boolean }
   | { readonly type: "offer"; readonly resource: string }
   | { readonly type: "seat"; readonly resource: string; readonly controller: number; readonly term: number }
-  | { readonly type: "standing"; readonly resource: string; readonly claims: readonly ClaimSummary[] }
+  | {
+      readonly type: "standing";
+      readonly resource: string;
+      readonly serial: number;
+      readonly claims: readonly ClaimSummary[];
+    }
   | { readonly type: "census"; readonly resource: string; readonly known: readonly number[] }
   | { readonly type: "repaired" }
   | {

@@ -42,10 +42,10 @@ export function readPost(node: AcpState, self: Self, { body, origin, spread, gro
       self.emit({ ...body, answeredBy: origin });
       break;
     case "standing":
-      onStanding(node, self, body.resource, origin, body.claims);
+      onStanding(node, self, body, origin);
       break;
     case "census":
-      onCensus(node, self, body.resource, origin, body.known);
+      onCensus(node, self, body, origin);
       break;
     case "repaired":
       planCensus(node, self);

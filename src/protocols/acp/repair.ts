@@ -46,7 +46,7 @@ export function onTree(node: AcpState, self: Self, { parents, controller }: Tree
     self.send(neighbour, { type: "hello" });
   }
   dropLapsedSeats(node, self);
-  forgetDeparted(node, self);
+  forgetDeparted(node, self, departed);
   const moved = (member: number): boolean =>
     contains(tree, member) && parentOf(tree, member) !== parentOf(before, member);
   if (node.views?.size && before.members?.some(moved)) planCensus(node, self);

@@ -148,6 +148,12 @@ export interface Group {
   second: number;
 }
 
+/** What a watcher knows of a resource: each member's latest word on it. */
+export interface View {
+  readonly members: Map<number, { readonly serial: number; readonly claims: readonly ClaimSummary[] }>;
+  newestFence: number;
+}
+
 /** A request that waits for admission. */
 export interface Applicant {
   readonly input: RequestInput;
@@ -180,7 +186,7 @@ export interface AcpState extends Mint {
   /** Not null once any hand-off has passed this way. */
   seats: Map<string, Seat> | null;
   groups: Map<string, Group> | null;
-  views: Map<string, Map<number, readonly ClaimSummary[]>> | null;
+  views: Map<string, View> | null;
   censusAt: number;
   delivered: Map<string, readonly [fence: number, sequence: number]> | null;
   applicants: Applicant[] | null;

@@ -6,54 +6,56 @@ import { contains } from "./labels.js";
 import type { Body, ClaimSummary } from "./messages.js";
 import { post } from "./post.js";
 import { treeOf, upFor } from "./routing.js";
-import { type AcpState, type Entry, NEVER, SELF, type Self, wakeAt } from "./state.js";
+import { type AcpState, type Entry, NEVER, SELF, type Self, type View, wakeAt } from "./state.js";
 
-type View = Map<number, readonly ClaimSummary[]>;
+const SERIALS_PER_INCARNATION = 2 ** 40;
 
 function watchersOf(resource: string): string {
   return `-${resource}`;
 }
 
-function standingOf(resource: string, entry: Entry | undefined): Body {
+export function hasClaims(entry: Entry | undefined): boolean {
+  return entry !== undefined && entry.holds.length + entry.queue.length > 0;
+}
+
+function standingOf(node: AcpState, self: Self, resource: string): Body {
+  const entry = node.entries.get(resource);
   const own = entry ? [...entry.holds, ...entry.queue] : [];
   const claims = own.map(({ request, mode, fence }): ClaimSummary => ({ request, mode: modeName(mode), fence }));
-  return { type: "standing", resource, claims };
+  return { type: "standing", resource, serial: self.incarnation * SERIALS_PER_INCARNATION + ++node.ticks, claims };
 }
 
 export function publish(node: AcpState, self: Self, entry: Entry): void {
   entry.changed = false;
   if (node.groups === null) return;
   const group = watchersOf(entry.resource);
-  if (node.groups.has(group)) post(node, self, { group }, standingOf(entry.resource, entry));
+  if (node.groups.has(group)) post(node, self, { group }, standingOf(node, self, entry.resource));
 }
 
-function showView(self: Self, resource: string, view: View): void {
-  const all = [...view].flatMap(([member, claims]): Standing[] =>
+function showView(self: Self, resource: string, { members, newestFence }: View): void {
+  const all = [...members].flatMap(([member, { claims }]): Standing[] =>
     claims.map((claim): Standing => ({ member, ...claim })),
   );
   // A holder that died never says so, but its successor has a higher fence.
-  const newest = all.reduce((highest, { fence }): number => Math.max(highest, fence), 1);
-  const held = all.filter(({ fence }): boolean => fence === newest);
+  const held = all.filter(({ fence }): boolean => fence > 0 && fence === newestFence);
   self.emit({ type: "update", resource, held, pending: all.filter(({ fence }): boolean => fence === 0) });
 }
 
-export function onStanding(
-  node: AcpState,
-  self: Self,
-  resource: string,
-  member: number,
-  claims: readonly ClaimSummary[],
-): void {
+export function onStanding(node: AcpState, self: Self, standing: Body & { type: "standing" }, member: number): void {
+  const { resource, serial, claims } = standing;
   const view = node.views?.get(resource);
   if (view === undefined || !contains(treeOf(node, self), member)) return;
-  if (claims.length > 0) view.set(member, claims);
-  else view.delete(member);
+  // During a repair, an old one can come the long way round.
+  if (serial <= (view.members.get(member)?.serial ?? 0)) return;
+  view.members.set(member, { serial, claims });
+  for (const { fence } of claims) view.newestFence = Math.max(view.newestFence, fence);
   showView(self, resource, view);
 }
 
-/** Asks for all that a watcher may have missed. The members that it knows of answer even if they have nothing. */
-function takeCensus(node: AcpState, self: Self, resource: string, view: View): void {
-  post(node, self, "everyone", { type: "census", resource, known: [...view.keys()] });
+/** Asks for all that a watcher may have missed. The members that it shows answer even if they have nothing. */
+function takeCensus(node: AcpState, self: Self, resource: string, { members }: View): void {
+  const known = [...members.keys()].filter((member): boolean => Boolean(members.get(member)?.claims.length));
+  post(node, self, "everyone", { type: "census", resource, known });
 }
 
 export function takeCensusIfDue(node: AcpState, self: Self): void {
@@ -74,26 +76,18 @@ export function planCensus(node: AcpState, self: Self): void {
   takeCensusIfDue(node, self);
 }
 
-export function hasClaims(entry: Entry | undefined): boolean {
-  return entry !== undefined && entry.holds.length + entry.queue.length > 0;
-}
-
-export function onCensus(
-  node: AcpState,
-  self: Self,
-  resource: string,
-  watcher: number,
-  known: readonly number[],
-): void {
+/** Whoever has the token answers too, so that the watcher of a free resource hears something. */
+export function onCensus(node: AcpState, self: Self, census: Body & { type: "census" }, watcher: number): void {
+  const { resource, known } = census;
   const entry = node.entries.get(resource);
   const hasToken = entry?.loan ? entry.borrowers.length === 0 : upFor(node, self, resource) === SELF;
-  if (hasToken || hasClaims(entry) || known.includes(self.id))
-    post(node, self, { member: watcher }, standingOf(resource, entry));
+  if (!hasToken && !hasClaims(entry) && !known.includes(self.id)) return;
+  post(node, self, { member: watcher }, standingOf(node, self, resource));
 }
 
 export function watch(node: AcpState, self: Self, resource: string): void {
   node.views ??= new Map();
-  const view: View = node.views.get(resource) ?? new Map();
+  const view: View = node.views.get(resource) ?? { members: new Map(), newestFence: 0 };
   node.views.set(resource, view);
   setDistance(node, self, watchersOf(resource), SELF, 0);
   takeCensus(node, self, resource, view);
@@ -104,10 +98,10 @@ export function unwatch(node: AcpState, self: Self, resource: string): void {
   setDistance(node, self, watchersOf(resource), SELF, NEVER);
 }
 
-export function forgetDeparted(node: AcpState, self: Self): void {
+export function forgetDeparted(node: AcpState, self: Self, departed: readonly number[]): void {
   for (const [resource, view] of node.views ?? []) {
-    const gone = [...view.keys()].filter((member): boolean => !contains(treeOf(node, self), member));
-    for (const member of gone) view.delete(member);
-    if (gone.length > 0) showView(self, resource, view);
+    const shown = departed.some((member): boolean => Boolean(view.members.get(member)?.claims.length));
+    for (const member of departed) view.members.delete(member);
+    if (shown) showView(self, resource, view);
   }
 }

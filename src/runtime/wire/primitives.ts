@@ -52,7 +52,7 @@ const body = union<Body>({
   vote: { resource, request, inFavour: flag },
   offer: { resource },
   seat: { resource, controller: integer, term: natural },
-  standing: { resource, claims: listOf(claim) },
+  standing: { resource, serial: natural, claims: listOf(claim) },
   census: { resource, known: listOf(natural) },
   repaired: {},
   answer: { query: integer, controller: integer, state: oneOf("exclusive", "shared", "free"), contended: flag },

@@ -87,7 +87,7 @@ function storm(monitor: Monitor, { length, faults }: Scenario): void {
 function recover(monitor: Monitor): void {
   const { world, applications, listeners } = monitor;
   const { network, members } = world;
-  if (!world.isCalm && !world.isEmbedded) network.heal();
+  if (!world.isCalm && !world.isEmbedded) network.calm();
   for (const id of members) for (const resource of applications.workload.resources) applications.askOnce(id, resource);
   runUntil(monitor, "requests are still waiting after the faults stopped", () => applications.turns.size === 0);
   const isClean = (id: number): boolean => [...network.stateOf(id).floor.entries.keys()].every(isReserved);
