@@ -33,7 +33,7 @@ const CONFIG: Config = {
     tickColor: "#5b6676",
     labelLimit: 260,
   },
-  axisY: { labelFlush: true },
+  axisYQuantitative: { labelFlush: true },
   legend: { labelFontSize: 12, titleFontSize: 12, labelLimit: 320, symbolStrokeWidth: 2 },
   title: { anchor: "start", frame: "group", fontSize: 13, fontWeight: 600, offset: 8, limit: 480 },
   line: { strokeWidth: 1.8 },

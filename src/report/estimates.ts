@@ -7,9 +7,9 @@ export function withInterval(value: number | undefined, interval: Interval | nul
   return html`${numeral(value)}${interval && html` <small>[${numeral(interval.low)}, ${numeral(interval.high)}]</small>`}`;
 }
 
-/** A row for `estimateLayers`. On a logarithmic axis, an interval that reaches 0 cannot be drawn and is left out. */
+/** A row for `estimateLayers`. No quantity here is negative, so an interval is drawn down to the axis at most. */
 export function estimateRow(series: string, x: number | string, y: number, interval: Interval | null): ChartSpec {
-  return { series, x, y, ...(interval && interval.low > 0 ? interval : {}) };
+  return { series, x, y, ...(interval && { low: Math.max(interval.low, 1e-12), high: interval.high }) };
 }
 
 /** Points with error bars. The chart gives the x axis and the colours. */
@@ -41,5 +41,5 @@ export function logAxis(values: readonly number[]): ChartSpec {
     values: ticks.filter((tick) => tick >= low && tick <= high),
     ...SHORT_LABELS,
   };
-  return { scale: { type: "log", domain: [low, high], nice: false }, axis };
+  return { scale: { type: "log", domain: [low, high], nice: false, clamp: true }, axis };
 }

@@ -22,14 +22,16 @@ export function jsonElement(id: string, data: unknown): Markup {
   return html`<script type="application/json" id="${id}">${json}</script>`;
 }
 
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const [THREE_FIGURES, FOUR_FIGURES] = [3, 4].map(
+  (digits) => new Intl.NumberFormat("en", { minimumSignificantDigits: digits, maximumSignificantDigits: digits }),
+);
+
 /** Whole numbers in full, and others to three or four figures. */
 export function numeral(value: number | null | undefined): string {
   if (value === null || value === undefined || !Number.isFinite(value)) return "–";
-  const isWhole = Number.isInteger(value) || Math.abs(value) >= 1000;
-  return value.toLocaleString(
-    "en",
-    isWhole ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: Math.abs(value) >= 100 ? 4 : 3 },
-  );
+  if (Number.isInteger(value) || Math.abs(value) >= 1000) return WHOLE.format(value);
+  return (Math.abs(value) >= 100 ? FOUR_FIGURES : THREE_FIGURES).format(value);
 }
 
 export function counted(count: number, noun: string): string {

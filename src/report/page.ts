@@ -40,7 +40,9 @@ th { border-bottom: 1px solid; font-weight: 600; }
 tbody tr:hover { background: #f3f5f8; }
 td code { white-space: normal; overflow-wrap: anywhere; font-size: .8rem; }
 td p { margin: 0; white-space: normal; }
-td b { padding: 1px 5px; border-radius: 4px; font-weight: 600; }
+.mean { padding: 1px 5px; border-radius: 4px; }
+.mean.good, .mean.bad { font-weight: 600; }
+.margin { display: inline-block; min-width: 4.2em; text-align: left; }
 small { color: #5b6676; }
 summary { cursor: pointer; color: #5b6676; margin-top: 10px; }
 button, select { font: inherit; color: inherit; background: #fff; border: 1px solid #c3cad4; border-radius: 6px; padding: 3px 10px; cursor: pointer; }

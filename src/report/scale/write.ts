@@ -1,12 +1,12 @@
 import type { ScaleResult, ScaleRow } from "../../study/sweep/scale/result.js";
 import { type ChartSpec, chart, quantity, seriesColor } from "../chart.js";
 import { curveLayers, estimateRow, logAxis, withInterval } from "../estimates.js";
-import { counted, html, type Markup, numeral, section, table } from "../html.js";
+import { counted, type Markup, numeral, section, table } from "../html.js";
 import { writePage } from "../page.js";
 
 const ACTIVITIES = ["busy", "blocked", "idle"] as const;
 
-const costOf = ({ moveCostUs }: ScaleRow): string => `${numeral(moveCostUs)} µs`;
+const costOf = ({ moveCostUs }: ScaleRow): string => `${moveCostUs} µs`;
 
 export async function writeScaleReport(result: ScaleResult, path: string): Promise<void> {
   const { protocol, policy, graph, nodes, seed, repeats, warmups, converged, machine, rows } = result;
@@ -28,8 +28,8 @@ export async function writeScaleReport(result: ScaleResult, path: string): Promi
         section(
           "Time to converge against workers",
           "Means with 95% confidence, by the time spent in each move. The dashed line is perfect speed-up" +
-            (isOversubscribed ? ", which ends where the cores do." : "."),
-          html`<div class="row">${await speedCharts(result)}</div>`,
+            (isOversubscribed ? ", which levels off where the cores run out." : "."),
+          await speedChart(result),
         ),
         section(
           "Where the workers' time went",
@@ -42,7 +42,7 @@ export async function writeScaleReport(result: ScaleResult, path: string): Promi
   });
 }
 
-function speedCharts({ rows, machine }: ScaleResult): Promise<Markup[]> {
+function speedChart({ rows, machine }: ScaleResult): Promise<Markup> {
   const workers = [...new Set(rows.map((row) => row.workers))].sort((one, other) => one - other);
   const most = workers[workers.length - 1];
   const x = quantity("x", "workers", {
@@ -50,8 +50,12 @@ function speedCharts({ rows, machine }: ScaleResult): Promise<Markup[]> {
     axis: { values: workers, format: "d", grid: false },
   });
   const encoding = { x, color: seriesColor([...new Set(rows.map(costOf))], { title: "Move cost" }) };
-  const plot = (title: string, values: ChartSpec[], layer: ChartSpec[], under: ChartSpec[] = []): Promise<Markup> =>
-    chart(title, { title, width: 380, height: 280, layer: [...under, { data: { values }, encoding, layer }] });
+  const plot = (title: string, values: ChartSpec[], layer: ChartSpec[], under: ChartSpec[] = []): ChartSpec => ({
+    title,
+    width: 400,
+    height: 280,
+    layer: [...under, { data: { values }, encoding, layer }],
+  });
   const ideal = [1, Math.min(most, machine.cores), most].map((count) => ({
     x: count,
     y: Math.min(count, machine.cores),
@@ -67,10 +71,11 @@ function speedCharts({ rows, machine }: ScaleResult): Promise<Markup[]> {
   const times = rows.flatMap((row) =>
     row.seconds ? [estimateRow(costOf(row), row.workers, row.seconds.mean, row.seconds.meanInterval)] : [],
   );
-  return Promise.all([
+  const hconcat = [
     plot("Speed-up", speedUps, curveLayers("times as fast as one worker"), [idealLine]),
     plot("Time to converge", times, curveLayers("seconds (log scale)", logAxis(times.map(({ y }) => y as number)))),
-  ]);
+  ];
+  return chart("Speed-up", { hconcat, spacing: 36 });
 }
 
 function sharesChart(rows: readonly ScaleRow[]): Promise<Markup> {

@@ -17,7 +17,7 @@ export async function distributionSection(summary: SweepSummary, label: Labeller
   );
   const charts = await Promise.all(
     scenarios.map((scenario) =>
-      boxPlot(summary, scenario, label(scenario.graph, scenario), scenarios.length > 4 ? 215 : 400),
+      boxPlot(summary, scenario, label(scenario.graph, scenario), scenarios.length > 2 ? 240 : 410),
     ),
   );
   return section(

@@ -14,17 +14,18 @@ const DASHES = [
 ];
 const SHAPES = ["circle", "cross", "triangle-up", "diamond", "square"];
 
-/** The ACP paper's formulas as lines, and what the algorithms really send as points. */
-export async function figure3Section(rows: readonly Figure3Row[]): Promise<Markup> {
+/** The ACP paper's formulas as lines, and what the algorithms really send as points. `colored` keep their colours. */
+export async function figure3Section(rows: readonly Figure3Row[], colored: readonly string[] = []): Promise<Markup> {
   const formulas = rows.flatMap((row) =>
     Object.entries(FORMULAS).map(([key, formula]) => ({ formula, x: row.nodes, y: row[key as keyof typeof FORMULAS] })),
   );
   const algorithms = Object.keys(rows[0].measured);
+  const domain = [...new Set([...colored, ...algorithms])];
   const panel = (title: string, count: "messages" | "controllerMessages"): ChartSpec => {
     const points = rows.flatMap(({ nodes, measured }) =>
       Object.entries(measured).map(([series, result]) => ({ series, x: nodes, y: result[count] })),
     );
-    const legend: ChartSpec = { title: "Measured" };
+    const legend: ChartSpec = { title: "Measured", values: algorithms };
     return {
       title,
       width: 360,
@@ -50,13 +51,13 @@ export async function figure3Section(rows: readonly Figure3Row[]): Promise<Marku
           data: { values: points },
           mark: { type: "point", opacity: 1, size: 48, strokeWidth: 1.4 },
           encoding: {
-            color: seriesColor(algorithms, legend),
+            color: seriesColor(domain, legend),
             shape: {
               field: "series",
               type: "nominal",
               title: null,
               legend,
-              scale: { domain: algorithms, range: SHAPES },
+              scale: { domain, range: SHAPES },
             },
           },
         },

@@ -1,7 +1,7 @@
 import type { SweepScenario, SweepSummary } from "../../study/sweep/summary.js";
-import { chart, seriesColor } from "../chart.js";
+import { type ChartSpec, chart, seriesColor } from "../chart.js";
 import { curveLayers, estimateRow, logAxis } from "../estimates.js";
-import { html, type Markup, section } from "../html.js";
+import { type Markup, section } from "../html.js";
 import { capped, groupedBy, type Labeller, metricTitle } from "./labels.js";
 
 const METRICS = ["messagesPerGrant", "controllerMessagesPerGrant", "waitMs.mean"];
@@ -24,9 +24,9 @@ export async function loadSection(summary: SweepSummary, label: Labeller): Promi
     groupedBy(byLoad, ({ graph, params }) => label(graph, { params })),
     MAX_GRAPHS,
   );
-  const rows = graphs.map(async ([graph, scenarios]) => {
-    const charts = METRICS.map((metric) => loadChart(summary, graph, capped(scenarios, MAX_LOADS)[0], metric));
-    return html`<div class="row">${await Promise.all(charts)}</div>`;
+  const rows = graphs.map(([graph, scenarios]) => {
+    const hconcat = METRICS.map((metric) => loadPanel(summary, capped(scenarios, MAX_LOADS)[0], metric));
+    return chart(`Cost against load on ${graph}`, { title: graph, hconcat, spacing: 28 });
   });
   return section(
     "Cost against load",
@@ -35,12 +35,7 @@ export async function loadSection(summary: SweepSummary, label: Labeller): Promi
   );
 }
 
-function loadChart(
-  { contenders }: SweepSummary,
-  graph: string,
-  scenarios: readonly SweepScenario[],
-  metric: string,
-): Promise<Markup> {
+function loadPanel({ contenders }: SweepSummary, scenarios: readonly SweepScenario[], metric: string): ChartSpec {
   const values = scenarios.flatMap(({ load = "", cells }) =>
     cells.flatMap(({ contender, metrics: { [metric]: found } }) =>
       found ? [estimateRow(contender, load, found.mean, found.meanInterval)] : [],
@@ -48,10 +43,9 @@ function loadChart(
   );
   const means = values.map(({ y }) => y as number);
   const isWide = Math.min(...means) > 0 && Math.max(...means) > 30 * Math.min(...means);
-  return chart(`${metricTitle(metric)} on ${graph}`, {
-    title: graph,
-    width: 280,
-    height: 200,
+  return {
+    width: 250,
+    height: 230,
     data: { values },
     encoding: {
       x: {
@@ -61,8 +55,8 @@ function loadChart(
         scale: { domain: scenarios.map(({ load }) => load) },
         axis: { labelAngle: scenarios.length > 6 ? -40 : 0 },
       },
-      color: seriesColor(contenders, { orient: "bottom", offset: 6, columns: 3 }),
+      color: seriesColor(contenders),
     },
     layer: curveLayers(metricTitle(metric), isWide ? logAxis(means) : {}),
-  });
+  };
 }

@@ -3,7 +3,6 @@ import { withInterval } from "../estimates.js";
 import { type Content, html, type Markup, numeral, section, table } from "../html.js";
 import { capped, contenderNoun, type Labeller, metricTitle } from "./labels.js";
 
-const SIGNIFICANCE = 0.05;
 const MAX_CELLS = 1500;
 const MAX_FAILURES = 200;
 
@@ -15,11 +14,9 @@ function againstBest({ cells, comparisons }: SweepScenario, { contender }: Sweep
   return comparisons.find(({ first, second }) => first === contender && second === cells[0].contender);
 }
 
-/** The best, and any that the trials cannot tell from it. */
-function isAmongBest(scenario: SweepScenario, cell: SweepCell): boolean {
-  const [best] = scenario.cells;
-  if (cell.rank === null || cell.succeeded < best.succeeded) return false;
-  return cell.rank === 1 || (againstBest(scenario, cell)?.adjustedP ?? 0) >= SIGNIFICANCE;
+function isLevelWithBest(scenario: SweepScenario, cell: SweepCell): boolean {
+  const interval = againstBest(scenario, cell)?.difference.interval;
+  return cell.succeeded === scenario.cells[0].succeeded && !!interval && interval.low <= 0 && interval.high >= 0;
 }
 
 export function rankingSection(summary: SweepSummary, label: Labeller): Markup {
@@ -29,18 +26,19 @@ export function rankingSection(summary: SweepSummary, label: Labeller): Markup {
     const cell = scenario.cells.find((candidate) => candidate.contender === contender);
     if (!cell) return "–";
     const values = cell.metrics[metric];
-    const mean = isAmongBest(scenario, cell)
-      ? html`<b class="good">${numeral(values?.mean)}</b>`
-      : numeral(values?.mean);
-    const margin =
-      values?.meanInterval &&
-      html` <small>±${numeral(Number((values.meanInterval.high - values.mean).toPrecision(2)))}</small>`;
-    return [mean, margin, failedTrials(cell) > 0 && html`<br><b class="bad">${numeral(failedTrials(cell))} failed</b>`];
+    const text = `${cell.rank !== 1 && isLevelWithBest(scenario, cell) ? "≈ " : ""}${numeral(values?.mean)}`;
+    const mean = html`<span class="mean${cell.rank === 1 && " good"}">${text}</span>`;
+    const margin = html`<small class="margin">${values?.meanInterval && `±${numeral(values.meanInterval.high - values.mean)}`}</small>`;
+    return [
+      mean,
+      margin,
+      failedTrials(cell) > 0 && html`<br><span class="mean bad">${numeral(failedTrials(cell))} failed</span>`,
+    ];
   };
   return section(
     "Ranking",
     `Mean ${metricTitle(metric)} over the trials that succeeded, with 95% confidence; ${better} is better. Green marks the best ` +
-      `${contenderNoun(summary)}, and any that paired trials cannot tell from it. Failures rank behind any mean.${omission}`,
+      `${contenderNoun(summary)}, and ≈ any whose paired difference from it may be zero. Failures rank behind any mean.${omission}`,
     table(scenarios, [
       { title: "Graph", cell: (scenario) => label(scenario.graph, scenario), isText: true },
       ...contenders.map((contender) => ({

@@ -11,7 +11,7 @@ import { comparisonSection, failureSection, rankingSection, statisticsSection } 
 
 async function floorSections(summary: SweepSummary, label: Labeller): Promise<Markup[]> {
   const { figure3 } = await import("../../study/floor/figure3.js");
-  return [await loadSection(summary, label), await figure3Section(await figure3())];
+  return [await loadSection(summary, label), await figure3Section(await figure3(), summary.contenders)];
 }
 
 /** Every section caps what it shows, so that the page stays small whatever the grid. */
