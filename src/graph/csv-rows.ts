@@ -4,7 +4,7 @@ import { CsvError, parse } from "csv-parse";
 import { lineAt, Malformed, onLine } from "./malformed.js";
 
 /** Cells have no trailing empty ones, and a row with no others is never visited. */
-export type RowVisitor = (cells: string[], line: number) => void;
+type RowVisitor = (cells: string[], line: number) => void;
 
 const CHUNK_BYTES = 1 << 16;
 const MAX_ROW_BYTES = 1 << 24;

@@ -4,7 +4,7 @@ import { html, Markup } from "./html.js";
 import { FONT } from "./page.js";
 
 /** Okabe and Ito's colours, which stay distinct to colour-blind readers, and three more. */
-export const PALETTE = [
+const PALETTE = [
   "#0072b2",
   "#d55e00",
   "#009e73",

@@ -2,7 +2,7 @@ import { lineAt, Malformed, onLine } from "../malformed.js";
 import { quoted } from "../names.js";
 
 /** Groups within groups, in any format but Newick, whose nesting is the tree itself. */
-export const MAX_NESTING = 500;
+const MAX_NESTING = 500;
 
 export function checkNesting(depth: number): void {
   if (depth > MAX_NESTING) throw new Malformed(`groups may nest up to ${MAX_NESTING} deep`, undefined, "LIMIT");

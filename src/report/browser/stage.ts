@@ -67,7 +67,7 @@ export class Stage {
 
   private build(scene: Scene): void {
     const { world, reel } = this;
-    const { points, radius, radii, names, nameLength } = scene;
+    const { points, radius, radii } = scene;
     this.scene = scene;
     world.replaceChildren();
     this.legend.replaceChildren();
@@ -101,18 +101,26 @@ export class Stage {
         shown: "",
       };
     });
-    if (nameLength === 0) return;
-    const outline = {
-      stroke: "#fff",
-      "stroke-width": 3,
-      "stroke-linejoin": "round",
-      "paint-order": "stroke",
-    };
-    const labels = addSvg(world, "g", { "font-size": 10, fill: COLORS.muted, "pointer-events": "none", ...outline });
+    if (scene.nameLength > 0) this.buildNames(scene);
+  }
+
+  private buildNames({ names, nameLength, edges, points, radii }: Scene): void {
+    const outline = { stroke: "#fff", "stroke-width": 2.5, "stroke-linejoin": "round", "paint-order": "stroke" };
+    const labels = addSvg(this.world, "g", {
+      "font-size": 10,
+      fill: COLORS.muted,
+      "pointer-events": "none",
+      ...outline,
+    });
+    const upright = edges.filter(([one, other]) => Math.abs(points[one][0] - points[other][0]) < radii[one]);
+    const aboveEdges = new Set(upright.map(([one, other]) => (points[one][1] < points[other][1] ? one : other)));
     for (const [node, [x, y]] of points.entries()) {
       const characters = [...names[node]];
       const label = characters.length > nameLength ? `${characters.slice(0, nameLength - 1).join("")}…` : names[node];
-      addSvg(labels, "text", { x, y: y + radii[node] + 12 }, label);
+      // A short name steps aside for an edge that runs straight down.
+      const isAside = aboveEdges.has(node) && 2 * characters.length + 2 <= nameLength;
+      const place = isAside ? { x: x + 6, "text-anchor": "start" } : { x, "text-anchor": "middle" };
+      addSvg(labels, "text", { ...place, y: y + radii[node] + 11 }, label);
     }
   }
 

@@ -19,7 +19,7 @@ export function contenderNoun({ kind }: SweepSummary): string {
 
 export type Labeller = (graph: string, conditions: Pick<Conditions, "params" | "init" | "load">) => string;
 
-export function settingsOf({ params, init, load }: Pick<Conditions, "params" | "init" | "load">): string[] {
+function settingsOf({ params, init, load }: Pick<Conditions, "params" | "init" | "load">): string[] {
   const settings = Object.entries(params).map(([name, value]) => `${name}=${value}`);
   return [...settings, ...(init ? [`${init} start`] : []), ...(load ? [`load ${load}`] : [])];
 }
