@@ -4,6 +4,7 @@ import { loadGraph } from "../../graph/load.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
 import { fixedTreeConfig } from "../../protocols/acp/config.js";
 import { chooseSeed } from "../../random.js";
+import { breadthFirstOrder } from "../../runtime/actors/threads/placement.js";
 import { checkDelay, longestDelay } from "../../runtime/actors/virtual/delay.js";
 import { shared } from "../../shared-memory.js";
 import { type ClientConfig, TALLIES } from "./client.js";
@@ -26,19 +27,17 @@ export interface Trial {
 
 /** The default number of grants is cut to what about this many messages buy. */
 const MESSAGE_BUDGET = 5_000_000;
+/** What a grant costs beside its messages, in the same unit. */
+const GRANT_COST = 8;
 const SESSION_GRANTS = 5000;
 const MAX_CLIENTS = 5_000_000;
 
-export function depthsFrom({ nodes, offsets, targets }: Graph, root: number): Int32Array {
-  const depths = new Int32Array(nodes);
-  const queue = new Int32Array(nodes).fill(root, 0, 1);
-  for (let head = 0, tail = 1; head < tail; head++) {
-    const node = queue[head];
+export function depthsFrom(tree: Graph, root: number): Int32Array {
+  const { nodes, offsets, targets } = tree;
+  const depths = new Int32Array(nodes).fill(-1).fill(0, root, root + 1);
+  for (const node of breadthFirstOrder(tree, root)) {
     for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) {
-      const next = targets[edge];
-      if (next === root || depths[next] > 0) continue;
-      depths[next] = depths[node] + 1;
-      queue[tail++] = next;
+      if (depths[targets[edge]] < 0) depths[targets[edge]] = depths[node] + 1;
     }
   }
   return depths;
@@ -59,7 +58,7 @@ function defaultGrants(options: FloorOptions, clients: number, depths: Int32Arra
   if (load === "burst") return clients;
   if (needsSession(options)) return SESSION_GRANTS;
   const meanDepth = depths.reduce((sum, depth) => sum + depth, 0) / depths.length;
-  const cost = load === "saturated" && algorithm !== "central" ? 2 : 1 + 3 * meanDepth;
+  const cost = GRANT_COST + (load === "saturated" && algorithm !== "central" ? 2 : 3 * meanDepth);
   // On threads a hold, a wait for the next request and a wait for quiet are real time: aim for two seconds of them.
   const realMs = holdMs + (typeof load === "number" ? 1 / load : load === "light" ? 0.5 : 0);
   const affordable = Math.min(MESSAGE_BUDGET / cost, workers === undefined ? Number.POSITIVE_INFINITY : 2000 / realMs);

@@ -128,7 +128,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   async states(): Promise<State[]> {
     await this.idle();
     const bySlot = (await Promise.all(this.jobs.map((job) => job.states(0, this.graph.nodes)))).flat();
-    return Array.from(this.plan.slots, (slot) => bySlot[slot] as State);
+    return Array.from(this.plan.layout.slots, (slot) => bySlot[slot] as State);
   }
 
   /** Ends the run, idle or not, and gives its threads back. It rejects with a failure that nothing else has reported. */
@@ -158,7 +158,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   }
 
   private slotOf(id: number): number {
-    return this.plan.slots[checkInteger("an actor's id", id, 0, this.graph.nodes - 1)];
+    return this.plan.layout.slots[checkInteger("an actor's id", id, 0, this.graph.nodes - 1)];
   }
 
   private checkOpen(): void {

@@ -1,6 +1,6 @@
+import { type Layout, portTo } from "../../../graph/layout.js";
 import { shardOf } from "../../../graph/partition.js";
 import type { ActorContext } from "../../../model/actor.js";
-import { GraphPlace } from "../../../model/actor-place.js";
 import type { Router } from "../../router/router.js";
 import { Draws } from "../draws.js";
 import { EventQueue } from "../event-queue.js";
@@ -12,7 +12,7 @@ import type { ShardPlan } from "./plan.js";
 import { EVENT, MAIL } from "./records.js";
 
 /** The context that a shard's handlers get. Its effects go to the shard's mailbox, links and timers. */
-export class ShardContext extends GraphPlace implements ActorContext {
+export class ShardContext implements ActorContext {
   readonly config: unknown;
   readonly incarnations = new Map<number, number>();
   readonly timers = new TimerTable();
@@ -20,7 +20,13 @@ export class ShardContext extends GraphPlace implements ActorContext {
   /** By shard. */
   readonly encoders: Encoder[];
   readonly toMain: Encoder;
+  id = 0;
   remoteMessages = 0;
+  private slot = 0;
+  private readonly layout: Layout;
+  private readonly offsets: Int32Array;
+  private readonly targets: Int32Array;
+  private readonly order: Int32Array;
   private readonly mailbox: Mailbox;
   private readonly slots: Int32Array;
   private readonly bounds: Int32Array;
@@ -29,16 +35,38 @@ export class ShardContext extends GraphPlace implements ActorContext {
   private readonly draws: Draws;
 
   constructor(plan: ShardPlan, shard: number, mailbox: Mailbox, router: Router) {
-    super(plan.graph);
     this.config = plan.config;
     this.mailbox = mailbox;
-    this.slots = plan.slots;
+    this.layout = plan.layout;
+    this.offsets = plan.layout.offsets;
+    this.targets = plan.layout.targets;
+    this.order = plan.layout.order;
+    this.slots = plan.layout.slots;
     this.bounds = plan.bounds;
     this.first = plan.bounds[shard];
     this.count = plan.bounds[shard + 1] - this.first;
     this.encoders = router.to.map((link) => new Encoder(link));
     this.toMain = this.encoders[plan.router.shards - 1];
     this.draws = new Draws(plan.seed, `actors of shard ${shard}`);
+  }
+
+  /** Makes it the context of the actor at a place in the shard. */
+  enter(place: number): void {
+    this.slot = this.first + place;
+    this.id = this.order[this.slot];
+  }
+
+  get degree(): number {
+    return this.offsets[this.slot + 1] - this.offsets[this.slot];
+  }
+
+  neighbour(port: number): number {
+    if (!(port >= 0 && port < this.degree)) throw new RangeError(`it has no port ${port}`);
+    return this.order[this.targets[this.offsets[this.slot] + port]];
+  }
+
+  portOf(id: number): number {
+    return id >= 0 && id < this.slots.length ? portTo(this.layout, this.slot, this.slots[id]) : -1;
   }
 
   get incarnation(): number {

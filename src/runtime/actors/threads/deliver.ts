@@ -7,7 +7,6 @@ export interface DeliverySite {
   readonly context: ShardContext;
   /** By place in the shard. */
   readonly states: unknown[];
-  readonly ids: Int32Array;
   /** Whether any actor has been stopped. */
   readonly troubled: boolean;
   /** Messages taken from the mailbox so far. */
@@ -19,7 +18,7 @@ export interface DeliverySite {
 /** Builds the hot loop of one actor definition; run it through `isolate`. The loop returns how much mail it handled. */
 export function compileDelivery({ onMessage }: DefinedActor): (site: DeliverySite, most: number) => number {
   return (site: DeliverySite, most: number): number => {
-    const { mailbox, context, states, ids, troubled } = site;
+    const { mailbox, context, states, troubled } = site;
     let count = 0;
     try {
       while (count < most && mailbox.head !== mailbox.tail) {
@@ -29,7 +28,7 @@ export function compileDelivery({ onMessage }: DefinedActor): (site: DeliverySit
         const payload = payloads[head];
         payloads[head] = undefined;
         mailbox.head = (head + 1) & mailbox.mask;
-        context.id = ids[place];
+        context.enter(place);
         count++;
         if (from < 0 || troubled) site.dispatch(place, from, payload);
         else onMessage(states[place], payload, from, context);

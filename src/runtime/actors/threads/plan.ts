@@ -1,4 +1,5 @@
 import type { Graph } from "../../../graph/graph.js";
+import type { Partition } from "../../../graph/partition.js";
 import type { RouterPlan } from "../../router/router.js";
 
 /** What becomes of an actor that throws: the whole run fails, it stays stopped, or it starts afresh. */
@@ -8,14 +9,10 @@ export type Supervision = "fail" | "stop" | "restart";
 export type ActorModule = { readonly path: string } | { readonly builtIn: string };
 
 /** All that a worker needs to host its shard. The main thread is the router's last shard. */
-export interface ShardPlan {
+export interface ShardPlan extends Partition {
   readonly module: ActorModule;
   readonly config: unknown;
   readonly graph: Graph;
-  /** The slot of each id, and the id in each slot. Shard `s` has the slots from `bounds[s]` up to `bounds[s + 1]`. */
-  readonly slots: Int32Array;
-  readonly order: Int32Array;
-  readonly bounds: Int32Array;
   readonly router: RouterPlan;
   readonly seed: number;
   readonly supervision: Supervision;

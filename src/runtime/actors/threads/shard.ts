@@ -31,7 +31,7 @@ export class Shard implements Receiver, DeliverySite {
   readonly mailbox = new Mailbox(() => this.measure());
   readonly context: ShardContext;
   readonly states: unknown[] = [];
-  readonly ids: Int32Array;
+  private readonly ids: Int32Array;
   troubled = false;
   handled = 0;
   private readonly plan: ShardPlan;
@@ -60,7 +60,7 @@ export class Shard implements Receiver, DeliverySite {
     this.decoders = this.router.to.map(() => new Decoder());
     this.context = new ShardContext(plan, shard, this.mailbox, this.router);
     this.first = plan.bounds[shard];
-    this.ids = plan.order.subarray(this.first, plan.bounds[shard + 1]);
+    this.ids = plan.layout.order.subarray(this.first, plan.bounds[shard + 1]);
     for (let place = 0; place < this.ids.length; place++) this.initialize(place);
   }
 
@@ -136,7 +136,7 @@ export class Shard implements Receiver, DeliverySite {
   private startSome(): number {
     const from = this.started;
     while (this.started < this.ids.length && this.started - from < this.batch) {
-      this.context.id = this.ids[this.started];
+      this.context.enter(this.started);
       this.actor.onStart(this.states[this.started++], this.context);
     }
     return this.started - from;
@@ -151,8 +151,9 @@ export class Shard implements Receiver, DeliverySite {
       const id = alarms.to(slot);
       const timer = alarms.free(slot) as string;
       if (!timers.take(id, timer, slot)) continue;
-      context.id = id;
-      this.actor.onTimer(this.states[this.plan.slots[id] - this.first], timer, context);
+      const place = this.plan.layout.slots[id] - this.first;
+      context.enter(place);
+      this.actor.onTimer(this.states[place], timer, context);
     }
     return count;
   }
@@ -200,7 +201,7 @@ export class Shard implements Receiver, DeliverySite {
   }
 
   private initialize(place: number): void {
-    this.context.id = this.ids[place];
+    this.context.enter(place);
     try {
       this.states[place] = this.actor.init(this.context);
     } catch (cause) {
@@ -215,7 +216,7 @@ export class Shard implements Receiver, DeliverySite {
   private supervise(cause: unknown): void {
     const { context } = this;
     const { id, incarnation } = context;
-    const { supervision, maxRestarts, slots } = this.plan;
+    const { supervision, maxRestarts, layout } = this.plan;
     if (supervision === "fail" || (supervision === "restart" && incarnation >= maxRestarts)) throw this.failure(cause);
     context.toMain.send(FAILURE, id, 0, packError(cause));
     context.timers.clearAll(id);
@@ -224,7 +225,7 @@ export class Shard implements Receiver, DeliverySite {
       this.troubled = true;
       return;
     }
-    const place = slots[id] - this.first;
+    const place = layout.slots[id] - this.first;
     context.incarnations.set(id, incarnation + 1);
     this.initialize(place);
     for (let port = 0; port < context.degree; port++) context.post(context.neighbour(port), LINK_RESET, id);

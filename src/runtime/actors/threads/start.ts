@@ -1,15 +1,13 @@
 import { availableParallelism } from "node:os";
 import { CoppiceError, checkInteger } from "../../../errors.js";
-import type { Graph } from "../../../graph/graph.js";
 import { type GraphSource, loadGraph } from "../../../graph/load.js";
-import { partitionSubtrees, shardOf } from "../../../graph/partition.js";
 import type { ActorTypes } from "../../../model/actor.js";
 import { chooseSeed } from "../../../random.js";
-import { shared } from "../../../shared-memory.js";
 import { planRouter } from "../../router/router.js";
 import { defaultPool, type WorkerPool } from "../../threads/pool.js";
 import { ActorRun } from "./actor-run.js";
-import type { ActorModule, ShardPlan, Supervision } from "./plan.js";
+import { placeActors } from "./placement.js";
+import type { ActorModule, Supervision } from "./plan.js";
 
 /** Any actor may send to any other, so every pair of shards has a link. */
 const MAX_SHARDS = 64;
@@ -32,20 +30,6 @@ export interface ActorRunOptions<Types extends ActorTypes = ActorTypes> {
   readonly pool?: WorkerPool;
 }
 
-/** Shards are subtrees. Within one, actors keep their node order. */
-function assignSlots(graph: Graph, workers: number): Pick<ShardPlan, "slots" | "order" | "bounds"> {
-  const slots = shared(Int32Array, graph.nodes);
-  const order = shared(Int32Array, graph.nodes);
-  const partition = workers > 1 ? partitionSubtrees(graph, workers) : undefined;
-  const bounds = partition?.bounds ?? Int32Array.of(0, graph.nodes);
-  const free = bounds.slice();
-  for (let id = 0; id < graph.nodes; id++) {
-    slots[id] = free[partition ? shardOf(bounds, partition.layout.slots[id]) : 0]++;
-    order[slots[id]] = id;
-  }
-  return { slots, order, bounds };
-}
-
 export async function startActorRun<State, Types extends ActorTypes>(
   module: ActorModule,
   options: ActorRunOptions<Types>,
@@ -64,5 +48,5 @@ export async function startActorRun<State, Types extends ActorTypes>(
   for (let one = 0; one < workers; one++) for (let other = one + 1; other <= workers; other++) pairs.push([one, other]);
   const router = planRouter(workers + 1, pairs);
   const settings = { module, config, graph, seed, supervision, maxRestarts, mailBudgetMb };
-  return new ActorRun<State, Types>({ ...settings, ...assignSlots(graph, workers), router }, pool, signal).open();
+  return new ActorRun<State, Types>({ ...settings, ...placeActors(graph, workers), router }, pool, signal).open();
 }
