@@ -4,10 +4,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { generateGraph } from "#internal/graph/generators.js";
+import { generateGraph } from "#internal/graph/generators";
 import { type Contender, compare, target } from "./support/compare.js";
 
-const cli = fileURLToPath(import.meta.resolve("#internal/cli/main.js"));
+const cli = fileURLToPath(import.meta.resolve("#internal/cli/main"));
 const election = [cli, "run", "election", "--json", "--graph"];
 const node = (...args: string[]): string => execFileSync(process.execPath, args, { encoding: "utf8" });
 const timed =

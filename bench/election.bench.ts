@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { run } from "coppice";
-import { generateGraph } from "#internal/graph/generators.js";
+import { generateGraph } from "#internal/graph/generators";
 import { running } from "./rules/contenders.js";
 import { plainElection, randomLevels, renumber } from "./rules/plain-loop.js";
 import { type Contender, compare, target } from "./support/compare.js";

@@ -1,4 +1,4 @@
-import { generateGraph } from "#internal/graph/generators.js";
+import { generateGraph } from "#internal/graph/generators";
 import { running } from "./rules/contenders.js";
 import { compare, target } from "./support/compare.js";
 
