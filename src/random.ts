@@ -1,5 +1,4 @@
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
-import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plusFromState } from "pure-rand/generator/xoroshiro128plus";
 import type { RandomGenerator } from "pure-rand/types/RandomGenerator";
 import { checkInteger } from "./errors.js";
@@ -40,7 +39,13 @@ export class Random {
 
   /** Exactly uniform over 0 to `bound - 1`. */
   below(bound: number): number {
-    return uniformInt(this.generator, 0, bound - 1);
+    if (!(bound >= 1 && bound <= 2 ** 31)) throw new RangeError(`a draw's bound must be from 1 to 2^31, not ${bound}`);
+    // pure-rand's uniformInt divides in floating point, which took half of a move under the random policy.
+    for (;;) {
+      const bits = this.generator.next() >>> 1;
+      const value = bits % bound;
+      if (bits - value <= 2 ** 31 - bound) return value;
+    }
   }
 
   /** Uniform over [0, 1). */

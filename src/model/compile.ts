@@ -237,7 +237,12 @@ export function compileMachine(
     }
 
     potential(slot: number): number {
-      return protocol.potential?.(this.view(slot)) ?? 0;
+      const { node, offsets } = this;
+      node.$slot = slot;
+      node.$first = offsets[slot];
+      node.degree = offsets[slot + 1] - node.$first;
+      load(node, this.scratch, node.$state, slot * width);
+      return protocol.potential?.(node) ?? 0;
     }
 
     view(slot: number): Node {

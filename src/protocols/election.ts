@@ -47,7 +47,8 @@ export const election: Protocol = defineProtocol({
 
   legitimate: (system) => system.every(isSettled),
   property: (system) => system.count(isStrictlyMaximal) === 1,
-  potential: (node) => (isSettled(node) ? 0 : 1),
+  // An unsettled node can make more moves the further it has to climb, and a leaf's reset can unsettle many.
+  potential: (node) => (isSettled(node) ? 0 : node.degree === 1 ? 2 * node.params.C : node.params.C - node.level),
   pointers: { parent },
   outputs: {
     leader(system) {

@@ -8,7 +8,7 @@ import { Tracker } from "../tracker.js";
 
 /**
  * Looks at a node's whole neighbourhood after each move, for what laziness cannot give: a policy's exact candidates,
- * rounds, and the first legitimate state of a protocol that never falls silent. With offers, it is the scheduler too.
+ * and the first legitimate state of a protocol that never falls silent. With offers, it is the scheduler too.
  */
 export class ExactTracking implements Observer, LazyScheduler {
   readonly tracker: Tracker;

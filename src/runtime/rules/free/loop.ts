@@ -79,15 +79,19 @@ function compileBurst(width: number, plain: boolean, woken: number, parked: numb
   };
 }
 
-const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<unknown, Burst>>>();
+const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<string, Burst>>>();
 
-/** Each protocol, policy and kind of observer has a loop of its own, into which the JIT compiler inlines them. */
-export function burstFor({ machine: { protocol, setup }, observer }: Core, policy: Policy): Burst {
-  const byPolicy = bursts.get(protocol) ?? new WeakMap<Policy, Map<unknown, Burst>>();
-  const byObserver = byPolicy.get(policy) ?? new Map<unknown, Burst>();
-  const kind = observer?.constructor;
+/** Each protocol, policy and set of features has a loop of its own, into which the JIT compiler inlines them. */
+export function burstFor(
+  { machine: { protocol, setup }, observer }: Core,
+  policy: Policy,
+  countsRounds: boolean,
+): Burst {
+  const byPolicy = bursts.get(protocol) ?? new WeakMap<Policy, Map<string, Burst>>();
+  const byKind = byPolicy.get(policy) ?? new Map<string, Burst>();
+  const kind = `${observer?.constructor.name} ${countsRounds}`;
   const burst =
-    byObserver.get(kind) ?? isolate(compileBurst)(setup.width, !observer && !protocol.randomized, WOKEN, PARKED, BUSY);
-  bursts.set(protocol, byPolicy.set(policy, byObserver.set(kind, burst)));
+    byKind.get(kind) ?? isolate(compileBurst)(setup.width, !observer && !protocol.randomized, WOKEN, PARKED, BUSY);
+  bursts.set(protocol, byPolicy.set(policy, byKind.set(kind, burst)));
   return burst;
 }

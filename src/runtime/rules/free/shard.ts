@@ -15,6 +15,7 @@ import { Allowance } from "./allowance.js";
 import { Border } from "./border.js";
 import { ExactTracking } from "./exact.js";
 import { BORDER, BUSY, type Burst, burstFor, type Core, NO_SLOT, WOKEN } from "./loop.js";
+import { RoundCounter } from "./round-counter.js";
 
 /** Picks between looks at the mail: a few microseconds' worth. */
 const BURST = 256;
@@ -49,6 +50,7 @@ class FreeShard {
   private readonly allowance: Allowance;
   private readonly border: Border | undefined;
   private readonly exact: ExactTracking | undefined;
+  private readonly counter: RoundCounter | undefined;
   private readonly recorder: Recorder | undefined;
   private readonly ruleCounts: Float64Array;
   private readonly picks: number;
@@ -65,21 +67,24 @@ class FreeShard {
     this.policy = policy;
     this.leg = leg;
     this.shard = shard;
-    this.exact = offers || leg.rounds || !protocol.silent ? new ExactTracking(machine, offers, first, end) : undefined;
+    this.exact = offers || !protocol.silent ? new ExactTracking(machine, offers, first, end) : undefined;
     this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
+    const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
+    const scheduler = lazy
+      ? definition.create(new MachineContext(machine, policy, shard, end - first))
+      : (this.exact as LazyScheduler);
+    this.counter = leg.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
     this.core = {
       machine,
-      scheduler: lazy
-        ? definition.create(new MachineContext(machine, policy, shard, end - first))
-        : (this.exact as LazyScheduler),
+      scheduler: this.counter ?? scheduler,
       observer: observe(leg, this.recorder, this.exact),
-      flags: new Uint8Array(nodes).fill(WOKEN, first, end),
+      flags,
       offsets,
       targets,
       ruleCounts: new Int32Array(protocol.rules.length),
       finished: false,
     };
-    this.burst = burstFor(this.core, definition);
+    this.burst = burstFor(this.core, definition, this.counter !== undefined);
     this.router = new Router(leg.router, shard);
     this.allowance = new Allowance(leg.allowance);
     this.border =
@@ -106,7 +111,7 @@ class FreeShard {
       blockedMs: this.blockedMs,
       permitWaits: this.border?.waits ?? 0,
       steps: alone ? leg.board[0] : undefined,
-      rounds: alone && leg.rounds ? this.exact?.tracker.rounds : undefined,
+      rounds: alone && leg.rounds ? (this.counter ?? this.exact?.tracker)?.rounds : undefined,
     };
   }
 
