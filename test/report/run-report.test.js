@@ -173,7 +173,7 @@ pageTest("a forged trace plays as far as it is valid, and says so", async (open)
 test("a failure costs neither the trace nor an earlier report, and leaves nothing behind", async () => {
   await reported({ graph: "path:5" });
   const before = [trace, report].map((path) => readFileSync(path, "utf8"));
-  await fails(() => writeRunReport(trace, trace), "USAGE", /would overwrite the trace/);
+  await fails(() => writeRunReport(trace, trace), "USAGE", /named twice/);
   await fails(() => writeRunReport(scratch("cut.ndjson", before[0].split("\n")[0]), report), "BAD_FILE", /cut short/);
   let temporary;
   const refused = (path) => {

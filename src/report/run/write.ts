@@ -1,17 +1,13 @@
-import { existsSync, mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { type Draft, discardDraft, openDraft, publishDraft, withDraft, writeDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
+import { requireDistinctFiles } from "../../runtime/rules/job.js";
 import { type ReplayOptions, type ReplayResult, replay } from "../../runtime/trace/replay.js";
 import { pageText } from "../page.js";
 import { Recording } from "./recording.js";
 import { runPage } from "./run-page.js";
-
-function requireApart(trace: string, report: string): void {
-  const [one, other] = [trace, report].map((path) => (existsSync(path) ? realpathSync(path) : resolve(path)));
-  if (one === other) throw new CoppiceError("USAGE", `the report would overwrite the trace ${trace}`);
-}
 
 async function replayInto(draft: Draft, trace: string, options: ReplayOptions): Promise<ReplayResult> {
   const recording = new Recording();
@@ -26,7 +22,7 @@ export async function writeRunReport(
   report: string,
   options: ReplayOptions = {},
 ): Promise<ReplayResult> {
-  requireApart(trace, report);
+  requireDistinctFiles([report], [trace, options.protocol]);
   return withDraft(report, (draft) => replayInto(draft as Draft, trace, options));
 }
 
@@ -39,7 +35,7 @@ export async function withRunReport<Result>(
   options: ReplayOptions & { readonly trace?: string },
   work: (trace: string) => PromiseLike<Result>,
 ): Promise<Result> {
-  if (options.trace !== undefined) requireApart(options.trace, report);
+  requireDistinctFiles([report], [options.trace, options.protocol]);
   const old = options.trace === undefined ? undefined : statSync(options.trace, { throwIfNoEntry: false });
   if (old && !old.isFile())
     throw new CoppiceError("USAGE", `a report reads its trace back, so ${options.trace} must be a file`);
