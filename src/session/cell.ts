@@ -110,6 +110,8 @@ export class Cell {
     for (;;) {
       const { word } = this;
       if (word & (evenFresh ? HOLDERS : HOLDERS | FRESH)) return false;
+      // Between two queued requests the thread is running, and gives the token back itself without losing its place.
+      if ((word & FRESH) === 0 && this.waiting.some(Boolean)) return false;
       if (Atomics.compareExchange(this.page, this.at + WORD, word, word & ~(OPEN | FRESH)) === word) return true;
     }
   }

@@ -69,6 +69,11 @@ class Server {
     await this.start();
   }
 
+  /** For a server that is down: loses all that it had stored. */
+  wipe() {
+    rmSync(join(this.#folder, "jetstream"), { recursive: true });
+  }
+
   /** Kills the server and removes its storage. */
   async stop() {
     await this.kill();

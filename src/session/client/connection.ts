@@ -4,12 +4,14 @@ import { CoppiceError } from "../../errors.js";
 import type { AcpInput } from "../../protocols/acp/inputs.js";
 import { unpackError } from "../../runtime/threads/outcome.js";
 import { Cell } from "../cell.js";
+import type { FloorState } from "../floor-types.js";
 import type { Ask, FloorNews, ToMember, ToService } from "../messages.js";
 import type { MemberInfo } from "../types.js";
 import type { Desk, Line } from "./line.js";
 
 /** How long `close` waits for holders to heed their signals. */
 const CLOSE_GRACE_MS = 1000;
+const REPEAT_MS = 500;
 const LONGEST_PLAIN_NAME = 1024;
 
 export type NewsListener = (event: FloorNews, describe: (id: number) => MemberInfo) => void;
@@ -86,6 +88,17 @@ export class Connection implements Desk {
       this.calls.set(call, { resolve, reject });
       this.post(message(call));
     });
+  }
+
+  /** Asks the nearest member that has the token. Over NATS a question can be lost in a repair, so it is repeated. */
+  async query(resource: string): Promise<FloorState> {
+    let timer: NodeJS.Timeout | undefined;
+    const question = (query: number): ToService => {
+      const message: ToService = { type: "input", input: { type: "query", resource, query } };
+      timer = setInterval(() => this.post(message), REPEAT_MS);
+      return message;
+    };
+    return this.call<FloorState>(question).finally(() => clearInterval(timer));
   }
 
   answer(call: number, value: unknown): void {

@@ -20,7 +20,7 @@ const denials: Partial<Record<Ending, string>> = {
   moderator: "a moderator denied it",
   admission: "it was not admitted",
   role: "a listener may not ask for a floor",
-  limit: "too many requests are waiting",
+  limit: "too many names or requests are in use, or the session has run out of fences",
   left: "its member left the session",
 };
 

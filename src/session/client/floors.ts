@@ -147,8 +147,7 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
   }
 
   async query(name: string): Promise<FloorState> {
-    const resource = floorOf(name);
-    return this.#connection.call((query) => ({ type: "input", input: { type: "query", resource, query } }));
+    return this.#connection.query(floorOf(name));
   }
 
   watch(name: string, listener: (queue: FloorQueue) => void): () => void {

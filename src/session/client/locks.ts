@@ -74,12 +74,21 @@ export class LockManager implements Locks {
     signal?.throwIfAborted();
     let line = this.#lines.get(name);
     if (line && ifAvailable && isBlocked(line, mode)) return Promise.resolve(null).then(callback);
-    // A request that must not wait behind the member's others gets a line to itself.
-    if (steal || (ifAvailable && line?.waiting.first)) {
-      line = new Line(connection, resourceOf(LOCK, name), name, undefined, { steal: Boolean(steal) });
-    }
+    if (steal) return this.#steal(name, callback);
+    // A try must not wait behind the member's other readers, so it gets a line to itself.
+    if (ifAvailable && line?.waiting.first) line = new Line(connection, line.resource, name);
     line ??= new Line(connection, resourceOf(LOCK, name), name, this.#lines);
     return line.add(new Claim(line, mode, ifAvailable, signal, callback));
+  }
+
+  async #steal(name: string, callback: Parsed<LockOptions>["callback"]): Promise<unknown> {
+    const connection = this.#connection;
+    const resource = resourceOf(LOCK, name);
+    // An earlier request may be on its way to a free lock. It gets there before a question that follows it.
+    if (this.#lines.get(name)?.waiting.first) await connection.query(resource);
+    if (connection.ending) throw connection.ending;
+    const line = new Line(connection, resource, name, undefined, { steal: true });
+    return line.add(new Claim(line, "exclusive", false, undefined, callback));
   }
 
   /** Losing one lock is reported at once, through `onLoss`, but the rest stay held until the callback is done. */

@@ -1,12 +1,30 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Standing } from "../../protocols/acp/events.js";
 import type { FloorQueue, FloorStanding } from "../floor-types.js";
 import type { FloorNews } from "../messages.js";
 import type { MemberInfo } from "../types.js";
 import type { Connection } from "./connection.js";
 
+interface Listener {
+  readonly report: (queue: FloorQueue) => void;
+  reported: FloorQueue | undefined;
+}
+
 interface Watch {
-  readonly listeners: Set<{ readonly report: (queue: FloorQueue) => void }>;
-  latest?: FloorQueue;
+  readonly listeners: Set<Listener>;
+  latest: FloorQueue | undefined;
+  /** Whether the holder, if there is one, has been heard from. */
+  informed: boolean;
+}
+
+const RECHECK_MS = 20;
+
+function report(watch: Watch): void {
+  for (const listener of watch.listeners) {
+    if (!watch.informed || !watch.latest || listener.reported === watch.latest) continue;
+    listener.reported = watch.latest;
+    listener.report(watch.latest);
+  }
 }
 
 /** A member subscribes to a resource once, however many listeners it has. */
@@ -18,15 +36,13 @@ export class Watches {
     this.connection = connection;
   }
 
-  add(resource: string, report: (queue: FloorQueue) => void): () => void {
+  add(resource: string, onChange: (queue: FloorQueue) => void): () => void {
     const { connection, watches } = this;
-    const watch: Watch = watches.get(resource) ?? { listeners: new Set() };
-    if (connection.ending || !watches.has(resource)) connection.input({ type: "watch", resource });
-    const listener = { report };
-    watches.set(resource, watch);
+    if (connection.ending) throw connection.ending;
+    const watch = watches.get(resource) ?? this.subscribe(resource);
+    const listener: Listener = { report: onChange, reported: undefined };
     watch.listeners.add(listener);
-    const { latest } = watch;
-    if (latest) queueMicrotask(() => watch.listeners.has(listener) && watch.latest === latest && report(latest));
+    queueMicrotask(() => report(watch));
     return (): void => {
       if (!watch.listeners.delete(listener) || watch.listeners.size > 0) return;
       watches.delete(resource);
@@ -38,8 +54,28 @@ export class Watches {
     const watch = this.watches.get(resource);
     if (!watch) return;
     const standing = ({ member, mode, fence }: Standing): FloorStanding => ({ ...describe(member), mode, fence });
-    const queue = { held: held.map(standing), pending: pending.map(standing) };
-    watch.latest = queue;
-    for (const listener of [...watch.listeners]) if (watch.listeners.has(listener)) listener.report(queue);
+    watch.latest = { held: held.map(standing), pending: pending.map(standing) };
+    watch.informed ||= held.length > 0;
+    report(watch);
+  }
+
+  private subscribe(resource: string): Watch {
+    const watch: Watch = { listeners: new Set(), latest: undefined, informed: false };
+    this.watches.set(resource, watch);
+    this.connection.input({ type: "watch", resource });
+    this.inform(resource, watch);
+    return watch;
+  }
+
+  /** Members answer a new watcher one by one, so a view with no holder counts only once the token is known to be free. */
+  private async inform(resource: string, watch: Watch): Promise<void> {
+    while (!watch.informed && this.watches.get(resource) === watch) {
+      const answer = await this.connection.query(resource).catch(() => undefined);
+      if (!answer) return;
+      if (answer.state === "free")
+        Object.assign(watch, { informed: true, latest: watch.latest ?? { held: [], pending: [] } });
+      else await sleep(RECHECK_MS);
+    }
+    report(watch);
   }
 }

@@ -1,0 +1,99 @@
+// A member in a thread or process of its own, driven by the tests through support.js.
+import { parentPort } from "node:worker_threads";
+import { joinSession, openSession } from "coppice";
+
+const channel = parentPort ?? process;
+const send = (message) => (parentPort ? parentPort.postMessage(message) : process.send(message));
+const plain = ({ name, code, message }) => ({ name, code, message });
+const holds = new Map();
+let member;
+let answer;
+
+function ask(name, ...value) {
+  send({ ask: name, value });
+  return new Promise((resolve) => {
+    answer = resolve;
+  });
+}
+
+const actions = {
+  async join(where) {
+    member = await (where ? joinSession(where) : openSession());
+    return member.id;
+  },
+  invite: () => member.invite(),
+  close: () => member.close(),
+  /** Resolves to the fence, once the lock is held. */
+  hold(name, options = {}) {
+    return new Promise((resolve, reject) => {
+      const done = member.locks.request(name, options, ({ fence, signal }) => {
+        signal.onabort = () => send({ event: "signal", value: plain(signal.reason) });
+        resolve(fence);
+        return new Promise((release) => holds.set(name, { release, done }));
+      });
+      done.catch(reject);
+    });
+  },
+  release(name) {
+    holds.get(name).release();
+    return holds.get(name).done;
+  },
+  lead: (name) => new Promise((resolve) => member.lead(name, ({ fence }) => new Promise(() => resolve(fence)))),
+  touch: (name) => member.locks.request(name, ({ fence }) => fence),
+  /** Blocks the event loop until the word is set. `before` is an action to start first. */
+  async block(word, before, wait) {
+    const started = before && actions[before[0]](...before.slice(1));
+    if (wait) await started;
+    send({ event: "blocked" });
+    Atomics.wait(word, 0, 0);
+    return started;
+  },
+  /** Blocks inside the lock, for so long, and tells how the request ended. */
+  spin(name, forMs) {
+    return member.locks.request(name, () => {
+      send({ event: "blocked" });
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, forMs);
+    });
+  },
+  /** Increments a shared word without atomics, and logs who did. */
+  async race(name, words, log, times) {
+    for (let count = 0; count < times; count++) {
+      await member.locks.request(name, async ({ fence }) => {
+        const at = words[0];
+        await null;
+        log[2 * at] = member.id;
+        log[2 * at + 1] = fence;
+        words[0] = at + 1;
+      });
+    }
+  },
+  /** Increments the test's fenced counter until the member closes. */
+  async count() {
+    while (!member.signal.aborted) {
+      let update;
+      const increment = async ({ fence }) => {
+        const value = await ask("read", fence);
+        if (value !== null) await ask("write", fence, value + 1);
+      };
+      await member.locks
+        .request("counter", (lock) => {
+          update = increment(lock);
+          return update;
+        })
+        .catch(({ code }) => send({ event: "failed", value: code }));
+      await update;
+    }
+  },
+};
+
+channel.on("message", async ({ call, name, args, answer: value }) => {
+  if (!call) return answer(value);
+  try {
+    send({ call, value: await actions[name](...args) });
+  } catch (error) {
+    send({ call, error: plain(error) });
+  }
+  // Nothing but the member may keep this thread or process alive now.
+  if (name === "close") (parentPort ?? process.channel).unref();
+});
+if (!parentPort) process.on("disconnect", () => process.exit());

@@ -1,0 +1,193 @@
+// What locks have beyond the Web Locks API, within one thread.
+import { joinSession, openSession } from "coppice";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { fails } from "../support/errors.js";
+import { aborted, exitWhenDone, forever, hold, isFree, pendingCount, rejection, until } from "./support.js";
+
+let members = [];
+exitWhenDone(test);
+test.after.each(() => Promise.all(members.map((member) => member.close())));
+
+async function open(count, options) {
+  members = [await openSession(options)];
+  while (members.length < count) members.push(await joinSession(JSON.parse(JSON.stringify(members[0].invite()))));
+  return members;
+}
+
+const fenceOf = (member) => member.locks.request("a", ({ fence }) => fence);
+
+test("fences rise with every exclusive grant, through many ranges and hand-overs", async () => {
+  let last = 0;
+  let falls = 0;
+  const check = ({ fence }) => {
+    if (!(Number.isSafeInteger(fence) && fence > last)) falls++;
+    last = fence;
+  };
+  const work = async ({ locks }) => {
+    for (let count = 0; count < 10_000; count++) await locks.request("a", check);
+  };
+  await Promise.all((await open(3)).map(work));
+  await work(members[0]);
+  assert.is(falls, 0);
+});
+
+test("fences never outrun the clock, from which the next session starts", async () => {
+  const [member] = await open(1);
+  let last;
+  for (let count = 0; count < 300_000; count++) last = await fenceOf(member);
+  assert.ok(last <= (Date.now() + 10) * 1000, `${last / 1000 - Date.now()} ms ahead`);
+  await member.close();
+  assert.ok((await fenceOf((await open(1))[0])) > last);
+});
+
+test("a fence floor holds from a member's first grant, even of a token that is already out", async () => {
+  const [opener] = await open(1, { fenceFloor: 5e15 });
+  assert.ok((await fenceOf(opener)) > 5e15);
+  const reader = await hold(opener.locks, "a", { mode: "shared" });
+  const late = await joinSession(opener.invite(), { fenceFloor: 6e15 });
+  members.push(late);
+  const fence = fenceOf(late);
+  await reader.release();
+  assert.ok((await fence) > 6e15);
+});
+
+test("the last safe fence is given out, and then requests are refused", async () => {
+  const [member] = await open(1, { fenceFloor: Number.MAX_SAFE_INTEGER - 1 });
+  assert.is(await fenceOf(member), Number.MAX_SAFE_INTEGER);
+  await fails(() => fenceOf(member), "LIMIT", /fences/);
+});
+
+test("a holder that took its time does not overtake one who waits", async () => {
+  const [one, other] = await open(2);
+  const order = [];
+  let waiter;
+  await one.locks.request("a", async () => {
+    waiter = other.locks.request("a", () => order.push("waiter"));
+    await until(async () => (await pendingCount(one)) === 1);
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    await one.locks.query();
+    await one.locks.query();
+  });
+  await Promise.all([one.locks.request("a", () => order.push("again")), waiter]);
+  assert.equal(order, ["waiter", "again"]);
+});
+
+test("requestAll: members that name the same locks in every order never deadlock", async () => {
+  const inside = new Set();
+  const orders = ["abc", "cba", "bca", "ca"];
+  const work = async ({ locks }, index) => {
+    const names = [...orders[index]];
+    for (let count = 0; count < 100; count++) {
+      await locks.requestAll(names, async (held) => {
+        assert.equal(
+          held.map(({ name }) => name),
+          names,
+        );
+        assert.not(names.some((name) => inside.has(name)));
+        for (const name of names) inside.add(name);
+        await new Promise(setImmediate);
+        for (const name of names) inside.delete(name);
+      });
+    }
+  };
+  await Promise.all((await open(4)).map(work));
+});
+
+test("requestAll: a try or an abort leaves nothing held, and a name may repeat", async () => {
+  const [one, other] = await open(2);
+  const held = await hold(other.locks, "b");
+  assert.equal(
+    await one.locks.requestAll(["a", "b"], { ifAvailable: true }, async (locks) => [locks, await isFree(other, "a")]),
+    [null, true],
+  );
+  const signal = AbortSignal.timeout(20);
+  assert.is((await rejection(one.locks.requestAll(["a", "b"], { signal }, forever))).name, "TimeoutError");
+  assert.ok(await isFree(one, "a"));
+  await held.release();
+  assert.is(await one.locks.requestAll(["b", "b"], (locks) => locks.length), 2);
+});
+
+test("requestAll: losing one lock rejects at once, and the rest stay held until the callback ends", async () => {
+  const [one, other] = await open(2);
+  const held = await hold({ request: (...args) => one.locks.requestAll(...args) }, ["a", "b"]);
+  await other.locks.request("b", { steal: true }, () => {});
+  assert.is((await rejection(held.done)).name, "AbortError");
+  assert.not(await isFree(other, "a"));
+  await rejection(held.release());
+  await fenceOf(other);
+});
+
+test("close: waiters are rejected, and a holder that heeds its signal finishes before the lock moves on", async () => {
+  const [one, other] = await open(2);
+  const order = [];
+  const holder = one.locks.request("a", async ({ signal }) => {
+    await aborted(signal);
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    order.push("finished");
+    return signal.reason.code;
+  });
+  const waiter = one.locks.request("a", forever);
+  const next = other.locks.request("a", () => order.push("next"));
+  await until(async () => (await pendingCount(other)) === 2);
+  await Promise.all([one.close(), one.close(), next]);
+  assert.is(await holder, "CLOSED");
+  assert.equal(order, ["finished", "next"]);
+  for (const action of [
+    () => waiter,
+    () => fenceOf(one),
+    () => one.locks.query(),
+    () => one.invite(),
+    () => one.leader("a"),
+  ]) {
+    await fails(action, "CLOSED", /closed/);
+  }
+});
+
+test("close: a holder that never finishes loses its lock, even when it is the one closing", async () => {
+  const [one, other] = await open(2);
+  await fails(() => one.locks.request("a", () => one.close()), "CLOSED", /closed/);
+  await fenceOf(other);
+});
+
+test("the session outlives its opener's member, keeps others' locks through churn, and ends with its last", async () => {
+  const [opener, hop, holder] = await open(3, { degree: 1, height: 4 });
+  const invite = opener.invite();
+  const held = await hold(holder.locks, "a");
+  await Promise.all([opener.close(), hop.close()]);
+  for (let count = 0; count < 20; count++) {
+    const visitor = await joinSession(invite);
+    assert.not(await isFree(visitor, "a"));
+    await visitor.close();
+  }
+  assert.not(held.lock.signal.aborted);
+  await held.release();
+  await holder.close();
+  await fails(() => joinSession(invite), "CLOSED", /ended/);
+});
+
+test("members that come and go in turn never fill the session", async () => {
+  const [opener] = await open(1, { degree: 2, height: 2 });
+  let former = await joinSession(opener.invite());
+  for (let count = 0; count < 40; count++) {
+    const held = await hold(former.locks, "a");
+    const next = await joinSession(former.invite());
+    await held.release();
+    await former.close();
+    former = next;
+  }
+  members.push(former);
+});
+
+test("bad options, a bad invite and a full session are refused with the cause", async () => {
+  const [opener] = await open(2, { degree: 1, height: 1 });
+  await fails(() => joinSession(opener.invite()), "LIMIT", /degree 1 and height 1/);
+  await fails(() => joinSession({ ...opener.invite(), pid: 1 }), "USAGE", /another process/);
+  await fails(() => joinSession(undefined), "USAGE", /member.invite/);
+  await fails(() => joinSession({ nats: "127.0.0.1:1" }), "USAGE", /needs a name/);
+  await fails(() => openSession({ nats: "127.0.0.1:1" }), "USAGE", /joinSession/);
+  await fails(() => openSession({ fenceFloor: "7" }), "USAGE", /fenceFloor/);
+  await fenceOf(opener);
+});
+
+test.run();

@@ -1,0 +1,161 @@
+// A session of real processes over NATS, with real faults.
+import { once } from "node:events";
+import { joinSession } from "coppice";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { connectNats } from "#internal/session/nats/connect";
+import { fails } from "../support/errors.js";
+import { freePorts, startNats } from "../support/nats.js";
+import { requireProgram } from "../support/programs.js";
+import { aborted, child, exitWhenDone, FencedCounter, hold, isFree, thread, until } from "./support.js";
+
+requireProgram("nats-server", "the processes suite");
+const server = await startNats();
+const fenceOf = (member, name) => member.locks.request(name, ({ fence }) => fence);
+/** With this lease, a test that had to wait one out would fail. */
+const LONG = 600_000;
+const SHORT = 1200;
+let sessions = 0;
+const session = (leaseMs) => ({ nats: server.url, name: `session ${++sessions}.*`, leaseMs });
+exitWhenDone(test);
+
+test("a process's threads share its connection, and a terminated one's lock moves on at once", async () => {
+  const where = session(LONG);
+  const [local, remote] = [await joinSession(where), await child().join(where)];
+  const agent = await thread().join(local.invite());
+  const fence = await agent.call("hold", "a");
+  const next = remote.call("touch", "a");
+  await agent.kill();
+  assert.ok((await next) > fence);
+  const { connection } = await connectNats(server.url);
+  const guest = await joinSession(local.invite());
+  const after = await connectNats(server.url);
+  assert.is(after.connection.info.client_id, connection.info.client_id + 1);
+  await Promise.all([connection.close(), after.connection.close(), guest.close(), local.close()]);
+  assert.is(await remote.close(), 0);
+});
+
+test("members that close leave nothing to wait out, and fences rise after all have restarted", async () => {
+  const where = session(LONG);
+  let last = 0;
+  for (const _ of [1, 2]) {
+    const members = await Promise.all([1, 2, 3, 4].map(() => joinSession(where)));
+    while (members.length > 0) {
+      const fence = await fenceOf(members.at(-1), "a");
+      assert.ok(fence > last);
+      last = fence;
+      await members.shift().close();
+    }
+  }
+});
+
+test("a leader stays through the controller's close, and a watcher sees it go when it is killed", async () => {
+  const where = session(3000);
+  const [controller, watcher] = [await joinSession(where), await joinSession(where)];
+  const leader = await child().join(where);
+  const fence = await leader.call("lead", "job");
+  const seen = [];
+  watcher.watchLeader("job", (now) => seen.push(now?.fence));
+  await until(() => seen.length === 1);
+  await controller.close();
+  await fenceOf(watcher, "another name");
+  const successor = watcher.lead("job", (term) => until(() => seen.at(-1) === term.fence).then(() => term.fence));
+  await leader.call("spin", "busy", 3200);
+  assert.equal(seen, [fence]);
+  const killed = performance.now();
+  await leader.kill();
+  assert.ok((await successor) > fence);
+  assert.ok(performance.now() - killed < 15_000);
+  await watcher.close();
+});
+
+for (const role of ["member", "controller"]) {
+  test(`a paused ${role} loses its lock, is told, is fenced, and carries on`, async () => {
+    const where = session(SHORT);
+    const first = role === "member" && (await joinSession(where));
+    const victim = await child().join(where);
+    const other = first || (await joinSession(where));
+    const stale = await victim.call("hold", "a");
+    const spinning = fails(() => victim.call("spin", "b", 500), "LOCK_LOST", /"b" was lost before its release/);
+    await once(victim, "blocked");
+    victim.runner.kill("SIGSTOP");
+    await fenceOf(other, "b");
+    const fresh = await fenceOf(other, "a");
+    assert.ok(fresh > stale);
+    const told = once(victim, "signal");
+    victim.runner.kill("SIGCONT");
+    assert.is((await told)[0].code, "LOCK_LOST");
+    await Promise.all([spinning, fails(() => victim.call("release", "a"), "LOCK_LOST", /lease ran out/)]);
+    assert.ok((await victim.call("touch", "a")) > fresh);
+    await Promise.all([victim.close(), other.close()]);
+  });
+}
+
+test("when the controller is killed, holders are told before anyone else is granted", async () => {
+  const where = session(SHORT);
+  const controller = await child().join(where);
+  const [holder, waiter] = [await joinSession(where), await joinSession(where)];
+  const held = await hold(holder.locks, "a");
+  const next = waiter.locks.request("a", () => held.lock.signal.aborted);
+  await controller.kill();
+  await aborted(held.lock.signal);
+  await fails(() => held.done, "LOCK_LOST", /lost/);
+  assert.ok(await next);
+  await Promise.all([holder.close(), waiter.close()]);
+});
+
+test("a fenced counter loses no update through kills, pauses, and the death of everyone", async () => {
+  const where = { ...session(SHORT), degree: 2 };
+  const store = new FencedCounter();
+  const start = async () => {
+    const agent = await Object.assign(child(), { store }).join(where);
+    agent.call("count");
+    return agent;
+  };
+  const agents = [await start(), ...(await Promise.all([start(), start(), start()]))];
+  await store.advances();
+  assert.is(store.refused, 0);
+  await agents.shift().kill();
+  await store.advances();
+  for (const agent of agents.slice(0, 2)) {
+    agent.runner.kill("SIGSTOP");
+    await store.advances();
+    await store.advances();
+    agent.runner.kill("SIGCONT");
+  }
+  await Promise.all(agents.map((agent) => agent.kill()));
+  const last = await start();
+  await store.advances();
+  await last.kill();
+});
+
+test("sessions of different names share nothing", async () => {
+  const members = await Promise.all(
+    ["a.b", "a_b", "a b", "A.b"].map((name) => joinSession({ nats: server.url, name })),
+  );
+  const holds = await Promise.all(members.map(({ locks }) => hold(locks, "a")));
+  assert.not(await isFree(members[0], "a"));
+  await Promise.all(holds.map((held) => held.release()));
+  await Promise.all(members.map((member) => member.close()));
+});
+
+test("no server, a later format, too many replicas and a missing permission are each said plainly", async () => {
+  const [port] = await freePorts(1);
+  await fails(() => joinSession({ nats: `127.0.0.1:${port}`, name: "a" }), "UNREACHABLE", /cannot reach NATS/);
+  await fails(() => joinSession({ ...session(), replicas: 3 }), "UNREACHABLE", /replicas/);
+
+  const { connection, kv } = await connectNats(server.url);
+  await (await new kv.Kvm(connection).create("coppice-session-later")).put("tree", '{"format":2}');
+  await connection.close();
+  await fails(() => joinSession({ nats: server.url, name: "later" }), "MISMATCH", /format 2/);
+
+  const user = '{ user: me, password: secret, permissions: { subscribe: { deny: "coppice.>" } } }';
+  const strict = await startNats({ config: `authorization { users: [${user}] }` });
+  await fails(
+    () => joinSession({ nats: { servers: strict.url, user: "me", pass: "secret" }, name: "a" }),
+    "UNREACHABLE",
+    /permission/,
+  );
+});
+
+test.run();
