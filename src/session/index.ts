@@ -1,5 +1,6 @@
 import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
 
+export type { Audience, Poll } from "../protocols/acp/inputs.js";
 export type {
   Admission,
   Floor,

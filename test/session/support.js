@@ -142,7 +142,12 @@ export class FencedCounter {
   }
 }
 
+let exitTimer;
+
 /** A test that fails leaves members open, which would keep its process alive. */
 export function exitWhenDone(test) {
-  test.after(() => void setTimeout(() => process.exit(process.exitCode ?? 1), 5000).unref());
+  test.before(() => clearTimeout(exitTimer));
+  test.after(() => {
+    exitTimer = setTimeout(() => process.exit(1), 20_000).unref();
+  });
 }

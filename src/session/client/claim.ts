@@ -137,9 +137,9 @@ export class HeldLock implements Lock {
 /** Claims in order of arrival. A claim is in one list at a time, and leaves it in constant time. */
 export class ClaimList {
   first: Claim | undefined = undefined;
+  last: Claim | undefined = undefined;
   size = 0;
   exclusive = 0;
-  private last: Claim | undefined = undefined;
 
   add(claim: Claim): void {
     claim.previous = this.last;

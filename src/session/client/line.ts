@@ -89,10 +89,7 @@ export class Line implements ClaimOwner {
   }
 
   onDenied(reason: Ending): void {
-    const claim = this.waiting.first as Claim;
-    this.waiting.remove(claim);
-    if (reason === "unavailable") claim.answer(0);
-    else claim.fail(denialError(this.resource, this.name, reason));
+    this.refuseFirst(reason);
     this.forget(false);
     this.advance();
   }
@@ -128,6 +125,13 @@ export class Line implements ClaimOwner {
     return cell.enter(1, this.overtakes <= this.desk.entriesPerVisit);
   }
 
+  private refuseFirst(reason: Ending): void {
+    const claim = this.waiting.first as Claim;
+    this.waiting.remove(claim);
+    if (reason === "unavailable") claim.answer(0);
+    else claim.fail(denialError(this.resource, this.name, reason));
+  }
+
   private admit(claim: Claim): void {
     this.holding.add(claim);
     claim.answer(this.mode === "exclusive" ? this.fence++ : this.fence);
@@ -151,6 +155,7 @@ export class Line implements ClaimOwner {
   advance(): void {
     const { waiting } = this;
     this.admitFirst();
+    while (this.holding.size > 0 && waiting.first?.ifAvailable) this.refuseFirst("unavailable");
     if (this.holding.size === 0) {
       const { first } = waiting;
       const suits =

@@ -75,8 +75,8 @@ export class LockManager implements Locks {
     let line = this.#lines.get(name);
     if (line && ifAvailable && isBlocked(line, mode)) return Promise.resolve(null).then(callback);
     if (steal) return this.#steal(name, callback);
-    // A try must not wait behind the member's other readers, so it gets a line to itself.
-    if (ifAvailable && line?.waiting.first) line = new Line(connection, line.resource, name);
+    // A try may wait behind other tries, but behind a reader that may be blocked it needs a line to itself.
+    if (ifAvailable && line?.waiting.last?.ifAvailable === false) line = new Line(connection, line.resource, name);
     line ??= new Line(connection, resourceOf(LOCK, name), name, this.#lines);
     return line.add(new Claim(line, mode, ifAvailable, signal, callback));
   }

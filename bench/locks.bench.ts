@@ -1,0 +1,129 @@
+// Locks with default settings. `node build/bench/locks.bench.js [threads|processes|names|idle]...` runs some parts only.
+import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { joinSession, type Member, openSession } from "coppice";
+import { processRacer, race, threadRacer } from "./locks/race.js";
+import { compare, type Sample, target } from "./support/compare.js";
+
+interface Server {
+  readonly url: string;
+  stop(): Promise<void>;
+}
+
+const METHOD = { unit: "grants", repeats: 5, warmups: 2 };
+const NAMES = 100_000;
+const IDLE_MS = 4000;
+
+async function startNats(): Promise<Server> {
+  return (await import(new URL("../../test/support/nats.js", import.meta.url).href)).startNats();
+}
+
+function describeFairness(members: number, shares: readonly number[]): void {
+  const least = Math.min(...shares.slice(-METHOD.repeats));
+  console.log(
+    `  overtaking bound: ${64 * (members - 1)} grants; the least served got ${(100 * least).toFixed(0)}% of an even share`,
+  );
+}
+
+async function threads(): Promise<void> {
+  const hasPeer = (globalThis as { navigator?: { locks?: unknown } }).navigator?.locks !== undefined;
+  if (!hasPeer) console.log("navigator.locks needs Node 24.5 or later: run this there for the comparison.");
+  for (const count of [1, 2, 8]) {
+    const opener = await openSession();
+    const racers = Array.from({ length: count }, threadRacer);
+    await Promise.all(racers.map((racer) => racer.obey({ join: opener.invite() })));
+    const shares: number[] = [];
+    const contenders: Record<string, () => Promise<Sample>> = { coppice: () => race(racers, "coppice", 300, shares) };
+    if (hasPeer) contenders["navigator.locks"] = (): Promise<Sample> => race(racers, "navigator", 300);
+    const figures = await compare(`One name, ${count} thread${count > 1 ? "s" : ""}`, contenders, METHOD);
+    if (count > 1) describeFairness(count, shares);
+    if (hasPeer) target("x navigator.locks", figures.coppice.rate / figures["navigator.locks"].rate, "at least", 2);
+    await Promise.all([...racers.map((racer) => racer.stop()), opener.close()]);
+  }
+}
+
+async function processes(): Promise<void> {
+  const server = await startNats();
+  const racers = Array.from({ length: 8 }, processRacer);
+  for (const racer of racers) await racer.obey({ join: { nats: server.url, name: "bench" } });
+  const shares: number[] = [];
+  const { coppice, ...plain } = await compare(
+    "One name, 8 processes",
+    {
+      coppice: () => race(racers, "coppice", 500, shares),
+      "KV lock, retrying at once": () => race(racers, "kv", 500),
+      "KV lock, 10 ms back-off": () => race(racers, "kv with back-off", 500),
+    },
+    METHOD,
+  );
+  describeFairness(racers.length, shares);
+  target(
+    "x the faster KV lock",
+    coppice.rate / Math.max(...Object.values(plain).map(({ rate }) => rate)),
+    "at least",
+    2,
+  );
+  await Promise.all([...racers.map((racer) => racer.stop()), server.stop()]);
+}
+
+async function names(): Promise<void> {
+  setFlagsFromString("--expose-gc");
+  const collect: () => void = runInNewContext("gc");
+  const opener = await openSession();
+  const member = await joinSession(opener.invite());
+  let round = 0;
+  const take = (index: number): Promise<void> =>
+    member.locks.request(`${round}/${index}`, async (): Promise<void> => {});
+  const oneByOne = async (): Promise<Sample> => {
+    round++;
+    for (let index = 0; index < NAMES; index++) await take(index);
+    return { work: NAMES };
+  };
+  const allAtOnce = async (): Promise<Sample> => {
+    round++;
+    await Promise.all(Array.from({ length: NAMES }, (_, index) => take(index)));
+    return { work: NAMES };
+  };
+  const heapAfter = async (): Promise<number> => {
+    await sleep(300);
+    collect();
+    return process.memoryUsage().heapUsed;
+  };
+  const before = await heapAfter();
+  await compare(
+    `${NAMES} distinct names`,
+    { "one by one": oneByOne, "all at once": allAtOnce },
+    { unit: "grants", repeats: 1, warmups: 0 },
+  );
+  target("bytes left on the caller's heap for each name", ((await heapAfter()) - before) / (round * NAMES), "under", 8);
+  await Promise.all([member.close(), opener.close()]);
+}
+
+async function idle(): Promise<void> {
+  const measure = async (what: string, members: Member[]): Promise<void> => {
+    await members[0].locks.request("name", (): void => {});
+    await sleep(1000);
+    const before = process.cpuUsage();
+    await sleep(IDLE_MS);
+    const { user, system } = process.cpuUsage(before);
+    target(`% of a core, ${what}`, (user + system) / 10 / IDLE_MS, "under", 1);
+    await Promise.all(members.map((member) => member.close()));
+  };
+  console.log("\nAn idle session");
+  const opener = await openSession();
+  await measure("8 embedded members", [
+    opener,
+    ...(await Promise.all(Array.from({ length: 7 }, () => joinSession(opener.invite())))),
+  ]);
+  const server = await startNats();
+  const where = { nats: server.url, name: "bench" };
+  const controller = await joinSession(where);
+  const racers = Array.from({ length: 7 }, processRacer);
+  for (const racer of racers) await racer.obey({ join: where });
+  await measure("the controller of 8 processes", [controller]);
+  await Promise.all([...racers.map((racer) => racer.stop()), server.stop()]);
+}
+
+const asked = process.argv.slice(2);
+for (const part of [threads, processes, names, idle]) if (asked.length === 0 || asked.includes(part.name)) await part();

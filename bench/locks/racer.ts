@@ -1,0 +1,64 @@
+// One contestant, as a thread or as a process: it takes one name, with an empty body, until the time is up.
+import { parentPort } from "node:worker_threads";
+import { type Invite, joinSession, type Member } from "coppice";
+
+export type Side = "coppice" | "navigator" | "kv" | "kv with back-off";
+
+export type Order =
+  | { readonly join: Invite | { readonly nats: string; readonly name: string } }
+  | { readonly side: Side; readonly from: number; readonly to: number };
+
+interface Manager {
+  request(name: string, callback: () => Promise<void>): Promise<unknown>;
+}
+
+/** Grants between two looks at the clock, which would otherwise be a fair part of the work. */
+const STRIDE = 8;
+const managers = new Map<Side, Manager>();
+let member: Member | undefined;
+
+async function body(): Promise<void> {}
+
+/** The usual lock on a key-value store: create a key to take it, and delete the key to give it back. */
+async function kvManagers(servers: string): Promise<void> {
+  const [{ connect }, { Kvm }] = await Promise.all([import("@nats-io/transport-node"), import("@nats-io/kv")]);
+  const bucket = await new Kvm(await connect({ servers })).create("baseline", { history: 1 });
+  const lock = (pause: () => unknown): Manager => ({
+    async request(name: string, callback: () => Promise<void>): Promise<void> {
+      while (!(await bucket.create(name, "").catch(() => 0))) await pause();
+      await callback();
+      await bucket.delete(name);
+    },
+  });
+  managers.set("kv", lock(body));
+  managers.set(
+    "kv with back-off",
+    lock(() => new Promise((resolve) => setTimeout(resolve, 10))),
+  );
+}
+
+async function obey(order: Order): Promise<number> {
+  if ("join" in order) {
+    await member?.close();
+    member = await joinSession(order.join as Invite);
+    managers.set("coppice", member.locks);
+    managers.set("navigator", (globalThis as { navigator?: { locks: Manager } }).navigator?.locks as Manager);
+    if ("nats" in order.join) await kvManagers(order.join.nats);
+    return 0;
+  }
+  const manager = managers.get(order.side) as Manager;
+  const stride = order.side.startsWith("kv") ? 1 : STRIDE;
+  await new Promise((resolve) => setTimeout(resolve, Math.max(1, order.from - Date.now())));
+  let grants = 0;
+  for (; Date.now() < order.to; grants += stride) {
+    for (let count = 0; count < stride; count++) await manager.request("name", body);
+  }
+  return grants;
+}
+
+(parentPort ?? process).on("message", async (order: Order): Promise<void> => {
+  const grants = await obey(order);
+  if (parentPort) parentPort.postMessage(grants);
+  else process.send?.(grants);
+});
+process.on("disconnect", () => process.exit());
