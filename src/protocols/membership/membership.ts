@@ -14,7 +14,16 @@ import { isNominee, type Nomination, nomination } from "./nomination.js";
 import type { AuthorityRecord } from "./records.js";
 import { expire, learn, read, settle } from "./replica.js";
 import { backOff, createRoster, type Roster, reconcile, seatsOf } from "./roster.js";
-import { createSuspicion, heard, hearsNobody, type Suspicion, startRollCall, tick, watch } from "./suspicion.js";
+import {
+  createSuspicion,
+  heard,
+  hearsNobody,
+  isLate,
+  type Suspicion,
+  startRollCall,
+  tick,
+  watch,
+} from "./suspicion.js";
 import { neighboursOf, seatOf } from "./tree.js";
 import {
   type Beat,
@@ -44,11 +53,11 @@ function tickMs(self: Self): number {
   return self.config.leaseMs / TICKS_PER_LEASE;
 }
 
-function sendBeat({ roster, authority }: Membership, to: number, rollCall: boolean, self: Self): void {
+function sendBeat({ roster, authority }: Membership, to: number, wantsReply: boolean, self: Self): void {
   const { revision, record } = authority.replica;
   self.send(to, {
     type: "beat",
-    rollCall,
+    wantsReply,
     version: roster.replica.record?.version ?? 0,
     authority: { revision, record },
   });
@@ -123,7 +132,7 @@ function onReply(state: Membership, reply: DirectoryReply, self: Self): void {
 function onBeat(state: Membership, beat: Beat, from: number, self: Self): void {
   if (beat.version < (state.roster.replica.record?.version ?? 0)) sendTree(state, from, self);
   if (learn(state.authority.replica, beat.authority, self.now)) adoptAuthority(state, from, self);
-  if (beat.rollCall) sendBeat(state, from, false, self);
+  if (beat.wantsReply) sendBeat(state, from, false, self);
 }
 
 function onTick(state: Membership, self: Self): void {
@@ -134,8 +143,11 @@ function onTick(state: Membership, self: Self): void {
   if (ending === "isolated") yieldControl(authority, self);
   state.counted = ending !== undefined;
   const absent = suspicion.rollCall?.absent;
-  for (const id of new Set([...roster.neighbours, ...(absent ?? [])]))
-    sendBeat(state, id, Boolean(absent?.has(id)), self);
+  // Children answer their parent's beat and send none of their own, so that an idle member wakes in one burst a tick.
+  const parent = seatOf(seatsOf(roster), self.id)?.parent;
+  for (const id of new Set([...roster.neighbours, ...(absent ?? [])])) {
+    if (id !== parent || absent?.has(id) || isLate(suspicion, id)) sendBeat(state, id, true, self);
+  }
   if (state.phase === "inside" && controls(authority, self)) renew(authority, fenceFloorOf(state), self);
   advance(state, self);
   // While renewals keep arriving from its neighbours, a member has no need of the directory.
@@ -143,7 +155,7 @@ function onTick(state: Membership, self: Self): void {
   if (stale || absent || authority.replica.revision < 0 || roster.replica.revision < 0) poll(state, self);
   // Members who cannot reach the controller may have removed it, and nobody on its side would know.
   else if (controls(authority, self) && self.now >= state.rereadAt && !roster.replica.pending) {
-    state.rereadAt = self.now + 1.5 * tickMs(self);
+    state.rereadAt = self.now + 2.5 * tickMs(self);
     self.send(self.config.directory, read(roster.replica, self.now));
   }
 }

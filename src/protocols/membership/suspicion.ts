@@ -69,3 +69,8 @@ export function tick(suspicion: Suspicion, seats: readonly Seat[], self: number)
 export function hearsNobody({ rollCall, unheard }: Suspicion): boolean {
   return unheard.size > 0 || (rollCall !== undefined && rollCall.ticks > 0 && !rollCall.answered);
 }
+
+/** Whether a whole tick has passed without a word from a neighbour. */
+export function isLate({ silence }: Suspicion, id: number): boolean {
+  return (silence.get(id) ?? 0) > 1;
+}

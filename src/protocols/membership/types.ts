@@ -21,8 +21,7 @@ export const TICKS_PER_LEASE = 6;
 /** A heartbeat. It may be lost or repeated without harm. */
 export interface Beat {
   readonly type: "beat";
-  /** Whether it wants one in return. */
-  readonly rollCall: boolean;
+  readonly wantsReply: boolean;
   readonly version: number;
   readonly authority: Entry<AuthorityRecord>;
 }

@@ -124,8 +124,8 @@ export async function natsNetwork(
   { nats: settings, name, leaseMs, replicas }: RemoteSettings,
   inbox: Inbox,
 ): Promise<Network> {
-  // A server that has gone silent is left for another within about a lease.
-  const nats = await connectNats(settings, { pingInterval: Math.max(leaseMs / 3, 1000) });
+  // A server that has gone silent is left for another within two leases.
+  const nats = await connectNats(settings, { pingInterval: Math.max(leaseMs / 2, 1000) });
   const token = tokenOf(name);
   const directory = new KvDirectory(nats, `coppice-session-${token}`, replicas);
   await directory.open();
