@@ -73,6 +73,20 @@ test("a holder that took its time does not overtake one who waits", async () => 
   assert.equal(order, ["waiter", "again"]);
 });
 
+test("a loop of requests that never has to wait still lets timers fire", async () => {
+  const [{ locks }] = await open(1);
+  const held = await hold(locks, "busy");
+  for (const [name, options] of [
+    ["a", {}],
+    ["a", { mode: "shared" }],
+    ["busy", { ifAvailable: true }],
+  ]) {
+    const signal = AbortSignal.timeout(20);
+    while (!signal.aborted) await locks.request(name, options, () => {});
+  }
+  await held.release();
+});
+
 test("requestAll: members that name the same locks in every order never deadlock", async () => {
   const inside = new Set();
   const orders = ["abc", "cba", "bca", "ca"];

@@ -22,6 +22,8 @@ export interface Authority {
 
 /** If the nominee has not claimed after this many leases, it may be unable to, and anyone does. */
 const OPEN_AFTER_LEASES = 3;
+/** A node must stay strictly maximal for a moment, so that one that merely passes through that state does not claim. */
+const MAX_SETTLING_MS = 20;
 const MIN_HEADROOM = 2 ** 16;
 
 export function createAuthority(): Authority {
@@ -90,7 +92,7 @@ export function seekControl(authority: Authority, fenceFloor: number, alone: boo
   if (replica.pending || replica.revision < 0) return;
   const { leaseMs } = self.config;
   const vacant = replica.since + (record?.leaseMs ?? 0);
-  const settling = alone ? 0 : leaseMs / TICKS_PER_LEASE / 8;
+  const settling = alone ? 0 : Math.min(leaseMs / TICKS_PER_LEASE / 8, MAX_SETTLING_MS);
   const turn = nominated === undefined ? vacant + (OPEN_AFTER_LEASES - 1) * leaseMs : nominated + settling;
   const wait = Math.max(vacant, turn, barredUntil) - self.now;
   if (wait > 0) {

@@ -50,6 +50,7 @@ export interface MemberState {
 type Self = ActorContext<MemberTypes>;
 
 const DEFAULT_LIMITS: TreeLimits = { degree: 16, height: 8, members: MAX_MEMBERS };
+const MAX_DEPARTURE_MS = 500;
 const MAX_HANDOVER_LENGTH = 2 ** 17;
 const membershipMessages: ReadonlySet<string> = new Set(["beat", "tree", "election", "entry"]);
 const parentMaps = new WeakMap<TreeRecord, TreeInput["parents"]>();
@@ -146,7 +147,8 @@ export const member: DefinedActor<MemberState, MemberTypes> = defineActor<Member
       floorPart.onInput(state, { type: "leave" }, self);
       const { leaseMs } = self.config.floor;
       if (input.forGood) floorPart.onInput(state, { type: "resign" }, self);
-      if (input.forGood && Number.isFinite(leaseMs)) self.setTimer("depart", leaseMs / TICKS_PER_LEASE);
+      if (input.forGood && Number.isFinite(leaseMs))
+        self.setTimer("depart", Math.min(leaseMs / TICKS_PER_LEASE, MAX_DEPARTURE_MS));
     }
     leaveIfHarmless(state, self);
   },

@@ -68,11 +68,12 @@ export class Claim {
     this.fail(this.withdrawal?.reason);
   }
 
-  /** Schedules the callback. With a fence of 0 it gets null. */
-  answer(fence: number): void {
+  /** Schedules the callback. With a fence of 0 it gets null. With `yielding`, the event loop turns first. */
+  answer(fence: number, yielding: boolean = fence === 0): void {
     this.fence = fence;
     this.withdrawal?.removeEventListener("abort", this);
     if (this.wake) this.wake();
+    else if (yielding) setImmediate(() => this.run());
     else NOW.then(() => this.run());
   }
 

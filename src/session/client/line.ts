@@ -13,6 +13,9 @@ export interface Desk {
   end(ticket: number, notify: boolean): void;
 }
 
+/** A loop of writers lets the event loop turn when its fences run out. Readers use none, so they are counted. */
+const READS_PER_TURN = 4096;
+
 /**
  * A member's requests for one name, first come, first served. It asks the service thread for one visit of the token
  * at a time, and while the token is here it grants without a message.
@@ -134,7 +137,8 @@ export class Line implements ClaimOwner {
 
   private admit(claim: Claim): void {
     this.holding.add(claim);
-    claim.answer(this.mode === "exclusive" ? this.fence++ : this.fence);
+    if (this.mode === "exclusive") claim.answer(this.fence++);
+    else claim.answer(this.fence, (this.cell as Cell).entries % READS_PER_TURN === 0);
   }
 
   /** Grants the first in the queue, with all the readers that directly follow a reader. */

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { LOCK } from "../messages.js";
 import type { Lock, LockInfo, LockMode, LockOptions, LockSnapshot, Locks } from "../types.js";
 import { notSupported, type Parsed, parseRequest } from "./arguments.js";
@@ -73,7 +74,7 @@ export class LockManager implements Locks {
     if (connection.ending) throw connection.ending;
     signal?.throwIfAborted();
     let line = this.#lines.get(name);
-    if (line && ifAvailable && isBlocked(line, mode)) return Promise.resolve(null).then(callback);
+    if (line && ifAvailable && isBlocked(line, mode)) return setImmediate(null).then(callback);
     if (steal) return this.#steal(name, callback);
     // A try may wait behind other tries, but behind a reader that may be blocked it needs a line to itself.
     if (ifAvailable && line?.waiting.last?.ifAvailable === false) line = new Line(connection, line.resource, name);

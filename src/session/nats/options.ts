@@ -42,10 +42,11 @@ export interface NatsSettings extends NatsOptions {
 /** A comma, unless it is inside a password. */
 const BETWEEN_SERVERS = /,(?=[^@]*$|\s*\w+:\/\/)/;
 
+type Environment = Readonly<Record<string, string | undefined>>;
 type Credentials = Pick<NatsOptions, "user" | "pass" | "token" | "creds" | "nkey">;
 
 /** Credentials come from the first of these that has any: the options, a server's URL, the environment. */
-export function natsSettings(target: NatsTarget, env: NodeJS.ProcessEnv = process.env): NatsSettings {
+export function natsSettings(target: NatsTarget, env: Environment = process.env): NatsSettings {
   const options = (typeof target === "string" || Array.isArray(target) ? { servers: target } : target) as NatsOptions;
   if (typeof options !== "object" || options === null) {
     throw new CoppiceError("USAGE", "nats must be a URL, a list of URLs or an object of connection options");

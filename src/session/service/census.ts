@@ -25,7 +25,6 @@ const PAGE_LENGTH = 65536;
 const ROW_OVERHEAD = 32;
 
 function rowsOf(attendant: Attendant | undefined): Row[] {
-  attendant?.catchUp();
   const rows: Row[] = [];
   for (const { ask, cell } of attendant?.visits.all.values() ?? []) {
     if (ask.resource[0] !== LOCK) continue;
@@ -62,6 +61,7 @@ export class Census {
   async take(asker: number, seats: readonly Seat[]): Promise<LockSnapshot> {
     // Out of the host's run, so that what the ports still hold takes effect before it is counted.
     await undefined;
+    for (const attendant of this.attendants.values()) attendant.catchUp();
     const snapshot: LockSnapshot = { held: [], pending: [] };
     const awaited = new Map<number, Row[]>();
     const round = ++this.count;
@@ -107,6 +107,7 @@ export class Census {
   }
 
   private answer(asker: number, member: number, round: number): void {
+    this.attendants.get(member)?.catchUp();
     let rows: Row[] = [];
     let length = 0;
     for (const [name, ...rest] of rowsOf(this.attendants.get(member))) {

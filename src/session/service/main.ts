@@ -5,8 +5,10 @@ import { Session } from "./session.js";
 
 /** Starts the thread's one session with its first member. Returns the thread's id, to which invited threads apply. */
 export async function serve(settings: Settings, first: Application): Promise<number> {
-  const session = new Session(settings);
+  // This ends the thread, not the process, and closes every port that is still open.
+  const session = new Session(settings, () => process.exit());
   await session.connect();
+  process.on("uncaughtException", (error) => session.onFailure(error));
   process.on("workerMessage", (application) => session.admit(application as Application));
   session.admit(first);
   return threadId;

@@ -20,6 +20,7 @@ export class Session implements Venue, Surroundings, Inbox {
   private readonly attendants = new Map<number, Attendant>();
   private readonly joining = new Map<number, NodeJS.Timeout>();
   private readonly settings: Settings;
+  private readonly onEnd: () => void;
   private network!: Network;
   private config!: MemberConfig;
   private tally!: Census;
@@ -27,7 +28,8 @@ export class Session implements Venue, Surroundings, Inbox {
   private present = 0;
   private phase: "open" | "leaving" | "ended" = "open";
 
-  constructor(settings: Settings) {
+  constructor(settings: Settings, onEnd: () => void) {
+    this.onEnd = onEnd;
     this.settings = settings;
   }
 
@@ -142,11 +144,10 @@ export class Session implements Venue, Surroundings, Inbox {
     if (this.phase === "leaving" && this.attendants.size === 0) this.end();
   }
 
-  /** Ending the thread closes every port that is still open. */
   private async end(): Promise<void> {
     if (this.phase === "ended") return;
     this.phase = "ended";
     await this.network.close();
-    process.exit();
+    this.onEnd();
   }
 }
