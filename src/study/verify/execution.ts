@@ -1,0 +1,78 @@
+import type { Draft } from "../../draft.js";
+import { createMachine, type Machine } from "../../model/machine.js";
+import type { Protocol } from "../../model/protocol.js";
+import { guarded } from "../../model/protocol-fault.js";
+import type { Setup } from "../../model/setup.js";
+import { nameState, slotName } from "../../model/states.js";
+import { MachineSystem } from "../../model/system.js";
+import type { RunInfo } from "../../runtime/trace/format.js";
+import { type MoveRecord, TraceWriter } from "../../runtime/trace/writer.js";
+import { Branches } from "./branches.js";
+import type { Witness, WitnessMove } from "./options.js";
+
+/** A start and a schedule: all that it takes to run an execution again. */
+export interface Execution {
+  readonly start: Int32Array;
+  /** The slot of each move. */
+  readonly slots: ArrayLike<number>;
+  /** The step of each move, from 1. Without it, each move is a step. */
+  readonly steps?: readonly number[];
+  /** The draws of each move. Without it, they come from the seed. */
+  readonly draws?: readonly (readonly number[])[];
+  readonly cycleLength?: number;
+}
+
+const WITNESS_STEPS = 1000;
+
+/** Carries out an execution on a machine in its start, and yields the moves of each step once it is made. */
+function* perform(machine: Machine, { slots, steps, draws }: Execution): Iterable<MoveRecord[]> {
+  const { pending } = machine;
+  const branches = new Branches();
+  if (draws) machine.draws = branches;
+  let moves: MoveRecord[] = [];
+  for (let move = 0; move < slots.length; move++) {
+    const slot = slots[move];
+    branches.taken = draws ? [...draws[move]] : [];
+    const rule = machine.evaluate(slot);
+    const made = { slot, rule, values: [...pending], at: 0, step: steps?.[move], draws: draws?.[move] };
+    moves.push({ ...made, worker: 0, start: 2 * move, end: 2 * move + 1 });
+    if (steps && steps[move + 1] === steps[move]) continue;
+    for (const { slot, values } of moves) {
+      pending.set(values);
+      machine.commit(slot);
+    }
+    yield moves;
+    moves = [];
+  }
+}
+
+export function describe(protocol: Protocol, setup: Setup, execution: Execution): Witness {
+  const { start, cycleLength } = execution;
+  const steps: WitnessMove[][] = [];
+  const named = ({ slot, rule, values, draws }: MoveRecord): WitnessMove => ({
+    node: slotName(setup, slot),
+    rule: protocol.rules[rule],
+    state: nameState(protocol, setup, slot, values, 0),
+    ...(draws && draws.length > 0 && { draws }),
+  });
+  for (const moves of perform(createMachine(protocol, setup, start.slice()), execution)) {
+    if (steps.push(moves.map(named)) === WITNESS_STEPS) break;
+  }
+  const states = Array.from(setup.layout.slots, (slot) => ({
+    node: slotName(setup, slot),
+    state: nameState(protocol, setup, slot, start),
+  }));
+  return { start: states, steps, ...(cycleLength !== undefined && { cycleLength }) };
+}
+
+export function writeTrace(draft: Draft, protocol: Protocol, setup: Setup, execution: Execution, info: RunInfo): void {
+  const machine = createMachine(protocol, setup, execution.start.slice());
+  const writer = new TraceWriter(draft, protocol, machine, info);
+  guarded(machine, () => {
+    for (const moves of perform(machine, execution)) for (const move of moves) writer.move(move);
+    const { cycleLength } = execution;
+    const system = new MachineSystem(machine);
+    const stopped = cycleLength === undefined && !(protocol.silent && system.enabled > 0);
+    writer.finish({ converged: stopped && protocol.legitimate(system), cycleLength });
+  });
+}

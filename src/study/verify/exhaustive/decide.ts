@@ -1,0 +1,119 @@
+import type { RemoteModule } from "../../../runtime/threads/thread.js";
+import type { Crew } from "../crew.js";
+import type { Execution } from "../execution.js";
+import type { Failure, Verdict, VerifyProgress } from "../options.js";
+import type { Shift } from "../shift.js";
+import type { EvidenceKind } from "./evidence.js";
+import type { Check } from "./jobs.js";
+import { createTable, GOAL, NO_STATE, type Table } from "./table.js";
+
+export type Jobs = typeof import("./jobs.js");
+
+/** A further thread pays for its start with about this many states. */
+const STATES_A_LANE = 1 << 19;
+const BURDENING_BYTES = 1 << 26;
+
+function sum<Name extends string>(findings: readonly Record<Name, number>[], name: Name): number {
+  return findings.reduce((total, finding) => total + finding[name], 0);
+}
+
+function least<Name extends string>(findings: readonly Record<Name, number>[], name: Name): number {
+  return Math.min(...findings.map((finding) => finding[name]));
+}
+
+/** Leads a crew through the passes of one check. Ties go to the first state, so the number of threads never shows. */
+export class Decision {
+  private readonly crew: Crew<Jobs>;
+  private readonly check: Check;
+  private readonly lanes: number;
+  private readonly report: (phase: VerifyProgress["phase"], done: number) => void;
+  private table: Table;
+
+  constructor(crew: Crew<Jobs>, check: Check, report: Decision["report"]) {
+    this.crew = crew;
+    this.check = check;
+    this.report = report;
+    this.lanes = Math.min(crew.size, Math.ceil(check.states / STATES_A_LANE));
+    this.table = createTable(check.states);
+    crew.burdened ||= check.states > BURDENING_BYTES;
+  }
+
+  async reach(): Promise<{ verdict: Verdict; execution: Execution }> {
+    const { check } = this;
+    const surveys = await this.pass("legitimacy", (jobs, shift) => jobs.survey(check, this.table, shift));
+    const [unclosed, improper] = [least(surveys, "unclosed"), least(surveys, "improper")];
+    let { failure, execution, ...convergence } = await this.convergence();
+    if (!failure && unclosed !== NO_STATE) [failure, execution] = ["closure", await this.explain("escape", unclosed)];
+    if (!failure && improper !== NO_STATE) [failure, execution] = ["property", await this.explain("state", improper)];
+    const verdict = {
+      holds: !failure,
+      convergence: convergence.divergentStarts === 0,
+      closure: unclosed === NO_STATE,
+      property: improper === NO_STATE,
+      ...(failure && { failure }),
+      states: check.states,
+      legitimateStates: sum(surveys, "legitimate"),
+      ...convergence,
+      witness: await this.crew.lane(0).witnessOf(check, execution),
+    };
+    return { verdict, execution };
+  }
+
+  private async convergence(): Promise<
+    Pick<Verdict, "divergentStarts" | "worstSteps"> & { failure?: Failure; execution: Execution }
+  > {
+    const { deadlock, endless, deepest, deepestState } = await this.depths();
+    if (endless === 0) {
+      return { divergentStarts: 0, worstSteps: deepest - GOAL, execution: await this.explain("longest", deepestState) };
+    }
+    const { randomized } = this.check;
+    const unlucky = randomized && deadlock === NO_STATE ? await this.explain("unlucky") : undefined;
+    const trapped = randomized ? await this.settleTraps(true) : endless;
+    if (unlucky && trapped === 0) return { divergentStarts: 0, worstSteps: null, execution: unlucky };
+    const failure = deadlock === NO_STATE ? "livelock" : "deadlock";
+    const execution = await (failure === "livelock" ? this.explain("livelock") : this.explain("state", deadlock));
+    return {
+      divergentStarts: randomized ? await this.settleTraps(false) : endless,
+      worstSteps: null,
+      failure,
+      execution,
+    };
+  }
+
+  private async depths(): Promise<Record<"deadlock" | "endless" | "deepest" | "deepestState", number>> {
+    for (let deadlock = NO_STATE; ; this.table = await this.crew.lane(0).widened(this.table)) {
+      const findings = await this.pass("schedules", (jobs, shift) => jobs.measureDepths(this.check, this.table, shift));
+      deadlock = Math.min(deadlock, least(findings, "deadlock"));
+      if (findings.some(({ overflow }) => overflow)) continue;
+      const [first] = findings.toSorted((a, b) => b.deepest - a.deepest || a.deepestState - b.deepestState);
+      return { ...first, deadlock, endless: sum(findings, "endless") };
+    }
+  }
+
+  /** Repeats rounds until one changes nothing, and returns how many states are then ENDLESS. */
+  private async settleTraps(shrinking: boolean): Promise<number> {
+    const { check, table } = this;
+    for (let round = 0; ; round++) {
+      const findings = await this.pass("draws", (jobs, shift) => jobs.trapRound(check, table, shrinking, round, shift));
+      const endless = sum(findings, "endless");
+      if (endless === 0 || sum(findings, "changed") === 0) return endless;
+    }
+  }
+
+  private explain(kind: EvidenceKind, state?: number): Promise<Execution> {
+    return this.crew.lane(0).explain(this.check, this.table, kind, state);
+  }
+
+  private async pass<Finding>(
+    phase: VerifyProgress["phase"],
+    job: (jobs: RemoteModule<Jobs>, shift: Shift) => Promise<Finding>,
+  ): Promise<Finding[]> {
+    const { states } = this.check;
+    const findings = await this.crew.together(this.lanes, job, (gauges) => {
+      const done = gauges.reduce((total, [states]) => total + states, 0);
+      if (done < states) this.report(phase, done);
+    });
+    this.report(phase, states);
+    return findings;
+  }
+}

@@ -1,0 +1,129 @@
+import type { ParamValues } from "../../model/params.js";
+import type { NamedState } from "../../model/states.js";
+import type { ProblemOptions } from "../../runtime/rules/problem.js";
+import type { WorkerPool } from "../../runtime/threads/pool.js";
+
+export type DaemonName = "central" | "independent" | "distributed" | "synchronous";
+
+export interface StudyOptions extends ProblemOptions {
+  /** Write the witness or counterexample to this file, for `replay`. */
+  readonly trace?: string;
+  /** Default: every core. A protocol given as a definition, not as a name or path, stays on the calling thread. */
+  readonly workers?: number;
+  readonly pool?: WorkerPool;
+  readonly signal?: AbortSignal;
+}
+
+export interface VerifyProgress {
+  /** Each phase counts through the states; `draws` may do so several times. */
+  readonly phase: "legitimacy" | "schedules" | "draws";
+  readonly done: number;
+  readonly total: number;
+}
+
+export interface VerifyOptions extends StudyOptions {
+  /** Which sets of enabled nodes may move in a step. Default: "central", unless the protocol names one of the others. */
+  readonly policy?: DaemonName;
+  /** Let neighbours move together, though the protocol forbids it. */
+  readonly allowAdjacent?: boolean;
+  onProgress?(progress: VerifyProgress): void;
+}
+
+export interface VerifyTreesOptions extends Omit<VerifyOptions, "graph" | "format" | "spanningTree" | "constants"> {
+  /** Check every tree of up to this many nodes. */
+  readonly nodes: number;
+}
+
+export interface WorstProgress {
+  /** The longest execution so far. */
+  readonly moves: number;
+  readonly runs: number;
+  readonly seconds: number;
+}
+
+export interface WorstOptions extends StudyOptions {
+  /** Seconds to search for. Default: 5, or no limit if `runs` is given. */
+  readonly budget?: number;
+  /** Stop after this many executions. With the same seed and workers, the result is then the same. */
+  readonly runs?: number;
+  onProgress?(progress: WorstProgress): void;
+}
+
+export interface WitnessMove {
+  readonly node: string;
+  readonly rule: string;
+  /** The node's state after the move. */
+  readonly state: NamedState;
+  readonly draws?: readonly number[];
+}
+
+export interface Witness {
+  /** In node order. */
+  readonly start: readonly { readonly node: string; readonly state: NamedState }[];
+  /** The first 1,000 steps, each with its moves. The trace has them all. */
+  readonly steps: readonly (readonly WitnessMove[])[];
+  /** If there, the execution is this many steps that lead back to its start. */
+  readonly cycleLength?: number;
+}
+
+/**
+ * `deadlock`: a state that is not legitimate has no move. `livelock`: the daemon can put off convergence for ever.
+ * `closure`: a step leaves the legitimate states. `property`: a legitimate state lacks the protocol's property.
+ */
+export type Failure = "deadlock" | "livelock" | "closure" | "property";
+
+export interface Verdict {
+  /** Whether convergence, closure and the property all hold. */
+  readonly holds: boolean;
+  readonly convergence: boolean;
+  readonly closure: boolean;
+  readonly property: boolean;
+  /** The failure that `witness` shows. */
+  readonly failure?: Failure;
+  readonly states: number;
+  readonly legitimateStates: number;
+  /** The starts from which the daemon can prevent convergence. */
+  readonly divergentStarts: number;
+  /** The steps of the longest execution. Null if there is none: convergence fails, or holds only with probability 1. */
+  readonly worstSteps: number | null;
+  /** The counterexample, or else the longest execution, or else a cycle that has probability 0. */
+  readonly witness: Witness;
+}
+
+interface Report {
+  readonly protocol: string;
+  readonly policy: DaemonName;
+  readonly seed: number;
+  readonly seconds: number;
+}
+
+interface Instance {
+  readonly nodes: number;
+  readonly params: ParamValues;
+}
+
+export interface Verification extends Report, Instance, Verdict {}
+
+export interface TreeVerdict extends Instance, Verdict {
+  /** Nodes are named 0 to `nodes - 1`. */
+  readonly edges: readonly (readonly [number, number])[];
+}
+
+/** Counts are sums over the trees. The witness is that of the smallest tree that fails, or else of the worst. */
+export interface TreesVerification extends Report, Verdict {
+  readonly trees: readonly TreeVerdict[];
+  /** The index in `trees` of the witness's tree. */
+  readonly witnessTree: number;
+}
+
+export interface WorstCase extends Report, Instance {
+  /** The moves of the longest execution found: a lower bound on the worst case. */
+  readonly moves: number;
+  readonly lowerBound: true;
+  /** False if the search came upon a failure, or if its time or room ended before that execution did. */
+  readonly converged: boolean;
+  readonly failure?: "deadlock" | "livelock";
+  readonly runs: number;
+  readonly workers: number;
+  readonly witness: Witness;
+}

@@ -1,0 +1,34 @@
+import { setImmediate } from "node:timers/promises";
+import { CoppiceError } from "../../errors.js";
+
+/** What one thread needs to do its part of a job beside the others. The arrays are shared. */
+export interface Shift {
+  readonly lane: number;
+  readonly lanes: number;
+  /** GAUGES numbers for each lane, in which it shows how far it has come. */
+  readonly gauges: Float64Array;
+  /** Hands out the pieces of the job. */
+  readonly tickets: Int32Array;
+  /** Not zero once nobody waits for the result. */
+  readonly dismissed: Int32Array;
+}
+
+export const GAUGES = 2;
+const TURN_MS = 10;
+
+/** Returns a function to await often in a long computation: it lets the thread's event loop turn now and then. */
+export function pacer(): () => Promise<void> | undefined {
+  let due = performance.now() + TURN_MS;
+  return () => {
+    if (performance.now() < due) return undefined;
+    return setImmediate().then(() => {
+      due = performance.now() + TURN_MS;
+    });
+  };
+}
+
+export function showGauges({ lane, gauges, dismissed }: Shift, first: number, second: number = 0): void {
+  if (Atomics.load(dismissed, 0) !== 0) throw new CoppiceError("CLOSED", "the job was called off");
+  gauges[lane * GAUGES] = first;
+  gauges[lane * GAUGES + 1] = second;
+}
