@@ -1,5 +1,5 @@
 import { grown } from "../../../graph/names.js";
-import type { Daemon } from "./daemon.js";
+import type { StateSpace } from "./space.js";
 import { ENDLESS, GOAL, NO_STATE, type Pass, type Table, UNKNOWN, WORK_AT_ONCE } from "./table.js";
 
 export interface DepthFinding {
@@ -20,7 +20,7 @@ const FRAME = 3;
 export class Depths implements Pass<DepthFinding> {
   readonly finding = { deepest: UNKNOWN, deepestState: NO_STATE, endless: 0, deadlock: NO_STATE, overflow: false };
   done = 0;
-  private readonly daemon: Daemon;
+  private readonly space: StateSpace;
   private readonly table: Table;
   private readonly ceiling: number;
   private frames = new Int32Array(256 * FRAME);
@@ -29,8 +29,8 @@ export class Depths implements Pass<DepthFinding> {
   private pending = new Int32Array(1024);
   private top = 0;
 
-  constructor(daemon: Daemon, table: Table) {
-    this.daemon = daemon;
+  constructor(space: StateSpace, table: Table) {
+    this.space = space;
     this.table = table;
     this.ceiling = Math.min(2 ** (8 * table.BYTES_PER_ELEMENT) - 1, NO_STATE);
   }
@@ -58,21 +58,24 @@ export class Depths implements Pass<DepthFinding> {
 
   /** Settles a state, or gives it a frame if it has successors to wait for. Returns how many successors it has. */
   private enter(state: number): number {
-    const count = this.daemon.expand(state);
+    const { targets, count } = this.space.stepsFrom(state);
     if (count === 0) this.finding.deadlock = Math.min(this.finding.deadlock, state);
     if (this.top + count > this.pending.length) this.pending = grown(this.pending, this.top + count);
     const { table, pending } = this;
-    const { successors } = this.daemon;
     let top = this.top;
     let greatest = GOAL;
-    let endless = count === 0;
+    let endless = +(count === 0);
+    // Arithmetic stands in for branches that the processor could not predict.
     for (let at = 0; at < count; at++) {
-      const entry = table[successors[at]];
-      if (entry >= GOAL) greatest = Math.max(greatest, entry);
-      else if (entry === UNKNOWN) pending[top++] = successors[at];
-      else endless = true;
+      const target = targets[at];
+      const entry = table[target] | 0;
+      const gain = (entry - greatest) | 0;
+      greatest = (greatest + (gain & ~(gain >> 31))) | 0;
+      endless |= +(entry === ENDLESS);
+      pending[top] = target;
+      top = (top + +(entry === UNKNOWN)) | 0;
     }
-    if (endless) this.settle(state, ENDLESS);
+    if (endless !== 0) this.settle(state, ENDLESS);
     else if (top === this.top) this.settle(state, greatest + 1);
     else this.push(state, greatest, top);
     return count;

@@ -1,5 +1,6 @@
 import type { Execution } from "../execution.js";
-import type { Daemon } from "./daemon.js";
+import type { StateSpace } from "./space.js";
+import type { Steps } from "./steps.js";
 import { firstEscape } from "./survey.js";
 import { ENDLESS, GOAL, type Table } from "./table.js";
 import { trappingSteps } from "./traps.js";
@@ -19,16 +20,16 @@ interface Walk {
 /** How many steps a search for a shorter cycle may look at. */
 const SHORTENING_STEPS = 200_000;
 
-function stepAt({ successors, movers }: Daemon, at: number): Step {
-  return { to: successors[at], movers: movers[at] };
+function stepAt({ targets, movers }: Steps, at: number): Step {
+  return { to: targets[at], movers: movers[at] };
 }
 
-function longestWalk(daemon: Daemon, table: Table, from: number): Walk {
+function longestWalk(space: StateSpace, table: Table, from: number): Walk {
   const steps: Step[] = [];
   for (let state = from; table[state] > GOAL; state = steps[steps.length - 1].to) {
-    const count = daemon.expand(state);
-    const at = daemon.successors.subarray(0, count).findIndex((next) => table[next] === table[state] - 1);
-    steps.push(stepAt(daemon, at));
+    const choices = space.stepsFrom(state);
+    const at = choices.targets.findIndex((next) => table[next] === table[state] - 1);
+    steps.push(stepAt(choices, at));
   }
   return { from, steps };
 }
@@ -80,34 +81,36 @@ function shortCycle(stepsFrom: (state: number) => Step[], start: number): Walk {
 /** `unlucky` is a cycle that may need the draws' help; in a `livelock` the daemon can go on however they fall. */
 export type EvidenceKind = "state" | "escape" | "longest" | "livelock" | "unlucky";
 
-function walkOf(daemon: Daemon, table: Table, kind: EvidenceKind, from: number): Walk {
+function walkOf(space: StateSpace, table: Table, kind: EvidenceKind, from: number): Walk {
   if (kind === "state") return { from, steps: [] };
-  if (kind === "escape") return { from, steps: [stepAt(daemon, firstEscape(daemon, daemon.expand(from)))] };
-  if (kind === "longest") return longestWalk(daemon, table, from);
+  if (kind === "escape") {
+    const at = firstEscape(space, from);
+    return { from, steps: [stepAt(space.stepsFrom(from), at)] };
+  }
+  if (kind === "longest") return longestWalk(space, table, from);
   return shortCycle((state) => {
-    const count = daemon.expand(state);
-    const places = kind === "livelock" ? trappingSteps(daemon, count, table) : [...Array(count).keys()];
-    return places.map((at) => stepAt(daemon, at)).filter(({ to }) => table[to] === ENDLESS);
+    const steps = space.stepsFrom(state);
+    const places = kind === "livelock" ? trappingSteps(steps, table) : [...Array(steps.count).keys()];
+    return places.map((at) => stepAt(steps, at)).filter(({ to }) => table[to] === ENDLESS);
   }, from);
 }
 
 /** The execution that shows what the table says of a state. */
-export function evidence(daemon: Daemon, table: Table, kind: EvidenceKind, state: number): Execution {
-  const { space } = daemon;
-  const walk = walkOf(daemon, table, kind, state);
+export function evidence(space: StateSpace, table: Table, kind: EvidenceKind, state: number): Execution {
+  const { numbering, moves, daemon } = space;
+  const walk = walkOf(space, table, kind, state);
   const slots: number[] = [];
   const steps: number[] = [];
   const draws: number[][] | undefined = space.machine.protocol.randomized ? [] : undefined;
-  space.load(walk.from);
-  const start = space.machine.state.slice();
+  numbering.load(walk.from);
+  const start = numbering.values.slice();
   for (const [index, { to, movers }] of walk.steps.entries()) {
-    for (let slot = 0; slot < space.nodes; slot++) {
+    for (let slot = 0; slot < numbering.sizes.length; slot++) {
       if ((movers & (1 << slot)) === 0) continue;
       slots.push(slot);
       steps.push(index + 1);
-      draws?.push(space.drawsToward(slot, to));
+      draws?.push(moves.drawsToward(walk.steps[index - 1]?.to ?? walk.from, slot, to));
     }
-    space.load(to);
   }
   const cycleLength = walk.cycle ? walk.steps.length : undefined;
   return { start, slots, steps: daemon.central ? undefined : steps, draws, cycleLength };

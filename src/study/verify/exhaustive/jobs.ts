@@ -10,7 +10,6 @@ import { loadGraphFor, type ProblemOptions } from "../../../runtime/rules/proble
 import { describe, type Execution, writeTrace } from "../execution.js";
 import type { DaemonName, VerifyOptions, Witness } from "../options.js";
 import { pacer, type Shift, showGauges } from "../shift.js";
-import { Daemon } from "./daemon.js";
 import { type DepthFinding, Depths } from "./depths.js";
 import { type EvidenceKind, evidence } from "./evidence.js";
 import { countStates } from "./size.js";
@@ -67,30 +66,34 @@ export async function prepareTrees(request: Request, nodes: number): Promise<Che
   return Array.from(treesFor(protocol, nodes), (tree) => checkOn(protocol, tree, request)).reverse();
 }
 
-async function daemonOf({ source, setup, policy }: Check): Promise<Daemon> {
-  return new Daemon(new StateSpace(await loadProtocol(source), setup), policy);
+async function spaceOf({ source, setup, policy }: Check): Promise<StateSpace> {
+  return new StateSpace(await loadProtocol(source), setup, policy);
 }
 
-async function sweep<Finding>(check: Check, shift: Shift, begin: (daemon: Daemon) => Pass<Finding>): Promise<Finding> {
-  const daemon = await daemonOf(check);
-  const pass = begin(daemon);
+async function sweep<Finding>(
+  check: Check,
+  shift: Shift,
+  begin: (space: StateSpace) => Pass<Finding>,
+): Promise<Finding> {
+  const space = await spaceOf(check);
+  const pass = begin(space);
   const pace = pacer();
   for (;;) {
     let from = Atomics.add(shift.tickets, 0, 1) * CHUNK_STATES;
     if (from >= check.states) return pass.finding;
     for (const to = Math.min(from + CHUNK_STATES, check.states); from < to; await pace()) {
-      from = guarded(daemon.space.machine, () => pass.advance(from, to));
+      from = guarded(space.machine, () => pass.advance(from, to));
       showGauges(shift, pass.done);
     }
   }
 }
 
 export function survey(check: Check, table: Table, shift: Shift): Promise<SurveyFinding> {
-  return sweep(check, shift, (daemon) => new Survey(daemon, table));
+  return sweep(check, shift, (space) => new Survey(space, table));
 }
 
 export function measureDepths(check: Check, table: Table, shift: Shift): Promise<DepthFinding> {
-  return sweep(check, shift, (daemon) => new Depths(daemon, table));
+  return sweep(check, shift, (space) => new Depths(space, table));
 }
 
 export function trapRound(
@@ -101,13 +104,13 @@ export function trapRound(
   shift: Shift,
 ): Promise<TrapFinding> {
   // News travels far in one round only in the direction of the sweep, so that alternates.
-  return sweep(check, shift, (daemon) => new TrapRound(daemon, table, shrinking, round % 2 === 1));
+  return sweep(check, shift, (space) => new TrapRound(space, table, shrinking, round % 2 === 1));
 }
 
 /** Without a state, it takes the first that is ENDLESS. */
 export async function explain(check: Check, table: Table, kind: EvidenceKind, state?: number): Promise<Execution> {
-  const daemon = await daemonOf(check);
-  return guarded(daemon.space.machine, () => evidence(daemon, table, kind, state ?? table.indexOf(ENDLESS)));
+  const space = await spaceOf(check);
+  return guarded(space.machine, () => evidence(space, table, kind, state ?? table.indexOf(ENDLESS)));
 }
 
 export async function witnessOf({ source, setup }: Check, execution: Execution): Promise<Witness> {

@@ -1,4 +1,4 @@
-import type { Daemon } from "./daemon.js";
+import type { StateSpace } from "./space.js";
 import { GOAL, NO_STATE, type Pass, type Table, WORK_AT_ONCE } from "./table.js";
 
 export interface SurveyFinding {
@@ -13,41 +13,38 @@ export interface SurveyFinding {
 export class Survey implements Pass<SurveyFinding> {
   readonly finding = { legitimate: 0, unclosed: NO_STATE, improper: NO_STATE };
   done = 0;
-  private readonly daemon: Daemon;
+  private readonly space: StateSpace;
   private readonly table: Table;
 
-  constructor(daemon: Daemon, table: Table) {
-    this.daemon = daemon;
+  constructor(space: StateSpace, table: Table) {
+    this.space = space;
     this.table = table;
   }
 
   advance(from: number, to: number): number {
-    const { space } = this.daemon;
+    const { space } = this;
     let state = from;
-    for (let work = 0; state < to && work < WORK_AT_ONCE; state++, work++) {
-      space.load(state);
-      if (space.isLegitimate()) work += this.inspect(state);
+    for (let work = 0; state < to && work < WORK_AT_ONCE; work++) {
+      if (space.isLegitimate(state)) work += this.inspect(state++);
+      else state = Math.min(space.nextUnlike(), to);
     }
     this.done += state - from;
     return state;
   }
 
   private inspect(state: number): number {
-    const { daemon, finding } = this;
+    const { space, finding } = this;
     finding.legitimate++;
-    if (state < finding.improper && !daemon.space.hasProperty()) finding.improper = state;
-    const count = daemon.expand(state);
-    if (count === 0 || !daemon.space.machine.protocol.silent) this.table[state] = GOAL;
-    if (state < finding.unclosed && firstEscape(daemon, count) >= 0) finding.unclosed = state;
+    if (state < finding.improper && !space.hasProperty(state)) finding.improper = state;
+    const { count } = space.stepsFrom(state);
+    if (count === 0 || !space.machine.protocol.silent) this.table[state] = GOAL;
+    if (count > 0 && state < finding.unclosed && firstEscape(space, state) >= 0) finding.unclosed = state;
     return count;
   }
 }
 
-/** Which of the successors just listed is the first that is not legitimate, or -1. */
-export function firstEscape({ space, successors }: Daemon, count: number): number {
-  for (let at = 0; at < count; at++) {
-    space.load(successors[at]);
-    if (!space.isLegitimate()) return at;
-  }
-  return -1;
+/** Which of a state's steps is the first that leads to a state that is not legitimate, or -1. */
+export function firstEscape(space: StateSpace, state: number): number {
+  const { targets, count } = space.stepsFrom(state);
+  return targets.slice(0, count).findIndex((target) => !space.isLegitimate(target));
 }

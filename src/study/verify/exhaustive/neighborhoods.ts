@@ -1,0 +1,43 @@
+import type { Adjacency } from "../../../graph/graph.js";
+import type { Numbering } from "./numbering.js";
+
+/**
+ * Gives each state of each node's neighbourhood a key, under which to remember the node's move. A key is a sum over
+ * digits of the state's number, so two look-ups find it, one for each half of the number:
+ * `low[(state % split) * nodes + slot] + high[floor(state / split) * nodes + slot]`.
+ */
+export interface Neighborhoods {
+  readonly split: number;
+  readonly low: Int32Array;
+  readonly high: Int32Array;
+  /** How many keys there are. A node with too many neighbours to be worth remembering always has key 0. */
+  readonly keys: number;
+}
+
+const MAX_KEYS_A_NODE = 1 << 20;
+/** A table with more entries than the states divided by this costs more than it saves. */
+const MIN_REUSE = 16;
+
+export function neighborhoodsOf(
+  { nodes, offsets, targets }: Adjacency,
+  numbering: Numbering,
+): Neighborhoods | undefined {
+  const { states, sizes, strides } = numbering;
+  const rowsAt = (stride: number): number => stride + states / stride;
+  const split = strides.reduce((best, stride) => (rowsAt(stride) < rowsAt(best) ? stride : best));
+  if (rowsAt(split) * nodes > states / MIN_REUSE) return undefined;
+  const low = new Int32Array(split * nodes);
+  const high = new Int32Array((states / split) * nodes);
+  let keys = 1;
+  for (let slot = 0; slot < nodes; slot++) {
+    const around = [slot, ...targets.subarray(offsets[slot], offsets[slot + 1])].sort((one, other) => other - one);
+    const cases = around.reduce((product, other) => product * sizes[other], 1);
+    if (cases > Math.min(MAX_KEYS_A_NODE, states / MIN_REUSE)) continue;
+    const keyOf = (state: number): number =>
+      around.reduceRight((key, other) => key * sizes[other] + numbering.codeIn(state, other), 0);
+    for (let row = 0; row < split; row++) low[row * nodes + slot] = keys + keyOf(row);
+    for (let row = 0; row < states / split; row++) high[row * nodes + slot] = keyOf(row * split);
+    keys += cases;
+  }
+  return { split, low, high, keys };
+}
