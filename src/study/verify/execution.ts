@@ -1,10 +1,9 @@
 import type { Draft } from "../../draft.js";
 import { createMachine, type Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
-import { guarded } from "../../model/protocol-fault.js";
 import type { Setup } from "../../model/setup.js";
 import { nameState, slotName } from "../../model/states.js";
-import { MachineSystem } from "../../model/system.js";
+import { judge } from "../../runtime/rules/summary.js";
 import type { RunInfo } from "../../runtime/trace/format.js";
 import { type MoveRecord, TraceWriter } from "../../runtime/trace/writer.js";
 import { Branches } from "./branches.js";
@@ -68,11 +67,7 @@ export function describe(protocol: Protocol, setup: Setup, execution: Execution)
 export function writeTrace(draft: Draft, protocol: Protocol, setup: Setup, execution: Execution, info: RunInfo): void {
   const machine = createMachine(protocol, setup, execution.start.slice());
   const writer = new TraceWriter(draft, protocol, machine, info);
-  guarded(machine, () => {
-    for (const moves of perform(machine, execution)) for (const move of moves) writer.move(move);
-    const { cycleLength } = execution;
-    const system = new MachineSystem(machine);
-    const stopped = cycleLength === undefined && !(protocol.silent && system.enabled > 0);
-    writer.finish({ converged: stopped && protocol.legitimate(system), cycleLength });
-  });
+  for (const moves of perform(machine, execution)) for (const move of moves) writer.move(move);
+  const { cycleLength } = execution;
+  writer.finish({ converged: judge(protocol, machine).converged, cycleLength });
 }

@@ -1,14 +1,18 @@
 import type { ParamValues } from "../../model/params.js";
+import type { Protocol } from "../../model/protocol.js";
 import type { NamedState } from "../../model/states.js";
+import type { Source } from "../../runtime/rules/definitions.js";
 import type { ProblemOptions } from "../../runtime/rules/problem.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
 
 export type DaemonName = "central" | "independent" | "distributed" | "synchronous";
 
 export interface StudyOptions extends ProblemOptions {
+  /** A built-in's name, a module's path or URL, or a definition, which stays on the calling thread. */
+  readonly protocol: Source<Protocol>;
   /** Write the witness or counterexample to this file, for `replay`. */
   readonly trace?: string;
-  /** Default: every core. A protocol given as a definition, not as a name or path, stays on the calling thread. */
+  /** The most threads to use. Default: one for each core. */
   readonly workers?: number;
   readonly pool?: WorkerPool;
   readonly signal?: AbortSignal;

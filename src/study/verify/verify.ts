@@ -1,15 +1,10 @@
-import { withDraft } from "../../draft.js";
 import { checkInteger } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
-import type { Protocol } from "../../model/protocol.js";
-import { chooseSeed } from "../../random.js";
-import type { Source } from "../../runtime/rules/definitions.js";
 import { type RemoteModule, threadModule } from "../../runtime/threads/thread.js";
-import { Crew } from "./crew.js";
 import { Decision, type Jobs } from "./exhaustive/decide.js";
 import type { Check, Request } from "./exhaustive/jobs.js";
+import { type Lanes, study } from "./lanes.js";
 import type { TreesVerification, Verdict, Verification, VerifyOptions, VerifyTreesOptions } from "./options.js";
-import { portableProblem, portableProtocol } from "./problem.js";
 
 /** There are 4,766 rooted trees of this size. */
 const MAX_TREE_NODES = 12;
@@ -22,40 +17,30 @@ interface Outcome {
   readonly telling: number;
 }
 
-async function decideAll(
-  protocol: Source<Protocol>,
-  options: Omit<VerifyOptions, "graph">,
+function decideAll(
+  options: VerifyOptions,
   prepare: (jobs: RemoteModule<Jobs>, request: Request) => Promise<readonly Check[]>,
 ): Promise<Outcome> {
   const began = performance.now();
-  const { policy, allowAdjacent, params, trace } = options;
-  const [source, seed] = [portableProtocol(protocol), chooseSeed(options.seed)];
+  const { policy, allowAdjacent, onProgress } = options;
   const url = threadModule("./exhaustive/jobs.js", import.meta.url);
-  return withDraft(trace, (draft) =>
-    Crew.run(url, source, options, async (crew: Crew<Jobs>) => {
-      const checks = await prepare(crew.lane(0), { source, seed, policy, allowAdjacent, params });
-      const total = checks.reduce((states, check) => states + check.states, 0);
-      const decided: Awaited<ReturnType<Decision["reach"]>>[] = [];
-      let before = 0;
-      for (const check of checks) {
-        const decision = new Decision(crew, check, (phase, done) =>
-          options.onProgress?.({ phase, done: before + done, total }),
-        );
-        decided.push(await decision.reach());
-        before += check.states;
-      }
-      const verdicts = decided.map(({ verdict }) => verdict);
-      const telling = mostTelling(verdicts);
-      if (draft) await crew.lane(0).save(draft, checks[telling], decided[telling].execution);
-      const seconds = (performance.now() - began) / 1000;
-      return {
-        report: { protocol: checks[0].name, policy: checks[0].policy, seed, seconds },
-        checks,
-        verdicts,
-        telling,
-      };
-    }),
-  );
+  return study(url, options, async (lanes: Lanes<Jobs>, subject, draft) => {
+    const checks = await prepare(lanes.lane(0), { ...subject, policy, allowAdjacent });
+    const total = checks.reduce((states, check) => states + check.states, 0);
+    const decided: Awaited<ReturnType<Decision["reach"]>>[] = [];
+    let before = 0;
+    for (const check of checks) {
+      const decision = new Decision(lanes, check, (phase, done) => onProgress?.({ phase, done: before + done, total }));
+      decided.push(await decision.reach());
+      before += check.states;
+    }
+    const verdicts = decided.map(({ verdict }) => verdict);
+    const telling = mostTelling(verdicts);
+    if (draft) await lanes.lane(0).save(draft, checks[telling], decided[telling].execution);
+    const seconds = (performance.now() - began) / 1000;
+    const report = { protocol: checks[0].name, policy: checks[0].policy, seed: subject.seed, seconds };
+    return { report, checks, verdicts, telling };
+  });
 }
 
 function mostTelling(verdicts: readonly Verdict[]): number {
@@ -64,10 +49,8 @@ function mostTelling(verdicts: readonly Verdict[]): number {
   return failing >= 0 ? failing : lengths.indexOf(Math.max(...lengths));
 }
 
-export async function verify(protocol: Source<Protocol>, options: VerifyOptions): Promise<Verification> {
-  const { report, checks, verdicts } = await decideAll(protocol, options, async (jobs, request) => [
-    await jobs.prepare(request, portableProblem(options)),
-  ]);
+export async function verify(options: VerifyOptions): Promise<Verification> {
+  const { report, checks, verdicts } = await decideAll(options, async (jobs, request) => [await jobs.prepare(request)]);
   const { graph, params } = checks[0].setup;
   return { ...report, nodes: graph.nodes, params, ...verdicts[0] };
 }
@@ -77,10 +60,11 @@ function edgesOf({ nodes, offsets, targets }: Graph): [number, number][] {
   return Array.from({ length: nodes - 1 }, (_, before) => [targets[offsets[before + 1]], before + 1]);
 }
 
-export async function verifyTrees(protocol: Source<Protocol>, options: VerifyTreesOptions): Promise<TreesVerification> {
+export async function verifyTrees(options: VerifyTreesOptions): Promise<TreesVerification> {
   const most = checkInteger("the number of nodes", options.nodes, 1, MAX_TREE_NODES);
-  const { report, checks, verdicts, telling } = await decideAll(protocol, options, (jobs, request) =>
-    jobs.prepareTrees(request, most),
+  const { report, checks, verdicts, telling } = await decideAll(
+    { ...options, graph: `path:${most}` },
+    (jobs, request) => jobs.prepareTrees(request, most),
   );
   const all = (name: "convergence" | "closure" | "property"): boolean => verdicts.every((verdict) => verdict[name]);
   const sum = (name: "states" | "legitimateStates" | "divergentStarts"): number =>

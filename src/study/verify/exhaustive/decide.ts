@@ -1,6 +1,6 @@
 import type { RemoteModule } from "../../../runtime/threads/thread.js";
-import type { Crew } from "../crew.js";
 import type { Execution } from "../execution.js";
+import type { Lanes } from "../lanes.js";
 import type { Failure, Verdict, VerifyProgress } from "../options.js";
 import type { Shift } from "../shift.js";
 import type { EvidenceKind } from "./evidence.js";
@@ -21,21 +21,21 @@ function least<Name extends string>(findings: readonly Record<Name, number>[], n
   return Math.min(...findings.map((finding) => finding[name]));
 }
 
-/** Leads a crew through the passes of one check. Ties go to the first state, so the number of threads never shows. */
+/** Leads the lanes through the passes of one check. Ties go to the first state, so the number of threads never shows. */
 export class Decision {
-  private readonly crew: Crew<Jobs>;
+  private readonly lanes: Lanes<Jobs>;
   private readonly check: Check;
-  private readonly lanes: number;
+  private readonly lanesInUse: number;
   private readonly report: (phase: VerifyProgress["phase"], done: number) => void;
   private table: Table;
 
-  constructor(crew: Crew<Jobs>, check: Check, report: Decision["report"]) {
-    this.crew = crew;
+  constructor(lanes: Lanes<Jobs>, check: Check, report: Decision["report"]) {
+    this.lanes = lanes;
     this.check = check;
     this.report = report;
-    this.lanes = Math.min(crew.size, Math.ceil(check.states / STATES_A_LANE));
+    this.lanesInUse = Math.min(lanes.count, Math.ceil(check.states / STATES_A_LANE));
     this.table = createTable(check.states);
-    crew.burdened ||= check.states > BURDENING_BYTES;
+    lanes.burdened ||= check.states > BURDENING_BYTES;
   }
 
   async reach(): Promise<{ verdict: Verdict; execution: Execution }> {
@@ -54,7 +54,7 @@ export class Decision {
       states: check.states,
       legitimateStates: sum(surveys, "legitimate"),
       ...convergence,
-      witness: await this.crew.lane(0).witnessOf(check, execution),
+      witness: await this.lanes.lane(0).witnessOf(check, execution),
     };
     return { verdict, execution };
   }
@@ -81,7 +81,7 @@ export class Decision {
   }
 
   private async depths(): Promise<Record<"deadlock" | "endless" | "deepest" | "deepestState", number>> {
-    for (let deadlock = NO_STATE; ; this.table = await this.crew.lane(0).widened(this.table)) {
+    for (let deadlock = NO_STATE; ; this.table = await this.lanes.lane(0).widened(this.table)) {
       const findings = await this.pass("schedules", (jobs, shift) => jobs.measureDepths(this.check, this.table, shift));
       deadlock = Math.min(deadlock, least(findings, "deadlock"));
       if (findings.some(({ overflow }) => overflow)) continue;
@@ -101,7 +101,7 @@ export class Decision {
   }
 
   private explain(kind: EvidenceKind, state?: number): Promise<Execution> {
-    return this.crew.lane(0).explain(this.check, this.table, kind, state);
+    return this.lanes.lane(0).explain(this.check, this.table, kind, state);
   }
 
   private async pass<Finding>(
@@ -109,7 +109,7 @@ export class Decision {
     job: (jobs: RemoteModule<Jobs>, shift: Shift) => Promise<Finding>,
   ): Promise<Finding[]> {
     const { states } = this.check;
-    const findings = await this.crew.together(this.lanes, job, (gauges) => {
+    const findings = await this.lanes.together(this.lanesInUse, job, (gauges) => {
       const done = gauges.reduce((total, [states]) => total + states, 0);
       if (done < states) this.report(phase, done);
     });

@@ -6,8 +6,9 @@ import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
 import { loadProtocol, type Source } from "../../../runtime/rules/definitions.js";
-import { loadGraphFor, type ProblemOptions } from "../../../runtime/rules/problem.js";
+import { loadGraphFor } from "../../../runtime/rules/problem.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
+import type { Subject } from "../lanes.js";
 import type { DaemonName, VerifyOptions, Witness } from "../options.js";
 import { pacer, type Shift, showGauges } from "../shift.js";
 import { type DepthFinding, Depths } from "./depths.js";
@@ -32,17 +33,14 @@ export interface Check {
   readonly states: number;
 }
 
-export interface Request extends Pick<VerifyOptions, "policy" | "allowAdjacent" | "params"> {
-  readonly source: Source<Protocol>;
-  readonly seed: number;
-}
+export type Request = Subject & Pick<VerifyOptions, "policy" | "allowAdjacent">;
 
 const DAEMONS: readonly string[] = ["central", "independent", "distributed", "synchronous"] satisfies DaemonName[];
 const CHUNK_STATES = 1 << 16;
 
 function checkOn(protocol: Protocol, graph: Graph, request: Request): Check {
   const { name, exclusive, randomized } = protocol;
-  const { source, allowAdjacent = false } = request;
+  const { protocol: source, allowAdjacent = false } = request;
   const policy = request.policy ?? (DAEMONS.includes(protocol.policy) ? (protocol.policy as DaemonName) : "central");
   if (!DAEMONS.includes(policy)) {
     throw new CoppiceError("USAGE", `the policy of a check must be one of ${DAEMONS.join(", ")}, not ${policy}`);
@@ -55,13 +53,13 @@ function checkOn(protocol: Protocol, graph: Graph, request: Request): Check {
   return { source, name, randomized, policy, allowAdjacent, setup, states: countStates(name, setup) };
 }
 
-export async function prepare(request: Request, problem: ProblemOptions): Promise<Check> {
-  const protocol = await loadProtocol(request.source);
-  return checkOn(protocol, await loadGraphFor(protocol, problem, request.seed), request);
+export async function prepare(request: Request): Promise<Check> {
+  const protocol = await loadProtocol(request.protocol);
+  return checkOn(protocol, await loadGraphFor(protocol, request, request.seed), request);
 }
 
 export async function prepareTrees(request: Request, nodes: number): Promise<Check[]> {
-  const protocol = await loadProtocol(request.source);
+  const protocol = await loadProtocol(request.protocol);
   // The largest come first, so that a refusal comes at once.
   return Array.from(treesFor(protocol, nodes), (tree) => checkOn(protocol, tree, request)).reverse();
 }

@@ -15,24 +15,26 @@ export interface Neighborhoods {
 }
 
 const MAX_KEYS_A_NODE = 1 << 20;
-/** A table with more entries than the states divided by this costs more than it saves. */
+/** A table with more entries than the states divided by this costs more than it saves, unless it is tiny. */
 const MIN_REUSE = 16;
+const TINY = 256;
 
 export function neighborhoodsOf(
   { nodes, offsets, targets }: Adjacency,
   numbering: Numbering,
 ): Neighborhoods | undefined {
   const { states, sizes, strides } = numbering;
+  const room = Math.max(TINY, states / MIN_REUSE);
   const rowsAt = (stride: number): number => stride + states / stride;
   const split = strides.reduce((best, stride) => (rowsAt(stride) < rowsAt(best) ? stride : best));
-  if (rowsAt(split) * nodes > states / MIN_REUSE) return undefined;
+  if (rowsAt(split) * nodes > room) return undefined;
   const low = new Int32Array(split * nodes);
   const high = new Int32Array((states / split) * nodes);
   let keys = 1;
   for (let slot = 0; slot < nodes; slot++) {
     const around = [slot, ...targets.subarray(offsets[slot], offsets[slot + 1])].sort((one, other) => other - one);
     const cases = around.reduce((product, other) => product * sizes[other], 1);
-    if (cases > Math.min(MAX_KEYS_A_NODE, states / MIN_REUSE)) continue;
+    if (cases > Math.min(MAX_KEYS_A_NODE, room)) continue;
     const keyOf = (state: number): number =>
       around.reduceRight((key, other) => key * sizes[other] + numbering.codeIn(state, other), 0);
     for (let row = 0; row < split; row++) low[row * nodes + slot] = keys + keyOf(row);

@@ -1,64 +1,52 @@
 import { availableParallelism } from "node:os";
+import { fileURLToPath } from "node:url";
+import { type Draft, withDraft } from "../../draft.js";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { Protocol } from "../../model/protocol.js";
+import { chooseSeed } from "../../random.js";
 import type { Source } from "../../runtime/rules/definitions.js";
-import { defaultPool, MAX_WORKERS, type WorkerPool } from "../../runtime/threads/pool.js";
+import { requireDistinctFiles } from "../../runtime/rules/job.js";
+import type { ProblemOptions } from "../../runtime/rules/problem.js";
+import { type Crew, withCrew } from "../../runtime/threads/crew.js";
+import { MAX_WORKERS } from "../../runtime/threads/pool.js";
 import type { RemoteModule, Thread } from "../../runtime/threads/thread.js";
 import { shared } from "../../shared-memory.js";
 import type { StudyOptions } from "./options.js";
 import { GAUGES, type Shift } from "./shift.js";
 
-type CrewOptions = Pick<StudyOptions, "workers" | "pool" | "signal">;
+/** The options that say what to study, in a form that reaches other threads. */
+export interface Subject extends ProblemOptions {
+  readonly protocol: Source<Protocol>;
+  readonly seed: number;
+}
 
 const REPORT_MS = 100;
 
 /** The threads that run one module's jobs. A definition cannot cross threads, so its jobs run on the caller's. */
-export class Crew<Jobs> {
-  readonly size: number;
+export class Lanes<Jobs> {
+  readonly count: number;
   /** An idle thread collects no garbage, so one that has seen much shared memory must end to let go of it. */
   burdened = false;
   private readonly url: URL;
+  private readonly crew: Crew;
   private readonly local: RemoteModule<Jobs> | undefined;
-  private readonly pool: WorkerPool;
   private readonly threads: Thread[] = [];
   private readonly dismissed = shared(Int32Array, 1);
 
-  private constructor(url: URL, local: RemoteModule<Jobs> | undefined, { workers, pool }: CrewOptions) {
+  constructor(url: URL, crew: Crew, local: RemoteModule<Jobs> | undefined, workers: number | undefined) {
     this.url = url;
+    this.crew = crew;
     this.local = local;
-    this.pool = pool ?? defaultPool;
-    this.size = checkInteger("workers", workers ?? (local ? 1 : availableParallelism()), 1, MAX_WORKERS);
-    if (local && this.size > 1) {
-      throw new CoppiceError("USAGE", "a definition cannot be sent to other threads: give its module's path instead");
-    }
-  }
-
-  static async run<Jobs, Result>(
-    url: URL,
-    protocol: Source<Protocol>,
-    options: CrewOptions,
-    work: (crew: Crew<Jobs>) => Promise<Result>,
-  ): Promise<Result> {
-    const crew = new Crew<Jobs>(url, typeof protocol === "string" ? undefined : await import(url.href), options);
-    const { signal } = options;
-    signal?.throwIfAborted();
-    let abort = (): void => {};
-    try {
-      return await new Promise((resolve, reject) => {
-        abort = (): void => reject(signal?.reason);
-        signal?.addEventListener("abort", abort);
-        work(crew).then(resolve, reject);
-      });
-    } finally {
-      signal?.removeEventListener("abort", abort);
-      await crew.dismiss();
+    this.count = checkInteger("the number of workers", workers ?? (local ? 1 : availableParallelism()), 1, MAX_WORKERS);
+    if (local && this.count > 1) {
+      throw new CoppiceError("USAGE", "a definition cannot be sent to workers: give its module's path instead");
     }
   }
 
   lane(lane: number): RemoteModule<Jobs> {
     if (this.dismissed[0] !== 0) throw new CoppiceError("CLOSED", "the job was called off");
     if (this.local) return this.local;
-    this.threads[lane] ??= this.pool.borrow();
+    this.threads[lane] = this.crew.thread(lane);
     return this.threads[lane].use<Jobs>(this.url);
   }
 
@@ -83,9 +71,32 @@ export class Crew<Jobs> {
     }
   }
 
-  private async dismiss(): Promise<void> {
+  async dismiss(): Promise<void> {
     Atomics.store(this.dismissed, 0, 1);
     if (this.burdened) await Promise.all(this.threads.map((thread) => thread.terminate()));
-    await this.pool.giveBack(this.threads);
   }
+}
+
+function portable<Other>(source: URL | Other): string | Other {
+  return source instanceof URL ? fileURLToPath(source) : source;
+}
+
+/** Runs `work` with lanes for the jobs at `url`, and with a draft of the trace if one is wanted. */
+export function study<Jobs, Result>(
+  url: URL,
+  options: StudyOptions,
+  work: (lanes: Lanes<Jobs>, subject: Subject, draft: Draft | undefined) => Promise<Result>,
+): Promise<Result> {
+  const { format, spanningTree, params, constants, trace } = options;
+  const [protocol, graph, seed] = [portable(options.protocol), portable(options.graph), chooseSeed(options.seed)];
+  const subject = { protocol, graph, seed, format, spanningTree, params, constants };
+  requireDistinctFiles([trace], [protocol, graph]);
+  return withDraft(trace, async (draft) => {
+    const local = typeof protocol === "string" ? undefined : await import(url.href);
+    let lanes: Lanes<Jobs> | undefined;
+    return withCrew(options, (crew) => {
+      lanes = new Lanes(url, crew, local, options.workers);
+      return work(lanes, subject, draft);
+    }).finally(() => lanes?.dismiss());
+  });
 }

@@ -1,0 +1,34 @@
+import type { Command } from "commander";
+import type { StudyOptions } from "../study/verify/options.js";
+import { number } from "./arguments.js";
+import { interruption } from "./interruption.js";
+import { addProblemOptions, type ProblemFlags, problemOptions } from "./problem-options.js";
+
+export interface StudyFlags extends ProblemFlags {
+  readonly workers?: number;
+  readonly trace?: string;
+  readonly report?: string;
+  readonly json?: boolean;
+}
+
+/** The options that `verify` and `worst` share. */
+export function addStudyOptions(command: Command): Command {
+  return addProblemOptions(command)
+    .option("--workers <N>", "the most threads to use (default: one for each core)", number)
+    .option("--trace <file>", "write the witness or counterexample, for coppice replay")
+    .option("--report <file>", "write it as a page that plays it");
+}
+
+/** Runs `work` with those options as the library takes them, and then writes the report, if one is wanted. */
+export async function withStudyOptions<Result>(
+  protocol: string,
+  flags: StudyFlags,
+  work: (options: StudyOptions) => Promise<Result>,
+): Promise<Result> {
+  const { workers, trace, report, graph } = flags;
+  const options = { ...problemOptions(flags), protocol, workers, trace, signal: interruption.signal() };
+  if (report === undefined) return work(options);
+  (await import("../runtime/rules/job.js")).requireDistinctFiles([report, trace], [graph, protocol]);
+  const { withRunReport } = await import("../report/run/write.js");
+  return withRunReport(report, options, (path) => work({ ...options, trace: path }));
+}

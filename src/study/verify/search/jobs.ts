@@ -1,0 +1,57 @@
+// What the threads of a worst-case search do. Each searches on its own, from a seed of its own.
+import type { Draft } from "../../../draft.js";
+import { layOut } from "../../../graph/layout.js";
+import type { Protocol } from "../../../model/protocol.js";
+import { guarded } from "../../../model/protocol-fault.js";
+import { createSetup, type Setup } from "../../../model/setup.js";
+import { Random } from "../../../random.js";
+import { clockSeconds } from "../../../runtime/clock.js";
+import { loadProtocol, type Source } from "../../../runtime/rules/definitions.js";
+import { loadGraphFor } from "../../../runtime/rules/problem.js";
+import { describe, type Execution, writeTrace } from "../execution.js";
+import type { Subject } from "../lanes.js";
+import type { Witness } from "../options.js";
+import { pacer, type Shift, showGauges } from "../shift.js";
+import { Annealing, type Find } from "./annealing.js";
+import { Player } from "./player.js";
+
+export interface Problem {
+  readonly source: Source<Protocol>;
+  readonly name: string;
+  readonly setup: Setup;
+}
+
+export interface Limits {
+  /** For all lanes together. */
+  readonly runs: number;
+  readonly deadline: number;
+}
+
+export async function prepare(subject: Subject): Promise<Problem> {
+  const protocol = await loadProtocol(subject.protocol);
+  const graph = await loadGraphFor(protocol, subject, subject.seed);
+  const setup = createSetup(protocol, graph, { ...subject, layout: layOut(graph) });
+  return { source: subject.protocol, name: protocol.name, setup };
+}
+
+export async function search({ source, setup }: Problem, limits: Limits, shift: Shift): Promise<Find> {
+  const { lane, lanes, tickets } = shift;
+  const player = new Player(await loadProtocol(source), setup);
+  const annealing = new Annealing(player, new Random(setup.seed, `search ${lane}`));
+  const runs = Math.ceil((limits.runs - lane) / lanes);
+  const pace = pacer();
+  do {
+    guarded(player.machine, () => annealing.advance(runs));
+    showGauges(shift, annealing.longest, annealing.runs);
+    // A failure ends the search in every lane, unless a number of runs was asked for, which must repeat exactly.
+    if (annealing.failed && runs === Infinity) Atomics.store(tickets, 0, 1);
+    await pace();
+  } while (!annealing.failed && annealing.runs < runs && clockSeconds() < limits.deadline && tickets[0] === 0);
+  return annealing.result();
+}
+
+export async function present({ source, setup }: Problem, execution: Execution, draft?: Draft): Promise<Witness> {
+  const protocol = await loadProtocol(source);
+  if (draft) writeTrace(draft, protocol, setup, execution, { policy: "central", workers: 1, allowAdjacent: false });
+  return describe(protocol, setup, execution);
+}

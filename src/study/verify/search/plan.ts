@@ -1,0 +1,42 @@
+import type { Protocol } from "../../../model/protocol.js";
+import type { Setup } from "../../../model/setup.js";
+
+const MOST_TURNS = 32;
+const MOST_DELAYS = 1 << 12;
+
+/**
+ * A start, and a daemon that always picks the enabled node of least rank. Unlike a list of moves, it still makes sense
+ * after any change, and a small change keeps most of what made its execution long.
+ */
+export class Plan {
+  readonly start: Int32Array;
+  /** By slot and rule. */
+  readonly ranks: Float64Array;
+  /** Added to the rank of a slot's nth move, by slot and n modulo `turns`, which is a power of two. */
+  readonly delays: Float64Array;
+  readonly turns: number;
+  /** By rule and field: what a unit of the node's value adds to its rank, and then a unit of the value it would take. */
+  readonly leanings: Float64Array;
+  /** Added to a rank for each move made before the node was last woken: above 0 it favours the old, below the new. */
+  aging = 0;
+  /** Added to a rank for each move that the node has made. Enough of it makes nodes take turns. */
+  fatigue = 0;
+  private readonly genes: Float64Array;
+
+  constructor({ rules }: Protocol, { layout: { nodes }, width }: Setup) {
+    this.turns = Math.min(MOST_TURNS, 2 ** Math.max(0, Math.floor(Math.log2(MOST_DELAYS / nodes))));
+    const [ranks, delays] = [nodes * rules.length, nodes * this.turns];
+    this.start = new Int32Array(nodes * width);
+    this.genes = new Float64Array(ranks + delays + 2 * rules.length * width);
+    this.ranks = this.genes.subarray(0, ranks);
+    this.delays = this.genes.subarray(ranks, ranks + delays);
+    this.leanings = this.genes.subarray(ranks + delays);
+  }
+
+  copy(other: Plan): void {
+    this.start.set(other.start);
+    this.genes.set(other.genes);
+    this.aging = other.aging;
+    this.fatigue = other.fatigue;
+  }
+}

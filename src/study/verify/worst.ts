@@ -1,0 +1,60 @@
+import { CoppiceError, checkInteger } from "../../errors.js";
+import { clockSeconds } from "../../runtime/clock.js";
+import { sum } from "../../runtime/rules/summary.js";
+import { threadModule } from "../../runtime/threads/thread.js";
+import { type Lanes, study } from "./lanes.js";
+import type { WorstCase, WorstOptions } from "./options.js";
+import type { Find } from "./search/annealing.js";
+
+type Jobs = typeof import("./search/jobs.js");
+
+const DEFAULT_BUDGET_SECONDS = 5;
+
+/** A failure says more than any length, and says it best when it is short. */
+function mostTellingFirst(one: Find, other: Find): number {
+  const longer = other.execution.slots.length - one.execution.slots.length;
+  return Number(!one.failure) - Number(!other.failure) || (one.failure ? -longer : longer);
+}
+
+export async function worst(options: WorstOptions): Promise<WorstCase> {
+  const began = clockSeconds();
+  const runs = options.runs === undefined ? Infinity : checkInteger("runs", options.runs, 1);
+  const { budget = options.runs === undefined ? DEFAULT_BUDGET_SECONDS : Infinity, onProgress } = options;
+  if (!(typeof budget === "number" && budget > 0 && Math.min(budget, runs) < Infinity)) {
+    throw new CoppiceError("USAGE", `the budget must be a positive number of seconds, not ${budget}`);
+  }
+  const url = threadModule("./search/jobs.js", import.meta.url);
+  return study(url, options, async (lanes: Lanes<Jobs>, subject, draft) => {
+    const problem = await lanes.lane(0).prepare(subject);
+    const workers = Math.min(lanes.count, runs);
+    const limits = { runs, deadline: clockSeconds() + budget };
+    let runsMade = 0;
+    const finds = await lanes.together(
+      workers,
+      (jobs, shift) => jobs.search(problem, limits, shift),
+      (gauges) => {
+        runsMade = sum(gauges.map(([, runs]) => runs));
+        const moves = Math.max(...gauges.map(([moves]) => moves));
+        onProgress?.({ moves, runs: runsMade, seconds: clockSeconds() - began });
+      },
+    );
+    const [{ execution, converged, failure }] = finds.toSorted(mostTellingFirst);
+    const witness = await lanes.lane(0).present(problem, execution, draft);
+    const { graph, params, seed } = problem.setup;
+    return {
+      protocol: problem.name,
+      policy: "central",
+      seed,
+      seconds: clockSeconds() - began,
+      nodes: graph.nodes,
+      params,
+      moves: execution.slots.length,
+      lowerBound: true,
+      converged,
+      ...(failure && { failure }),
+      runs: runsMade,
+      workers,
+      witness,
+    };
+  });
+}
