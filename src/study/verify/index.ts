@@ -1,7 +1,21 @@
-import type { Protocol } from "../../model/protocol.js";
-import type { Source } from "../../runtime/rules/definitions.js";
-import type { TreesVerification, Verification, VerifyOptions, VerifyTreesOptions } from "./options.js";
+import type { ActorTypes } from "../../model/actor.js";
+import type { Exploration, ExploreOptions } from "./interleavings/options.js";
+import type {
+  TreesVerification,
+  Verification,
+  VerifyOptions,
+  VerifyTreesOptions,
+  WorstCase,
+  WorstOptions,
+} from "./options.js";
 
+export type {
+  Exploration,
+  ExploredStep,
+  ExploredViolation,
+  ExploreOptions,
+  World as ExploredWorld,
+} from "./interleavings/options.js";
 export type {
   DaemonName,
   TreesVerification,
@@ -12,14 +26,30 @@ export type {
   VerifyTreesOptions,
   Witness,
   WitnessMove,
+  WorstCase,
+  WorstOptions,
+  WorstProgress,
 } from "./options.js";
 
 /** Checks convergence, closure and the protocol's property over every start and every choice of the daemon. */
-export async function verify(protocol: Source<Protocol>, options: VerifyOptions): Promise<Verification> {
-  return (await import("./verify.js")).verify(protocol, options);
+export async function verify(options: VerifyOptions): Promise<Verification> {
+  return (await import("./verify.js")).verify(options);
 }
 
 /** Runs `verify` on every tree of up to `nodes` nodes. */
-export async function verifyTrees(protocol: Source<Protocol>, options: VerifyTreesOptions): Promise<TreesVerification> {
-  return (await import("./verify.js")).verifyTrees(protocol, options);
+export async function verifyTrees(options: VerifyTreesOptions): Promise<TreesVerification> {
+  return (await import("./verify.js")).verifyTrees(options);
+}
+
+/** Searches starts and schedules for the longest execution under the central daemon. It gives a lower bound. */
+export async function worst(options: WorstOptions): Promise<WorstCase> {
+  return (await import("./worst.js")).worst(options);
+}
+
+/** Tries every interleaving of a few message actors, on the calling thread, and checks conditions in each state. */
+export async function explore<State, Types extends ActorTypes, Monitor = undefined>(
+  options: ExploreOptions<State, Types, Monitor>,
+): Promise<Exploration<State, Types, Monitor>> {
+  const exploration = await (await import("./interleavings/explore.js")).explore(options as ExploreOptions);
+  return exploration as Exploration<State, Types, Monitor>;
 }
