@@ -38,11 +38,23 @@ function recoveryRows(recovery: Recovery): string[][] {
   ];
 }
 
+function networkRows({ timeMs, messages, resends, control, lost }: NonNullable<Activity["network"]>): string[][] {
+  const link =
+    control === 0
+      ? ""
+      : `; the link layer sent ${plural(resends, "resend")} and ${plural(control, "control frame")}, and ${count(lost)} were lost`;
+  return [
+    ["virtual time", duration(timeMs / 1000)],
+    ["messages", count(messages) + link],
+  ];
+}
+
 export function runText(result: RunResult): string {
   const { protocol, nodes, policy, seed, steps, rounds, seconds, workers, cutEdges } = result;
   const rows = [...outputRows(result.outputs), ["moves", movesText(result)]];
   if (steps !== undefined && steps !== result.moves) rows.push(["steps", count(steps)]);
   if (rounds !== undefined) rows.push(["rounds", count(rounds)]);
+  if (result.network) rows.push(...networkRows(result.network));
   rows.push(...result.recoveries.flatMap(recoveryRows));
   rows.push([
     "time",

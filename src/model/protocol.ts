@@ -128,7 +128,7 @@ export interface Protocol
 const VIEW_MEMBERS = "params nodes max degree successor predecessor neighbor random chance back constructor node";
 const RESULT_MEMBERS =
   "protocol policy params graph seed trial status error converged stopped legitimate nodes edges moves rules steps " +
-  "rounds cycleLength workers cutEdges seconds recovery outputs";
+  "rounds cycleLength workers cutEdges seconds recoveries network outputs";
 
 /** Defines a rule protocol. The types of `node`, `next` and `system` are inferred from the definition. */
 export function defineProtocol<

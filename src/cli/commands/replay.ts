@@ -7,6 +7,7 @@ import { outputRows, plural } from "../run-text.js";
 
 interface Flags {
   readonly protocol?: string;
+  readonly report?: string;
   readonly json?: boolean;
 }
 
@@ -14,6 +15,7 @@ export function define(command: Command): void {
   command
     .argument("<trace>", "a file written by --trace")
     .option("--protocol <module>", "the protocol's module, if it is not built in")
+    .option("--report <file>", "write an HTML page that plays the trace")
     .addHelpText(
       "after",
       "\nExample:\n  coppice run election --graph random:1000 --workers 2 --trace run.ndjson\n  coppice replay run.ndjson",
@@ -21,11 +23,14 @@ export function define(command: Command): void {
     .action(act);
 }
 
-async function act(trace: string, { protocol, json }: Flags): Promise<void> {
+async function act(trace: string, { protocol, report, json }: Flags): Promise<void> {
   const progress = await showProgress("moves");
-  const result = await replay(trace, { protocol, signal: interruption.signal(), onProgress: progress.update }).finally(
-    progress.stop,
-  );
+  const options = { protocol, signal: interruption.signal(), onProgress: progress.update };
+  const replaying =
+    report === undefined
+      ? replay(trace, options)
+      : (await import("../../report/run/write.js")).writeRunReport(trace, report, options);
+  const result = await replaying.finally(progress.stop);
   const { outputs, ...rest } = result;
   conclude(json, { ...outputs, ...rest }, () => replayText(result), result.valid);
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import type { Fault, RunOptions } from "../../runtime/rules/options.js";
+import { requireDistinctFiles } from "../../runtime/rules/job.js";
+import type { Fault, NetworkSettings, RunOptions, RunResult } from "../../runtime/rules/options.js";
 import { run } from "../../runtime/rules/run.js";
 import { number } from "../arguments.js";
 import { interruption } from "../interruption.js";
@@ -10,6 +11,7 @@ import { runText } from "../run-text.js";
 
 interface Flags
   extends ProblemFlags,
+    NetworkSettings,
     Pick<
       RunOptions,
       "init" | "policy" | "workers" | "partition" | "maxMoves" | "rounds" | "allowAdjacent" | "out" | "trace"
@@ -17,6 +19,7 @@ interface Flags
   readonly moveCost?: number;
   readonly corrupt?: string[];
   readonly corruptFraction?: number;
+  readonly report?: string;
   readonly json?: boolean;
 }
 
@@ -37,35 +40,42 @@ export function define(command: Command): void {
     .option("--allow-adjacent", "let neighbours move together")
     .option("--corrupt <nodes...>", "once converged, corrupt these nodes and measure the recovery")
     .option("--corrupt-fraction <F>", "likewise, for this fraction of all nodes", number)
+    .option(
+      "--delay <MS>",
+      "run over a simulated network: MS, uniform:MIN,MAX, exponential:MEAN or lognormal:MEDIAN,SIGMA",
+    )
+    .option("--loss <P>", "over that network, lose each frame with this chance", number)
+    .option("--duplication <P>", "likewise, deliver it twice", number)
+    .option("--reordering <P>", "likewise, hold it back", number)
     .option("--out <file>", "write the final state: DOT for a name ending in .dot or .gv, otherwise CSV")
     .option("--trace <file>", "write every move, for coppice replay")
+    .option("--report <file>", "write an HTML page that plays the run")
     .addHelpText("after", "\nExample:\n  coppice run election --graph random:1000000 --workers 2")
     .action(act);
 }
 
+function optionsOf(protocol: string, flags: Flags): RunOptions {
+  const { init, policy, workers, partition, maxMoves, rounds, allowAdjacent, moveCost: moveCostUs, out } = flags;
+  const { corrupt: nodes, corruptFraction: fraction, delay, loss, duplication, reordering } = flags;
+  const faults: Fault[] = nodes || fraction !== undefined ? [{ kind: "corrupt", nodes, fraction }] : [];
+  const network =
+    (delay ?? loss ?? duplication ?? reordering) === undefined ? undefined : { delay, loss, duplication, reordering };
+  const moves = { policy, workers, partition, maxMoves, rounds, allowAdjacent, moveCostUs };
+  return { protocol, ...problemOptions(flags), ...moves, init, faults, network, out };
+}
+
 async function act(protocol: string, flags: Flags): Promise<void> {
-  const { init, policy, workers, partition, maxMoves, rounds, allowAdjacent, out, trace, corrupt, corruptFraction } =
-    flags;
-  const faults: Fault[] =
-    corrupt || corruptFraction !== undefined ? [{ kind: "corrupt", nodes: corrupt, fraction: corruptFraction }] : [];
-  const moveOptions = { maxMoves, rounds, allowAdjacent, moveCostUs: flags.moveCost };
-  const options = {
-    ...problemOptions(flags),
-    ...moveOptions,
-    protocol,
-    init,
-    policy,
-    workers,
-    partition,
-    faults,
-    out,
-    trace,
-  };
+  const { graph, init, out, report, trace } = flags;
+  const signal = interruption.signal();
   const progress = await showProgress("moves");
-  const running = run({ ...options, signal: interruption.signal() }).on("progress", ({ moves }) =>
-    progress.update(moves),
-  );
-  const result = await running.result.finally(progress.stop);
+  const work = (trace: string | undefined): Promise<RunResult> =>
+    run({ ...optionsOf(protocol, flags), trace, signal })
+      .on("progress", ({ moves }) => progress.update(moves))
+      .result.finally(progress.stop);
+  requireDistinctFiles([report], [graph, init, protocol, out]);
+  const result = await (report === undefined
+    ? work(trace)
+    : (await import("../../report/run/write.js")).withRunReport(report, { trace, protocol, signal }, work));
   const { outputs, ...rest } = result;
   conclude(flags.json, { ...rest, ...outputs }, () => runText(result), result.converged);
 }

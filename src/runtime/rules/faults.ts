@@ -25,6 +25,7 @@ const KINDS = ["corrupt", "add-leaf", "remove-leaf", "move-subtree"];
 export async function applyFault(job: Job, before: World, fault: Fault, serial: number): Promise<Damage> {
   if (!KINDS.includes(fault?.kind))
     throw new CoppiceError("USAGE", `a fault's kind must be one of ${KINDS.join(", ")}`);
+  if (job.network) throw new CoppiceError("USAGE", "a run over a simulated network takes no faults");
   const protocol = await loadProtocol(job.protocol);
   const indexOf = nodeLookup(before.setup.graph);
   const find = (name: string | number): number => {

@@ -27,6 +27,32 @@ export function requireDistinctFiles(outputs: readonly (string | undefined)[], i
   }
 }
 
+function requireNetworkAlone({
+  policy,
+  workers = 1,
+  partition,
+  rounds,
+  allowAdjacent,
+  moveCostUs,
+  faults = [],
+}: RunOptions): void {
+  const others = {
+    "a policy": policy,
+    "several workers": workers > 1,
+    "a partition": partition,
+    rounds,
+    "adjacent moves": allowAdjacent,
+    "a move cost": moveCostUs,
+    faults: faults.length,
+  };
+  const clash = Object.entries(others).find(([, given]) => given);
+  if (clash)
+    throw new CoppiceError(
+      "USAGE",
+      `a simulated network orders the moves itself, on one thread, and cannot be combined with ${clash[0]}`,
+    );
+}
+
 /** Checks what can be checked without a thread. */
 export function jobOf(options: RunOptions): Job {
   const { faults = [], out, trace, signal: _signal, pool: _pool, ...rest } = options;
@@ -34,6 +60,7 @@ export function jobOf(options: RunOptions): Job {
   checkMoveOptions(options);
   if (workers !== undefined) checkInteger("the number of workers", workers, 1, MAX_WORKERS);
   for (const { afterMoves = 0 } of faults) checkInteger("afterMoves", afterMoves, 0);
+  if (options.network) requireNetworkAlone(options);
   const job: Job = {
     ...rest,
     protocol: textOf("protocol", protocol),
@@ -44,5 +71,7 @@ export function jobOf(options: RunOptions): Job {
     seeded: seed !== undefined,
   };
   requireDistinctFiles([out, trace], [job.graph, job.protocol, job.policy]);
+  // The final state may replace the start, as a way to go on from it.
+  requireDistinctFiles([trace], [job.init]);
   return job;
 }

@@ -13,7 +13,7 @@ import { judge, policyLabel, type Verdict } from "./summary.js";
 import { createWorld, type World } from "./world.js";
 
 /** What every shard needs of a job. */
-export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams">;
+export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams" | "network">;
 
 /** What the caller's thread needs to know of the definitions, which it never loads. */
 export interface Outline extends Pick<Protocol, "name" | "rules" | "fields"> {
@@ -64,7 +64,7 @@ export async function prepare(
     fields: Object.fromEntries(
       Object.entries(protocol.fields).map(([name, spec]) => [name, spec === "pointer" ? spec : { max: 0 }]),
     ),
-    policy: policyLabel(policy.definition.name, policyParams(policy, world.setup)),
+    policy: job.network ? "network" : policyLabel(policy.definition.name, policyParams(policy, world.setup)),
     inLockstep: policy.definition.scope !== "shard",
   };
   return { world, outline, seconds };
@@ -72,6 +72,7 @@ export async function prepare(
 
 export async function runShard(job: Definitions, leg: Leg, shard: number): Promise<ShardReport> {
   const [protocol, policy] = await definitionsOf(job);
+  if (job.network) return (await import("./networked.js")).runNetworked(protocol, job.network, leg);
   return (await hostFor(policy))(protocol, policy, leg, shard);
 }
 

@@ -1,5 +1,6 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import { shared } from "../../shared-memory.js";
+import type { Traffic } from "../actors/virtual/options.js";
 import { barrierMemory } from "../router/barrier.js";
 import { endRouter, planRouter, type RouterPlan } from "../router/router.js";
 import type { Recording } from "../trace/recording.js";
@@ -58,6 +59,8 @@ export interface ShardReport {
   readonly steps?: number;
   readonly rounds?: number;
   readonly cycleLength?: number;
+  /** Over a simulated network: the virtual time of the last move, and what was sent. */
+  readonly network?: Readonly<Traffic> & { readonly timeMs: number };
 }
 
 export function checkMoveOptions({ maxMoves, moveCostUs = 0 }: MoveOptions): void {

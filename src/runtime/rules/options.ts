@@ -1,5 +1,7 @@
 import type { ParamValues } from "../../model/params.js";
 import type { NamedState } from "../../model/states.js";
+import type { Delay } from "../actors/virtual/delay.js";
+import type { NetworkFaults } from "../actors/virtual/options.js";
 import type { WorkerPool } from "../threads/pool.js";
 import type { MoveOptions } from "./leg.js";
 import type { ProblemOptions } from "./problem.js";
@@ -41,6 +43,12 @@ export interface Recovery extends Activity {
   readonly seconds: number;
 }
 
+/** A simulated network. Any chance of a fault turns on the link layer. */
+export interface NetworkSettings extends Pick<NetworkFaults, "loss" | "duplication" | "reordering"> {
+  /** In milliseconds: a number, `uniform:MIN,MAX`, `exponential:MEAN` or `lognormal:MEDIAN,SIGMA`. Default: 1. */
+  readonly delay?: Delay;
+}
+
 export interface RunOptions extends ProblemOptions, MoveOptions {
   /** A built-in's name, or the path or URL of a module whose default export is a protocol. */
   readonly protocol: string | URL;
@@ -55,6 +63,8 @@ export interface RunOptions extends ProblemOptions, MoveOptions {
   readonly partition?: string | URL;
   /** Applied in order, each once the system has converged, or `afterMoves` moves after the one before. */
   readonly faults?: readonly (Fault & { readonly afterMoves?: number })[];
+  /** Run the nodes as message actors in virtual time. The network then decides the order, not a policy. */
+  readonly network?: NetworkSettings;
   /** A file for the final state: DOT if its name ends in `.dot` or `.gv`, otherwise CSV. */
   readonly out?: string;
   /** A file for the trace. */

@@ -20,6 +20,7 @@ const MOVES_A_NODE = 5;
 const PLAIN_MOVE_US = 0.04;
 
 export function chooseWorkers(protocol: Protocol, policy: Policy, graph: Graph, job: Job): number {
+  if (job.network) return 1;
   const ordered = policy.scope === "shard";
   const needsOne =
     ordered && (job.rounds ? "counting rounds" : !protocol.silent && `${protocol.name}, which never falls silent,`);

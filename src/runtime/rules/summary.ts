@@ -31,6 +31,7 @@ export interface Activity {
   readonly rounds?: number;
   /** For a livelock, the steps after which the state repeats. */
   readonly cycleLength?: number;
+  readonly network?: ShardReport["network"];
   readonly outputs: Readonly<Record<string, OutputValue>>;
   readonly workers: readonly WorkerSummary[];
 }
@@ -83,7 +84,7 @@ export function activityOf(
   verdict: Verdict,
 ): Activity {
   const { converged, terminal, outputs } = verdict;
-  const [{ steps, rounds, cycleLength }] = reports;
+  const [{ steps, rounds, cycleLength, network }] = reports;
   const workers = reports.map(({ ruleCounts, permitWaits, began, ended, idleMs, blockedMs }, shard) => ({
     nodes: bounds[shard + 1] - bounds[shard],
     moves: sum(ruleCounts),
@@ -104,6 +105,7 @@ export function activityOf(
     steps,
     rounds,
     cycleLength,
+    network,
     outputs,
     workers,
   };

@@ -19,9 +19,9 @@ export class Team {
   private readonly tickets = shared(BigInt64Array, 1);
   private readonly jobsUrl = threadModule("./jobs.js", import.meta.url);
 
-  constructor(crew: Crew, { protocol, policy, policyParams }: Job) {
+  constructor(crew: Crew, { protocol, policy, policyParams, network }: Job) {
     this.crew = crew;
-    this.definitions = { protocol, policy, policyParams };
+    this.definitions = { protocol, policy, policyParams, network };
   }
 
   worker(index: number): RemoteModule<typeof import("./jobs.js")> {

@@ -85,6 +85,12 @@ export class Recorder implements Observer {
     return false;
   }
 
+  /** Records the machine's pending move, for a host that makes its moves one after another. */
+  made(slot: number, rule: number): void {
+    this.start = this.ticket();
+    this.after(slot, rule);
+  }
+
   finish(): void {
     Atomics.add(this.recording.finished, 0, 1);
     Atomics.notify(this.recording.finished, 0);
