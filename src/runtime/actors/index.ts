@@ -1,6 +1,6 @@
 import { CoppiceError } from "../../errors.js";
 import { type GraphSource, loadGraph } from "../../graph/index.js";
-import type { ActorTypes, DefinedActor } from "../../model/actor.js";
+import { type ActorTypes, type DefinedActor, defineActor } from "../../model/actor.js";
 import type { VirtualNetwork } from "./network.js";
 import type { ActorRun } from "./threads/actor-run.js";
 import type { ActorRunOptions } from "./threads/start.js";
@@ -23,15 +23,20 @@ export type { Delay } from "./virtual/delay.js";
 export type { NetworkFaults, Traffic } from "./virtual/options.js";
 export type { ActorRun, ActorRunOptions, NetworkOptions, VirtualNetwork };
 
-/** Puts an actor on each node of a graph, in a simulated network that runs in virtual time on this thread. */
+/**
+ * Puts an actor on each node of a graph, in a simulated network that runs in virtual time on this thread.
+ * `source` is a definition, or the path of a module whose default export is one.
+ */
 export async function createNetwork<State, Types extends ActorTypes>(
-  actor: DefinedActor<State, Types>,
+  source: DefinedActor<State, Types> | string | URL,
   options: Omit<NetworkOptions<Types>, "graph"> & { readonly graph?: GraphSource },
 ): Promise<VirtualNetwork<State, Types>> {
   const [{ VirtualNetwork }, { chooseSeed }] = await Promise.all([import("./network.js"), import("../../random.js")]);
   const seed = chooseSeed(options.seed);
   const graph = options.graph === undefined ? undefined : await loadGraph(options.graph, { seed });
-  return new VirtualNetwork(actor, { ...options, graph, seed });
+  const isPath = typeof source === "string" || source instanceof URL;
+  const actor = isPath ? await (await import("./load.js")).loadActor(source) : defineActor(source);
+  return new VirtualNetwork(actor as DefinedActor<State, Types>, { ...options, graph, seed });
 }
 
 type StateOf<Definition> = Definition extends { init(place: never): infer State } ? State : never;
