@@ -9,9 +9,9 @@ const relay = defineActor({
   name: "relay",
   types: {} as { message: number },
   init: (): { seen: number } => ({ seen: 0 }),
-  onStart: (_: unknown, self: ActorContext): void => self.send(self.neighbour(0), 0),
+  onStart: (_: unknown, self: ActorContext): void => self.send(self.neighbor(0), 0),
   onMessage(state: { seen: number }, hops: number, _: number, self: ActorContext): void {
-    self.send(self.neighbour(++state.seen % self.degree), hops + 1);
+    self.send(self.neighbor(++state.seen % self.degree), hops + 1);
   },
 });
 

@@ -17,7 +17,7 @@ interface State {
 function flood(state: State, parent: number, self: ActorContext<Types>): void {
   state.parent = parent;
   for (let port = 0; port < self.degree; port++) {
-    if (self.neighbour(port) !== parent) self.send(self.neighbour(port), { type: "flood" });
+    if (self.neighbor(port) !== parent) self.send(self.neighbor(port), { type: "flood" });
   }
 }
 

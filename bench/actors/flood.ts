@@ -21,7 +21,7 @@ function flood(state: State, parent: number, self: ActorContext<Types>): void {
   state.parent = parent;
   state.sum = 1;
   for (let port = 0, { degree } = self; port < degree; port++) {
-    const neighbour = self.neighbour(port);
+    const neighbour = self.neighbor(port);
     if (neighbour === parent) continue;
     state.waiting++;
     self.send(neighbour, FLOOD);

@@ -17,7 +17,7 @@ export default defineActor({
   types: {} as Types,
   init: (): null => null,
   onInput(_: null, { balls, hits, objects }: Types["input"], self: ActorContext<Types>): void {
-    for (let served = 0; served < balls; served++) self.send(self.neighbour(0), ball(hits - 1, objects));
+    for (let served = 0; served < balls; served++) self.send(self.neighbor(0), ball(hits - 1, objects));
   },
   onMessage(_: null, message: Ball, from: number, self: ActorContext<Types>): void {
     const left = typeof message === "number" ? message : message.left;

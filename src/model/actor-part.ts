@@ -57,8 +57,8 @@ class PartContext implements ActorContext {
     return this.outer.degree;
   }
 
-  neighbour(port: number): number {
-    return this.outer.neighbour(port);
+  neighbor(port: number): number {
+    return this.outer.neighbor(port);
   }
 
   portOf(id: number): number {

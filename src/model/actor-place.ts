@@ -14,7 +14,7 @@ export class GraphPlace {
     return this.id < nodes ? offsets[this.id + 1] - offsets[this.id] : 0;
   }
 
-  neighbour(port: number): number {
+  neighbor(port: number): number {
     if (!(port >= 0 && port < this.degree)) throw new RangeError(`it has no port ${port}`);
     return this.graph.targets[this.graph.offsets[this.id] + port];
   }

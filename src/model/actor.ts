@@ -26,7 +26,7 @@ export interface ActorPlace<Types extends ActorTypes = ActorTypes> {
   /** How many neighbours it has in the host's graph: none, if the host has no graph. */
   readonly degree: number;
   /** The id of a neighbour. Ports count from 0, in node order. */
-  neighbour(port: number): number;
+  neighbor(port: number): number;
   /** The port that leads to an actor, or -1 if that is no neighbour. */
   portOf(id: number): number;
   /** A seeded draw from [0, 1). */

@@ -166,7 +166,7 @@ export function ruleActor(name: string, site: Site): DefinedActor<RuleState, Rul
       const greetings = place.incarnation === 0 ? 0 : 1;
       const edges: RuleEdge[] = [];
       for (let port = 0; port < place.degree; port++) {
-        edges.push(newEdge(place.neighbour(port), greetings, greetings === 0 ? 0 : UNKNOWN, place));
+        edges.push(newEdge(place.neighbor(port), greetings, greetings === 0 ? 0 : UNKNOWN, place));
       }
       return recount({ fields: site.start(place.id), edges, unmet: 0, lacking: 0, hungry: false, greetings, moves: 0 });
     },

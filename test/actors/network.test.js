@@ -182,7 +182,7 @@ test("an embedded actor has its own state, config and timers, and its events wai
   network.input(0, (self, state) => {
     self.emit("early");
     self.setTimer("tick", self.config);
-    self.send(self.neighbour(0), self.config);
+    self.send(self.neighbor(0), self.config);
     state.phase = "done";
   });
   network.run();
@@ -203,7 +203,7 @@ test("mistakes are named", async () => {
   const { network } = await stage({ graph: { edges: [["a", "b"]] } });
   for (const [act, cause] of [
     [(self) => self.send("0", 1), /"puppet" at node "b" failed: there is no actor with the id "0"/],
-    [(self) => self.neighbour(1), /no port 1/],
+    [(self) => self.neighbor(1), /no port 1/],
     [(self) => self.setTimer("t"), /finite delay/],
   ]) {
     network.input(1, act);

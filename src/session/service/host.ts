@@ -113,7 +113,7 @@ export class Host implements ActorContext {
     return this.current.config;
   }
 
-  neighbour(port: number): number {
+  neighbor(port: number): number {
     throw new RangeError(`it has no port ${port}`);
   }
 

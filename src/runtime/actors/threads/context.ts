@@ -60,7 +60,7 @@ export class ShardContext implements ActorContext {
     return this.offsets[this.slot + 1] - this.offsets[this.slot];
   }
 
-  neighbour(port: number): number {
+  neighbor(port: number): number {
     if (!(port >= 0 && port < this.degree)) throw new RangeError(`it has no port ${port}`);
     return this.order[this.targets[this.offsets[this.slot] + port]];
   }

@@ -228,7 +228,7 @@ export class Shard implements Receiver, DeliverySite {
     const place = layout.slots[id] - this.first;
     context.incarnations.set(id, incarnation + 1);
     this.initialize(place);
-    for (let port = 0; port < context.degree; port++) context.post(context.neighbour(port), LINK_RESET, id);
+    for (let port = 0; port < context.degree; port++) context.post(context.neighbor(port), LINK_RESET, id);
     try {
       this.actor.onStart(this.states[place], context);
     } catch (again) {
