@@ -88,6 +88,8 @@ export function defineActor<State, Types extends ActorTypes = ActorTypes>(
   const { name, init, onStart, onMessage, onInput, onTimer, onLinkReset } = definition;
   if (typeof init !== "function") fail(`actor "${name}" needs an init function that returns its state`);
   for (const [key, value] of Object.entries(definition)) {
+    // Hosts reuse the context, so after an await it would speak for some other actor.
+    if (value?.[Symbol.toStringTag] === "AsyncFunction") fail(`${key} of actor "${name}" cannot be async`);
     if (!/^on[A-Z]/.test(key) || value === undefined) continue;
     if (!handlers.some((handler) => handler === key)) {
       fail(`actor "${name}" has an unknown handler ${key}; the handlers are ${handlers.join(", ")}`);

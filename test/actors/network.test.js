@@ -26,6 +26,7 @@ test("the event queue is a stable sort by time, however the times are spread", (
   const spreads = [
     (random) => random.unit(),
     (random) => random.below(3),
+    (random) => (random.below(9) === 0 ? Number.POSITIVE_INFINITY : random.unit()),
     (random) => 2 ** (-60 * random.unit()),
     (random) => (random.below(4) === 0 ? random.unit() * 1e-9 : 1e6 * random.unit()),
   ];
@@ -43,7 +44,7 @@ test("the event queue is a stable sort by time, however the times are spread", (
       assert.is(nextPayload.time, nextTime);
       if (added.length < 4 * size) add(nextTime + spread(random));
     }
-    assert.ok(added.sort((one, other) => one.time - other.time).every((event, at) => event === taken[at]));
+    assert.ok(added.sort((one, other) => one.time - other.time || 0).every((event, at) => event === taken[at]));
   };
   fc.assert(fc.property(fc.nat(), fc.constantFrom(...spreads), fc.nat(5000), check), { seed: 1, numRuns: 60 });
 });
@@ -220,6 +221,7 @@ test("mistakes are named", async () => {
     "BAD_DEFINITION",
     /unknown handler onMesage/,
   );
+  await fails(() => defineActor({ name: "late", init() {}, async onTimer() {} }), "BAD_DEFINITION", /cannot be async/);
   await fails(() => defineActor({ name: "empty" }), "BAD_DEFINITION", /needs an init/);
 });
 

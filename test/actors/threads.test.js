@@ -118,6 +118,15 @@ test("mail past the memory budget fails the run and names the actor", async () =
   }
 });
 
+test("so does a handler that sends without end, near or far", async () => {
+  for (const to of [0, 1]) {
+    await withRun({ mailBudgetMb: 2 }, async (run) => {
+      await run.send(0, { type: "stream", to, count: Number.POSITIVE_INFINITY });
+      await fails(() => run.idle(), "ACTOR_FAILED", /(?=.*budget of 2 MB).*"scripted" at node "0"/);
+    });
+  }
+});
+
 test("by default an actor that throws fails the run, with the real error as the cause", async () => {
   await withRun({}, async (run) => {
     await run.send(1, { type: "throw" });

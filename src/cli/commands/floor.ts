@@ -8,6 +8,7 @@ import { interruption } from "../interruption.js";
 import { conclude, count, duration, table } from "../output.js";
 import { GRAPH_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
+import { plural } from "../run-text.js";
 
 interface Flags extends Omit<FloorOptions, "graph">, FloorFaults {
   readonly graph?: string;
@@ -84,7 +85,7 @@ function describe(result: FloorResult): string {
   const named = (values: object): string[] =>
     Object.entries(values).map(([name, value]) => `${name} ${rounded(value)}`);
   const pace = typeof load === "number" ? `${load} requests a millisecond` : `${load} load`;
-  const host = workers === null ? "in virtual time" : `on ${workers} ${workers === 1 ? "thread" : "threads"}`;
+  const host = workers === null ? "in virtual time" : `on ${plural(workers, "thread")}`;
   const bounded = registered ? `; ${registered.worst} once registered, where the bound is ${registered.bound}` : "";
   const rows = [
     ["messages a grant", rounded(result.messagesPerGrant)],
@@ -105,7 +106,7 @@ function describe(result: FloorResult): string {
   const verdict = violation
     ? `VIOLATION: ${violation}`
     : "Exclusion held, fences rose, and each grant had its request.";
-  return `${algorithm} on ${count(nodes)} nodes, ${pace}, ${host}: ${count(grants)} grants\n\n${table(rows)}\n\n${verdict}`;
+  return `${algorithm} on ${plural(nodes, "node")}, ${pace}, ${host}: ${plural(grants, "grant")}\n\n${table(rows)}\n\n${verdict}`;
 }
 
 async function showFigure({ json, report }: Flags): Promise<void> {

@@ -73,7 +73,7 @@ export class EventQueue {
     fields[slot * STRIDE + FROM] = from;
     this.payloads[slot] = payload;
     this.tickets[slot] = this.nextTicket++;
-    if (this.length++ > SHORT_QUEUE && time > this.backlog.horizon) this.backlog.add(slot, time);
+    if (this.length++ > SHORT_QUEUE && this.backlog.accepts(time)) this.backlog.add(slot, time);
     else this.heap.insert(slot, time, this.tickets);
     return slot;
   }
@@ -112,7 +112,7 @@ export class EventQueue {
 
   private backlogLeads(): boolean {
     const { heap, backlog, tickets } = this;
-    if (heap.times[0] < backlog.earliest) return false;
+    if (heap.times[0] < backlog.earliest || backlog.empty) return false;
     const slot = backlog.first();
     return backlog.earliest === heap.times[0]
       ? tickets[slot] < tickets[heap.slots[0]]

@@ -10,10 +10,10 @@ const MAX_SHIFT = 16;
  * the earliest are sorted a batch at a time in linear time. Equal times keep the order in which they were added.
  */
 export class Backlog {
-  /** Only events after this time can be added. */
-  horizon = Number.NEGATIVE_INFINITY;
   /** The time of the earliest event; Infinity if there is none. */
   earliest = Number.POSITIVE_INFINITY;
+  /** Every event of the pile is later than this, and none of the sorted batch is. */
+  private horizon = Number.NEGATIVE_INFINITY;
   private pileTimes = new Float64Array(0);
   private pileSlots = new Int32Array(0);
   private piled = 0;
@@ -33,6 +33,14 @@ export class Backlog {
     this.evict = evict;
   }
 
+  get empty(): boolean {
+    return this.earliest === Number.POSITIVE_INFINITY;
+  }
+
+  accepts(time: number): boolean {
+    return time > this.horizon && time < Number.POSITIVE_INFINITY;
+  }
+
   add(slot: number, time: number): void {
     if (this.piled === this.pileTimes.length) {
       this.pileTimes = grown(this.pileTimes, 1);
@@ -44,7 +52,7 @@ export class Backlog {
     if (time < this.earliest) this.earliest = time;
   }
 
-  /** The slot of the earliest event. This may evict others, and even that one. */
+  /** The slot of the earliest event. Finding it may evict later ones. */
   first(): number {
     if (this.next === this.end) this.sortBatch();
     return this.slots[this.next];

@@ -11,6 +11,8 @@ import type { Mailbox } from "./mailbox.js";
 import type { ShardPlan } from "./plan.js";
 import { EVENT, MAIL } from "./records.js";
 
+const WORDS_A_MB = 1 << 18;
+
 /** The context that a shard's handlers get. Its effects go to the shard's mailbox, links and timers. */
 export class ShardContext implements ActorContext {
   readonly config: unknown;
@@ -32,11 +34,13 @@ export class ShardContext implements ActorContext {
   private readonly bounds: Int32Array;
   private readonly first: number;
   private readonly count: number;
+  private readonly budgetMb: number;
   private readonly draws: Draws;
 
   constructor(plan: ShardPlan, shard: number, mailbox: Mailbox, router: Router) {
     this.config = plan.config;
     this.mailbox = mailbox;
+    this.budgetMb = plan.mailBudgetMb;
     this.layout = plan.layout;
     this.offsets = plan.layout.offsets;
     this.targets = plan.layout.targets;
@@ -107,11 +111,17 @@ export class ShardContext implements ActorContext {
   }
 
   emit(event: unknown): void {
-    this.toMain.send(EVENT, this.id, 0, event);
+    this.withinBudget(this.toMain).send(EVENT, this.id, 0, event);
+  }
+
+  /** A shard waits for its readers between batches, so only one batch's own output can come to this. */
+  private withinBudget(encoder: Encoder): Encoder {
+    if (encoder.link.length <= (this.budgetMb + 1) * WORDS_A_MB) return encoder;
+    throw new RangeError(`what it sent to another thread outgrew the budget of ${this.budgetMb} MB`);
   }
 
   private postRemotely(slot: number, from: number, payload: unknown): void {
-    this.encoders[shardOf(this.bounds, slot)].send(MAIL, slot, from, payload);
+    this.withinBudget(this.encoders[shardOf(this.bounds, slot)]).send(MAIL, slot, from, payload);
     if (from >= 0) this.remoteMessages++;
   }
 }

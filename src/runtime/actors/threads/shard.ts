@@ -48,7 +48,7 @@ export class Shard implements Receiver, DeliverySite {
   private inputsToReport = 0;
   private congested = false;
   private reportedCongested = false;
-  private measuredAt = 0;
+  private measureAt = 0;
   private overflow: CoppiceError | undefined = undefined;
 
   constructor(plan: ShardPlan, shard: number, actor: DefinedActor) {
@@ -181,13 +181,15 @@ export class Shard implements Receiver, DeliverySite {
 
   private watch(now: number): void {
     if (this.mailbox.length < MEASURE_FROM) this.congested = false;
-    else if (now - this.measuredAt > MEASURE_EVERY_MS) this.measure();
+    else if (now > this.measureAt) this.measure();
   }
 
   private measure(): void {
     const { graph, mailBudgetMb } = this.plan;
+    const start = performance.now();
     const share = this.mailbox.estimateBytes() / 2 ** 20 / mailBudgetMb;
-    this.measuredAt = performance.now();
+    // Large messages take long to measure, and that must stay a small part of the work.
+    this.measureAt = start + MEASURE_EVERY_MS * Math.max(1, performance.now() - start);
     this.congested = share > CONGESTED_SHARE;
     if (share <= 1) return;
     const { place, from } = this.mailbox.busiest();
