@@ -14,8 +14,8 @@ import { election } from "#internal/protocols/election";
 function mover({ initialEnd, holds, want, requested, granted, used }) {
   const apply = (state, port, result, self) => {
     state.ends[port] = result & permits.END;
-    if (result & permits.SEND_PERMIT) self.send(self.neighbour(port), { permit: state.version });
-    if (result & permits.SEND_REQUEST) self.send(self.neighbour(port), "request");
+    if (result & permits.SEND_PERMIT) self.send(self.neighbor(port), { permit: state.version });
+    if (result & permits.SEND_REQUEST) self.send(self.neighbor(port), "request");
   };
   const proceed = (state, self) => {
     if (state.phase !== "hungry" || !state.ends.every(holds)) return;
@@ -32,7 +32,7 @@ function mover({ initialEnd, holds, want, requested, granted, used }) {
   return {
     name: "mover",
     init(place) {
-      const ends = Array.from({ length: place.degree }, (_, port) => initialEnd(place.id < place.neighbour(port)));
+      const ends = Array.from({ length: place.degree }, (_, port) => initialEnd(place.id < place.neighbor(port)));
       return { phase: "idle", version: 0, ends, heard: ends.map(() => 0), unread: ends.map(() => []) };
     },
     onMessage(state, message, from, self) {
