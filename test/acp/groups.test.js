@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { stage } from "../support/floor-stage.js";
@@ -44,6 +45,28 @@ test("an anycast reaches the nearest member, and the next when that one quits", 
   const cast = { type: "cast", to: { group: "g", nearest: true }, payload };
   const s = withGroups().tell("k", cast).run().tells("z cast");
   s.tell("z", { type: "quit", group: "g" }).skip().tell("k", cast).run().tells("x cast");
+});
+
+test("after any joins and quits, an anycast takes the fewest links", () => {
+  const edges = "a-b a-c a-d b-e b-f e-g d-h";
+  const name = fc.constantFrom(..."abcdefgh");
+  const linksBetween = (from, to) => {
+    const s = stage(edges);
+    return s.tell(from, { type: "cast", to: { member: s.id(to) }, payload }).run().lines.length - 1;
+  };
+  fc.assert(
+    fc.property(fc.array(fc.tuple(name, fc.boolean()), { minLength: 12, maxLength: 30 }), name, (moves, sender) => {
+      const s = stage(edges);
+      for (const [who, joins] of moves) s.tell(who, { type: joins ? "join" : "quit", group: "g" }).run(0.7);
+      const members = [...new Map(moves)].filter(([, joined]) => joined).map(([who]) => who);
+      s.skip()
+        .tell(sender, { type: "cast", to: { group: "g", nearest: true }, payload })
+        .run();
+      const nearest = Math.min(...members.map((member) => linksBetween(sender, member)));
+      assert.is(s.lines.length, members.length > 0 ? nearest + 1 : 0);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
 });
 
 test("a group that all have quit leaves nothing", () => {

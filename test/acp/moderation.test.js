@@ -86,11 +86,18 @@ test("a request put to a vote needs enough distinct voters, in time", () => {
     const [s, key] = screened();
     s.tell("x", { type: "decide", ...key, verdict: { group: "panel", needed: 2, withinMs: 100 } });
     s.run(10).tells("y ballot r\nz ballot r");
-    s.tell("z", { type: "vote", ...key, member: s.id("x"), inFavour: false });
     s.tell(voters, { type: "vote", ...key, member: s.id("x"), inFavour: true })
       .run()
       .tells(outcome);
   }
+});
+
+test("enough votes against deny a request at once", () => {
+  const [s, key] = screened();
+  s.tell("x", { type: "decide", ...key, verdict: { group: "panel", needed: 2, against: 1, withinMs: 1000 } }).skip(10);
+  s.tell("z", { type: "vote", ...key, member: s.id("x"), inFavour: false })
+    .run(10)
+    .tells("x denied r admission");
 });
 
 test("hand-off waits for the token, passes the queue, and is announced to all", () => {

@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { scenarioOf } from "#internal/study/faults/scenario";
 import { scratch } from "../support/cli.js";
 
 const TWO_HOLDERS = /while node \d+ held it/;
@@ -89,6 +90,15 @@ const mutants = [
   ["the reclaim", /still waiting/, ["acp/leases", "reclaim(node, self, entry, branch);", ""]],
 ];
 
+/** The faults without which a rule is seldom missed, so that the search can skip the seeds that lack them. */
+const needs = {
+  "the anchored deadline": ({ pauses, partitions }) => pauses + partitions >= 3,
+  "the stamp check": ({ pauses, partitions }) => pauses + partitions >= 3,
+  "expiry before extension": ({ pauses, partitions }) => pauses + partitions === 6,
+  "the authority's drift margin": ({ drift, crashes, loss }) => drift === 0.1 && crashes > 0 && loss === 0,
+  "one visit a pass": (faults) => Object.keys(faults).length === 0,
+};
+
 async function mutate(name, edits) {
   const left = new Set(edits);
   const edit = ({ path }) => {
@@ -116,11 +126,11 @@ async function mutate(name, edits) {
 for (const [rule, expected, ...edits] of mutants) {
   test(`without ${rule}, a seed fails and says how to repeat it`, async () => {
     const { soakSessions } = await mutate(rule, edits);
-    for (let seed = 0; seed < 5000; seed++) {
+    for (let seed = 0; seed < 20_000; seed++) {
+      if (needs[rule]?.(scenarioOf(seed).faults ?? {}) === false) continue;
       const [failure] = soakSessions(seed, 1).failures;
       if (!expected.test(failure ?? "")) continue;
       assert.match(failure, `SEED=${seed} npm run soak -- sessions 1`);
-      if (process.env.SHOW) console.log(rule, seed, failure);
       return;
     }
     assert.unreachable("no seed caught it");

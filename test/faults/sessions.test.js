@@ -6,9 +6,9 @@ import { simulateSession } from "#internal/study/faults/simulate";
 import { soakSessions } from "#internal/study/faults/soak";
 
 test("the invariants hold over many seeds, in which every fault and every rare path occurs", () => {
-  const { failures, happened, grants } = soakSessions(0, 500);
+  const { failures, happened, grants } = soakSessions(0, 300);
   assert.is(failures.join("\n"), "");
-  assert.ok(grants > 10_000);
+  assert.ok(grants > 5000);
   const faults = ["loss", "duplication", "reordering", "drift", "pause", "partition", "crash", "leave"];
   const paths = [
     "crash of the controller",

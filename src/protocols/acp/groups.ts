@@ -1,5 +1,5 @@
 // Groups: each node knows how far the nearest member is behind each neighbour, and routes by that.
-import { NOBODY, neighboursOf, parentOf } from "./labels.js";
+import { areNeighbours, NOBODY, neighboursOf } from "./labels.js";
 import type { GroupMessage } from "./messages.js";
 import { treeOf } from "./routing.js";
 import { type AcpState, countDrop, type Group, NEVER, SELF, type Self } from "./state.js";
@@ -16,6 +16,18 @@ function consider(group: Group, side: number, distance: number): void {
   } else if (side !== group.via) group.second = Math.min(group.second, distance);
 }
 
+/** After one side has got farther. No other but `via` can beat the old second, so a hub with many equals looks at few. */
+function reconsider(group: Group, side: number): void {
+  const bound = group.second;
+  if (side === group.via) Object.assign(group, { via: NOBODY, nearest: NEVER });
+  group.second = NEVER;
+  consider(group, side, group.behind.get(side) ?? NEVER);
+  for (const [other, distance] of group.behind) {
+    consider(group, other, distance);
+    if (group.second <= bound && bound !== NEVER) return;
+  }
+}
+
 /** Records a distance behind a neighbour or SELF, and tells only the neighbours for which that changes anything. */
 export function setDistance(node: AcpState, self: Self, name: string, side: number, distance: number): void {
   node.groups ??= new Map();
@@ -30,15 +42,14 @@ export function setDistance(node: AcpState, self: Self, name: string, side: numb
   if (distance === NEVER) group.behind.delete(side);
   else group.behind.set(side, distance);
   if (distance < previous) consider(group, side, distance);
-  else if (previous <= group.second) {
-    Object.assign(group, { via: NOBODY, nearest: NEVER, second: NEVER });
-    for (const [other, far] of group.behind) consider(group, other, far);
-  }
+  else if (previous <= group.second) reconsider(group, side);
   if (group.behind.size > 0) node.groups.set(name, group);
   else node.groups.delete(name);
 
-  if (before.via === group.via && before.nearest === group.nearest && before.second === group.second) return;
-  for (const neighbour of neighboursOf(treeOf(node, self), self.id)) {
+  const tree = treeOf(node, self);
+  const affected = before.nearest === group.nearest ? new Set([before.via, group.via]) : neighboursOf(tree, self.id);
+  for (const neighbour of affected) {
+    if (!areNeighbours(tree, self.id, neighbour)) continue;
     const told = distanceFor(group, neighbour);
     if (told !== distanceFor(before, neighbour)) self.send(neighbour, { type: "group", group: name, distance: told });
   }
@@ -46,7 +57,7 @@ export function setDistance(node: AcpState, self: Self, name: string, side: numb
 
 export function onGroup(node: AcpState, self: Self, { group, distance }: GroupMessage, from: number): void {
   const tree = treeOf(node, self);
-  if (parentOf(tree, from) !== self.id && parentOf(tree, self.id) !== from) return;
+  if (!areNeighbours(tree, self.id, from)) return;
   // A distance that no path in the tree can have has been round a cycle, during a repair.
   setDistance(node, self, group, from, distance < tree.parent.length ? distance : NEVER);
 }

@@ -72,10 +72,12 @@ export type Audience =
   | { readonly group: string; readonly nearest: true }
   | { readonly member: number };
 
-/** Admits a request once `needed` members of a group have voted for it, and denies it after `withinMs`. */
+/** Admits a request once `needed` members of a group have voted for it. A member's first vote is its only one. */
 export interface Poll {
   readonly group: string;
   readonly needed: number;
+  /** It is denied after this many votes against it, or this long. */
+  readonly against?: number;
   readonly withinMs: number;
 }
 

@@ -90,6 +90,10 @@ export function parentOf(labels: Labels, member: number): number {
   return at < 0 ? NOBODY : memberAt(labels, labels.parent[at]);
 }
 
+export function areNeighbours(labels: Labels, one: number, other: number): boolean {
+  return other >= 0 && (parentOf(labels, one) === other || parentOf(labels, other) === one);
+}
+
 /** Where in `children` the child of `at` is whose span holds `goal`. */
 function branchToward({ childOffsets, children, spanStart }: Labels, at: number, goal: number): number {
   let low = childOffsets[at];

@@ -22,7 +22,7 @@ function applyPost(node: AcpState, self: Self, body: Body & { resource: string }
   } else if (body.type === "deny") {
     denyApplicants(node, self, "moderator", ({ input }: Applicant): boolean => input.resource === resource);
     if (entry) denyWaiting(node, self, entry, "moderator");
-  } else if (body.type === "vote" && body.inFavour) entry = countVote(node, self, body, origin) ?? entry;
+  } else if (body.type === "vote") entry = countVote(node, self, body, origin) ?? entry;
   else if (body.type === "offer") entry = claimControl(node, self, resource) ?? entry;
   advance(node, self, entry?.resource ?? resource, entry);
 }

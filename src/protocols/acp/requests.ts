@@ -3,7 +3,7 @@ import { addEntry, hasRoom, syncOwnDemand } from "./demand.js";
 import type { DenialReason } from "./events.js";
 import { endHold, modeName } from "./holds.js";
 import type { Poll, ReleaseInput, RequestInput, RequestKey } from "./inputs.js";
-import { EXCLUSIVE, SHARED } from "./messages.js";
+import { type Body, EXCLUSIVE, SHARED } from "./messages.js";
 import { post } from "./post.js";
 import {
   type AcpState,
@@ -69,7 +69,7 @@ export function onRequestInput(node: AcpState, self: Self, input: RequestInput):
   else if ((node.applicants?.length ?? 0) >= self.config.maxPending) deny(self, input, "limit");
   else {
     node.applicants ??= [];
-    node.applicants.push({ input, voters: [], needed: NEVER, until: NEVER });
+    node.applicants.push({ input, voters: [], needed: NEVER, against: NEVER, until: NEVER });
     self.emit({ type: "admission", resource, request, mode: input.mode ?? "exclusive" });
   }
   return undefined;
@@ -100,6 +100,7 @@ export function decide(node: AcpState, self: Self, key: RequestKey, verdict: boo
   if (applicant === undefined) return undefined;
   if (typeof verdict === "object" && verdict.needed > 0) {
     applicant.needed = verdict.needed;
+    applicant.against = verdict.against ?? NEVER;
     applicant.until = self.now + verdict.withinMs;
     wakeAt(node, self, applicant.until);
     post(node, self, { group: verdict.group }, { type: "ballot", resource: key.resource, request: key.request });
@@ -111,10 +112,11 @@ export function decide(node: AcpState, self: Self, key: RequestKey, verdict: boo
   return undefined;
 }
 
-export function countVote(node: AcpState, self: Self, key: RequestKey, voter: number): Entry | undefined {
-  const applicant = findApplicant(node, key);
+export function countVote(node: AcpState, self: Self, vote: Body & { type: "vote" }, voter: number): Entry | undefined {
+  const applicant = findApplicant(node, vote);
   if (applicant === undefined || applicant.voters.includes(voter)) return undefined;
-  return applicant.voters.push(voter) >= applicant.needed ? decide(node, self, key, true) : undefined;
+  applicant.voters.push(voter);
+  return --applicant[vote.inFavour ? "needed" : "against"] <= 0 ? decide(node, self, vote, vote.inFavour) : undefined;
 }
 
 export function closePolls(node: AcpState, self: Self): void {

@@ -158,7 +158,9 @@ export interface View {
 export interface Applicant {
   readonly input: RequestInput;
   readonly voters: number[];
+  /** How many more votes, each way, will decide it. */
   needed: number;
+  against: number;
   until: number;
 }
 

@@ -52,7 +52,7 @@ export class Applications {
 
   /** A last request, which must be served. It may queue behind the member's own, so no bound on overtaking applies. */
   askOnce(member: number, resource: string): void {
-    this.world.give(member, this.open(member, { resource }, Number.POSITIVE_INFINITY));
+    this.world.give(member, this.open(member, { resource }, Number.MAX_SAFE_INTEGER));
   }
 
   forget(member: number): void {
