@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { run, writeRunReport } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { withRunReport } from "#internal/report/run/write";
-import { scratch } from "../support/cli.js";
+import { coppice, scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 import { HOSTILE, inChromium } from "./browser.js";
 
@@ -168,6 +168,27 @@ pageTest("a forged trace plays as far as it is valid, and says so", async (open)
   const page = await open(report);
   assert.match(await page.textContent(".verdict"), "Not valid at line 5");
   assert.is(await page.getAttribute("#scrub", "max"), "3");
+});
+
+pageTest("the commands write it, for a witness and a counterexample too", async (open) => {
+  const verdictOf = async (status, ...args) => {
+    rmSync(report, { force: true });
+    assert.is(coppice(...args, "--report", report).status, status);
+    return (await open(report)).textContent(".verdict");
+  };
+  assert.is(await verdictOf(0, "run", "election", "--graph", "star:5", "--trace", trace), "Converged");
+  assert.is(await verdictOf(0, "replay", trace), "Converged");
+  assert.is(await verdictOf(0, "verify", "election", "--graph", "path:4"), "Converged");
+  const together = ["--policy", "synchronous", "--allow-adjacent"];
+  assert.match(await verdictOf(1, "verify", "election", "--graph", "path:4", ...together), "Livelock");
+});
+
+pageTest("a legitimate state that lacks the protocol's property is no success", async (open) => {
+  const module = `import { defineProtocol } from ${JSON.stringify(import.meta.resolve("coppice"))};
+    export default defineProtocol({ name: "idle", fields: { bit: { max: 1 } }, rules: ["never"],
+      move() {}, legitimate: () => true, property: () => false });`;
+  assert.is(coppice("verify", scratch("idle.mjs", module), "--graph", "path:2", "--report", report).status, 1);
+  assert.match(await (await open(report)).textContent(".verdict.bad"), "lacks the protocol's property");
 });
 
 test("a failure costs neither the trace nor an earlier report, and leaves nothing behind", async () => {

@@ -1,3 +1,4 @@
+import { guarded } from "../../model/protocol-fault.js";
 import { MachineSystem } from "../../model/system.js";
 import type { ReplayResult } from "../../runtime/trace/replay.js";
 import { counted, html, type Markup, numeral, section, table } from "../html.js";
@@ -44,8 +45,12 @@ export async function runPage(recording: Recording, result: ReplayResult): Promi
 function verdictOf({ machine }: Recording, { violation, converged, cycleLength }: ReplayResult): Page["verdict"] {
   if (violation) return { isGood: false, text: `Not valid at line ${violation.line}: ${violation.message}` };
   if (cycleLength) return { isGood: false, text: `Livelock: a cycle of ${counted(cycleLength, "step")}` };
-  if (converged) return { isGood: true, text: "Converged" };
-  const isStuck = new MachineSystem(machine).enabled === 0;
+  const system = new MachineSystem(machine);
+  if (converged) {
+    const isGood = guarded(machine, () => machine.protocol.property?.(system) ?? true);
+    return { isGood, text: isGood ? "Converged" : "Legitimate, but it lacks the protocol's property" };
+  }
+  const isStuck = system.enabled === 0;
   return {
     isGood: false,
     text: isStuck ? "Stuck: no node is enabled, and the state is not legitimate" : "Not converged",
