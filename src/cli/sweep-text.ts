@@ -19,10 +19,13 @@ function againstBest({ contender }: SweepCell, { cells, comparisons }: SweepScen
   if (!test) return "";
   const { ratio, difference, adjustedP, equal, pairs } = test;
   if (equal === pairs) return "the same";
-  const size = ratio
-    ? `x${withInterval(ratio.value, ratio.interval)}`
-    : withInterval(difference.value, difference.interval);
-  return `${size}, ${adjustedP < 0.001 ? "p < 0.001" : `p = ${figure(adjustedP, 2)}`}${adjustedP < ALPHA ? "" : ": unclear"}`;
+  const { value, interval } = ratio ?? difference;
+  const times = ratio ? "x" : "";
+  // On a fixed graph and start, a deterministic policy has no sampling error to report.
+  if (interval && interval.high - interval.low < 1e-6 * Math.abs(value))
+    return `${times}${figure(value)} in all ${count(pairs)} trials`;
+  const p = adjustedP < 0.001 ? "p < 0.001" : `p = ${figure(adjustedP, 2)}`;
+  return `${times}${withInterval(value, interval)}, ${p}${adjustedP < ALPHA ? "" : ": unclear"}`;
 }
 
 function failuresOf({ failures }: SweepCell): string {

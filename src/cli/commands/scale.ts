@@ -22,7 +22,7 @@ interface Flags extends ProblemFlags, Pick<ScaleOptions, Passed> {
 export function define(command: Command): void {
   addProblemOptions(command.argument("<protocol>", PROTOCOL_HELP).requiredOption("--graph <graph>", GRAPH_HELP))
     .option("--workers <N...>", "the worker counts to compare with one (default: 2, 4, … up to the cores)", numbers)
-    .option("--move-cost <microseconds...>", "the times to spend in every move (default: 0, 1, 10)", numbers)
+    .option("--move-cost <microseconds...>", "times to spend in every move (default: 0, 0.1, 1, 10)", numbers)
     .option("--repeats <N>", "measured runs of each combination (default: 10)", number)
     .option("--warmups <N>", "runs of each before those (default: 2)", number)
     .option("--policy <policy>", "a name or a module's path, as for coppice run")

@@ -49,7 +49,7 @@ export interface SweepOptions {
 
   /** The threads that run trials. Default: one for each core. */
   readonly workers?: number;
-  /** Send the trials to the workers of this server instead. */
+  /** Send the trials to the workers of this server instead, which have their own threads. */
   readonly nats?: NatsTarget;
   /** How long to do without any such worker before giving up. Default: 30. */
   readonly waitSeconds?: number;

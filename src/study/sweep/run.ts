@@ -25,12 +25,6 @@ export async function runSweep(options: SweepOptions): Promise<SweepResult> {
   const began = performance.now();
   const { out, signal } = options;
   if (typeof out !== "string" || out === "") throw new CoppiceError("USAGE", "a sweep needs a folder for its results");
-  if (options.nats !== undefined && options.workers !== undefined) {
-    throw new CoppiceError(
-      "USAGE",
-      "with NATS the trials run elsewhere: give each worker its number of threads instead",
-    );
-  }
   signal?.throwIfAborted();
   const stored = await readManifest(out);
   const grid = gridOf(options, stored?.grid);

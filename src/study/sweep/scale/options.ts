@@ -7,7 +7,7 @@ type Running = "policy" | "policyParams" | "init" | "partition" | "maxMoves" | "
 export interface ScaleOptions extends Pick<RunOptions, Problem | Running> {
   /** One worker is always measured, as the baseline. Default: the powers of two up to the number of cores, and that. */
   readonly workers?: Axis<number>;
-  /** Microseconds to spend in every move. Default: 0, 1 and 10, leaving out those that would make a run take long. */
+  /** Microseconds to spend in every move. Default: 0, 0.1, 1 and 10, less those that would make a run long. */
   readonly moveCostsUs?: Axis<number>;
   /** Measured runs of each combination. Default: 10. */
   readonly repeats?: number;

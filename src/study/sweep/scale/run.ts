@@ -15,7 +15,7 @@ import type { ScaleOptions } from "./options.js";
 import type { ScaleResult } from "./result.js";
 import { scaleRow, type Timing, timingOf } from "./rows.js";
 
-const DEFAULT_COSTS_US = [0, 1, 10];
+const DEFAULT_COSTS_US = [0, 0.1, 1, 10];
 /** A default cost is left out if it would add more than this to each run. */
 const LONGEST_DEFAULT_SECONDS = 2;
 const MAX_RUNS = 100_000;
