@@ -22,10 +22,10 @@ class Defaults implements ConstantContext {
     return this.shuffle[this.index];
   }
 
-  random(bound: number): number {
+  readonly random = (bound: number): number => {
     this.bits = mix(this.key, this.bits);
     return Math.floor(unitOf(this.bits) * bound);
-  }
+  };
 
   /** Both ends of an edge must get the same value. */
   valueAt(spec: ConstantSpec, one: number, other: number): number {
