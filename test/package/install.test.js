@@ -14,14 +14,25 @@ symlinkSync(join(root, "node_modules"), join(clone, "node_modules"));
 const tarball = join(clone, inFolder(clone, "npm", "pack", "--silent").trim().split("\n").at(-1));
 const app = application("packed", tarball);
 
-const ELECT = 'run({ protocol: "election", graph: "star:9", workers: 2 }).then(({ outputs }) => console.log(outputs.leader));';
+const ELECT =
+  'run({ protocol: "election", graph: "star:9", workers: 2 }).then(({ outputs }) => console.log(outputs.leader));';
 function node(folder, name, text) {
   writeFileSync(join(folder, name), text);
   return inFolder(folder, process.execPath, name);
 }
 
 function assertWorks(folder) {
-  const output = inFolder(folder, "node_modules/.bin/coppice", "run", "election", "--graph", "star:9", "--workers", "2", "--json");
+  const output = inFolder(
+    folder,
+    "node_modules/.bin/coppice",
+    "run",
+    "election",
+    "--graph",
+    "star:9",
+    "--workers",
+    "2",
+    "--json",
+  );
   assert.is(JSON.parse(output).leader, "0");
   assert.is(node(folder, "main.js", `import { run } from "coppice"; ${ELECT}`), "0\n");
 }
@@ -38,22 +49,41 @@ test("importing loads no library but the event emitter and those for threads", (
   const hooks = `import { appendFileSync } from "node:fs";
     export function load(url, context, next) { appendFileSync("loaded.txt", url + "\\n"); return next(url, context); }`;
   writeFileSync(join(app, "hooks.js"), hooks);
-  node(app, "light.js", 'import { register } from "node:module"; register("./hooks.js", import.meta.url); await import("coppice");');
+  node(
+    app,
+    "light.js",
+    'import { register } from "node:module"; register("./hooks.js", import.meta.url); await import("coppice");',
+  );
   const loaded = new Set(readFileSync(join(app, "loaded.txt"), "utf8").match(/(?<=node_modules\/)[^/]+/g));
   assert.ok(loaded.delete("coppice"));
-  assert.equal([...loaded].filter((name) => !["comlink", "eventemitter3", "pure-rand"].includes(name)), []);
+  assert.equal(
+    [...loaded].filter((name) => !["comlink", "eventemitter3", "pure-rand"].includes(name)),
+    [],
+  );
 });
 
 test("without the NATS packages, a session on NATS says what to install", () => {
-  const script = 'import { joinSession } from "coppice"; await joinSession({ nats: "nats://127.0.0.1:1", name: "x" }).catch((error) => console.log(error.code, error.message));';
+  const script =
+    'import { joinSession } from "coppice"; await joinSession({ nats: "nats://127.0.0.1:1", name: "x" }).catch((error) => console.log(error.code, error.message));';
   assert.match(node(app, "nats.js", script), /NOT_INSTALLED.*npm install/);
 });
 
-for (const [module, moduleResolution] of [["NodeNext", "NodeNext"], ["ESNext", "Bundler"]]) {
+for (const [module, moduleResolution] of [
+  ["NodeNext", "NodeNext"],
+  ["ESNext", "Bundler"],
+]) {
   test(`types resolve and infer under ${moduleResolution}`, () => {
     cpSync(join(root, "test/fixtures/types"), join(app, "types"), { recursive: true });
     cpSync(join(root, "examples"), join(app, "types"), { recursive: true });
-    const compilerOptions = { module, moduleResolution, target: "ES2023", strict: true, noEmit: true, types: ["node"], typeRoots: [join(root, "node_modules/@types")] };
+    const compilerOptions = {
+      module,
+      moduleResolution,
+      target: "ES2023",
+      strict: true,
+      noEmit: true,
+      types: ["node"],
+      typeRoots: [join(root, "node_modules/@types")],
+    };
     writeFileSync(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["types"] }));
     let complaints = "";
     try {
@@ -67,12 +97,26 @@ for (const [module, moduleResolution] of [["NodeNext", "NodeNext"], ["ESNext", "
 
 for (const format of ["esm", "cjs"]) {
   test(`a bundled application (${format}) is told to mark Coppice external, and then works`, () => {
-    const calls = ['run({ protocol: "election", graph: "star:9" }).then(({ outputs }) => outputs.leader)', "openSession().then((member) => member.close())"];
+    const calls = [
+      'run({ protocol: "election", graph: "star:9" }).then(({ outputs }) => outputs.leader)',
+      "openSession().then((member) => member.close())",
+    ];
     const tries = calls.map((call) => `${call}.then(() => "fine", (error) => error.message)`);
-    writeFileSync(join(app, "entry.js"), `import { openSession, run } from "coppice"; Promise.all([${tries}]).then((said) => console.log(said.join("\\n")));`);
+    writeFileSync(
+      join(app, "entry.js"),
+      `import { openSession, run } from "coppice"; Promise.all([${tries}]).then((said) => console.log(said.join("\\n")));`,
+    );
     const outfile = join(app, "out", format === "esm" ? "bundle.mjs" : "bundle.cjs");
     const bundled = (external) => {
-      buildSync({ entryPoints: [join(app, "entry.js")], bundle: true, platform: "node", format, external, outfile, logLevel: "error" });
+      buildSync({
+        entryPoints: [join(app, "entry.js")],
+        bundle: true,
+        platform: "node",
+        format,
+        external,
+        outfile,
+        logLevel: "error",
+      });
       return inFolder(app, process.execPath, outfile);
     };
     assert.is(bundled([]).match(/--external:coppice/g)?.length, 2);

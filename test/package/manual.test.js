@@ -7,10 +7,16 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { cliPath, scratch } from "../support/cli.js";
 import { startNats } from "../support/nats.js";
+import { findProgram } from "../support/programs.js";
 import { root } from "./installed.js";
 
 const SAMPLE_SERVER = "nats://127.0.0.1:4222";
-const pages = ["README.md", ...readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const pages = [
+  "README.md",
+  ...readdirSync(join(root, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 
 function execute(cwd, args, sample, expected = 0) {
   const { status, stderr } = spawnSync("bash", ["-c", ...args], { cwd, encoding: "utf8", timeout: 100_000 });
@@ -46,7 +52,8 @@ for (const page of pages) {
     writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
     const blocks = [...text.matchAll(/^```(.*?)\n(.*?)^```$/gms)].filter(([, info]) => !info.includes("fragment"));
     const needsServer = ([, , code]) => code.includes(SAMPLE_SERVER);
-    const server = blocks.some(needsServer) && hasNats ? await startNats() : undefined;
+    const server =
+      blocks.some(needsServer) && findProgram("nats-server", `a sample in ${page}`) ? await startNats() : undefined;
     try {
       for (const block of blocks) {
         if (server || !needsServer(block)) runBlock(folder, block[1], block[2].replaceAll(SAMPLE_SERVER, server?.url));

@@ -9,16 +9,14 @@ export const seeds = fc.nat(1_000_000);
 
 /** Trees as `{ nodes, edges }`, numbered at random so that node order is not the order of any traversal. */
 export function trees(min, max) {
-  return fc
-    .integer({ min, max })
-    .chain((n) =>
-      fc
-        .tuple(fc.tuple(...range(n - 1).map((node) => fc.nat(node))), fc.shuffledSubarray(range(n), { minLength: n }))
-        .map(([parents, names]) => ({
-          nodes: range(n),
-          edges: parents.map((parent, at) => [names[parent], names[at + 1]]),
-        })),
-    );
+  return fc.integer({ min, max }).chain((n) =>
+    fc
+      .tuple(fc.tuple(...range(n - 1).map((node) => fc.nat(node))), fc.shuffledSubarray(range(n), { minLength: n }))
+      .map(([parents, names]) => ({
+        nodes: range(n),
+        edges: parents.map((parent, at) => [names[parent], names[at + 1]]),
+      })),
+  );
 }
 
 /** Connected graphs: a tree and some more edges. */
