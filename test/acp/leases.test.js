@@ -103,6 +103,13 @@ test("a request that waits for many leases still gets a whole one", () => {
   assert.ok(deadline - time > 500);
 });
 
+test("on a deep path, where drift eats most of a lease, every node is still served in turn and loses nothing", () => {
+  const edges = Array.from({ length: 40 }, (_, at) => `n${at}-n${at + 1}`).join(" ");
+  const s = stage(edges, { leaseMs: 900, drift: 0.01, live: true, holdMs: 60 });
+  s.tell("n0", authority()).skip(10).ask(s.names.join(" ")).run(6000);
+  assert.equal([s.eventsOf("grant").length, s.eventsOf("lost").length], [41, 0]);
+});
+
 test("a revoked holder that never answers is waited out", () => {
   const s = stage(TREE, leased).ask("x").skip(10).ask("z", { steal: true }).run(1100);
   s.tells("x revoking r stolen\nx lost r expired\nz holds r #2");

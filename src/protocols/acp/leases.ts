@@ -2,7 +2,7 @@
 import { isChangingHands, mintOf } from "./controller.js";
 import { branchOf } from "./demand.js";
 import { loseHold, loseHolds, revokeHold, tellMember } from "./holds.js";
-import { bearsStamp, cappedDeadline } from "./lease-rules.js";
+import { bearsStamp } from "./lease-rules.js";
 import { addBorrower, forfeit, reclaim, recordLease, sendRecall } from "./loans.js";
 import { type ExtendMessage, type ProbeMessage, type RenewMessage, UNWANTED, WANTED } from "./messages.js";
 import { controllerOf } from "./routing.js";
@@ -31,7 +31,7 @@ export function scheduleRenewal(node: AcpState, self: Self, entry: Entry, loan: 
   remind(node, self, entry, Math.min(loan.renewAt, loan.deadline));
 }
 
-/** If half of what is left passes with no answer, the borrower turns to the controller. */
+/** If half of what is left passes with no answer, a holder turns to the controller. */
 export function renew(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
   const { lender, epoch, round, step } = loan;
   if (loan.renewAt !== NEVER) {
@@ -42,16 +42,12 @@ export function renew(node: AcpState, self: Self, entry: Entry, loan: Loan): voi
   self.send(lender, { type: "renew", resource: entry.resource, epoch, round, step, clock: self.now });
 }
 
-function renewOnce(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
-  if (loan.renewAt !== NEVER) renew(node, self, entry, loan);
-}
-
 /** Whether enough of a lease is left to pass on. If not it is renewed first, or leases would shrink at every hop. */
 export function hasTime(node: AcpState, self: Self, entry: Entry, loan: Loan): boolean {
   const { leaseMs } = self.config;
   if (leaseMs === NEVER || loan.justLeased) return true;
   if (loan.deadline - self.now >= leaseMs * (loan.lender === SELF ? SCANT_SHARE : AMPLE_SHARE)) return true;
-  renewOnce(node, self, entry, loan);
+  if (loan.renewAt !== NEVER) renew(node, self, entry, loan);
   return false;
 }
 
@@ -72,19 +68,20 @@ export function seekAdoption(node: AcpState, self: Self, entry: Entry, loan: Loa
 
 function answerRenewal(node: AcpState, self: Self, entry: Entry, loan: Loan, branch: Branch): void {
   if (!branch.renewing || !hasTime(node, self, entry, loan)) return;
-  if (cappedDeadline(loan, self.now, self.config.leaseMs) <= branch.deadline) {
-    renewOnce(node, self, entry, loan);
-    return;
-  }
-  const { epoch, round } = loan;
+  const { epoch, round, lender, renewAt, deadline: own } = loan;
+  const recorded = branch.deadline;
+  const answerIsComing = lender !== SELF && renewAt === NEVER;
+  if (answerIsComing && own <= recorded) return;
   const deadline = recordLease(node, self, entry, loan, branch);
+  // The new anchor alone may give it more. If that was all, it gets the next extension without asking.
+  branch.renewing = branch.deadline <= recorded;
   self.send(branch.id, { type: "extend", resource: entry.resource, epoch, round, step: branch.step, deadline });
 }
 
-function extend(node: AcpState, self: Self, entry: Entry, loan: Loan, deadline: number): void {
-  loan.deadline = deadline;
+function passOnExtension(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
+  const { deadline } = loan;
   for (const hold of entry.holds) {
-    if (hold.revoked) continue;
+    if (hold.revoked || hold.deadline === deadline) continue;
     hold.deadline = deadline;
     tellMember(self, entry, { type: "extended", resource: entry.resource, request: hold.request, deadline });
   }
@@ -117,11 +114,10 @@ export function onExtend(node: AcpState, self: Self, entry: Entry, message: Exte
     countDrop(node, "stale");
     return;
   }
-  const longer = message.deadline > loan.deadline;
-  if (longer) loan.deadline = message.deadline;
+  loan.deadline = Math.max(loan.deadline, message.deadline);
   scheduleRenewal(node, self, entry, loan);
   loan.justLeased = true;
-  if (longer) extend(node, self, entry, loan, message.deadline);
+  passOnExtension(node, self, entry, loan);
 }
 
 export function onProbe(node: AcpState, self: Self, entry: Entry, message: ProbeMessage, from: number): void {
@@ -141,7 +137,10 @@ export function followAuthority(node: AcpState, self: Self, entry: Entry): void 
     loan.closed = true;
     loseHolds(self, entry, "epoch");
   } else if (authority.epoch !== loan.epoch && !loan.inherited) forfeit(node, self, entry, loan, "epoch");
-  else if (authority.until > loan.deadline) extend(node, self, entry, loan, authority.until);
+  else if (authority.until > loan.deadline) {
+    loan.deadline = authority.until;
+    passOnExtension(node, self, entry, loan);
+  }
 }
 
 function checkHolds(node: AcpState, self: Self, entry: Entry, now: number): void {
@@ -182,7 +181,11 @@ export function catchUp(node: AcpState, self: Self, entry: Entry): void {
   else if (loan !== null) {
     checkHolds(node, self, entry, now);
     for (const id of [...entry.borrowers]) checkBorrower(node, self, entry, loan, branchOf(entry, id), now);
-    if (now >= loan.adoptAt) seekAdoption(node, self, entry, loan);
+    if (now >= loan.adoptAt) {
+      loan.adoptAt = NEVER;
+      // Adoption strands the nodes above for a lease, so only a holder resorts to it.
+      if (entry.holds.length > 0) seekAdoption(node, self, entry, loan);
+    }
     if (now >= loan.renewAt) renew(node, self, entry, loan);
     remind(node, self, entry, Math.min(loan.deadline, loan.renewAt, loan.adoptAt));
     if (loan.parkedUntil > now) remind(node, self, entry, loan.parkedUntil);

@@ -1,6 +1,7 @@
 // Pauses, partitions, crashes and churn. They aim at the controller and at holders, where they can do most harm.
+
+import type { FloorFaults } from "../floor/options.js";
 import type { Monitor } from "./monitor.js";
-import type { SessionFaults } from "./scenario.js";
 import { DIRECTORY, type World } from "./world.js";
 
 const kinds = ["pauses", "partitions", "crashes", "churn"] as const;
@@ -9,7 +10,7 @@ type EpisodeKind = (typeof kinds)[number];
 const LONGEST_LEASES = 2.5;
 
 /** Each episode, with how far into the run it starts, from 0 to 1. */
-export function planEpisodes({ random }: World, faults: SessionFaults = {}): [kind: EpisodeKind, share: number][] {
+export function planEpisodes({ random }: World, faults: FloorFaults = {}): [kind: EpisodeKind, share: number][] {
   return kinds
     .flatMap((kind) => Array.from({ length: faults[kind] ?? 0 }, (): [EpisodeKind, number] => [kind, random.unit()]))
     .sort(([, one], [, other]) => one - other);
@@ -74,7 +75,8 @@ export class Episodes {
 
   private crashes(): () => void {
     const { world } = this;
-    const victims = world.chance(0.1) ? [...world.members] : [this.victim()];
+    const blackout = this.monitor.applications.workload.varied && world.chance(0.1);
+    const victims = blackout ? [...world.members] : [this.victim()];
     return this.replace(victims, (id: number): void => {
       this.monitor.note(id === this.monitor.controller ? "crash of the controller" : "crash");
       world.network.crash(id);

@@ -3,27 +3,14 @@ import type { Graph } from "../../graph/graph.js";
 import type { AcpOptions } from "../../protocols/acp/config.js";
 import { Random } from "../../random.js";
 import type { Delay } from "../../runtime/actors/virtual/delay.js";
-
-export interface SessionFaults {
-  /** The chances that a frame is lost, arrives twice, or is held back. */
-  readonly loss?: number;
-  readonly duplication?: number;
-  readonly reordering?: number;
-  /** The most by which a clock runs fast or slow. Half the clocks are at one extreme or the other. */
-  readonly drift?: number;
-  /** Numbers of episodes. A member that crashes or leaves is replaced by a new one, which stands for the same node. */
-  readonly pauses?: number;
-  readonly partitions?: number;
-  readonly crashes?: number;
-  readonly churn?: number;
-}
+import type { FloorFaults } from "../floor/options.js";
 
 export interface Workload {
   readonly resources: readonly string[];
   /** Means. With no think time, a holder releases and asks again in one step. */
   readonly thinkMs: number;
   readonly holdMs: number;
-  /** Adds readers, tries, steals, cancels, priorities, parked and long holds, revocations and hand-offs. */
+  /** Adds readers, tries, steals, cancels, priorities, parked and long holds, revocations, hand-offs and blackouts. */
   readonly varied?: boolean;
 }
 
@@ -35,7 +22,8 @@ export interface Scenario {
   readonly delay: Delay;
   /** Without `leaseMs` the session is embedded: nothing fails, and members only come and go. */
   readonly floor: AcpOptions;
-  readonly faults?: SessionFaults;
+  /** A member that crashes or leaves is replaced by a new one, which stands for the same node. */
+  readonly faults?: FloorFaults;
   readonly workload: Workload;
   /** The episodes are spread over this much time, or this many grants. Then the faults stop, and all must be served. */
   readonly length: { readonly ms: number } | { readonly grants: number };

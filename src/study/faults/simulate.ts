@@ -26,6 +26,8 @@ export interface SessionOutcome {
 const PATIENCE_LEASES = 20;
 /** Far more than an honest run needs, so a livelock ends the run. */
 const MAX_EVENTS_A_MEMBER = 200_000;
+/** Enough for binds to conflict, and few enough that a large star does not spend its run backing off. */
+const BINDS_AT_ONCE = 6;
 const MAX_NODES = MAX_MEMBERS / 2;
 
 function runFor(world: World, ms: number): void {
@@ -49,15 +51,15 @@ function assemble(monitor: Monitor): void {
   const { world, bound } = monitor;
   const nodes = [...world.parents.keys()];
   for (let level = [0]; level.length > 0; ) {
-    const ids = level.map((node) => world.join(node));
-    runUntil(monitor, "the first members did not all bind", () => ids.every((id) => bound.has(id)));
+    for (let first = 0; first < level.length; first += BINDS_AT_ONCE) {
+      const ids = level.slice(first, first + BINDS_AT_ONCE).map((node) => world.join(node));
+      runUntil(monitor, "the first members did not all bind", () => ids.every((id) => bound.has(id)));
+    }
     const above = new Set(level);
     level = nodes.filter((node) => node > 0 && above.has(world.parents[node]));
   }
   runUntil(monitor, "no controller was chosen", () => monitor.epoch > 0);
   runFor(world, nodes.length * world.linkMs);
-  // From here on, frames are lost to partitions and crashes too.
-  monitor.note("loss", world.network.traffic.lost);
   monitor.floorMessages = monitor.controllerMessages = 0;
   for (const id of world.members) monitor.employ(id);
 }
@@ -103,6 +105,7 @@ function noteWireFaults(monitor: Monitor): void {
   const { network, nodes } = monitor.world;
   const second = (id: number): number => network.timeAt(id, 1000) - network.timeAt(id, 0);
   monitor.note("drift", [...nodes.keys()].filter((id) => Math.abs(second(id) - 1000) > 0.001).length);
+  monitor.note("loss", network.traffic.lost);
   monitor.note("duplication", network.traffic.duplicated);
   monitor.note("reordering", network.traffic.reordered);
 }

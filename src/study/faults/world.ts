@@ -25,6 +25,7 @@ function networkFaults({ faults, floor, seed }: Scenario): NetworkFaults | undef
   if (faults === undefined || floor.leaseMs === undefined) return undefined;
   const { loss, duplication, reordering, drift = 0 } = faults;
   const key = seedKey(seed, "drift");
+  // Half the clocks are at one extreme or the other, where the margins are tested.
   const share = (id: number): number => Math.max(-1, Math.min(1, 4 * unitOf(mix(key, id)) - 2));
   return { loss, duplication, reordering, drift: (id: number): number => drift * share(id) };
 }
