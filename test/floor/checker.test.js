@@ -2,8 +2,11 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { acp } from "#internal/protocols/acp/actor";
 import { central } from "#internal/protocols/baselines/central";
+import { VirtualNetwork } from "#internal/runtime/actors/network";
 import { FloorChecker } from "#internal/study/floor/checker";
+import { defineClient } from "#internal/study/floor/client";
 import { measureFloor } from "#internal/study/floor/measure";
+import { prepareTrial } from "#internal/study/floor/trial";
 import { fails } from "../support/errors.js";
 
 /** The algorithm, with `tamper` between it and its context. */
@@ -36,6 +39,11 @@ test("a controller that does not wait for the release is caught", async () => {
     },
   };
   assert.match(await violationOf(hasty), /granted "r" while node "\d+" held it/);
+
+  // With no checker to end the run, the holders' shared counter shows it too.
+  const { graph, config } = await prepareTrial({ graph: "star:9", grants: 200 });
+  new VirtualNetwork(defineClient(hasty), { graph, config }).run();
+  assert.ok(config.counters[0] > 0 && config.counters[0] < 200);
 });
 
 test("a second grant for one request is caught", async () => {
