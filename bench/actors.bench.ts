@@ -36,7 +36,7 @@ async function floodAndEcho(nodes: number): Promise<void> {
   const rounds = roundsFor(MESSAGES, nodes);
   const title = `Flood and echo over a ternary tree of ${nodes} actors`;
   const contenders = { "1 worker": () => timed(one, rounds), "2 workers": () => timed(two, rounds) };
-  const ours = await compare(title, contenders, { unit: "messages" });
+  const ours = await compare(title, contenders, { unit: "messages", repeats: 11, warmups: 4 });
   await Promise.all([one.close(), two.close()]);
   if (nodes >= 100_000) target("2 workers over 1", ours["2 workers"].rate / ours["1 worker"].rate, "at least", 1.6);
   if (!hasErlang) return;

@@ -98,6 +98,11 @@ test("every algorithm keeps its promises on any tree, load, delay and fault", as
   assert.ok(lost > 0);
 });
 
+test("a pause that strikes before every node has started does not stop time", async () => {
+  const options = { graph: "star:9", grants: 1, faults: { pauses: 9 }, seed: 1, signal: AbortSignal.timeout(30_000) };
+  assert.is((await measureFloor(options)).violation, null);
+});
+
 test("the figures agree with the trace, and the seed fixes both", async () => {
   for (const algorithm of algorithms) {
     const options = { graph: "random:20", algorithm, load: 0.6, delay: "exponential:1", grants: 400, seed: 5 };

@@ -14,6 +14,9 @@ const GRANTS = 1;
 const STARTED = 2;
 export const TALLIES = 3;
 
+/** Above 0, or virtual time would stand still while a node that was paused before its start stays paused. */
+const START_POLL_MS = 0.1;
+
 /** The arrays are instruments in shared memory, which the algorithms never see. */
 export interface ClientConfig {
   readonly algorithm: FloorAlgorithm;
@@ -140,7 +143,7 @@ export function defineClient(algorithm: Algorithm): DefinedActor<unknown, Client
       const hold = state.holds[resource];
       if (!hold) ask(state, resource, self);
       // The nodes of a thread that starts early would otherwise have the floor to themselves.
-      else if (Atomics.load(tallies, STARTED) < isController.length) self.setTimer(timer, 0);
+      else if (Atomics.load(tallies, STARTED) < isController.length) self.setTimer(timer, START_POLL_MS);
       else release(state, resource, hold, self);
     },
     onLinkReset: (state: ClientState, peer: number, self: Self): void => floor.onLinkReset(state, peer, self),

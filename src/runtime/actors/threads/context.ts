@@ -24,6 +24,8 @@ export class ShardContext implements ActorContext {
   readonly toMain: Encoder;
   id = 0;
   remoteMessages = 0;
+  /** How much more mail the current batch may handle. */
+  allowance = 0;
   private slot = 0;
   private readonly layout: Layout;
   private readonly offsets: Int32Array;
@@ -123,5 +125,7 @@ export class ShardContext implements ActorContext {
   private postRemotely(slot: number, from: number, payload: unknown): void {
     this.withinBudget(this.encoders[shardOf(this.bounds, slot)]).send(MAIL, slot, from, payload);
     if (from >= 0) this.remoteMessages++;
+    // With little mail here, the other thread is probably waiting for this: end the batch, and so flush, soon.
+    this.allowance = Math.min(this.allowance, this.mailbox.length);
   }
 }

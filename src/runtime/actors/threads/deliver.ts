@@ -20,8 +20,9 @@ export function compileDelivery({ onMessage }: DefinedActor): (site: DeliverySit
   return (site: DeliverySite, most: number): number => {
     const { mailbox, context, states, troubled } = site;
     let count = 0;
+    context.allowance = most;
     try {
-      while (count < most && mailbox.head !== mailbox.tail) {
+      while (context.allowance-- > 0 && mailbox.head !== mailbox.tail) {
         const { head, addresses, payloads } = mailbox;
         const place = addresses[2 * head];
         const from = addresses[2 * head + 1];
