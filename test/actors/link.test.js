@@ -36,15 +36,15 @@ test("messages arrive once each and in order, whatever happens to frames", () =>
   assert.ok(Math.min(lost, duplicated, reordered, resends, control) > 0);
 });
 
-test("across restarts, pauses and partitions, each stream is a prefix of what was sent, and the last is whole", () => {
-  const moves = ["send", "send", "send", "restart", "pause", "resume", "partition", "heal"];
+test("across restarts, resets, pauses and partitions, each stream is a prefix of what was sent, and the last is whole", () => {
+  const moves = ["send", "send", "send", "restart", "pause", "resume", "partition", "heal", "resetLink"];
   const step = fc.tuple(fc.constantFrom(...moves), fc.nat(1), fc.nat(12));
   let resets = 0;
   const property = fc.property(fc.nat(), fc.array(step, { maxLength: 40, size: "max" }), (seed, steps) => {
     const network = new VirtualNetwork(counter, { graph, seed, delay: "uniform:0,3", faults: harsh });
     for (const [move, id, wait] of steps) {
       if (move === "send") network.input(id, 3);
-      else network[move](move === "partition" ? [id] : id);
+      else network[move](move === "partition" ? [id] : id, 1 - id);
       network.run({ until: network.now + wait });
     }
     network.heal();

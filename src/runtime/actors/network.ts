@@ -185,6 +185,12 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     this.faulty("cut").cut(this.check(from), this.check(to));
   }
 
+  /** An actor gives up on its link to a peer, and opens a new one. */
+  resetLink(id: number, peer: number): void {
+    const medium = this.faulty("resetLink");
+    if (this.isUp(this.check(id)) && id !== this.check(peer)) medium.resetLink(id, peer);
+  }
+
   heal(): void {
     this.faulty("heal").heal();
   }

@@ -10,7 +10,6 @@ import { depthsFrom, prepareTrial } from "./trial.js";
 /** A lease must leave time for its renewal to climb the tree and come back, with resends. */
 const LEASE_DELAYS = 100;
 const LEASE_DELAYS_A_LEVEL = 20;
-const LEAST_DRIFT = 0.01;
 
 /** It never yields, so give it a thread. */
 export async function measureInSession(options: FloorOptions, draft: Draft | undefined): Promise<FloorResult> {
@@ -21,7 +20,7 @@ export async function measureInSession(options: FloorOptions, draft: Draft | und
   const height = Math.max(...depthsFrom(graph, 0));
   const leaseMs =
     options.leaseMs ?? (LEASE_DELAYS + LEASE_DELAYS_A_LEVEL * height) * (longDelay(checkDelay(delay)) || 1);
-  const floor = { policy, entriesPerVisit, windowMs, leaseMs, drift: Math.max(faults?.drift ?? 0, LEAST_DRIFT) };
+  const floor = { policy, entriesPerVisit, windowMs, leaseMs, drift: faults?.drift ?? 0 };
   const thinkMs = typeof load === "number" ? (graph.nodes * resources.length) / load : 0;
 
   const recorder = new Recorder(trial, draft);

@@ -4,7 +4,6 @@ import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.
 import { checkDelay, type Delay } from "../../runtime/actors/virtual/delay.js";
 import { checkFraction } from "../../runtime/actors/virtual/options.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
-import type { SessionFaults } from "../faults/scenario.js";
 
 export const floorAlgorithms = ["acp", "raymond", "raymond-piggybacked", "central"] as const;
 export type FloorAlgorithm = (typeof floorAlgorithms)[number];
@@ -15,8 +14,20 @@ export type FloorAlgorithm = (typeof floorAlgorithms)[number];
  */
 export type FloorLoad = "light" | "burst" | "saturated" | number;
 
-/** Crashes and churn need `acp`, and run in a simulated live session. The others leave the tree as it is. */
-export type FloorFaults = SessionFaults;
+export interface FloorFaults {
+  /** The chances that a frame is lost, arrives twice, or is held back. */
+  readonly loss?: number;
+  readonly duplication?: number;
+  readonly reordering?: number;
+  /** The most by which a clock runs fast or slow, as a fraction. */
+  readonly drift?: number;
+  /** How many times a node is paused, and how many times one is cut off. */
+  readonly pauses?: number;
+  readonly partitions?: number;
+  /** How many times a node crashes, and how many times one leaves; a new member takes its place. These need `acp`. */
+  readonly crashes?: number;
+  readonly churn?: number;
+}
 
 export interface FloorOptions {
   /** A tree. */

@@ -85,6 +85,15 @@ export class FaultyMedium implements Medium {
     this.layerOf(from).greet(to, this.clockOf(from));
   }
 
+  resetLink(id: number, peer: number): void {
+    this.queueFor(id, this.host.time, (): void => {
+      this.layerOf(id).forget(peer);
+      this.greet(id, peer);
+      this.host.traffic.linkResets++;
+      this.dispatcher.step(LINK_RESET, id, peer, undefined);
+    });
+  }
+
   dropLinksOf(id: number): void {
     this.layers[id] = undefined;
   }
