@@ -9,7 +9,7 @@ test("the invariants hold over many seeds, in which every fault and every rare p
   const { failures, happened, grants } = soakSessions(0, 300);
   assert.is(failures.join("\n"), "");
   assert.ok(grants > 5000);
-  const faults = ["loss", "duplication", "reordering", "drift", "pause", "partition", "crash", "leave"];
+  const faults = ["loss", "duplication", "reordering", "drift", "pause", "partition", "link reset", "crash", "leave"];
   const paths = [
     "crash of the controller",
     "change of controller",

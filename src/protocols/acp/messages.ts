@@ -27,7 +27,7 @@ export interface Demand {
   readonly clock: number;
 }
 
-export interface RequestMessage extends Demand {
+interface RequestMessage extends Demand {
   readonly type: "request";
 }
 
@@ -72,7 +72,7 @@ export interface ProbeMessage extends Stamp {
 }
 
 /** The sender's table has no room for the resource, so all who wait behind the receiver are denied. */
-export interface FullMessage {
+interface FullMessage {
   readonly type: "full";
   readonly resource: string;
 }
@@ -149,7 +149,7 @@ export interface GroupMessage {
 }
 
 /** The link is new or was reset: the receiver says again all that the sender should know. */
-export interface HelloMessage {
+interface HelloMessage {
   readonly type: "hello";
 }
 

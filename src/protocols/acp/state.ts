@@ -164,7 +164,7 @@ export interface Applicant {
   until: number;
 }
 
-export type DropReason = "ttl" | "target" | "stale" | "limit";
+type DropReason = "ttl" | "target" | "stale" | "limit";
 
 /** The tables that few nodes need are null until they are used, which keeps an idle node small. */
 export interface AcpState extends Mint {

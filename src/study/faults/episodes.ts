@@ -70,7 +70,21 @@ export class Episodes {
     this.splits++;
     return (): void => {
       if (--this.splits === 0) network.heal();
+      if (this.monitor.applications.workload.varied && world.chance(0.4)) this.resetLinks(id);
     };
+  }
+
+  /** As a host does when it has given a peer up: all that was waiting to be resent is lost. */
+  private resetLinks(id: number): void {
+    const { world } = this;
+    for (const other of world.members) {
+      const [from, to] = world.chance(0.5) ? [id, other] : [other, id];
+      if (other === id) continue;
+      world.later(from, 0, (): void => {
+        this.monitor.note("link reset");
+        world.network.resetLink(from, to);
+      });
+    }
   }
 
   private crashes(): () => void {
