@@ -10,6 +10,7 @@ import { controls } from "./authority.js";
 import { type Membership, membership } from "./membership.js";
 import { MAX_MEMBERS, type TreeLimits, type TreeRecord } from "./records.js";
 import { seatsOf } from "./roster.js";
+import { childrenOf } from "./tree.js";
 import {
   type Bind,
   type MembershipConfig,
@@ -125,7 +126,7 @@ function leaveIfHarmless(state: MemberState, self: Self): void {
   if (!leave || phase !== "inside") return;
   if (controls(authority, self) ? !leave.forGood || outstandingLoans(floor).length > 0 : !isIdle(floor)) return;
   // Without leases nothing could recover a token that a repair had stranded, so only a leaf may go.
-  if (Number.isFinite(self.config.floor.leaseMs) || seatsOf(roster).every(({ parent }) => parent !== self.id)) {
+  if (Number.isFinite(self.config.floor.leaseMs) || childrenOf(seatsOf(roster), self.id).length === 0) {
     unbind(state, self);
   }
 }

@@ -1,6 +1,7 @@
 // A silent neighbour starts a roll call of the whole session, so that many dead members go in one repair, and so that
 // a member can tell whether it is the one that is cut off. All counts are of ticks, which a pause does not advance.
 import type { Seat } from "./records.js";
+import { seatOf } from "./tree.js";
 
 export interface Suspicion {
   /** Ticks since each neighbour was heard. */
@@ -34,7 +35,7 @@ export function heard(suspicion: Suspicion, id: number): void {
 export function watch(suspicion: Suspicion, seats: readonly Seat[], neighbours: readonly number[]): void {
   suspicion.silence = new Map(neighbours.map((id) => [id, suspicion.silence.get(id) ?? 0]));
   for (const ids of [suspicion.lost, suspicion.rollCall?.absent]) {
-    for (const id of ids ?? []) if (!seats.some((seat) => seat.id === id)) ids?.delete(id);
+    for (const id of ids ?? []) if (!seatOf(seats, id)) ids?.delete(id);
   }
 }
 

@@ -3,22 +3,38 @@ import type { Seat, TreeLimits } from "./records.js";
 
 type Seats = readonly Seat[];
 
-export function seatOf(seats: Seats, id: number): Seat | undefined {
-  return seats.find((seat) => seat.id === id);
+interface Index {
+  readonly byId: Map<number, Seat>;
+  /** Eldest first. */
+  readonly children: Map<number | null, number[]>;
 }
 
-/** Eldest first. */
-export function neighboursOf(seats: Seats, id: number): number[] {
-  const parent = seatOf(seats, id)?.parent;
-  return seats.filter((seat) => seat.parent === id || seat.id === parent).map((seat) => seat.id);
-}
+/** The members on a thread share each list, and every one of them looks up its place in it. */
+const indexes = new WeakMap<Seats, Index>();
 
-function childrenByParent(seats: Seats): Map<number | null, number[]> {
-  const children = new Map<number | null, number[]>();
-  for (const { id, parent } of seats) {
-    if (!children.get(parent)?.push(id)) children.set(parent, [id]);
+function indexOf(seats: Seats): Index {
+  const known = indexes.get(seats);
+  if (known) return known;
+  const index: Index = { byId: new Map(), children: new Map() };
+  for (const seat of seats) {
+    index.byId.set(seat.id, seat);
+    if (!index.children.get(seat.parent)?.push(seat.id)) index.children.set(seat.parent, [seat.id]);
   }
-  return children;
+  indexes.set(seats, index);
+  return index;
+}
+
+export function seatOf(seats: Seats, id: number): Seat | undefined {
+  return indexOf(seats).byId.get(id);
+}
+
+export function childrenOf(seats: Seats, id: number): readonly number[] {
+  return indexOf(seats).children.get(id) ?? [];
+}
+
+export function neighboursOf(seats: Seats, id: number): readonly number[] {
+  const parent = seatOf(seats, id)?.parent ?? null;
+  return parent === null ? childrenOf(seats, id) : [parent, ...childrenOf(seats, id)];
 }
 
 /** Seats a newcomer under `near` if that has room, or else as high as it fits. Undefined if the tree is full. */
@@ -30,7 +46,7 @@ export function bind(
 ): Seats | undefined {
   if (seats.length === 0) return [{ ...newcomer, parent: null }];
   if (seats.length >= limits.members) return undefined;
-  const children = childrenByParent(seats);
+  const { children } = indexOf(seats);
   const open: number[] = [];
   let level = children.get(null) ?? [];
   for (let depth = 0; depth < limits.height && level.length > 0; depth++) {
@@ -46,7 +62,7 @@ export function bind(
  * first leaves its own place in the same way, so neither degree nor height ever grows.
  */
 export function unbind(seats: Seats, limits: TreeLimits, id: number): Seats {
-  const children = childrenByParent(seats);
+  const { children } = indexOf(seats);
   const moves = new Map<number, number | null>();
   let above = seatOf(seats, id)?.parent ?? null;
   for (let orphans = children.get(id); orphans; ) {

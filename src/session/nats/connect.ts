@@ -46,7 +46,8 @@ export async function connectNats(target: NatsTarget, defaults: NodeConnectionOp
 
 async function loadPackages(): Promise<[Nats["core"], Nats["jetstream"], Nats["kv"]]> {
   try {
-    return await Promise.all([import("@nats-io/transport-node"), import("@nats-io/jetstream"), import("@nats-io/kv")]);
+    // A bundler tolerates a missing package only where its import is awaited directly inside a try.
+    return [await import("@nats-io/transport-node"), await import("@nats-io/jetstream"), await import("@nats-io/kv")];
   } catch (cause) {
     if (!String((cause as NodeJS.ErrnoException).code).endsWith("MODULE_NOT_FOUND")) throw cause;
     throw new CoppiceError(

@@ -37,14 +37,14 @@ export class Links implements LinkHost<number, Batch> {
       this.publish({ from: this.id, to: peer, bare: message });
       return;
     }
-    if (this.batches.size === 0) queueMicrotask(() => this.flush());
+    if (this.batches.size === 0) setImmediate(() => this.flush());
     const batch = this.batches.get(peer) ?? [];
     this.batches.set(peer, batch);
     if (batch.push(message) === MAX_BATCH || bulky.has(message.type)) this.flush();
   }
 
   receive(packet: Packet): void {
-    if ("bare" in packet) this.inbox.receive(packet.from, this.id, packet.bare);
+    if ("bare" in packet) this.inbox.receive(packet.from, this.id, [packet.bare]);
     else {
       this.note(packet.from);
       this.layer.receive(packet.from, packet.frame, monotonicMs());
@@ -71,7 +71,7 @@ export class Links implements LinkHost<number, Batch> {
   }
 
   deliver(peer: number, batch: Batch): void {
-    for (const message of batch) this.inbox.receive(peer, this.id, message);
+    this.inbox.receive(peer, this.id, batch);
   }
 
   reset(peer: number): void {

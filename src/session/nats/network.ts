@@ -74,7 +74,7 @@ class NatsNetwork implements Network {
       return;
     }
     this.directory.handle(message as DirectoryRequest).then(
-      (reply) => reply && this.inbox.receive(DIRECTORY, from, reply),
+      (reply) => reply && this.inbox.receive(DIRECTORY, from, [reply]),
       (error) => this.inbox.onFailure(error),
     );
   }

@@ -1,6 +1,7 @@
 // `locks.query()`: every member's service thread reads what it holds and awaits from shared memory, so a blocked
 // thread is counted too.
 import type { Seat } from "../../protocols/membership/records.js";
+import { seatOf } from "../../protocols/membership/tree.js";
 import { LOCK } from "../messages.js";
 import type { LockInfo, LockMode, LockSnapshot } from "../types.js";
 import type { Attendant } from "./attendant.js";
@@ -78,7 +79,7 @@ export class Census {
 
   seat(seats: readonly Seat[]): void {
     for (const { awaited } of this.rounds.values()) {
-      for (const id of awaited.keys()) if (!seats.some((seat) => seat.id === id)) awaited.delete(id);
+      for (const id of awaited.keys()) if (!seatOf(seats, id)) awaited.delete(id);
     }
     this.conclude();
   }
@@ -94,7 +95,7 @@ export class Census {
 
   onMessage(from: number, to: number, message: CensusMessage): void {
     if (message.type === "tally") {
-      this.answer(from, to, message.round);
+      queueMicrotask(() => this.answer(from, to, message.round));
       return;
     }
     const round = this.rounds.get(message.round);

@@ -8,7 +8,7 @@ const MAX_DELAY_MS = 100;
 
 /** How a network reaches the members on this thread. */
 export interface Inbox {
-  receive(from: number, to: number, message: unknown): void;
+  receive(from: number, to: number, messages: readonly unknown[]): void;
   resetLink(local: number, peer: number): void;
   onFailure(error: unknown): void;
 }

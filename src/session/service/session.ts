@@ -92,10 +92,14 @@ export class Session implements Venue, Surroundings, Inbox {
     this.network.send(from, to, message);
   }
 
-  receive(from: number, to: number, message: unknown): void {
-    const { type } = message as { type: string };
-    if (type === "tally" || type === "tallied") this.tally.onMessage(from, to, message as CensusMessage);
-    else this.host.deliver(from, to, message);
+  receive(from: number, to: number, messages: readonly unknown[]): void {
+    this.host.run(() => {
+      for (const message of messages as readonly { readonly type: string }[]) {
+        if (message.type === "tally" || message.type === "tallied")
+          this.tally.onMessage(from, to, message as CensusMessage);
+        else this.host.deliver(from, to, message);
+      }
+    });
   }
 
   resetLink(local: number, peer: number): void {
