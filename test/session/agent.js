@@ -68,7 +68,7 @@ const actions = {
     }
   },
   /** Increments the test's fenced counter until the member closes. */
-  async count() {
+  async count(name = "counter") {
     while (!member.signal.aborted) {
       let update;
       const increment = async ({ fence }) => {
@@ -76,7 +76,7 @@ const actions = {
         if (value !== null) await ask("write", fence, value + 1);
       };
       await member.locks
-        .request("counter", (lock) => {
+        .request(name, (lock) => {
           update = increment(lock);
           return update;
         })

@@ -139,6 +139,17 @@ test("sessions of different names share nothing", async () => {
   await Promise.all(members.map((member) => member.close()));
 });
 
+test("the permissions that the manual lists are enough", async () => {
+  const api = ["INFO", "CREATE", "MSG.GET"].map((verb) => `$JS.API.STREAM.${verb}.KV_coppice-session-jobs`);
+  const publish = ["coppice.session.jobs.*", "$KV.coppice-session-jobs.*", "$JS.API.INFO", ...api];
+  const user = { user: "me", password: "secret", permissions: { publish, subscribe: [publish[0], "_INBOX.>"] } };
+  const { port } = await startNats({ config: `authorization { users: [${JSON.stringify(user)}] }` });
+  const where = { nats: `me:secret@127.0.0.1:${port}`, name: "jobs" };
+  const members = [await joinSession(where), await joinSession(where)];
+  await fenceOf(members[1], "a");
+  await Promise.all(members.map((member) => member.close()));
+});
+
 test("no server, a later format, too many replicas and a missing permission are each said plainly", async () => {
   const [port] = await freePorts(1);
   await fails(() => joinSession({ nats: `127.0.0.1:${port}`, name: "a" }), "UNREACHABLE", /cannot reach NATS/);

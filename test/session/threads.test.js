@@ -141,6 +141,16 @@ test("a counter loses no update while threads are terminated and replaced", asyn
   await Promise.all(agents.map((agent) => agent.kill()));
 });
 
+test("that counter does lose updates when its users share no lock and give no fences", async () => {
+  const counter = new FencedCounter();
+  const store = { read: () => counter.read(0), write: (_, value) => counter.write(0, value) };
+  const agents = await Promise.all([1, 2].map(() => Object.assign(thread(), { store }).join(member.invite())));
+  for (const agent of agents) agent.call("count", `counter ${agent.id}`);
+  await until(() => counter.value < counter.accepted);
+  assert.instance(await rejection(counter.advances()), assert.Assertion);
+  await Promise.all(agents.map((agent) => agent.kill()));
+});
+
 test("the session ends with the thread that opened it: signals fire and requests reject", async () => {
   const opener = await thread().join();
   const guest = await joinSession(await opener.call("invite"));

@@ -7,9 +7,10 @@ import type { AcpInput, TreeInput } from "../acp/inputs.js";
 import type { AcpMessage } from "../acp/messages.js";
 import { type AcpState, type AcpTypes, isIdle, outstandingLoans } from "../acp/state.js";
 import { controls } from "./authority.js";
-import { type Membership, membership } from "./membership.js";
+import { membership } from "./membership.js";
 import { MAX_MEMBERS, type TreeLimits, type TreeRecord } from "./records.js";
 import { seatsOf } from "./roster.js";
+import type { Membership } from "./state.js";
 import { childrenOf } from "./tree.js";
 import {
   type Bind,

@@ -1,33 +1,15 @@
 import { type ActorPlace, type DefinedActor, defineActor } from "../../model/actor.js";
-import {
-  type Authority,
-  authorityUntil,
-  controls,
-  createAuthority,
-  renew,
-  resign,
-  seekControl,
-  yieldControl,
-} from "./authority.js";
+import { authorityUntil, controls, createAuthority, renew, resign, seekControl, yieldControl } from "./authority.js";
 import type { DirectoryReply } from "./directory.js";
-import { isNominee, type Nomination, nomination } from "./nomination.js";
+import { adoptAuthority, adoptTree, onBeat, sendBeat, sendTree } from "./gossip.js";
+import { isNominee, nomination } from "./nomination.js";
 import type { AuthorityRecord } from "./records.js";
 import { expire, learn, read, settle } from "./replica.js";
-import { backOff, createRoster, type Roster, reconcile, seatsOf } from "./roster.js";
+import { backOff, createRoster, reconcile, seatsOf } from "./roster.js";
+import type { Membership } from "./state.js";
+import { createSuspicion, heard, isLate, startRollCall, tick } from "./suspicion.js";
+import { seatOf } from "./tree.js";
 import {
-  createSuspicion,
-  heard,
-  hearsNobody,
-  isLate,
-  type Suspicion,
-  startRollCall,
-  tick,
-  watch,
-} from "./suspicion.js";
-import { neighboursOf, seatOf } from "./tree.js";
-import {
-  type Beat,
-  type Estate,
   type MembershipInput,
   type MembershipMessage,
   type MembershipTypes,
@@ -35,79 +17,14 @@ import {
   TICKS_PER_LEASE,
 } from "./types.js";
 
-export interface Membership extends Nomination {
-  phase: "outside" | "inside" | "leaving";
-  readonly roster: Roster;
-  readonly authority: Authority;
-  readonly suspicion: Suspicion;
-  /** What it leaves behind, should it be the controller as it goes. */
-  estate: Estate | undefined;
-  /** The epoch that it last announced. */
-  epoch: number;
-  /** Whether a roll call has shown that every seat of a full tree is taken by a live member. */
-  counted: boolean;
-  rereadAt: number;
-}
-
 function tickMs(self: Self): number {
   return self.config.leaseMs / TICKS_PER_LEASE;
-}
-
-function sendBeat({ roster, authority }: Membership, to: number, wantsReply: boolean, self: Self): void {
-  const { revision, record } = authority.replica;
-  self.send(to, {
-    type: "beat",
-    wantsReply,
-    version: roster.replica.record?.version ?? 0,
-    authority: { revision, record },
-  });
-}
-
-function sendTree({ roster }: Membership, to: number, self: Self): void {
-  const { revision, record } = roster.replica;
-  if (record) self.send(to, { type: "tree", revision, record });
 }
 
 function poll({ roster, authority }: Membership, self: Self): void {
   for (const { replica } of [authority, roster]) {
     if (!replica.pending) self.send(self.config.directory, read(replica, self.now));
   }
-}
-
-function announce({ roster, authority }: Membership, self: Self): void {
-  const tree = roster.replica.record;
-  if (tree) self.emit({ type: "view", tree, authority: authority.replica.record });
-}
-
-/** Passes a new tree on before anything else uses it, so that no neighbour hears of an edge that it does not know. */
-function adoptTree(state: Membership, from: number, self: Self): void {
-  const { roster, suspicion, authority } = state;
-  const [wasBound, former] = [roster.bound, roster.neighbours];
-  roster.bound = seatOf(seatsOf(roster), self.id) !== undefined;
-  roster.neighbours = roster.bound ? neighboursOf(seatsOf(roster), self.id) : [];
-  // A former neighbour may have been removed, and would otherwise learn that only from its own suspicion.
-  for (const id of new Set([...former, ...roster.neighbours])) if (id !== from) sendTree(state, id, self);
-  for (const id of roster.neighbours) if (!former.includes(id)) sendBeat(state, id, false, self);
-  if (wasBound && !roster.bound) {
-    if (state.phase === "inside" && hearsNobody(suspicion)) yieldControl(authority, self);
-    // Its own verdicts on the others are void: it was the one that was missed.
-    suspicion.lost.clear();
-    suspicion.rollCall = undefined;
-  }
-  watch(suspicion, seatsOf(roster), roster.neighbours);
-  if (Number.isFinite(self.config.leaseMs))
-    nomination.onInput(state, { type: "neighbours", ids: roster.neighbours }, self);
-  announce(state, self);
-  if (roster.bound && !wasBound) self.emit({ type: "bound" });
-}
-
-/** Renewals ride on the regular heartbeats; a new epoch and a resignation are passed on at once. */
-function adoptAuthority(state: Membership, from: number, self: Self): void {
-  const { record } = state.authority.replica;
-  if (!record || (record.epoch === state.epoch && record.leaseMs > 0)) return;
-  for (const id of state.roster.neighbours) if (id !== from) sendBeat(state, id, false, self);
-  state.epoch = record.epoch;
-  announce(state, self);
 }
 
 function onReply(state: Membership, reply: DirectoryReply, self: Self): void {
@@ -127,12 +44,6 @@ function onReply(state: Membership, reply: DirectoryReply, self: Self): void {
     authority.confirmedEpoch = state.epoch;
     self.emit({ type: "authority", record: reply.record as AuthorityRecord, until: authorityUntil(sent, self) });
   }
-}
-
-function onBeat(state: Membership, beat: Beat, from: number, self: Self): void {
-  if (beat.version < (state.roster.replica.record?.version ?? 0)) sendTree(state, from, self);
-  if (learn(state.authority.replica, beat.authority, self.now)) adoptAuthority(state, from, self);
-  if (beat.wantsReply) sendBeat(state, from, false, self);
 }
 
 function onTick(state: Membership, self: Self): void {

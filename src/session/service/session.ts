@@ -11,6 +11,8 @@ import { DIRECTORY, embeddedNetwork, type Inbox, type Network, wallMicros } from
 
 /** Long enough for a cluster to elect a leader for the directory. */
 const JOIN_LIMIT_MS = 20_000;
+/** A process that cannot reach the directory goes anyway, and the others find it missing. */
+const LEAVE_LIMIT_MS = 2000;
 
 /** The members of one session that are on this service thread. It ends with the last of them. */
 export class Session implements Venue, Surroundings, Inbox {
@@ -70,7 +72,7 @@ export class Session implements Venue, Surroundings, Inbox {
     } else if (Number.isFinite(this.network.leaseMs) && this.attendants.size > 0) {
       this.phase = "leaving";
       for (const id of this.attendants.keys()) this.host.input(id, { type: "leave", forGood: true });
-      setTimeout(() => this.end(), this.network.leaseMs);
+      setTimeout(() => this.end(), LEAVE_LIMIT_MS);
     } else {
       this.end();
     }

@@ -1,0 +1,66 @@
+// How the directory's two records spread from neighbour to neighbour, and what a member does on learning of each.
+import { yieldControl } from "./authority.js";
+import { nomination } from "./nomination.js";
+import { learn } from "./replica.js";
+import { seatsOf } from "./roster.js";
+import type { Membership } from "./state.js";
+import { hearsNobody, watch } from "./suspicion.js";
+import { neighboursOf, seatOf } from "./tree.js";
+import type { Beat, Self } from "./types.js";
+
+export function sendBeat({ roster, authority }: Membership, to: number, wantsReply: boolean, self: Self): void {
+  const { revision, record } = authority.replica;
+  self.send(to, {
+    type: "beat",
+    wantsReply,
+    version: roster.replica.record?.version ?? 0,
+    authority: { revision, record },
+  });
+}
+
+export function sendTree({ roster }: Membership, to: number, self: Self): void {
+  const { revision, record } = roster.replica;
+  if (record) self.send(to, { type: "tree", revision, record });
+}
+
+function announce({ roster, authority }: Membership, self: Self): void {
+  const tree = roster.replica.record;
+  if (tree) self.emit({ type: "view", tree, authority: authority.replica.record });
+}
+
+/** Passes a new tree on before anything else uses it, so that no neighbour hears of an edge that it does not know. */
+export function adoptTree(state: Membership, from: number, self: Self): void {
+  const { roster, suspicion, authority } = state;
+  const [wasBound, former] = [roster.bound, roster.neighbours];
+  roster.bound = seatOf(seatsOf(roster), self.id) !== undefined;
+  roster.neighbours = roster.bound ? neighboursOf(seatsOf(roster), self.id) : [];
+  // A former neighbour may have been removed, and would otherwise learn that only from its own suspicion.
+  for (const id of new Set([...former, ...roster.neighbours])) if (id !== from) sendTree(state, id, self);
+  for (const id of roster.neighbours) if (!former.includes(id)) sendBeat(state, id, false, self);
+  if (wasBound && !roster.bound) {
+    if (state.phase === "inside" && hearsNobody(suspicion)) yieldControl(authority, self);
+    // Its own verdicts on the others are void: it was the one that was missed.
+    suspicion.lost.clear();
+    suspicion.rollCall = undefined;
+  }
+  watch(suspicion, seatsOf(roster), roster.neighbours);
+  if (Number.isFinite(self.config.leaseMs))
+    nomination.onInput(state, { type: "neighbours", ids: roster.neighbours }, self);
+  announce(state, self);
+  if (roster.bound && !wasBound) self.emit({ type: "bound" });
+}
+
+/** Renewals ride on the regular heartbeats; a new epoch and a resignation are passed on at once. */
+export function adoptAuthority(state: Membership, from: number, self: Self): void {
+  const { record } = state.authority.replica;
+  if (!record || (record.epoch === state.epoch && record.leaseMs > 0)) return;
+  for (const id of state.roster.neighbours) if (id !== from) sendBeat(state, id, false, self);
+  state.epoch = record.epoch;
+  announce(state, self);
+}
+
+export function onBeat(state: Membership, beat: Beat, from: number, self: Self): void {
+  if (beat.version < (state.roster.replica.record?.version ?? 0)) sendTree(state, from, self);
+  if (learn(state.authority.replica, beat.authority, self.now)) adoptAuthority(state, from, self);
+  if (beat.wantsReply) sendBeat(state, from, false, self);
+}
