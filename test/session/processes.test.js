@@ -76,7 +76,7 @@ for (const role of ["member", "controller"]) {
     const victim = await child().join(where);
     const other = first || (await joinSession(where));
     const stale = await victim.call("hold", "a");
-    const spinning = fails(() => victim.call("spin", "b", 500), "LOCK_LOST", /"b" was lost before its release/);
+    const spinning = fails(() => victim.call("spin", "b", 1500), "LOCK_LOST", /"b" was lost before its release/);
     await once(victim, "blocked");
     victim.runner.kill("SIGSTOP");
     await fenceOf(other, "b");
