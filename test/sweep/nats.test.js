@@ -111,6 +111,7 @@ test("a worker neither imports nor reads what a job names", async () => {
   const nats = await connectNats(server.url);
   const sweep = randomUUID();
   const stream = await JobStream.open(nats, sweep);
+  await stream.held();
   const results = nats.connection.subscribe(subjects.results(sweep))[Symbol.asyncIterator]();
   const offer = () =>
     nats.connection.publish(
@@ -169,6 +170,18 @@ test("credentials work from the URL and the environment, and reach no output", a
   assert.equal([await right.exit, await worker.kill("SIGTERM")], [0, 0]);
   assert.match(worker.output, /Ran 30 trials for 1 sweep/);
   assert.not.match(JSON.stringify([wrong.output, right.output, worker.output, contentsOf(out)]), /s3cret/);
+});
+
+test("an account that may not use the queue, and a server that stays away, end the sweep with the cause", async () => {
+  const users = `{ user: all, password: x }, { user: few, password: x, permissions: { publish: "coppice.>" } }`;
+  const own = await startNats({ config: `authorization { users: [${users}] }` });
+  const as = (user) => ({ servers: own.url, user, pass: "x" });
+  await fails(() => smallSweep({ nats: as("few") }), "UNREACHABLE", /Permissions Violation/);
+  await withWorker({ nats: as("all") }, async () => {
+    const options = { graphs: "path:400", trials: 1e6, nats: as("all"), waitSeconds: 3 };
+    const onProgress = (done) => done > 0 && own.kill();
+    await fails(() => smallSweep({ ...options, onProgress }), "UNREACHABLE", /cannot reach NATS at .* any more/);
+  });
 });
 
 test("no server, or no worker, is said plainly", async () => {

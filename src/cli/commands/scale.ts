@@ -28,7 +28,7 @@ export function define(command: Command): void {
     .option("--policy <policy>", "a name or a module's path, as for coppice run")
     .option("--init <start>", "random, zero, or a CSV file (default: random)")
     .option("--partition <name>", "subtrees, blocks, stripes, random, or a module's path (default: subtrees)")
-    .option("--max-moves <N>", "each run's budget (default: 1,000,000 + 1000 n²)", number)
+    .option("--max-moves <N>", "stop each run rather than make more moves than this", number)
     .option("--allow-adjacent", "let neighbours move together")
     .option("--out <folder>", "write scale.csv, runs.csv, scale.json and report.html")
     .addHelpText("after", "\nExample:\n  coppice scale election --graph random:100000 --workers 1,2 --move-cost 0,1")

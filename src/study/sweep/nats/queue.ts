@@ -11,7 +11,7 @@ import type { SweepOptions } from "../options.js";
 import type { Executor } from "../schedule.js";
 import { answer, BEAT_MS, decode, inputRequest, type Job, type Offer, result, subjects } from "./messages.js";
 import { Roster } from "./roster.js";
-import { JobStream } from "./stream.js";
+import { isRefusal, JobStream } from "./stream.js";
 
 const DEFAULT_WAIT_SECONDS = 30;
 const CHUNK_BYTES = 1 << 19;
@@ -26,18 +26,15 @@ interface Outstanding {
   reject(error: Error): void;
 }
 
-/** Resolves once a worker has accepted the sweep. */
+/** Resolves once the queue exists and a worker has accepted the sweep. */
 export async function openQueue(target: NatsTarget, code: Code, inputs: Inputs, options: QueueOptions): Promise<Queue> {
   const { waitSeconds = DEFAULT_WAIT_SECONDS } = options;
   if (!(waitSeconds >= 0)) throw new CoppiceError("USAGE", `the wait must be 0 seconds or more, not ${waitSeconds}`);
   const nats = await connectNats(target);
   const sweep = randomUUID();
-  const stream = await JobStream.open(nats, sweep).catch(async (error: unknown) => {
-    await nats.connection.close();
-    throw new CoppiceError("UNREACHABLE", `cannot set up a work queue on NATS at ${nats.where}: ${messageOf(error)}`);
-  });
+  const stream = await JobStream.open(nats, sweep);
   const queue = new Queue(nats, stream, { sweep, code, over: false }, inputs, { ...options, waitSeconds });
-  await queue.staffed().catch(async (error: unknown) => {
+  await queue.ready().catch(async (error: unknown) => {
     await queue.close();
     throw error;
   });
@@ -52,9 +49,11 @@ class Queue implements Executor {
   private readonly jobs = new Map<number, Outstanding>();
   private readonly timer: NodeJS.Timeout;
   private nextId = 0;
-  private unstaffedBeats = 0;
+  private stalledBeats = 0;
   private reachable = true;
   private repairing = false;
+  /** Why the queue cannot be used just now. */
+  private trouble: string | undefined = "no answer yet";
   private failure: Error | undefined;
 
   constructor(
@@ -77,15 +76,19 @@ class Queue implements Executor {
     on(subjects.inputs(offer.sweep), (message) => this.serveInput(message));
     void this.watchConnection();
     this.timer = setInterval(() => this.beat(), BEAT_MS);
-    this.announce();
+    void this.repair().then(() => this.announce());
   }
 
   get lanes(): number {
     return Math.max(1, this.roster.threads);
   }
 
-  async staffed(): Promise<void> {
-    while (this.roster.threads === 0) {
+  private get stalled(): boolean {
+    return !this.reachable || this.roster.threads === 0 || this.trouble !== undefined;
+  }
+
+  async ready(): Promise<void> {
+    while (this.stalled) {
       if (this.failure) throw this.failure;
       await sleep(5, undefined, { signal: this.options.signal });
     }
@@ -109,7 +112,7 @@ class Queue implements Executor {
     this.fail(new CoppiceError("CLOSED", "the sweep has ended"));
     this.announce(true);
     // What cannot be removed now expires on the server.
-    if (this.reachable) await this.stream.remove().catch(() => {});
+    if (this.reachable && this.trouble === undefined) await this.stream.remove().catch(() => {});
     await this.nats.connection.close();
   }
 
@@ -135,8 +138,7 @@ class Queue implements Executor {
       job.state = "stored";
     } catch (error) {
       job.state = "unsent";
-      // The server's refusal, such as a full disk, will not pass by itself as an outage does.
-      if (error instanceof this.nats.jetstream.JetStreamApiError) this.lost(error);
+      if (isRefusal(this.nats, error)) this.lost(error);
     }
   }
 
@@ -169,17 +171,18 @@ class Queue implements Executor {
     const { waitSeconds, onNotice } = this.options;
     this.announce();
     this.roster.forgetSilent();
-    this.unstaffedBeats = this.roster.threads > 0 ? 0 : this.unstaffedBeats + 1;
-    const waited = (this.unstaffedBeats * BEAT_MS) / 1000;
-    if (waited > 0 && waited >= waitSeconds) this.fail(new CoppiceError("UNREACHABLE", this.whyUnstaffed()));
-    else if (this.unstaffedBeats === 1) onNotice?.(`${this.whyUnstaffed()}. Waiting up to ${waitSeconds} s`);
-    if (this.reachable && !this.repairing && this.jobs.size > 0) void this.repair();
+    this.stalledBeats = this.stalled ? this.stalledBeats + 1 : 0;
+    const waited = (this.stalledBeats * BEAT_MS) / 1000;
+    if (waited > 0 && waited >= waitSeconds) this.fail(new CoppiceError("UNREACHABLE", this.whyStalled()));
+    else if (this.stalledBeats === 1) onNotice?.(`${this.whyStalled()}. Waiting up to ${waitSeconds} s`);
+    if (this.reachable && !this.repairing) void this.repair();
   }
 
-  private whyUnstaffed(): string {
+  private whyStalled(): string {
     const { where } = this.nats;
     const { refusal } = this.roster;
     if (!this.reachable) return `cannot reach NATS at ${where} any more`;
+    if (this.trouble !== undefined) return `the work queue on NATS at ${where} is unavailable: ${this.trouble}`;
     if (refusal) return `no worker on NATS at ${where} accepts this sweep. One refused it because ${refusal}`;
     return `no worker is listening on NATS at ${where}: start one with coppice worker --nats ${where.replaceAll(" ", "")}`;
   }
@@ -188,10 +191,15 @@ class Queue implements Executor {
   private async repair(): Promise<void> {
     this.repairing = true;
     const stored = new Set([...this.jobs.values()].filter(({ state }) => state === "stored"));
-    // A failure here is an outage, which the next beat tries again.
-    const held = await this.stream.held().catch(() => undefined);
-    for (const job of this.jobs.values()) {
-      if (job.state === "unsent" || (held === 0 && stored.has(job))) void this.send(job);
+    try {
+      const held = await this.stream.held();
+      this.trouble = undefined;
+      for (const job of this.jobs.values()) {
+        if (job.state === "unsent" || (held === 0 && stored.has(job))) void this.send(job);
+      }
+    } catch (error) {
+      this.trouble = messageOf(error);
+      if (isRefusal(this.nats, error)) this.lost(error);
     }
     this.repairing = false;
   }

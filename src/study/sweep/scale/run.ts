@@ -5,7 +5,6 @@ import { loadProtocol } from "../../../runtime/rules/definitions.js";
 import { checkMoveOptions } from "../../../runtime/rules/leg.js";
 import { loadGraphFor } from "../../../runtime/rules/problem.js";
 import { run } from "../../../runtime/rules/run.js";
-import type { RunSummary } from "../../../runtime/rules/summary.js";
 import { MAX_WORKERS, WorkerPool } from "../../../runtime/threads/pool.js";
 import { engineCode } from "../code.js";
 import type { Axis } from "../options.js";
@@ -48,12 +47,13 @@ export async function runScale(options: ScaleOptions): Promise<ScaleResult> {
 
   // The graph is loaded once: a file may be a pipe, and its constants already have their own names.
   const { spanningTree, constants, ...rest } = problem;
-  const fixed = { ...rest, graph, seed, maxMoves: options.maxMoves ?? defaultBudget(graph.nodes) };
   const pool = new WorkerPool({ keep: Math.max(...counts) + 1 });
-  const time = (workers: number, moveCostUs: number): PromiseLike<RunSummary> =>
-    run({ ...fixed, workers, moveCostUs, pool });
+  const fixed = { ...rest, graph, seed, pool };
   try {
-    const { protocol, policy, moves } = await time(1, 0);
+    const budget = options.maxMoves ?? defaultBudget(graph.nodes);
+    const { protocol, policy, moves, converged } = await run({ ...fixed, workers: 1, maxMoves: budget });
+    // Workers contend for a budget, which would show in their times. A problem that has converged needs none.
+    const maxMoves = converged ? options.maxMoves : budget;
     const costs = asked ?? DEFAULT_COSTS_US.filter((cost) => (cost * moves) / 1e6 <= LONGEST_DEFAULT_SECONDS);
     const total = costs.length * counts.length * (warmups + repeats);
     const timings = costs.map(() => counts.map((): Timing[] => []));
@@ -63,7 +63,7 @@ export async function runScale(options: ScaleOptions): Promise<ScaleResult> {
         // The order rotates, so that no count always runs after the same other.
         for (let turn = 0; turn < counts.length; turn++) {
           const column = (turn + repeat + warmups) % counts.length;
-          const result = await time(counts[column], cost);
+          const result = await run({ ...fixed, workers: counts[column], moveCostUs: cost, maxMoves });
           if (repeat > 0) timings[row][column].push(timingOf(cost, repeat, result));
           onProgress?.(++done, total);
         }
