@@ -39,7 +39,7 @@ export interface Rows extends Observations {
   readonly seconds: readonly number[];
 }
 
-export interface Place {
+interface Place {
   readonly trial: number;
   readonly scenario: number;
   readonly contender: number;

@@ -10,7 +10,7 @@ const NAME = "trials.csv";
 const NEWLINE = 10;
 
 /** The whole lines in the file, header included. */
-export interface Extent {
+interface Extent {
   readonly rows: number;
   readonly bytes: number;
 }
