@@ -1,6 +1,6 @@
 import type { Draws } from "../../model/draws.js";
 
-const MAX_BRANCHES = 1 << 16;
+export const MAX_BRANCHES = 1 << 16;
 const MAX_DRAWS = 64;
 
 /** Draws that are chosen, not random: running the same code again and again takes it down each of its branches. */

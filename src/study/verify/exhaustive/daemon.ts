@@ -1,55 +1,69 @@
+import { CoppiceError } from "../../../errors.js";
 import type { Adjacency } from "../../../graph/graph.js";
 import type { DaemonName } from "../options.js";
-import { Steps } from "./steps.js";
+import type { Moves } from "./moves.js";
+import { specialize } from "./specialize.js";
+import { type Lister, roomForSteps } from "./steps.js";
 
-/** Joins single moves into all the steps that a daemon allows, with each outcome of their draws. */
-export class Daemon {
-  readonly central: boolean;
-  private readonly synchronous: boolean;
-  /** For each node, those that it may not move with. */
-  private readonly rivals: Int32Array;
-  private readonly steps = new Steps();
+const MAX_STEPS = 1 << 24;
 
-  constructor(name: DaemonName, { nodes, offsets, targets }: Adjacency) {
-    this.central = name === "central";
-    this.synchronous = name === "synchronous";
-    this.rivals = new Int32Array(nodes);
-    for (let slot = 0; name === "independent" && slot < nodes; slot++) {
-      for (const other of targets.subarray(offsets[slot], offsets[slot + 1])) this.rivals[slot] |= 1 << other;
-    }
-  }
+function refuse(): never {
+  throw new CoppiceError("LIMIT", `one state has over ${MAX_STEPS.toLocaleString("en")} successors, the limit`);
+}
 
-  combine(state: number, moves: Steps): Steps {
-    if (this.central) return moves;
-    const { steps, synchronous } = this;
-    const { count, targets, movers } = moves;
-    steps.count = 0;
-    for (let at = 0, earlier = 0; at < count; at++) {
-      const lastOutcome = at + 1 === count || movers[at + 1] !== movers[at];
+/** `rivals` holds, for each node, those that it may not move with. */
+function joiningLoop(
+  moves: Lister,
+  steps: Omit<Lister, "list">,
+  rivals: Int32Array,
+  synchronous: boolean,
+  overflow: () => never,
+): Lister["list"] {
+  const { list, targets: singleTargets, movers: singleMovers } = moves;
+  const { targets, movers } = steps;
+  return (state: number): number => {
+    const singles = list(state);
+    let count = 0;
+    // Each move joins each step of the earlier nodes, and makes a step of its own.
+    for (let at = 0, earlier = 0; at < singles; at++) {
+      const mover = singleMovers[at];
+      const shift = (singleTargets[at] - state) | 0;
+      const barred = rivals[31 - Math.clz32(mover)];
+      const lastOutcome = at + 1 === singles || singleMovers[at + 1] !== mover;
       // A synchronous step leaves no enabled node out, so its last outcome replaces the steps that lack the node.
       const replace = synchronous && lastOutcome && earlier > 0;
-      let end = this.join(earlier, targets[at] - state, movers[at], replace ? 0 : steps.count);
-      if (!synchronous || earlier === 0) {
-        steps.targets[end] = targets[at];
-        steps.movers[end++] = movers[at];
+      let end = replace ? 0 : count;
+      for (let step = 0; step < earlier; step++) {
+        if ((movers[step] & barred) !== 0) continue;
+        targets[end] = targets[step] + shift;
+        movers[end++] = movers[step] | mover;
       }
-      if (!replace) steps.count = end;
-      if (lastOutcome) earlier = steps.count;
+      if (!synchronous || earlier === 0) {
+        targets[end] = singleTargets[at];
+        movers[end++] = mover;
+      }
+      if (end > targets.length) overflow();
+      if (!replace) count = end;
+      if (lastOutcome) earlier = count;
     }
-    return steps;
-  }
+    return count;
+  };
+}
 
-  /** Writes, from `at` on, each of the first steps with one more move. Returns where they end. */
-  private join(first: number, shift: number, mover: number, at: number): number {
-    this.steps.makeRoom(at + first + 1);
-    const { targets, movers } = this.steps;
-    const rivals = this.rivals[31 - Math.clz32(mover)];
-    let end = at;
-    for (let step = 0; step < first; step++) {
-      if ((movers[step] & rivals) !== 0) continue;
-      targets[end] = targets[step] + shift;
-      movers[end++] = movers[step] | mover;
-    }
-    return end;
+/** Joins single moves into all the steps that a daemon allows, with each outcome of their draws. */
+export function stepsUnder(
+  daemon: DaemonName,
+  moves: Moves,
+  { nodes, offsets, targets }: Adjacency,
+  states: number,
+): Lister {
+  if (daemon === "central") return moves;
+  const synchronous = daemon === "synchronous";
+  const rivals = new Int32Array(nodes);
+  for (let slot = 0; daemon === "independent" && slot < nodes; slot++) {
+    for (const other of targets.subarray(offsets[slot], offsets[slot + 1])) rivals[slot] |= 1 << other;
   }
+  const most = moves.mostOutcomes.reduce((steps, outcomes) => steps * (synchronous ? outcomes : outcomes + 1), 1);
+  const steps = roomForSteps(Math.min(most, MAX_STEPS));
+  return { ...steps, list: specialize(joiningLoop, states)(moves, steps, rivals, synchronous, refuse) };
 }

@@ -97,7 +97,7 @@ function walkOf(space: StateSpace, table: Table, kind: EvidenceKind, from: numbe
 
 /** The execution that shows what the table says of a state. */
 export function evidence(space: StateSpace, table: Table, kind: EvidenceKind, state: number): Execution {
-  const { numbering, moves, daemon } = space;
+  const { numbering, moves } = space;
   const walk = walkOf(space, table, kind, state);
   const slots: number[] = [];
   const steps: number[] = [];
@@ -113,5 +113,5 @@ export function evidence(space: StateSpace, table: Table, kind: EvidenceKind, st
     }
   }
   const cycleLength = walk.cycle ? walk.steps.length : undefined;
-  return { start, slots, steps: daemon.central ? undefined : steps, draws, cycleLength };
+  return { start, slots, steps: space.steps === moves ? undefined : steps, draws, cycleLength };
 }

@@ -91,7 +91,7 @@ export function survey(check: Check, table: Table, shift: Shift): Promise<Survey
 }
 
 export function measureDepths(check: Check, table: Table, shift: Shift): Promise<DepthFinding> {
-  return sweep(check, shift, (space) => new Depths(space, table));
+  return sweep(check, shift, (space) => new Depths(space.steps, table));
 }
 
 export function trapRound(

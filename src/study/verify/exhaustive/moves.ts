@@ -1,8 +1,9 @@
 import { DISABLED, type Machine } from "../../../model/machine.js";
-import { Branches } from "../branches.js";
-import { neighborhoodsOf } from "./neighborhoods.js";
+import { Branches, MAX_BRANCHES } from "../branches.js";
+import { type Neighborhoods, neighborhoodsOf } from "./neighborhoods.js";
 import type { Numbering } from "./numbering.js";
-import { Steps } from "./steps.js";
+import { specialize } from "./specialize.js";
+import { type Lister, roomForSteps } from "./steps.js";
 
 // A move is known by what it adds to the state's number. Below all such shifts lie: no move, a move not yet
 // evaluated, and moves with several outcomes, by their index in `forks`.
@@ -10,71 +11,84 @@ const STILL = -2_000_000_000;
 const UNSEEN = STILL - 1;
 const FIRST_FORK = STILL - 2;
 
-/** Lists the single moves of any state. A move depends only on its node's neighbourhood, so most are looked up. */
-export class Moves {
+/** Lists each node's move from the memo, after having it `learn` any that is `unseen`. */
+function listingLoop(
+  nodes: number,
+  neighborhoods: Neighborhoods,
+  memo: Int32Array,
+  steps: Omit<Lister, "list">,
+  marks: readonly [still: number, unseen: number],
+  learn: (state: number, slot: number, key: number) => void,
+): Lister["list"] {
+  const { split, rowLength, low, high } = neighborhoods;
+  const { targets, movers } = steps;
+  const [still, unseen] = marks;
+  return function list(state: number): number {
+    const upper = (state / split) | 0;
+    const lowRow = Math.imul(state - Math.imul(upper, split), rowLength);
+    const highRow = Math.imul(upper, rowLength);
+    let count = 0;
+    let slot = 0;
+    for (; slot < nodes; slot++) {
+      const move = memo[(low[(lowRow + slot) | 0] + high[(highRow + slot) | 0]) | 0];
+      // A call inside this loop would halve its speed, even if it were never made.
+      if (move === unseen) break;
+      // Whether a node is enabled is too irregular to branch on.
+      targets[count] = (state + move) | 0;
+      movers[count] = 1 << slot;
+      count = (count + +(move !== still)) | 0;
+    }
+    if (slot === nodes) return count;
+    learn(state, slot, low[lowRow + slot] + high[highRow + slot]);
+    return list(state);
+  };
+}
+
+/**
+ * Lists the single moves of any state, in node order, with the outcomes of one node's draws side by side. A move
+ * depends only on its node's neighbourhood, so most are looked up.
+ */
+export class Moves implements Lister {
+  readonly targets: Int32Array;
+  readonly movers: Int32Array;
+  readonly list: Lister["list"];
+  /** By node. */
+  readonly mostOutcomes: readonly number[];
   private readonly machine: Machine;
   private readonly numbering: Numbering;
-  private readonly nodes: number;
-  private readonly steps = new Steps();
   private readonly branches = new Branches();
   private readonly forks: number[][] = [];
   private readonly forkIndices = new Map<string, number>();
   private readonly memo: Int32Array;
-  private readonly split: number;
-  /** The length of a row of keys, or 0 if all states share one row of zeros. */
-  private readonly rowLength: number;
-  private readonly low: Int32Array;
-  private readonly high: Int32Array;
+  private readonly hubs: readonly number[];
+  /** One entry for each enabled node, in which a fork is still just its mark. */
+  private readonly unforked: Lister;
 
   /** The machine must read the numbering's values. */
   constructor(machine: Machine, numbering: Numbering) {
-    const { layout } = machine.setup;
-    const neighborhoods = neighborhoodsOf(layout, numbering);
+    const { protocol, setup } = machine;
+    const { nodes } = setup.layout;
+    const neighborhoods = neighborhoodsOf(setup.layout, numbering);
     machine.draws = this.branches;
     this.machine = machine;
     this.numbering = numbering;
-    this.nodes = layout.nodes;
-    this.memo = new Int32Array(neighborhoods?.keys ?? 1).fill(UNSEEN);
-    this.split = neighborhoods?.split ?? 1;
-    this.rowLength = neighborhoods ? layout.nodes : 0;
-    this.low = neighborhoods?.low ?? new Int32Array(layout.nodes);
-    this.high = neighborhoods?.high ?? this.low;
-  }
+    this.memo = new Int32Array(neighborhoods.keys).fill(UNSEEN);
+    this.hubs = neighborhoods.hubs;
+    this.mostOutcomes = Array.from(numbering.sizes, (size) => (protocol.randomized ? Math.min(size, MAX_BRANCHES) : 1));
 
-  /** In node order, with the outcomes of one node's draws side by side. */
-  from(state: number): Steps {
-    const { nodes, memo, low, high, split, rowLength, steps } = this;
-    const upper = (state / split) | 0;
-    const lowRow = Math.imul(state - Math.imul(upper, split), rowLength);
-    const highRow = Math.imul(upper, rowLength);
-    let { targets, movers } = steps;
-    let count = 0;
-    for (let slot = 0; slot < nodes; slot++) {
-      const key = (low[(lowRow + slot) | 0] + high[(highRow + slot) | 0]) | 0;
-      let move = memo[key];
-      if (move < STILL) {
-        if (move === UNSEEN) move = this.learn(state, slot, key);
-        if (move < STILL) {
-          count = this.addFork(state, slot, this.forks[FIRST_FORK - move], count);
-          ({ targets, movers } = steps);
-          continue;
-        }
-      }
-      // Whether a node is enabled is too irregular to branch on.
-      targets[count] = (state + move) | 0;
-      movers[count] = 1 << slot;
-      count = (count + +(move !== STILL)) | 0;
-    }
-    steps.count = count;
-    return steps;
+    const single = roomForSteps(nodes);
+    const loop = specialize(listingLoop, numbering.states);
+    const lookUp = loop(nodes, neighborhoods, this.memo, single, [STILL, UNSEEN], this.learn.bind(this));
+    const withHubs = (state: number): number => lookUp(this.evaluateHubs(state));
+    this.unforked = { ...single, list: this.hubs.length > 0 ? withHubs : lookUp };
+    const steps = protocol.randomized ? roomForSteps(this.mostOutcomes.reduce((sum, most) => sum + most)) : single;
+    this.targets = steps.targets;
+    this.movers = steps.movers;
+    this.list = protocol.randomized ? this.listOutcomes.bind(this) : this.unforked.list;
   }
 
   enabledIn(state: number): number {
-    const { count, movers } = this.from(state);
-    if (this.forks.length === 0) return count;
-    let enabled = 0;
-    for (let at = 0; at < count; at++) if (at === 0 || movers[at] !== movers[at - 1]) enabled++;
-    return enabled;
+    return this.unforked.list(state);
   }
 
   /** Draws with which a node's move gives it the code that it has in `target`. */
@@ -86,22 +100,28 @@ export class Moves {
     return branches.taken;
   }
 
-  private addFork(state: number, slot: number, shifts: readonly number[], at: number): number {
-    this.steps.makeRoom(at + shifts.length + this.nodes);
-    const { targets, movers } = this.steps;
-    let end = at;
-    for (const shift of shifts) {
-      targets[end] = state + shift;
-      movers[end++] = 1 << slot;
+  private listOutcomes(state: number): number {
+    const { list, targets, movers } = this.unforked;
+    let count = 0;
+    for (let at = 0, enabled = list(state); at < enabled; at++) {
+      const move = (targets[at] - state) | 0;
+      for (const shift of move > STILL ? [move] : this.forks[FIRST_FORK - move]) {
+        this.targets[count] = state + shift;
+        this.movers[count++] = movers[at];
+      }
     }
-    return end;
+    return count;
   }
 
-  private learn(state: number, slot: number, key: number): number {
+  private evaluateHubs(state: number): number {
+    const { hubs } = this;
+    for (let at = 0; at < hubs.length; at++) this.learn(state, hubs[at], hubs[at]);
+    return state;
+  }
+
+  private learn(state: number, slot: number, key: number): void {
     this.numbering.load(state);
-    const move = this.machine.protocol.randomized ? this.evaluateEveryDraw(slot) : this.evaluate(slot);
-    if (key !== 0) this.memo[key] = move;
-    return move;
+    this.memo[key] = this.machine.protocol.randomized ? this.evaluateEveryDraw(slot) : this.evaluate(slot);
   }
 
   private evaluate(slot: number): number {

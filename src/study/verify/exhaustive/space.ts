@@ -3,17 +3,17 @@ import type { Protocol } from "../../../model/protocol.js";
 import type { Setup } from "../../../model/setup.js";
 import { type Census, MachineSystem } from "../../../model/system.js";
 import type { DaemonName } from "../options.js";
-import { Daemon } from "./daemon.js";
+import { stepsUnder } from "./daemon.js";
 import { Moves } from "./moves.js";
 import { Numbering } from "./numbering.js";
-import type { Steps } from "./steps.js";
+import type { Lister, Steps } from "./steps.js";
 
 /** A protocol under a daemon, as a graph whose vertices are the numbers of its states. */
 export class StateSpace implements Census {
   readonly machine: Machine;
   readonly numbering: Numbering;
   readonly moves: Moves;
-  readonly daemon: Daemon;
+  readonly steps: Lister;
   private readonly system: MachineSystem;
   private readonly uncounted: MachineSystem;
   /** The state under test, and the last node whose fields the test can have read. */
@@ -26,7 +26,7 @@ export class StateSpace implements Census {
     const machine = createMachine(protocol, setup, this.numbering.values);
     this.machine = machine;
     this.moves = new Moves(machine, this.numbering);
-    this.daemon = new Daemon(policy, setup.layout);
+    this.steps = stepsUnder(policy, this.moves, setup.layout, this.numbering.states);
     const sights = offsets.subarray(1).map((end, slot) => Math.max(slot, ...targets.subarray(offsets[slot], end)));
     const view = (slot: number): unknown => {
       this.reach = Math.max(this.reach, sights[slot]);
@@ -48,7 +48,8 @@ export class StateSpace implements Census {
 
   /** The list lasts until the next call of any method. */
   stepsFrom(state: number): Steps {
-    return this.daemon.combine(state, this.moves.from(state));
+    const { list, targets, movers } = this.steps;
+    return { count: list(state), targets, movers };
   }
 
   isLegitimate(state: number): boolean {

@@ -1,20 +1,20 @@
-import { CoppiceError } from "../../../errors.js";
-import { grown } from "../../../graph/names.js";
+/** Steps out of one state: where each leads, and the set of nodes that move in it, as bits. */
+export interface Steps {
+  readonly count: number;
+  readonly targets: Int32Array;
+  readonly movers: Int32Array;
+}
 
-const MAX_STEPS = 1 << 24;
+/** Lists the steps of one state after another, always in the same two arrays. */
+export interface Lister extends Omit<Steps, "count"> {
+  /** Returns how many steps there are. */
+  readonly list: (state: number) => number;
+}
 
-/** Steps out of one state: where each leads, and the set of nodes that move in it, as bits. Each list is reused. */
-export class Steps {
-  count = 0;
-  targets = new Int32Array(64);
-  movers = new Int32Array(64);
+/** V8 keeps a shorter array among its movable objects, where compiled code cannot count on its address. */
+const MIN_ROOM = 32;
 
-  makeRoom(length: number): void {
-    if (length <= this.targets.length) return;
-    if (length > MAX_STEPS) {
-      throw new CoppiceError("LIMIT", `one state has over ${MAX_STEPS.toLocaleString("en")} successors, the limit`);
-    }
-    this.targets = grown(this.targets, length);
-    this.movers = grown(this.movers, length);
-  }
+export function roomForSteps(count: number): Omit<Steps, "count"> {
+  const room = Math.max(count, MIN_ROOM);
+  return { targets: new Int32Array(room), movers: new Int32Array(room) };
 }

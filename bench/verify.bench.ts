@@ -1,0 +1,38 @@
+// Exhaustive checks of the election beside SPIN. Arguments, such as `kary:7,2`, replace the trees.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { loadGraph, verify } from "coppice";
+import { type Contender, compare, target } from "./support/compare.js";
+import { spinChecker, spinIsInstalled } from "./verify/spin.js";
+
+/** The most memory that a new process uses for one check. */
+function peakBytes(spec: string): number {
+  const script = `const { verify } = await import(${JSON.stringify(import.meta.resolve("coppice"))});
+    await verify({ protocol: "election", graph: process.argv[1], seed: 1 });
+    console.log(process.resourceUsage().maxRSS * 1024);`;
+  return Number(execFileSync(process.execPath, ["--input-type=module", "-e", script, spec], { encoding: "utf8" }));
+}
+
+if (!spinIsInstalled) console.log("To compare with SPIN: apt-get install spin gcc");
+const folder = mkdtempSync(join(tmpdir(), "coppice-"));
+const emptyBytes = peakBytes("path:3");
+for (const spec of process.argv.length > 2 ? process.argv.slice(2) : ["path:7", "star:7", "path:8"]) {
+  const graph = await loadGraph(spec, { seed: 1 });
+  const ours =
+    (workers?: number): Contender =>
+    async () => ({ work: (await verify({ protocol: "election", graph, workers })).states });
+  const large = graph.nodes > 7;
+  const method = { unit: "states", repeats: large ? 1 : 5, warmups: large ? 0 : 1 };
+  const { coppice } = await compare(`Every start of ${spec}`, { coppice: ours(), "on one thread": ours(1) }, method);
+  if (spinIsInstalled) {
+    const once = { ...method, repeats: large ? 1 : 3, warmups: 0 };
+    const { spin } = await compare(`The same in SPIN`, { spin: spinChecker(graph, folder) }, once);
+    target(`states/s over SPIN's, ${spec}`, coppice.rate / spin.rate, "at least", 10);
+  }
+  if (!large) continue;
+  const states = (graph.nodes + 1) ** graph.nodes;
+  target(`bytes a state, ${spec}`, (peakBytes(spec) - emptyBytes) / states, "at most", 4);
+}
+rmSync(folder, { recursive: true });
