@@ -48,7 +48,7 @@ async function act(protocol: string, flags: Flags): Promise<void> {
   };
   let shown = bars.schedules;
   const onProgress = ({ phase, done, total }: VerifyProgress): void => {
-    if (allTrees !== undefined && phase !== "schedules") return;
+    if (done === 0 || (allTrees !== undefined && phase !== "schedules")) return;
     if (shown !== bars[phase]) shown.stop();
     shown = bars[phase];
     shown.update(done, total);
