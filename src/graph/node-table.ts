@@ -14,7 +14,7 @@ const FORMULA = /^(?!-\d+(?:\.\d+)?$)'*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]/;
 
 /**
  * Reads a CSV that has one row for each node. `visit` gets the texts of `columns`, in that order, and may throw
- * `Malformed` to have the file and the line named.
+ * `Malformed` to have the file and the line named. A cell that names a node is spelt as the graph spells it.
  */
 export function readNodeTable(
   path: string,
@@ -28,6 +28,11 @@ export function readNodeTable(
     const lines = new Int32Array(graph.nodes);
     let header: { width: number; node: number; places: number[] } | undefined;
     const separator = separatorOf(headOf(bytes)) ?? ",";
+    const textOf = (cell: string): string => {
+      if (/^\d*$/.test(cell)) return cell;
+      const node = find(cell);
+      return node < 0 ? plainInteger(withDecimalPoint(cell, separator)) : nodeName(graph, node);
+    };
     await readRows(bytes, separator, (cells, line) => {
       if (!header) {
         if (!cells.some((cell) => cell.trim().toLowerCase() === "node")) return;
@@ -46,7 +51,7 @@ export function readNodeTable(
       if (node < 0) throw new Malformed(`the graph has no node ${quoted(name)}`);
       if (lines[node] > 0) throw new Malformed(`node ${quoted(name)} already has a row, on line ${lines[node]}`);
       lines[node] = line;
-      const texts = header.places.map((place) => withDecimalPoint(cells[place] ?? "", separator));
+      const texts = header.places.map((place) => textOf(cells[place] ?? ""));
       visit(node, texts, line);
     });
     if (!header) throw new Malformed(`it must begin with the header ${["node", ...columns].join(",")}`, 1);
@@ -63,12 +68,19 @@ function placeOf(header: string[], name: string): number {
   return place;
 }
 
+/** pandas writes `3.0` in a column with empty cells, and numpy writes `3.0e+00`. `3.000` may be thousands. */
+function plainInteger(cell: string): string {
+  const isFloat = /^-?\d+(?:\.0|(?:\.\d+)?e[+-]?\d+)$/i.test(cell);
+  return isFloat && Number.isSafeInteger(Number(cell)) ? String(Number(cell)) : cell;
+}
+
 function tolerantLookup(graph: Graph): (cell: string) => number {
   const lookup = nodeLookup(graph);
   return (cell) => {
     let node = cell[0] === "'" && FORMULA.test(cell) ? lookup(cell.slice(1)) : -1;
     if (node < 0) node = lookup(cell);
-    return node < 0 ? lookup(canonical(cell).trim()) : node;
+    if (node < 0) node = lookup(canonical(cell).trim());
+    return node < 0 ? lookup(plainInteger(cell)) : node;
   };
 }
 

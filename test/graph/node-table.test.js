@@ -45,6 +45,24 @@ test("a table reads the same however it was saved", async () => {
   }
 });
 
+test("a cell that points at a node comes back as that node's name", () =>
+  check(trees(awkwardName), async (data) => {
+    const graph = await loadGraph(data);
+    const text = [...nodeTableText(graph, ["parent"], (node) => [data.nodes.at(-node)])].join("");
+    await readNodeTable(scratch("start.csv", text), graph, ["parent"], (node, [parent]) =>
+      assert.is(parent, data.nodes.at(-node)),
+    );
+  }));
+
+test("integers and numbered nodes may be written as pandas and numpy write them", async () => {
+  const rows = [];
+  const content = "node,level,parent\n0.0,1.200e+01,\n1,3.000,0.0\n2.000e+00,2.5e0,1.0\n";
+  await readNodeTable(scratch("start.csv", content), await loadGraph("path:3"), ["level", "parent"], (node, cells) =>
+    rows.push([node, ...cells].join()),
+  );
+  assert.equal(rows, ["0,12,", "1,3.000,0", "2,2.5e0,1"]);
+});
+
 test("faults name the line or the node", async () => {
   for (const [content, pattern] of [
     ["a,1\né,2", /start.csv, line 1: it must begin with the header node,level/],
