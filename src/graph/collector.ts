@@ -21,6 +21,11 @@ export function isDecimal(text: string): boolean {
   return DECIMAL.test(text);
 }
 
+/** An id names its item, and is an attribute too only where it is a number. */
+export function isOnlyName(key: string, value: unknown): boolean {
+  return key === "id" && !isDecimal(String(value));
+}
+
 /** The values of one attribute, for nodes or for edges. */
 export class Column {
   private values = new Float64Array(0);
@@ -73,7 +78,8 @@ export class Columns {
 
   setAll(item: number, values: object): void {
     if (this.all.length === 0) return;
-    for (const [name, value] of Object.entries(values)) this.named(name)?.set(item, value);
+    for (const [name, value] of Object.entries(values))
+      if (!isOnlyName(name, value)) this.named(name)?.set(item, value);
   }
 
   finish(items: number): Record<string, Float64Array> {

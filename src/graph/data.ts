@@ -6,7 +6,7 @@ import { Malformed } from "./malformed.js";
 export type NodeId = string | number;
 type Attributes = Readonly<Record<string, unknown>>;
 
-/** A graph as plain data. Properties other than `id`, `source` and `target` are attributes. */
+/** A graph as plain data. Properties other than `source`, `target` and an `id` that is no number are attributes. */
 export interface GraphData {
   readonly nodes?: readonly (NodeId | ({ readonly id: NodeId } & Attributes))[];
   readonly edges: readonly (

@@ -234,4 +234,15 @@ test("a file past the limit is refused unread", async () => {
   await fails(() => loadGraph(scratch("huge.txt")), "LIMIT", /up to 500 MB/);
 });
 
+test("an id that names a node is an attribute only if it is a number", async () => {
+  const files = (one, other) => [
+    ["g.json", JSON.stringify({ nodes: [{ id: one }, { id: other }], links: [{ source: one, target: other }] })],
+    ["g.gml", `graph [ node [ id ${JSON.stringify(one)} ] node [ id ${JSON.stringify(other)} ] ]`],
+    ["g.csv", `id,parent\n${one},\n${other},${one}\n`],
+  ];
+  const idsIn = async (file) => (await read(...file, { nodeAttributes: ["id"] })).nodeAttributes.id;
+  for (const file of files("NO", "SE")) assert.is(await idsIn(file), undefined);
+  for (const file of files(7, 4)) assert.equal([...(await idsIn(file))], [7, 4]);
+});
+
 test.run();

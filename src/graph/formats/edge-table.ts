@@ -125,7 +125,9 @@ export function rowReader(
       if (!header && cells[2]?.[0] === "{") readDictionary(cells.slice(2).join(), edge, collector.edgeColumns);
       else for (const [place, column] of edgeColumns) column.set(edge, numberIn(cells, place));
     } else nodeIn(cells, child);
-    for (const [place, column] of nodeColumns) column.set(nodeIn(cells, child), numberIn(cells, place));
+    for (const [place, column] of nodeColumns) {
+      if (place !== child || isDecimal(cells[child])) column.set(nodeIn(cells, child), numberIn(cells, place));
+    }
   };
 }
 

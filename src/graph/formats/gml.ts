@@ -1,4 +1,4 @@
-import type { Collector, Column, Columns } from "../collector.js";
+import { type Collector, type Column, type Columns, isOnlyName } from "../collector.js";
 import { lineAt } from "../malformed.js";
 import { Declarations } from "./declarations.js";
 import { checkNesting, Scanner } from "./scanner.js";
@@ -96,7 +96,7 @@ class GmlReader {
       }
       if (key === "id" || key === "label" || key === "source" || key === "target") item[key] ??= value;
       const column = columns.named(key);
-      if (column) item.values.push([column, column.parse(value)]);
+      if (column && !isOnlyName(key, value)) item.values.push([column, column.parse(value)]);
     }
     scanner.tokenStart = item.start;
     return item;
