@@ -86,7 +86,8 @@ async function names(): Promise<void> {
     return { work: NAMES };
   };
   const heapAfter = async (): Promise<number> => {
-    await sleep(300);
+    // Unused tokens go home at the second sweep. Each query waits for the service thread to finish the one before.
+    for (let sweeps = 0; sweeps < 3; sweeps++) await sleep(100).then(() => member.locks.query());
     collect();
     return process.memoryUsage().heapUsed;
   };
