@@ -225,4 +225,58 @@ test("mistakes are named", async () => {
   await fails(() => defineActor({ name: "empty" }), "BAD_DEFINITION", /needs an init/);
 });
 
+test("timers that were replaced or cleared take no memory, and keep no run going", async () => {
+  const { network, log } = await stage({ faults: {} });
+  network.partition([2]);
+  network.input(0, (self) => {
+    self.send(2, "out of reach");
+    for (let nth = 0; nth < 2000; nth++) self.setTimer(`kept ${nth}`, nth % 7);
+    for (let again = 0; again < 50_000; again++) self.setTimer("watchdog", 1e9);
+    self.clearTimer("watchdog");
+  });
+  network.run({ maxEvents: 1 });
+  assert.ok(network.host.queue.length < 7000);
+  assert.is(network.run({ maxEvents: 10_000 }), "idle");
+  const inOrder = Array.from({ length: 2000 }, (_, nth) => nth).sort((one, other) => (one % 7) - (other % 7));
+  assert.equal(
+    log.map(([, , timer]) => timer),
+    inOrder.map((nth) => `kept ${nth}`),
+  );
+});
+
+test("a crash during a pause counts the inputs that waited, and drops the timers", async () => {
+  const { network, log } = await stage({ faults: {} });
+  network.input(0, (self) => {
+    for (const afterMs of [1, 2]) self.setTimer("due", afterMs);
+  });
+  network.run({ until: 0 });
+  network.pause(0);
+  network.input(0, (self) => self.emit("handled"), 3);
+  network.run();
+  network.crash(0);
+  network.input(1, (self) => self.emit("later"), 5);
+  assert.is(network.run({ until: 100 }), "idle");
+  assert.equal([log.map(([, , event]) => event), network.traffic.missedInputs], [["later"], 1]);
+});
+
+test("a long burst over a healthy link arrives whole", async () => {
+  const { network, log } = await stage({ faults: {} });
+  network.input(0, (self) => {
+    for (let number = 0; number < 70_000; number++) self.send(1, number);
+  });
+  network.run();
+  assert.equal([log.length, network.traffic.linkResets], [70_000, 0]);
+});
+
+test("a misplaced option is refused, not passed over", async () => {
+  await fails(() => stage({ loss: 0.5 }), "USAGE", /createNetwork has no option "loss"/);
+  await fails(() => stage({ faults: { drop: 0.5 } }), "USAGE", /faults has no option "drop"; its options are loss/);
+  await fails(() => stage({ size: 9 }), "USAGE", /either a graph or a size/);
+  await fails(() => createNetwork(puppet), "USAGE", /takes an object of options/);
+  const { network } = await stage({ faults: {} });
+  for (const limits of [100, { until: Number.NaN }])
+    await fails(() => network.run(limits), "USAGE", /until, maxEvents/);
+  await fails(() => network.partition(1), "USAGE", /array/);
+});
+
 test.run();

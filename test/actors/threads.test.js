@@ -119,12 +119,36 @@ test("mail past the memory budget fails the run and names the actor", async () =
 });
 
 test("so does a handler that sends without end, near or far", async () => {
-  for (const to of [0, 1]) {
-    await withRun({ mailBudgetMb: 2 }, async (run) => {
+  for (const [to, supervision] of [
+    [0, "fail"],
+    [1, "fail"],
+    [1, "stop"],
+    [1, "restart"],
+  ]) {
+    await withRun({ mailBudgetMb: 2, supervision }, async (run) => {
       await run.send(0, { type: "stream", to, count: Number.POSITIVE_INFINITY });
       await fails(() => run.idle(), "ACTOR_FAILED", /(?=.*budget of 2 MB).*"scripted" at node "0"/);
     });
   }
+});
+
+test("many handlers that each send much to another thread wait for it, and stay within the budget", async () => {
+  await withRun({ mailBudgetMb: 8, workers: 1 }, async (run) => {
+    let events = 0;
+    run.on("event", () => events++);
+    await run.send(0, { type: "swell", light: 50_000, heavy: 200, size: 100_000 });
+    await run.idle();
+    assert.is(events, 200);
+  });
+});
+
+test("an actor that fails at every start is restarted as often as allowed, and each failure is reported", async () => {
+  await withRun({ config: "never starts", supervision: "restart", maxRestarts: 12_000 }, async (run) => {
+    let failures = 0;
+    run.on("failure", () => failures++);
+    await fails(() => run.idle(), "ACTOR_FAILED", /node "0" failed: out of cheese/);
+    assert.ok(failures > 6000, `${failures} failures`);
+  });
 });
 
 test("by default an actor that throws fails the run, with the real error as the cause", async () => {
@@ -217,6 +241,8 @@ test("a TypeScript module loads from any folder, and bad requests name their cau
   );
   await fails(() => startActors(scratch("absent.js"), { graph }), "BAD_DEFINITION", /cannot load/);
   await fails(() => startActors({ name: "inline" }, { graph }), "USAGE", /path of the module/);
+  await fails(() => startActors(scripted, { graph, faults: { loss: 0.1 } }), "USAGE", /no option "faults"/);
+  await fails(() => startActors(scripted, { graph, config: { pick() {} } }), "USAGE", /config is copied/);
   await fails(() => startActors(scripted, { graph, workers: 3 }), "USAGE", /workers must be an integer from 1 to 2/);
   await fails(() => startActors(scripted, { graph, supervision: "ignore" }), "USAGE", /fail, stop or restart/);
 });

@@ -211,4 +211,9 @@ test("the command reports by the file's names, and refuses bad usage with its ca
   }
 });
 
+test("the library refuses the command line's names for its options", async () => {
+  await fails(() => measureFloor({ graph: "path:3", hold: 5 }), "USAGE", /no option "hold".*holdMs/);
+  await fails(() => measureFloor({ graph: "path:3", faults: { crash: 1 } }), "USAGE", /no option "crash".*crashes/);
+});
+
 test.run();

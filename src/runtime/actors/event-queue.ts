@@ -42,6 +42,10 @@ export class EventQueue {
     return this.fields[slot * STRIDE + FROM];
   }
 
+  payload(slot: number): unknown {
+    return this.payloads[slot];
+  }
+
   /** Lists the receivers, those from 0 to below `bound`, of some events that are about to come. Returns how many. */
   upcoming(into: Int32Array, bound: number): number {
     const { fields, payloads } = this;
@@ -73,8 +77,7 @@ export class EventQueue {
     fields[slot * STRIDE + FROM] = from;
     this.payloads[slot] = payload;
     this.tickets[slot] = this.nextTicket++;
-    if (this.length++ > SHORT_QUEUE && this.backlog.accepts(time)) this.backlog.add(slot, time);
-    else this.heap.insert(slot, time, this.tickets);
+    this.append(slot, time);
     return slot;
   }
 
@@ -99,15 +102,22 @@ export class EventQueue {
   }
 
   /** Frees every event that fails the test. */
-  retain(keep: (slot: number, payload: unknown) => boolean): void {
+  retain(keep: (slot: number) => boolean): void {
     const kept: [slot: number, time: number][] = [];
     while (this.length > 0) {
       const time = this.nextTime;
       const slot = this.take();
-      if (keep(slot, this.payloads[slot])) kept.push([slot, time]);
+      if (keep(slot)) kept.push([slot, time]);
       else this.free(slot);
     }
-    for (const [slot, time] of kept) this.putBack(slot, time);
+    this.backlog.reopen();
+    for (const [slot, time] of kept) this.append(slot, time);
+  }
+
+  /** The event must be newer than every queued one of the same time. */
+  private append(slot: number, time: number): void {
+    if (this.length++ > SHORT_QUEUE && this.backlog.accepts(time)) this.backlog.add(slot, time);
+    else this.heap.insert(slot, time, this.tickets);
   }
 
   private backlogLeads(): boolean {

@@ -31,7 +31,12 @@ export async function createNetwork<State, Types extends ActorTypes>(
   source: DefinedActor<State, Types> | string | URL,
   options: Omit<NetworkOptions<Types>, "graph"> & { readonly graph?: GraphSource },
 ): Promise<VirtualNetwork<State, Types>> {
-  const [{ VirtualNetwork }, { chooseSeed }] = await Promise.all([import("./network.js"), import("../../random.js")]);
+  const [{ VirtualNetwork }, { checkNetworkOptions }, { chooseSeed }] = await Promise.all([
+    import("./network.js"),
+    import("./virtual/options.js"),
+    import("../../random.js"),
+  ]);
+  checkNetworkOptions(options);
   const seed = chooseSeed(options.seed);
   const graph = options.graph === undefined ? undefined : await loadGraph(options.graph, { seed });
   const isPath = typeof source === "string" || source instanceof URL;

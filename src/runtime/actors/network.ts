@@ -4,18 +4,15 @@ import { quotedName } from "../../graph/names.js";
 import type { ActorTypes, DefinedActor } from "../../model/actor.js";
 import { chooseSeed } from "../../random.js";
 import { actorFailure, unknownActor } from "./failure.js";
+import { TIMER } from "./timers.js";
 import { FaultyMedium } from "./virtual/faulty-medium.js";
-import { FUTILE_TASK, INPUT, MESSAGE, PREFETCHED, type Role, START, TASK, TIMER, VirtualHost } from "./virtual/host.js";
-import type { NetworkOptions, Traffic } from "./virtual/options.js";
+import { FUTILE_TASK, INPUT, MESSAGE, PREFETCHED, type Role, START, TASK, VirtualHost } from "./virtual/host.js";
+import { checkLimits, type NetworkOptions, type RunLimits, type Traffic } from "./virtual/options.js";
 
 const MAX_ACTORS = 2 ** 25;
 const MANY_EVENTS = 8192;
 
-export interface RunLimits {
-  /** The virtual time to stop at. */
-  readonly until?: number;
-  readonly maxEvents?: number;
-}
+export type { RunLimits };
 
 /** `idle`: nothing is left to happen. `limit`: a limit was reached first. `stopped`: by `stop()`. */
 export type RunEnd = "idle" | "limit" | "stopped";
@@ -46,7 +43,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     this.onEvent = options.onEvent;
     this.afterStep = options.afterStep;
     this.roles = [{ actor: actor as DefinedActor, config: options.config }];
-    this.initial = checkInteger("without a graph, size", options.graph?.nodes ?? options.size, 0, MAX_ACTORS);
+    this.initial = checkInteger("the number of actors", options.graph?.nodes ?? options.size, 0, MAX_ACTORS);
     for (let id = 0; id < this.initial; id++) this.add(id);
   }
 
@@ -111,15 +108,17 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
   }
 
   /** Runs until nothing is left to happen, or to a limit. It can be called again. */
-  run({ until = Number.POSITIVE_INFINITY, maxEvents = Number.POSITIVE_INFINITY }: RunLimits = {}): RunEnd {
+  run(limits: RunLimits = {}): RunEnd {
+    const { until, maxEvents } = checkLimits(limits);
     const { host, medium, paused } = this;
-    const { queue } = host;
+    const { queue, timers } = host;
     const endless = until === Number.POSITIVE_INFINITY;
     this.stopping = false;
     if (!this.started) this.start();
     for (let events = 0; !this.stopping; events++) {
       const time = queue.nextTime;
-      const idle = queue.length === 0 || (endless && queue.length === medium?.futile);
+      const live = queue.length - timers.dead;
+      const idle = live === 0 || (endless && live === medium?.futile);
       if (idle || time > until) {
         if (!endless && until > host.time) host.time = until;
         return idle ? "idle" : "limit";
@@ -131,9 +130,9 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
       const to = queue.to(slot);
       const from = queue.from(slot);
       if (kind === FUTILE_TASK) medium?.tookFutile(from);
-      if (paused.size > 0 && paused.get(to)?.push([slot, time])) continue;
+      if (paused.size > 0 && !timers.isDead(slot) && paused.get(to)?.push([slot, time])) continue;
       const payload = queue.free(slot);
-      if (kind === TIMER && !host.timers.take(to, payload as string, slot)) continue;
+      if (kind === TIMER && !timers.take(to, payload as string, slot)) continue;
       if (time > host.time) host.time = time;
       if (kind >= TASK) (payload as () => void)();
       else this.step(kind, to, from, payload);
@@ -153,10 +152,16 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   /** The actor loses its state, timers and links. What it has already put on the wire may still arrive. */
   crash(id: number): void {
+    const { queue, timers, traffic } = this.host;
     this.faulty("crash").dropLinksOf(this.check(id));
-    for (const [slot] of this.paused.get(id) ?? []) this.host.queue.free(slot);
+    for (const [slot] of this.paused.get(id) ?? []) {
+      const kind = queue.kind(slot);
+      const payload = queue.free(slot);
+      if (kind === TIMER) timers.take(id, payload as string, slot);
+      if (kind === INPUT) traffic.missedInputs++;
+    }
     this.paused.delete(id);
-    this.host.timers.clearAll(id);
+    timers.clearAll(id);
     this.down.add(id);
   }
 
@@ -177,6 +182,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   /** Cuts these actors off from all others, until `heal`. */
   partition(ids: readonly number[]): void {
+    if (!Array.isArray(ids)) throw new CoppiceError("USAGE", "partition() takes an array of actors' ids");
     this.faulty("partition").partition(ids.map((id) => this.check(id)));
   }
 

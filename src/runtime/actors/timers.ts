@@ -1,22 +1,43 @@
+import type { EventQueue } from "./event-queue.js";
+
+/** The kind of a timer's event. */
+export const TIMER = 2;
 /** No event has this slot. */
 const UNSET = 0;
 /** An actor with no more names than this keeps them all: deleting from a map and adding again makes it reallocate. */
 const KEPT_NAMES = 8;
+const TOLERATED_DEAD = 1024;
 
-/** Which event in an `EventQueue` stands for each pending timer. An event that is not listed was replaced or cleared. */
+/** Keeps named timers as events in a queue. An event that is not listed here is dead: it was replaced or cleared. */
 export class TimerTable {
   pending = 0;
+  /** The timers' events that have not been given to `take`, live or dead. */
+  private events = 0;
   private readonly slots = new Map<number, Map<string, number>>();
+  private readonly queue: EventQueue;
 
-  set(id: number, timer: string, slot: number): void {
+  constructor(queue: EventQueue) {
+    this.queue = queue;
+  }
+
+  get dead(): number {
+    return this.events - this.pending;
+  }
+
+  set(id: number, timer: string, time: number): void {
+    const slot = this.queue.add(time, TIMER, id, id, timer);
     const own = this.slots.get(id);
+    this.events++;
     if (!own?.get(timer)) this.pending++;
     if (own) own.set(timer, slot);
     else this.slots.set(id, new Map<string, number>().set(timer, slot));
+    // An actor that pushes a long timer back on every message would otherwise fill the queue with dead ones.
+    if (this.dead > TOLERATED_DEAD + this.queue.length / 2) this.dropDead();
   }
 
-  isLive(id: number, timer: string, slot: number): boolean {
-    return this.slots.get(id)?.get(timer) === slot;
+  isDead(slot: number): boolean {
+    const { queue } = this;
+    return queue.kind(slot) === TIMER && this.slots.get(queue.to(slot))?.get(queue.payload(slot) as string) !== slot;
   }
 
   clear(id: number, timer: string): void {
@@ -27,15 +48,21 @@ export class TimerTable {
     else own.set(timer, UNSET);
   }
 
-  /** For an event that is due: whether it fires. */
+  /** For an event that has left the queue for good: whether it fires. */
   take(id: number, timer: string, slot: number): boolean {
-    const live = this.isLive(id, timer, slot);
+    const live = this.slots.get(id)?.get(timer) === slot;
     if (live) this.clear(id, timer);
+    this.events--;
     return live;
   }
 
   clearAll(id: number): void {
     for (const slot of this.slots.get(id)?.values() ?? []) if (slot !== UNSET) this.pending--;
     this.slots.delete(id);
+  }
+
+  private dropDead(): void {
+    this.queue.retain((slot) => !this.isDead(slot));
+    this.events = this.pending;
   }
 }

@@ -7,6 +7,7 @@ export type { Figure3Row, FloorOptions, FloorResult };
 
 /** Runs a floor-control algorithm on a tree under a load, checks it from outside, and reports what it cost. */
 export async function measureFloor(options: FloorOptions): Promise<FloorResult> {
+  (await import("./options.js")).checkFloorNames(options);
   return (await import("./measure.js")).measureFloor(options);
 }
 

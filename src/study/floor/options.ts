@@ -1,6 +1,7 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { GraphSource } from "../../graph/load.js";
 import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.js";
+import { checkKnown } from "../../runtime/actors/known-options.js";
 import { checkDelay, type Delay } from "../../runtime/actors/virtual/delay.js";
 import { checkFraction } from "../../runtime/actors/virtual/options.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
@@ -73,6 +74,19 @@ const MAX_GRANTS = 100_000_000;
 const MAX_RESOURCES = 1000;
 const MAX_EPISODES = 1_000_000;
 
+const FRACTIONS = ["loss", "duplication", "reordering", "drift"] as const;
+const EPISODES = ["pauses", "partitions", "crashes", "churn"] as const;
+
+/** For the library's callers, whom no argument parser has told of a wrong name. */
+export function checkFloorNames(options: FloorOptions): void {
+  const tree = ["graph", "format", "spanningTree", "resources", "controllers"] as const;
+  const service = ["algorithm", "policy", "entries", "windowMs", "leaseMs"] as const;
+  const work = ["load", "grants", "holdMs", "twoSteps", "delay", "faults"] as const;
+  const run = ["workers", "pool", "seed", "trace", "signal", "onProgress"] as const;
+  checkKnown("measureFloor", options, [...tree, ...service, ...work, ...run]);
+  if (options.faults) checkKnown("faults", options.faults, [...FRACTIONS, ...EPISODES]);
+}
+
 function refuse(problem: string): never {
   throw new CoppiceError("USAGE", problem);
 }
@@ -114,9 +128,8 @@ export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
   checkInteger("grants", options.grants ?? 1, 1, MAX_GRANTS);
   checkInteger("resources", options.resources ?? 1, 1, MAX_RESOURCES);
   checkDelay(options.delay ?? 1);
-  for (const name of ["loss", "duplication", "reordering", "drift"] as const) checkFraction(name, faults?.[name]);
-  for (const name of ["pauses", "partitions", "crashes", "churn"] as const)
-    checkInteger(name, faults?.[name] ?? 0, 0, MAX_EPISODES);
+  for (const name of FRACTIONS) checkFraction(name, faults?.[name]);
+  for (const name of EPISODES) checkInteger(name, faults?.[name] ?? 0, 0, MAX_EPISODES);
   if (needsSession(options)) checkSessionOptions(options);
   else if (options.leaseMs !== undefined) refuse("leases are used only with crashes or churn");
   if (options.workers === undefined) {

@@ -41,6 +41,11 @@ export class Backlog {
     return time > this.horizon && time < Number.POSITIVE_INFINITY;
   }
 
+  /** Once it is empty: lets it accept any time again. */
+  reopen(): void {
+    this.horizon = Number.NEGATIVE_INFINITY;
+  }
+
   add(slot: number, time: number): void {
     if (this.piled === this.pileTimes.length) {
       this.pileTimes = grown(this.pileTimes, 1);

@@ -87,7 +87,8 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
       this.jobs.push(...this.threads.map((thread) => thread.use<typeof Job>(url)));
       await Promise.all(this.jobs.map((job, shard) => job.open(this.plan, shard)));
     } catch (error) {
-      this.end(error);
+      const uncopied = error instanceof DOMException && error.name === "DataCloneError";
+      this.end(uncopied ? new CoppiceError("USAGE", `config is copied to each thread, but ${error.message}`) : error);
     }
     this.checkOpen();
     this.wake();

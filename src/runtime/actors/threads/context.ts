@@ -12,13 +12,15 @@ import type { ShardPlan } from "./plan.js";
 import { EVENT, MAIL } from "./records.js";
 
 const WORDS_A_MB = 1 << 18;
+/** A shard with more words than this waiting for a link runs no handler until its reader catches up. */
+export const MAX_UNSENT_WORDS = 1 << 18;
 
 /** The context that a shard's handlers get. Its effects go to the shard's mailbox, links and timers. */
 export class ShardContext implements ActorContext {
   readonly config: unknown;
   readonly incarnations = new Map<number, number>();
-  readonly timers = new TimerTable();
   readonly alarms = new EventQueue();
+  readonly timers = new TimerTable(this.alarms);
   /** By shard. */
   readonly encoders: Encoder[];
   readonly toMain: Encoder;
@@ -38,8 +40,16 @@ export class ShardContext implements ActorContext {
   private readonly count: number;
   private readonly budgetMb: number;
   private readonly draws: Draws;
+  private readonly onOverflow: (cause: RangeError) => never;
 
-  constructor(plan: ShardPlan, shard: number, mailbox: Mailbox, router: Router) {
+  constructor(
+    plan: ShardPlan,
+    shard: number,
+    mailbox: Mailbox,
+    router: Router,
+    onOverflow: (cause: RangeError) => never,
+  ) {
+    this.onOverflow = onOverflow;
     this.config = plan.config;
     this.mailbox = mailbox;
     this.budgetMb = plan.mailBudgetMb;
@@ -100,12 +110,7 @@ export class ShardContext implements ActorContext {
 
   setTimer(timer: string, afterMs: number): void {
     checkTimerDelay(timer, afterMs);
-    const { id, timers, alarms } = this;
-    timers.set(id, timer, alarms.add(this.now + afterMs, 0, id, id, timer));
-    // An actor that pushes a long timer back on every message would otherwise fill the queue with dead ones.
-    if (alarms.length > 1024 + 2 * timers.pending) {
-      alarms.retain((slot, payload) => timers.isLive(alarms.to(slot), payload as string, slot));
-    }
+    this.timers.set(this.id, timer, this.now + afterMs);
   }
 
   clearTimer(timer: string): void {
@@ -116,10 +121,13 @@ export class ShardContext implements ActorContext {
     this.withinBudget(this.toMain).send(EVENT, this.id, 0, event);
   }
 
-  /** A shard waits for its readers between batches, so only one batch's own output can come to this. */
+  /** A shard waits for its readers between batches, so a link that fills up ends the batch. */
   private withinBudget(encoder: Encoder): Encoder {
-    if (encoder.link.length <= (this.budgetMb + 1) * WORDS_A_MB) return encoder;
-    throw new RangeError(`what it sent to another thread outgrew the budget of ${this.budgetMb} MB`);
+    const { length } = encoder.link;
+    if (length <= MAX_UNSENT_WORDS) return encoder;
+    this.allowance = 0;
+    if (length <= MAX_UNSENT_WORDS + this.budgetMb * WORDS_A_MB) return encoder;
+    this.onOverflow(new RangeError(`what it sent to another thread outgrew the budget of ${this.budgetMb} MB`));
   }
 
   private postRemotely(slot: number, from: number, payload: unknown): void {

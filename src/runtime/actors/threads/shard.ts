@@ -6,7 +6,7 @@ import { type Receiver, Router } from "../../router/router.js";
 import { packError } from "../../threads/outcome.js";
 import { actorFailure } from "../failure.js";
 import { Decoder } from "./codec.js";
-import { ShardContext } from "./context.js";
+import { MAX_UNSENT_WORDS, ShardContext } from "./context.js";
 import { compileDelivery, type DeliverySite } from "./deliver.js";
 import { INPUT, LINK_RESET, Mailbox } from "./mailbox.js";
 import type { ShardCounts, ShardPlan } from "./plan.js";
@@ -15,8 +15,6 @@ import { DROPPED, FAILURE, MAIL, PROGRESS } from "./records.js";
 /** Links and timers are served between batches, which are sized to take about this long. */
 const BATCH_MS = 0.02;
 const MAX_BATCH = 4096;
-/** A shard with more words than this waiting for a link runs no handler until its reader catches up. */
-const MAX_UNSENT_WORDS = 1 << 18;
 /** Outside senders wait while a shard's mail is past this share of its budget. */
 const CONGESTED_SHARE = 1 / 32;
 /** `Router.wait` spins about this long before it looks at the clock. */
@@ -42,6 +40,7 @@ export class Shard implements Receiver, DeliverySite {
   private readonly first: number;
   private readonly stopped = new Set<number>();
   private started = 0;
+  private restarting = false;
   private batch = 1;
   private notices = 0;
   private remoteArrivals = 0;
@@ -58,7 +57,9 @@ export class Shard implements Receiver, DeliverySite {
     deliveries.set(actor, this.deliver);
     this.router = new Router(plan.router, shard, plan.router.shards - 1);
     this.decoders = this.router.to.map(() => new Decoder());
-    this.context = new ShardContext(plan, shard, this.mailbox, this.router);
+    this.context = new ShardContext(plan, shard, this.mailbox, this.router, (cause) =>
+      this.outgrow(this.failure(cause)),
+    );
     this.first = plan.bounds[shard];
     this.ids = plan.layout.order.subarray(this.first, plan.bounds[shard + 1]);
     for (let place = 0; place < this.ids.length; place++) this.initialize(place);
@@ -75,6 +76,7 @@ export class Shard implements Receiver, DeliverySite {
   run(): boolean {
     while (!this.router.ended) {
       try {
+        this.finishRestart();
         this.serve();
       } catch (cause) {
         if (this.overflow) throw this.overflow;
@@ -194,12 +196,15 @@ export class Shard implements Receiver, DeliverySite {
     if (share <= 1) return;
     const { place, from } = this.mailbox.busiest();
     const sender = from < 0 ? "outside" : `node ${quotedName(graph, from)}`;
-    this.overflow = new CoppiceError(
-      "ACTOR_FAILED",
-      `${this.mailbox.length} waiting messages outgrew the budget of ${mailBudgetMb} MB: the most are for actor ` +
-        `"${this.actor.name}" at node ${quotedName(graph, this.ids[place])}, from ${sender}`,
-    );
-    throw this.overflow;
+    const problem = `${this.mailbox.length} waiting messages outgrew the budget of ${mailBudgetMb} MB`;
+    const receiver = `actor "${this.actor.name}" at node ${quotedName(graph, this.ids[place])}`;
+    this.outgrow(new CoppiceError("ACTOR_FAILED", `${problem}: the most are for ${receiver}, from ${sender}`));
+  }
+
+  /** No supervision applies: stopping or restarting an actor would not give the memory back. */
+  private outgrow(error: CoppiceError): never {
+    this.overflow = error;
+    throw error;
   }
 
   private initialize(place: number): void {
@@ -231,10 +236,16 @@ export class Shard implements Receiver, DeliverySite {
     context.incarnations.set(id, incarnation + 1);
     this.initialize(place);
     for (let port = 0; port < context.degree; port++) context.post(context.neighbor(port), LINK_RESET, id);
-    try {
-      this.actor.onStart(this.states[place], context);
-    } catch (again) {
-      this.supervise(again);
-    }
+    this.restarting = true;
+  }
+
+  /** The context is still that of the actor that failed. */
+  private finishRestart(): void {
+    const { context, plan } = this;
+    if (!this.restarting) return;
+    // An actor that fails at every start never gets to the end of a batch, where its failures would be sent.
+    this.awaitReaders();
+    this.restarting = false;
+    this.actor.onStart(this.states[plan.layout.slots[context.id] - this.first], context);
   }
 }

@@ -5,6 +5,7 @@ import type { ActorTypes } from "../../../model/actor.js";
 import { chooseSeed } from "../../../random.js";
 import { planRouter } from "../../router/router.js";
 import { defaultPool, type WorkerPool } from "../../threads/pool.js";
+import { checkKnown } from "../known-options.js";
 import { ActorRun } from "./actor-run.js";
 import { placeActors } from "./placement.js";
 import type { ActorModule, Supervision } from "./plan.js";
@@ -34,6 +35,8 @@ export async function startActorRun<State, Types extends ActorTypes>(
   module: ActorModule,
   options: ActorRunOptions<Types>,
 ): Promise<ActorRun<State, Types>> {
+  const safeguards = ["supervision", "maxRestarts", "mailBudgetMb"] as const;
+  checkKnown("startActors", options, ["graph", "config", "workers", "seed", ...safeguards, "signal", "pool"]);
   const { config, supervision = "fail", maxRestarts = 10, mailBudgetMb = 512, pool = defaultPool, signal } = options;
   if (!["fail", "stop", "restart"].includes(supervision)) {
     throw new CoppiceError("USAGE", `supervision must be fail, stop or restart, not ${supervision}`);

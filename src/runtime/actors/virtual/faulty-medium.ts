@@ -7,7 +7,8 @@ import { FUTILE_TASK, LINK_RESET, MESSAGE, type Medium, TASK, type VirtualHost }
 import { checkFraction, type NetworkFaults } from "./options.js";
 
 const MAX_BACKOFF = 8;
-const MAX_BACKLOG = 65536;
+/** Far above any burst, since a healthy link would lose all of one that is longer. */
+const MAX_BACKLOG = 2 ** 22;
 const MAX_CLOCK_ORIGIN_MS = 1e6;
 const SCRIPTED_DELAY_MS = 10;
 

@@ -10,9 +10,9 @@ import type { NetworkOptions, Traffic } from "./options.js";
 
 export const PREFETCHED = 128;
 
+// The kinds of event, beside `TIMER`.
 export const MESSAGE = 0;
 export const INPUT = 1;
-export const TIMER = 2;
 export const START = 3;
 export const LINK_RESET = 4;
 /** A function to call. If it is for an actor it waits out a pause, like the actor's handlers. */
@@ -38,7 +38,7 @@ export class VirtualHost extends GraphPlace implements ActorContext {
   readonly queue = new EventQueue();
   readonly states: unknown[] = [];
   readonly incarnations: number[] = [];
-  readonly timers = new TimerTable();
+  readonly timers = new TimerTable(this.queue);
   readonly traffic: Traffic = {
     messages: 0,
     resends: 0,
@@ -106,7 +106,7 @@ export class VirtualHost extends GraphPlace implements ActorContext {
     checkTimerDelay(timer, afterMs);
     const { id, medium } = this;
     const due = medium ? medium.timeAt(id, this.now + afterMs) : this.time + afterMs;
-    this.timers.set(id, timer, this.queue.add(Math.max(due, this.time), TIMER, id, id, timer));
+    this.timers.set(id, timer, Math.max(due, this.time));
   }
 
   clearTimer(timer: string): void {

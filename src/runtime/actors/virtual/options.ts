@@ -1,6 +1,7 @@
 import { CoppiceError } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import type { ActorTypes } from "../../../model/actor.js";
+import { checkKnown } from "../known-options.js";
 import type { Delay } from "./delay.js";
 
 /** What the network does to frames and clocks. With any of this, even `{}`, messages go through the link layer. */
@@ -35,6 +36,12 @@ export interface NetworkOptions<Types extends ActorTypes = ActorTypes> {
   afterStep?(id: number): void;
 }
 
+export interface RunLimits {
+  /** The virtual time to stop at. */
+  readonly until?: number;
+  readonly maxEvents?: number;
+}
+
 /** Counts of what the actors sent and, apart from that, of what the link layer and the faults added. */
 export interface Traffic {
   messages: number;
@@ -51,6 +58,24 @@ export interface Traffic {
   linkResets: number;
   /** Inputs for an actor that was down. */
   missedInputs: number;
+}
+
+export function checkNetworkOptions(options: Partial<Record<keyof NetworkOptions, unknown>>): void {
+  const hooks = ["onEvent", "onSend", "afterStep"] as const;
+  checkKnown("createNetwork", options, ["graph", "size", "config", "seed", "delay", "faults", ...hooks]);
+  const { graph, size, faults } = options;
+  if (faults) checkKnown<NetworkFaults>("faults", faults, ["loss", "duplication", "reordering", "drift", "resendMs"]);
+  if ((graph === undefined) === (size === undefined)) {
+    throw new CoppiceError("USAGE", "createNetwork needs either a graph or a size");
+  }
+}
+
+export function checkLimits(limits: RunLimits): Required<RunLimits> {
+  if (typeof limits === "object") {
+    const { until = Number.POSITIVE_INFINITY, maxEvents = Number.POSITIVE_INFINITY } = limits;
+    if (until >= 0 && maxEvents >= 0) return { until, maxEvents };
+  }
+  throw new CoppiceError("USAGE", "run() takes { until, maxEvents }, each a number that is not negative");
 }
 
 export function checkFraction(name: string, value: number = 0): number {
