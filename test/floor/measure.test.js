@@ -216,4 +216,14 @@ test("the library refuses the command line's names for its options", async () =>
   await fails(() => measureFloor({ graph: "path:3", faults: { crash: 1 } }), "USAGE", /no option "crash".*crashes/);
 });
 
+test("a run that would not fit in memory is refused", async () => {
+  await fails(() => measureFloor({ graph: "path:2000", resources: 1000 }), "LIMIT", /limit is 1000000/);
+  await fails(() => measureFloor({ graph: "path:300", resources: 1000, faults: {} }), "LIMIT", /limit is 250000/);
+});
+
+test("ACP's saturated count holds nothing for grants not made: one round costs no more than a burst", async () => {
+  const round = (load) => measureFloor({ graph: "kary:200,3", load, grants: 200, seed: 1 });
+  assert.ok((await round("saturated")).messages <= (await round("burst")).messages);
+});
+
 test.run();

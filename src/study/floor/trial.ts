@@ -30,7 +30,9 @@ const MESSAGE_BUDGET = 5_000_000;
 /** What a grant costs beside its messages, in the same unit. */
 const GRANT_COST = 8;
 const SESSION_GRANTS = 5000;
-const MAX_CLIENTS = 5_000_000;
+/** A waiting request takes about 2.4 kB, and a node's link layer more than that: these fit a heap of 4 GB. */
+const MAX_CLIENTS = 1_000_000;
+const MAX_CLIENTS_WITH_FAULTS = 250_000;
 
 export function depthsFrom(tree: Graph, root: number): Int32Array {
   const { nodes, offsets, targets } = tree;
@@ -99,8 +101,9 @@ export async function prepareTrial(options: FloorOptions): Promise<Trial> {
   const seed = chooseSeed(options.seed);
   const graph = await loadGraph(options.graph, { seed, format, spanningTree });
   const { nodes } = graph;
-  if (nodes * count > MAX_CLIENTS) {
-    throw new CoppiceError("LIMIT", `nodes times resources is ${nodes * count}, and the limit is ${MAX_CLIENTS}`);
+  const limit = options.faults ? MAX_CLIENTS_WITH_FAULTS : MAX_CLIENTS;
+  if (nodes * count > limit) {
+    throw new CoppiceError("LIMIT", `nodes times resources is ${nodes * count}, and the limit is ${limit}`);
   }
   const homes = controllersOf(graph, options.controllers);
   if (homes.length > count) throw new CoppiceError("USAGE", `${homes.length} controllers need as many resources`);
