@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import "./head-start.js";
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { CoppiceError, exitStatuses } from "../errors.js";

@@ -19,73 +19,111 @@ export function plainLayout({ nodes, offsets, targets }: Adjacency): Layout {
   return { nodes, offsets, targets, order, slots: order };
 }
 
-/**
- * Slots in preorder of a breadth-first spanning forest, with the heaviest child last. A prefix of that order is
- * joined to the rest by few edges, since only light ancestors still have children to come.
- */
-export function preorderSlots({ nodes, offsets, targets }: Adjacency): Int32Array {
-  const slots = shared(Int32Array, nodes);
-  // The passes below work by place in the queue, where a node's children are side by side: no cache misses.
+/** A breadth-first spanning forest, by place in its queue, where each node's children are side by side. */
+interface Forest {
+  readonly queue: Int32Array;
+  /** The parent's place, or -1. */
+  readonly parents: Int32Array;
+}
+
+/** Cache misses overlap only in loops that do not branch on them, so each block of nodes is fetched before it is used. */
+const BLOCK = 128;
+
+function breadthFirstForest({ nodes, offsets, targets }: Adjacency): Forest {
   const queue = new Int32Array(nodes);
   const parents = new Int32Array(nodes);
   const seen = new Uint8Array(nodes);
-  for (let head = 0, tail = 0, root = 0; head < nodes; head++) {
+  const fetched = new Int32Array(1);
+  for (let head = 0, tail = 0, root = 0; head < nodes; ) {
     if (head === tail) {
       while (seen[root]) root++;
       seen[root] = 1;
       parents[tail] = -1;
       queue[tail++] = root;
     }
-    const node = queue[head];
-    for (let edge = offsets[node], end = offsets[node + 1]; edge < end; edge++) {
-      const neighbor = targets[edge];
-      if (seen[neighbor]) continue;
-      seen[neighbor] = 1;
-      parents[tail] = head;
-      queue[tail++] = neighbor;
+    const last = Math.min(tail, head + BLOCK);
+    for (let place = head; place < last; place++) {
+      const first = offsets[queue[place]];
+      const end = offsets[queue[place] + 1];
+      if (first < end) fetched[0] = seen[targets[first]] + seen[targets[end - 1]];
+    }
+    for (; head < last; head++) {
+      for (let edge = offsets[queue[head]], end = offsets[queue[head] + 1]; edge < end; edge++) {
+        const neighbor = targets[edge];
+        if (seen[neighbor]) continue;
+        seen[neighbor] = 1;
+        parents[tail] = head;
+        queue[tail++] = neighbor;
+      }
     }
   }
+  return { queue, parents };
+}
+
+/** Each place's number in a preorder that takes the heaviest child last. */
+function numberInPreorder(parents: Int32Array): Int32Array {
+  const nodes = parents.length;
   const sizes = new Int32Array(nodes).fill(1);
   for (let place = nodes - 1; place > 0; place--) if (parents[place] >= 0) sizes[parents[place]] += sizes[place];
 
-  // Once a place has its slot, that replaces its size.
+  // Once a place has its number, that replaces its size.
   for (let first = 0, free = 0; first < nodes; ) {
     const parent = parents[first];
     let end = first + 1;
     let heaviest = first;
     for (; parent >= 0 && end < nodes && parents[end] === parent; end++)
       if (sizes[end] >= sizes[heaviest]) heaviest = end;
-    let slot = parent < 0 ? free : sizes[parent] + 1;
+    let number = parent < 0 ? free : sizes[parent] + 1;
     if (parent < 0) free += sizes[first];
     for (let child = first; child < end; child++) {
       if (child === heaviest) continue;
       const size = sizes[child];
-      sizes[child] = slot;
-      slot += size;
+      sizes[child] = number;
+      number += size;
     }
-    sizes[heaviest] = slot;
+    sizes[heaviest] = number;
     first = end;
   }
-  for (let place = 0; place < nodes; place++) slots[queue[place]] = sizes[place];
+  return sizes;
+}
+
+/**
+ * Slots in preorder of a breadth-first spanning forest, with the heaviest child last. A prefix of that order is
+ * joined to the rest by few edges, since only light ancestors still have children to come.
+ */
+export function preorderSlots(graph: Adjacency): Int32Array {
+  const { queue, parents } = breadthFirstForest(graph);
+  const numbers = numberInPreorder(parents);
+  const slots = shared(Int32Array, graph.nodes);
+  for (let place = 0; place < graph.nodes; place++) slots[queue[place]] = numbers[place];
   return slots;
+}
+
+function gather(values: Int32Array, places: Int32Array): Int32Array {
+  const gathered = new Int32Array(places.length);
+  for (let at = 0; at < places.length; at++) gathered[at] = values[places[at]];
+  return gathered;
 }
 
 /** Puts each node in its slot. */
 export function layOut(graph: Adjacency, slots: Int32Array = preorderSlots(graph)): Layout {
-  const { nodes, offsets: oldOffsets, targets: oldTargets } = graph;
+  const { nodes, offsets: oldOffsets } = graph;
   const order = shared(Int32Array, nodes);
   const offsets = shared(Int32Array, nodes + 1);
-  const targets = shared(Int32Array, oldTargets.length);
+  const targets = shared(Int32Array, graph.targets.length);
   for (let node = 0; node < nodes; node++) {
     order[slots[node]] = node;
     offsets[slots[node] + 1] = oldOffsets[node + 1] - oldOffsets[node];
   }
   for (let slot = 0; slot < nodes; slot++) offsets[slot + 1] += offsets[slot];
-  for (let node = 0, edge = 0; node < nodes; node++) {
-    for (let to = offsets[slots[node]], end = oldOffsets[node + 1]; edge < end; )
-      targets[to++] = slots[oldTargets[edge++]];
-  }
+  moveRows(gather(slots, graph.targets), oldOffsets, gather(offsets, slots), targets);
   return { nodes, offsets, targets, order, slots };
+}
+
+function moveRows(rows: Int32Array, offsets: Int32Array, destinations: Int32Array, into: Int32Array): void {
+  for (let row = 0, from = 0; row < destinations.length; row++) {
+    for (let to = destinations[row], end = offsets[row + 1]; from < end; ) into[to++] = rows[from++];
+  }
 }
 
 /** The port of slot `from` that leads to slot `to`, or -1. */

@@ -1,3 +1,4 @@
+import { importOwn } from "../own-files.js";
 import type { ReplayOptions, ReplayResult } from "../runtime/trace/replay.js";
 import type { SweepOptions } from "../study/sweep/options.js";
 import type { ScaleOptions } from "../study/sweep/scale/options.js";
@@ -11,12 +12,19 @@ export interface ReportOption {
 
 /** Replays a trace as `replay` does, and writes an HTML page that plays it. */
 export async function writeRunReport(trace: string, report: string, options?: ReplayOptions): Promise<ReplayResult> {
-  return (await import("./run/write.js")).writeRunReport(trace, report, options);
+  return (await importOwn<typeof import("./run/write.js")>("./run/write.js", import.meta.url)).writeRunReport(
+    trace,
+    report,
+    options,
+  );
 }
 
 /** Writes the page for what `sweep` or `readSweep` returned. */
 export async function writeSweepReport(summary: SweepSummary, report: string): Promise<void> {
-  return (await import("./sweep/write.js")).writeSweepReport(summary, report);
+  return (await importOwn<typeof import("./sweep/write.js")>("./sweep/write.js", import.meta.url)).writeSweepReport(
+    summary,
+    report,
+  );
 }
 
 async function reportIn(folder: string): Promise<string> {
@@ -34,7 +42,10 @@ export async function sweep({ report = true, ...options }: SweepOptions & Report
 export async function scale({ report = true, ...options }: ScaleOptions & ReportOption): Promise<ScaleResult> {
   const result = await (await import("../study/sweep/scale/run.js")).runScale(options);
   if (report && options.out !== undefined) {
-    await (await import("./scale/write.js")).writeScaleReport(result, await reportIn(options.out));
+    await (await importOwn<typeof import("./scale/write.js")>("./scale/write.js", import.meta.url)).writeScaleReport(
+      result,
+      await reportIn(options.out),
+    );
   }
   return result;
 }

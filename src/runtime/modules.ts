@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CoppiceError, messageOf } from "../errors.js";
+import { importOwn } from "../own-files.js";
 
 const loaded = new Map<string, { readonly text: string; readonly value: Promise<unknown> }>();
 
@@ -32,11 +33,8 @@ export async function importDefault(source: string | URL): Promise<unknown> {
 }
 
 async function evaluate(filename: string, text: string): Promise<unknown> {
-  // The name is computed because this one import points up: it is the user's, made on their behalf.
-  const [{ createJiti }, coppice] = await Promise.all([
-    import("jiti"),
-    import(new URL("../index.js", import.meta.url).href),
-  ]);
+  // This one import points up: it is the user's, made on their behalf.
+  const [{ createJiti }, coppice] = await Promise.all([import("jiti"), importOwn("../index.js", import.meta.url)]);
   // jiti's default interop puts a proxy around each import, which would slow every move.
   const jiti = createJiti(filename, { virtualModules: { coppice }, interopDefault: false, moduleCache: false });
   const exports = await jiti.evalModule(text, { filename, async: true, forceTranspile: true });

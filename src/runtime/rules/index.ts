@@ -1,3 +1,4 @@
+import { importOwn } from "../../own-files.js";
 import type { ReplayOptions, ReplayResult } from "../trace/replay.js";
 import type { FinalStates } from "./result.js";
 import type { SimulateOptions } from "./simulate.js";
@@ -11,10 +12,13 @@ export type { ReplayOptions, ReplayResult, RunSummary, SimulateOptions };
 
 /** Runs a protocol on the calling thread, as `run` does on one worker. It takes definitions as well as paths. */
 export async function simulate(options: SimulateOptions): Promise<RunSummary & FinalStates> {
-  return (await import("./simulate.js")).simulate(options);
+  return (await importOwn<typeof import("./simulate.js")>("./simulate.js", import.meta.url)).simulate(options);
 }
 
 /** Re-executes a trace on the calling thread, in bounded memory, and audits every move. */
 export async function replay(path: string, options?: ReplayOptions): Promise<ReplayResult> {
-  return (await import("../trace/replay.js")).replay(path, options);
+  return (await importOwn<typeof import("../trace/replay.js")>("../trace/replay.js", import.meta.url)).replay(
+    path,
+    options,
+  );
 }

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CoppiceError, checkInteger } from "../../errors.js";
@@ -16,14 +17,18 @@ function textOf(option: string, source: unknown): string {
   );
 }
 
+function realPath(path: string): string {
+  return existsSync(path) && statSync(path).isFile() ? realpathSync(path) : resolve(path);
+}
+
 /** Refuses outputs that would replace each other, or one of the inputs. */
 export function requireDistinctFiles(outputs: readonly (string | undefined)[], inputs: readonly unknown[]): void {
-  const taken = inputs.filter((input) => typeof input === "string").map((input) => resolve(input));
+  const taken = inputs.filter((input) => typeof input === "string").map(realPath);
   for (const output of outputs) {
     if (output === undefined || output.startsWith("/dev/")) continue;
-    if (taken.includes(resolve(output)))
+    if (taken.includes(realPath(output)))
       throw new CoppiceError("USAGE", `${output} is named twice, and writing it would lose one of its uses`);
-    taken.push(resolve(output));
+    taken.push(realPath(output));
   }
 }
 

@@ -3,7 +3,7 @@ import type { Graph } from "../../graph/graph.js";
 import type { Protocol } from "../../model/protocol.js";
 import { clockSeconds } from "../clock.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol } from "./definitions.js";
-import type { Leg, ShardReport } from "./leg.js";
+import { type Leg, type ShardReport, weighWorld } from "./leg.js";
 import type { Job } from "./options.js";
 import { policyParams } from "./policy-context.js";
 import { loadGraphFor } from "./problem.js";
@@ -72,6 +72,7 @@ export async function prepare(
 
 export async function runShard(job: Definitions, leg: Leg, shard: number): Promise<ShardReport> {
   const [protocol, policy] = await definitionsOf(job);
+  weighWorld(leg.world);
   if (job.network) return (await import("./networked.js")).runNetworked(protocol, job.network, leg);
   return (await hostFor(policy))(protocol, policy, leg, shard);
 }

@@ -1,5 +1,5 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
-import { shared } from "../../shared-memory.js";
+import { shared, weigh } from "../../shared-memory.js";
 import type { Traffic } from "../actors/virtual/options.js";
 import { barrierMemory } from "../router/barrier.js";
 import { endRouter, planRouter, type RouterPlan } from "../router/router.js";
@@ -78,6 +78,7 @@ export function planLeg(
   const { maxMoves, rounds, allowAdjacent, moveCostUs, stepsBefore = 0, movers, recording } = options;
   const shards = world.bounds.length - 1;
   const { nodes, targets } = world.setup.layout;
+  weighWorld(world);
   return {
     world,
     maxMoves,
@@ -100,6 +101,12 @@ export function planLeg(
         }
       : undefined,
   };
+}
+
+/** Each thread that holds a world should call this, or its collector will not know what dropping it frees. */
+export function weighWorld({ setup, state }: World): void {
+  const { offsets, targets } = setup.layout;
+  weigh(state, Math.min(2 ** 31, state.byteLength + 4 * offsets.byteLength + 2 * targets.byteLength));
 }
 
 export function movesSoFar({ board }: Leg): number {

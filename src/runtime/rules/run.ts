@@ -1,4 +1,5 @@
 import { EventEmitter } from "eventemitter3";
+import { importOwn } from "../../own-files.js";
 import type { Move } from "../trace/format.js";
 import type { Conductor, Injection } from "./conductor.js";
 import type { Fault, Recovery, RunOptions, RunResult } from "./options.js";
@@ -23,10 +24,12 @@ export class RunHandle extends EventEmitter<RunEvents> implements PromiseLike<Ru
 
   constructor(options: RunOptions) {
     super();
-    this.result = import("./conductor.js").then(({ Conductor }) => {
-      this.conductor = new Conductor(options, this, this.injected);
-      return this.conductor.start();
-    });
+    this.result = importOwn<typeof import("./conductor.js")>("./conductor.js", import.meta.url).then(
+      ({ Conductor }) => {
+        this.conductor = new Conductor(options, this, this.injected);
+        return this.conductor.start();
+      },
+    );
     this.activity = this.result;
   }
 

@@ -36,6 +36,16 @@ export class WorkerPool {
   }
 
   /**
+   * Has the next thread to be lent start loading these modules.
+   * @internal
+   */
+  warm(modules: readonly URL[]): void {
+    const thread = this.borrow();
+    for (const url of modules) thread.preload(url);
+    void this.giveBack([thread]);
+  }
+
+  /**
    * Takes threads back and stops those still at work. The first is the next to be lent, so each keeps its warm role.
    * @internal
    */

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { type ResourceLimits, type TransferListItem, Worker } from "node:worker_threads";
 import { transfer, wrap } from "comlink/dist/esm/comlink.mjs";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import { CoppiceError, messageOf } from "../../errors.js";
+import { ownModule as threadModule } from "../../own-files.js";
 import { unpackError } from "./outcome.js";
 import type { Call } from "./worker.js";
 
@@ -13,15 +13,7 @@ export type RemoteModule<Module> = {
     : never;
 };
 
-/** Locates a module that a thread will load. Pass `import.meta.url` as `base`. */
-export function threadModule(path: string, base: string | undefined): URL {
-  const url = base === undefined ? undefined : new URL(path, base);
-  if (url && existsSync(url)) return url;
-  throw new CoppiceError(
-    "NOT_INSTALLED",
-    'Coppice starts threads from its own files, so it cannot be bundled. Mark "coppice" as external (esbuild: --external:coppice).',
-  );
-}
+export { threadModule };
 
 /** A worker thread. It keeps the process alive only while a call is pending, and no call outlives it. */
 export class Thread {
@@ -63,6 +55,11 @@ export class Thread {
         })
         .then((outcome) => ("error" in outcome ? reject(unpackError(outcome.error)) : resolve(outcome.value)), reject);
     });
+  }
+
+  /** Starts loading a module that a call will need. The thread stays idle, and any failure is left for that call. */
+  preload(url: URL): void {
+    void this.remoteCall(url.href, undefined, []);
   }
 
   async terminate(): Promise<void> {

@@ -3,9 +3,10 @@ import { type MessagePort, parentPort } from "node:worker_threads";
 import { type Endpoint, expose } from "comlink/dist/esm/comlink.mjs";
 import { type Outcome, packError } from "./outcome.js";
 
-async function call(moduleUrl: string, name: string, args: readonly unknown[]): Promise<Outcome> {
+async function call(moduleUrl: string, name: string | undefined, args: readonly unknown[]): Promise<Outcome> {
   try {
-    return { value: await (await import(moduleUrl))[name](...args) };
+    const exports = await import(moduleUrl);
+    return { value: name === undefined ? undefined : await exports[name](...args) };
   } catch (error) {
     return { error: packError(error) };
   }

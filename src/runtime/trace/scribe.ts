@@ -76,7 +76,7 @@ class Merge {
 }
 
 // A thread serves one run at a time, from `open` to `finish`.
-let writer: TraceWriter;
+let writer: TraceWriter | undefined;
 let merge: Merge;
 
 export async function open(draft: Draft | undefined, protocol: string, world: World, info: RunInfo): Promise<void> {
@@ -95,8 +95,8 @@ export function pump(wantLines: boolean): { readonly lines: string[]; readonly d
   while (lines.length < BATCH_MOVES) {
     const move = merge.take();
     if (move) {
-      const line = writer.move(move);
-      if (wantLines) lines.push(line);
+      const line = writer?.move(move);
+      if (wantLines && line) lines.push(line);
     } else if (merge.exhausted) return { lines, done: true };
     else if (lines.length > 0 && performance.now() > deadline) break;
   }
@@ -104,13 +104,14 @@ export function pump(wantLines: boolean): { readonly lines: string[]; readonly d
 }
 
 export function corruption(slots: Int32Array, state: Int32Array): void {
-  writer.corruption(slots, state);
+  writer?.corruption(slots, state);
 }
 
 export function edit(kind: EditLine["fault"], world: World): void {
-  writer.edit(kind, world);
+  writer?.edit(kind, world);
 }
 
 export function finish(ending: Omit<TraceFooter, "moves">): void {
-  writer.finish(ending);
+  writer?.finish(ending);
+  writer = undefined;
 }

@@ -79,6 +79,11 @@ function compileBurst(width: number, plain: boolean, woken: number, parked: numb
   };
 }
 
+/** Inlined into its caller, the loop would use up the budget that it needs for the protocol. */
+function neverInlined(burst: Burst): Burst {
+  return new Proxy(burst, {});
+}
+
 const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<string, Burst>>>();
 
 /** Each protocol, policy and set of features has a loop of its own, into which the JIT compiler inlines them. */
@@ -91,7 +96,8 @@ export function burstFor(
   const byKind = byPolicy.get(policy) ?? new Map<string, Burst>();
   const kind = `${observer?.constructor.name} ${countsRounds}`;
   const burst =
-    byKind.get(kind) ?? isolate(compileBurst)(setup.width, !observer && !protocol.randomized, WOKEN, PARKED, BUSY);
+    byKind.get(kind) ??
+    neverInlined(isolate(compileBurst)(setup.width, !observer && !protocol.randomized, WOKEN, PARKED, BUSY));
   bursts.set(protocol, byPolicy.set(policy, byKind.set(kind, burst)));
   return burst;
 }
