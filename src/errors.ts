@@ -56,3 +56,12 @@ export function checkInteger(name: string, value: unknown, min: number, max: num
   const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
   throw new CoppiceError("USAGE", `${name} must be an integer ${range}, not ${String(value)}`);
 }
+
+/** An error's message, with the file and line of the user's code that it came from, if its stack shows one. */
+export function locatedMessageOf(error: unknown): string {
+  const own = new URL(".", import.meta.url).pathname;
+  const frames =
+    (error instanceof Error && error.stack?.match(/(?<=^ +at (?:.* \()?)(?:file:)?\/[^()\n]+:\d+(?=:\d+\)?$)/gm)) || [];
+  const place = frames.find((frame) => !frame.includes(own));
+  return messageOf(error) + (place ? ` (${place.replace(/^file:\/\//, "")})` : "");
+}

@@ -169,6 +169,20 @@ export function compileMachine(
     });
   });
 
+  /** Makes a misspelt read an error, not undefined. The trap is last in the chain, where no real member's lookup goes. */
+  function refuseOthers(kind: { prototype: object }, what: string, ownMembers: readonly string[]): void {
+    for (const name of ownMembers) Object.defineProperty(kind.prototype, name, { writable: true });
+    const get = (target: object, name: string | symbol): unknown => {
+      if (typeof name === "symbol" || name in target || name === "toJSON") return Reflect.get(target, name);
+      throw new TypeError(`${what} has no ${name}`);
+    };
+    Object.setPrototypeOf(kind.prototype, new Proxy({}, { get }));
+  }
+  const nodeMembers = "$machine $state $targets params nodes $slot $first $drawn $listened degree".split(" ");
+  refuseOthers(Node, "a node", [...nodeMembers, ...Object.keys(protocol.fields)]);
+  refuseOthers(Neighbor, "a neighbour", ["$node", "$edge"]);
+  refuseOthers(Maxima, "node.max", ["$node"]);
+
   class BoundMachine implements Machine {
     readonly protocol = protocol;
     readonly pending = new Int32Array(width);
@@ -228,6 +242,12 @@ export function compileMachine(
       const first = this.offsets[slot];
       const rule = this.ask(slot, first, this.offsets[slot + 1] - first);
       return rule === undefined ? -1 : this.answer(rule, this.pending, 0);
+    }
+
+    leavesNodeAlone(slot: number): boolean {
+      this.evaluate(slot);
+      store(this.node, this.pending, 0);
+      return this.pending.every((value, field) => value === this.state[slot * width + field]);
     }
 
     commit(slot: number): void {

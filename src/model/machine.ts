@@ -25,6 +25,8 @@ export interface Machine {
   draws: Draws;
   /** Returns the index of the slot's enabled rule, or DISABLED. Pass what it throws to `protocolFault`. */
   evaluate(slot: number): number;
+  /** Evaluates the slot, and says whether the rule left `node` as it was. */
+  leavesNodeAlone(slot: number): boolean;
   /** Carries out the move just evaluated. */
   commit(slot: number): void;
   /** `evaluate` in two halves, for the hot loop, which has the slot's edges at hand and no use for `pending`. */

@@ -125,6 +125,9 @@ export interface Protocol
   readonly outputs: Readonly<Record<string, (system: System<unknown>) => OutputValue>>;
 }
 
+const KEYS =
+  "kind name topology minNodes refuse exclusive silent randomized policy params nodeConstants edgeConstants fields " +
+  "rules move legitimate property tally potential pointers outputs";
 const VIEW_MEMBERS = "params nodes max degree successor predecessor neighbor random chance back constructor node";
 const RESULT_MEMBERS =
   "protocol policy params graph seed trial status error converged stopped legitimate nodes edges moves rules steps " +
@@ -173,6 +176,8 @@ export function defineProtocol<
 function problemOf(protocol: Protocol): string | undefined {
   const { name, fields, rules, topology, nodeConstants, edgeConstants, pointers, outputs } = protocol;
   if (typeof name !== "string" || name === "") return "it needs a name";
+  const stray = Object.keys(protocol).find((key) => !KEYS.split(" ").includes(key));
+  if (stray) return `a definition has no key ${stray}`;
   if (Object.keys(fields ?? {}).length === 0) return "it needs at least one field";
   if (!Array.isArray(rules) || rules.length === 0) return "it needs a list of rule names";
   if (new Set(rules).size < rules.length) return "two rules have the same name";

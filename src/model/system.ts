@@ -1,3 +1,4 @@
+import { CoppiceError } from "../errors.js";
 import { nodeName } from "../graph/names.js";
 import { DISABLED, type Machine } from "./machine.js";
 import type { System } from "./node-view.js";
@@ -85,8 +86,16 @@ export function tallyAt(machine: Machine, slot: number): number {
 }
 
 export function outputsOf(machine: Machine): Record<string, OutputValue> {
+  const { protocol } = machine;
   const system = new MachineSystem(machine);
-  return Object.fromEntries(
-    Object.entries(machine.protocol.outputs).map(([name, read]) => [name, read(system) ?? null]),
-  );
+  const outputs: Record<string, OutputValue> = {};
+  for (const [name, read] of Object.entries(protocol.outputs)) {
+    outputs[name] = read(system) ?? null;
+    if (outputs[name] === null || ["string", "number", "boolean"].includes(typeof outputs[name])) continue;
+    throw new CoppiceError(
+      "PROTOCOL_FAULT",
+      `protocol ${protocol.name}: the output ${name} must be a string, a number, a boolean or null`,
+    );
+  }
+  return outputs;
 }

@@ -165,7 +165,8 @@ test("bad constants are refused by name", async () => {
 
 test("a protocol's mistakes name the protocol, the node and its state", async () => {
   const causes = {
-    throw: "a bad day",
+    throw: "a bad day .*faulty.js:\\d+",
+    misread: "a neighbour has no cuont",
     range: "from 0 to 3, not 4",
     fraction: "not 1.5",
     typo: "cuont",
@@ -198,6 +199,7 @@ test("a definition's mistakes are refused when it is made", async () => {
     [{ fields: { x: {} } }, /x needs a max/],
     [{ fields: { degree: { max: 1 } } }, /degree is taken/],
     [{ fields: { "a;b": { max: 1 } } }, /not a name/],
+    [{ randomised: true }, /no key randomised/],
     [{ rules: ["r", "r"] }, /same name/],
     [{ legitimate: undefined }, /legitimate/],
     [{ outputs: { moves: () => 0 } }, /cannot be called moves/],
@@ -230,6 +232,29 @@ test("a module loads from any folder, with its own imports, and again once it is
     "BAD_DEFINITION",
     /defineProtocol/,
   );
+});
+
+test("slips that would pass unseen are errors", async () => {
+  const base = { name: "p", fields: { x: { max: 1 } }, rules: ["r"], move() {}, legitimate: () => true };
+  const refused = (change, pattern) =>
+    fails(
+      () => simulate({ protocol: defineProtocol({ ...base, ...change }), graph: "grid:400", init: "zero" }),
+      "PROTOCOL_FAULT",
+      pattern,
+    );
+  await refused({ move: (node) => Object.assign(node, { x: 1 }) && "r" }, /assign to next/);
+  await refused({ move: () => (Math.random() < 0.2 ? "r" : undefined) }, /two answers for one state/);
+  await refused({ outputs: { all: (system) => system.names(() => true) } }, /output all must be/);
+});
+
+test("saving a module in mid-run changes nothing, and it may be CommonJS", async () => {
+  const text = `module.exports = require("coppice").defineProtocol({ name: "once", fields: { x: { max: 1 } }, rules: ["r"], legitimate: () => true,
+    move(node, next) { next.x = 1; return node.x ? undefined : "r"; } });`;
+  const protocol = scratch("once.cjs", text);
+  const running = run({ protocol, graph: "path:3", init: "zero", out: scratch("once.csv") });
+  running.once("move", () => scratch("once.cjs", "half typed {"));
+  assert.ok((await running).converged);
+  assert.is((await running.inject({ kind: "corrupt", states: { 0: { x: 0 } } })).moves, 1);
 });
 
 test.run();

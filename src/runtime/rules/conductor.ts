@@ -10,7 +10,7 @@ import { type Leg, movesSoFar, pauseLeg, planLeg } from "./leg.js";
 import type { Fault, Job, Recovery, RunOptions, RunResult } from "./options.js";
 import { withStates } from "./result.js";
 import type { RunHandle } from "./run.js";
-import { type Activity, activityOf, joinActivities, span } from "./summary.js";
+import { type Activity, activityOf, joinActivities, requireFinished, span } from "./summary.js";
 import { Team } from "./team.js";
 import type { World } from "./world.js";
 
@@ -79,10 +79,11 @@ export class Conductor {
   private async conduct(team: Team, out: Draft | undefined, trace: Draft | undefined): Promise<RunResult> {
     const { job, seconds } = this;
     const began = clockSeconds();
-    const loading = team.worker(0).load(job);
-    const { graph, workers, seconds: graphSeconds } = await loading;
+    const { graph, workers, seconds: graphSeconds } = await team.worker(0).load(job);
     const [prepared] = await Promise.all([team.worker(0).prepare(job, graph, workers), team.getReady(workers)]);
     ({ world: this.world, outline: this.outline } = prepared);
+    // A mistake in the first fault should not wait until the system has converged.
+    if (this.scripted.length > 0) await team.faults.applyFault(job, this.world, this.scripted[0].fault, 0);
     await this.openTrace(team, trace);
     seconds.load = graphSeconds + prepared.seconds;
     seconds.prepare = (await this.runLeg(team, undefined, 0)).began - began - seconds.load;
@@ -91,7 +92,7 @@ export class Conductor {
 
     const { world, outline, total } = this;
     await team.scribe?.finish({ converged: total.converged, cycleLength: total.cycleLength });
-    if (out) await team.lead<typeof import("./state-file.js")>("./state-file.js").writeState(out, job.protocol, world);
+    if (out) await team.stateFile.writeState(out, job.protocol, world);
     const { params, seed, layout } = world.setup;
     const facts = {
       protocol: outline.name,
@@ -139,6 +140,7 @@ export class Conductor {
       .finally(() => clearInterval(ticker));
 
     const activity = activityOf(outline.rules, world, reports, await team.worker(0).verdictOn(job.protocol, world));
+    if (leg.maxMoves === undefined && this.injected.length <= answered) requireFinished(outline.name, activity);
     const paused = activity.stopped === "max-moves" && (limit < left || this.injected.length > answered);
     this.last = paused ? { ...activity, stopped: "paused" } : activity;
     this.total = this.total ? joinActivities(this.total, this.last) : this.last;
@@ -153,7 +155,6 @@ export class Conductor {
   }
 
   private async applyFaults(team: Team): Promise<void> {
-    const faults = (): ReturnType<typeof team.lead<typeof import("./faults.js")>> => team.lead("./faults.js");
     for (;;) {
       const due = this.last.converged || this.last.stopped === "paused";
       const injection = this.injected[0] ?? (due ? this.scripted.shift() : undefined);
@@ -161,7 +162,7 @@ export class Conductor {
       const { fault, resolve, reject } = injection;
       let damage: Damage;
       try {
-        damage = await faults().applyFault(this.job, this.world, fault, this.recoveries.length);
+        damage = await team.faults.applyFault(this.job, this.world, fault, this.recoveries.length);
       } catch (error) {
         if (!reject) throw error;
         this.injected.shift();
@@ -182,7 +183,7 @@ export class Conductor {
       const changed = Object.fromEntries(
         Object.entries(this.last.outputs).map(([name, value]) => [name, value !== before[name]]),
       );
-      const spread = await faults().spreadOf(world.setup.layout, hit, movers);
+      const spread = await team.faults.spreadOf(world.setup.layout, hit, movers);
       const recovery: Recovery = { fault: fault.kind, nodesHit: hit.length, ...spread, changed, seconds, ...this.last };
       this.recoveries.push(recovery);
       if (resolve) this.injected.shift();

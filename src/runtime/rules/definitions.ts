@@ -2,7 +2,7 @@ import { CoppiceError } from "../../errors.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
-import { importDefault, isModulePath } from "../modules.js";
+import { importDefault, isModulePath, type PinnedModule } from "../modules.js";
 
 /** A built-in's name, the path or URL of a module whose default export is a definition, or the definition itself. */
 export type Source<Definition> = string | URL | Definition;
@@ -40,7 +40,7 @@ export function isBuiltIn(protocol: Protocol): boolean {
 async function load<Definition extends { readonly kind: string }>(
   kind: Definition["kind"],
   catalogue: Catalogue<Definition>,
-  source: Source<Definition>,
+  source: Source<Definition> | PinnedModule,
 ): Promise<Definition> {
   if (typeof source === "string" && !isModulePath(source)) {
     if (Object.hasOwn(catalogue, source)) {
@@ -49,19 +49,24 @@ async function load<Definition extends { readonly kind: string }>(
       return definition;
     }
     const known = Object.keys(catalogue).join(", ");
-    throw new CoppiceError("USAGE", `there is no ${kind} called ${source}: give one of ${known}, or a module's path`);
+    const advice = source.includes(":")
+      ? "parameters are written as in distributed:p=0.3"
+      : `give one of ${known}, or a module's path`;
+    throw new CoppiceError("USAGE", `there is no ${kind} called ${source}: ${advice}`);
   }
-  const isPath = typeof source === "string" || source instanceof URL;
-  const definition = (isPath ? await importDefault(source) : source) as Definition | undefined;
+  const isModule = typeof source === "string" || source instanceof URL || "text" in Object(source);
+  const definition = (isModule ? await importDefault(source as string | URL | PinnedModule) : source) as
+    | Definition
+    | undefined;
   if (definition?.kind === kind) return definition;
   const definer = `define${kind[0].toUpperCase()}${kind.slice(1)}`;
-  const what = isPath
-    ? `the default export of ${source}`
+  const what = isModule
+    ? `the default export of ${(source as PinnedModule).path ?? source}`
     : `a ${kind} must be a name, a path or a definition, and this`;
   throw new CoppiceError("BAD_DEFINITION", `${what} is not the result of ${definer}`);
 }
 
-export function loadProtocol(source: Source<Protocol>): Promise<Protocol> {
+export function loadProtocol(source: Source<Protocol> | PinnedModule): Promise<Protocol> {
   return load("protocol", protocols, source);
 }
 
@@ -77,7 +82,10 @@ export function splitPolicy(text: string): { readonly source: string; readonly p
   return { source, params: Object.fromEntries(list?.split(",").map((pair) => pair.split("=")) ?? []) };
 }
 
-export async function loadPolicy(given: Source<Policy>, params: ParamValues = {}): Promise<ChosenPolicy> {
+export async function loadPolicy(
+  given: Source<Policy> | PinnedModule,
+  params: ParamValues = {},
+): Promise<ChosenPolicy> {
   const split = typeof given === "string" ? splitPolicy(given) : { source: given, params: {} };
   return { definition: await load("policy", policies, split.source), params: { ...split.params, ...params } };
 }

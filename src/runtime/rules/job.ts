@@ -3,13 +3,15 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import { chooseSeed } from "../../random.js";
+import { isModulePath, pinModule } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
+import { splitPolicy } from "./definitions.js";
 import { checkMoveOptions } from "./leg.js";
-import type { Job, RunOptions } from "./options.js";
+import type { Job, Pinned, RunOptions } from "./options.js";
 
-function textOf(option: string, source: unknown): string {
-  if (source instanceof URL) return fileURLToPath(source);
-  if (typeof source === "string") return source;
+function pin(option: string, source: unknown): Pinned {
+  if (typeof source === "string" && !isModulePath(source)) return source;
+  if (typeof source === "string" || source instanceof URL) return pinModule(source);
   throw new CoppiceError(
     "USAGE",
     `${option} must be a built-in's name or a module's path, since workers load it themselves. ` +
@@ -66,16 +68,18 @@ export function jobOf(options: RunOptions): Job {
   if (workers !== undefined) checkInteger("the number of workers", workers, 1, MAX_WORKERS);
   for (const { afterMoves = 0 } of faults) checkInteger("afterMoves", afterMoves, 0);
   if (options.network) requireNetworkAlone(options);
+  const { source, params } = typeof policy === "string" ? splitPolicy(policy) : { source: policy, params: {} };
   const job: Job = {
     ...rest,
-    protocol: textOf("protocol", protocol),
-    policy: policy === undefined ? undefined : textOf("policy", policy),
-    partition: partition === undefined ? undefined : textOf("partition", partition),
+    protocol: pin("protocol", protocol),
+    policy: policy === undefined ? undefined : pin("policy", source),
+    policyParams: { ...params, ...rest.policyParams },
+    partition: partition === undefined ? undefined : pin("partition", partition),
     graph: graph instanceof URL ? fileURLToPath(graph) : graph,
     seed: chooseSeed(seed),
     seeded: seed !== undefined,
   };
-  requireDistinctFiles([out, trace], [job.graph, job.protocol, job.policy]);
+  requireDistinctFiles([out, trace], [job.graph, protocol, source]);
   // The final state may replace the start, as a way to go on from it.
   requireDistinctFiles([trace], [job.init]);
   return job;

@@ -77,6 +77,6 @@ export async function runShard(job: Definitions, leg: Leg, shard: number): Promi
   return (await hostFor(policy))(protocol, policy, leg, shard);
 }
 
-export async function verdictOn(protocol: string, world: World): Promise<Verdict> {
+export async function verdictOn(protocol: Job["protocol"], world: World): Promise<Verdict> {
   return judge(await loadProtocol(protocol), world);
 }

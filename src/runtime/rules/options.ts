@@ -2,6 +2,7 @@ import type { ParamValues } from "../../model/params.js";
 import type { NamedState } from "../../model/states.js";
 import type { Delay } from "../actors/virtual/delay.js";
 import type { NetworkFaults } from "../actors/virtual/options.js";
+import type { PinnedModule } from "../modules.js";
 import type { WorkerPool } from "../threads/pool.js";
 import type { MoveOptions } from "./leg.js";
 import type { ProblemOptions } from "./problem.js";
@@ -79,11 +80,15 @@ export interface RunResult extends RunSummary, FinalStates {
   readonly recoveries: readonly Recovery[];
 }
 
+/** A built-in's name, or a module. */
+export type Pinned = string | PinnedModule;
+
 /** The options that workers need, as plain data. */
-export interface Job extends Omit<RunOptions, "faults" | "out" | "trace" | "signal" | "pool"> {
-  readonly protocol: string;
-  readonly policy?: string;
-  readonly partition?: string;
+export interface Job
+  extends Omit<RunOptions, "protocol" | "policy" | "partition" | "faults" | "out" | "trace" | "signal" | "pool"> {
+  readonly protocol: Pinned;
+  readonly policy?: Pinned;
+  readonly partition?: Pinned;
   readonly seed: number;
   /** Whether the user gave the seed, and so expects the run to repeat. */
   readonly seeded: boolean;

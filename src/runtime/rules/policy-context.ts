@@ -1,4 +1,4 @@
-import { CoppiceError, messageOf } from "../../errors.js";
+import { CoppiceError, locatedMessageOf } from "../../errors.js";
 import { degreeOf } from "../../graph/graph.js";
 import { DISABLED, type Machine } from "../../model/machine.js";
 import { type ParamValues, resolveParams } from "../../model/params.js";
@@ -15,7 +15,7 @@ export function policyParams({ definition, params }: ChosenPolicy, setup: Setup)
 }
 
 export function policyFault({ definition }: ChosenPolicy, step: number, what: string, cause?: unknown): CoppiceError {
-  const why = cause === undefined ? "" : `: ${messageOf(cause)}`;
+  const why = cause === undefined ? "" : `: ${locatedMessageOf(cause)}`;
   return new CoppiceError("POLICY_FAULT", `policy ${definition.name}, at step ${step}, ${what}${why}`, { cause });
 }
 

@@ -11,7 +11,7 @@ import {
 import { breadthFirstParents } from "../../graph/shape.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
-import { importDefault, isModulePath } from "../modules.js";
+import { importDefault } from "../modules.js";
 import type { Job } from "./options.js";
 
 /** A further worker pays for its start once it has this many plain moves to make. */
@@ -62,19 +62,21 @@ export async function partitionFor(
   { partition = "subtrees", seed, moveCostUs }: Job,
 ): Promise<Partition> {
   if (partition === "subtrees") return partitionSubtrees(graph, shards, (moveCostUs ?? 0) >= 1);
-  const partitioner = isModulePath(partition)
-    ? await importDefault(partition)
-    : Object.hasOwn(partitioners, partition) && partitioners[partition];
+  const partitioner =
+    typeof partition !== "string"
+      ? await importDefault(partition)
+      : Object.hasOwn(partitioners, partition) && partitioners[partition];
+  const name = typeof partition === "string" ? partition : partition.path;
   if (typeof partitioner !== "function") {
     const known = ["subtrees", ...Object.keys(partitioners)].join(", ");
     throw new CoppiceError(
       "USAGE",
-      `${partition} is no partitioner: give one of ${known}, or a module whose default export is a function`,
+      `${name} is no partitioner: give one of ${known}, or a module whose default export is a function`,
     );
   }
   try {
     return partitionBy(partitioner as Partitioner, { graph, shards, seed });
   } catch (cause) {
-    throw new CoppiceError("BAD_DEFINITION", `the partitioner ${partition} failed: ${messageOf(cause)}`, { cause });
+    throw new CoppiceError("BAD_DEFINITION", `the partitioner ${name} failed: ${messageOf(cause)}`, { cause });
   }
 }

@@ -13,7 +13,7 @@ import { policyParams } from "./policy-context.js";
 import { loadGraphFor, type ProblemOptions } from "./problem.js";
 import { type FinalStates, withStates } from "./result.js";
 import { applyStart, type Init, loadStart, type Start } from "./start.js";
-import { activityOf, judge, policyLabel, type RunSummary, span } from "./summary.js";
+import { activityOf, judge, policyLabel, type RunSummary, requireFinished, span } from "./summary.js";
 import { createWorld } from "./world.js";
 
 export interface SimulateOptions extends ProblemOptions, MoveOptions {
@@ -67,5 +67,6 @@ export function simulateGraph(
     seconds: { load, prepare: began - loaded, run: seconds },
     ...activityOf(protocol.rules, world, reports, judge(protocol, world)),
   };
+  if (options.maxMoves === undefined) requireFinished(protocol.name, summary);
   return withStates(summary, protocol, world);
 }

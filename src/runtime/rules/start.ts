@@ -1,7 +1,9 @@
 import { CoppiceError } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { nodeLookup, quoted, quotedName } from "../../graph/names.js";
+import { createMachine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
+import { probeRules } from "../../model/protocol-fault.js";
 import type { Setup } from "../../model/setup.js";
 import { fillStart, type NamedState, storeState } from "../../model/states.js";
 
@@ -40,10 +42,12 @@ export async function loadStart(protocol: Protocol, graph: Graph, init: Init = "
 }
 
 export function applyStart(protocol: Protocol, setup: Setup, start: Start, state: Int32Array): void {
-  if (typeof start === "string") {
-    fillStart(protocol, setup, state, start);
-    return;
-  }
+  if (typeof start === "string") fillStart(protocol, setup, state, start);
+  else storeStart(protocol, setup, start, state);
+  probeRules(createMachine(protocol, setup, state));
+}
+
+function storeStart(protocol: Protocol, setup: Setup, start: GivenStart, state: Int32Array): void {
   const { graph, layout } = setup;
   const { columns, file } = start;
   const fields = Object.keys(protocol.fields);

@@ -5,12 +5,13 @@ import { guarded } from "../../model/protocol-fault.js";
 import { type NamedState, nameState, portName } from "../../model/states.js";
 import { outputsOf } from "../../model/system.js";
 import { loadProtocol } from "./definitions.js";
+import type { Pinned } from "./options.js";
 import type { World } from "./world.js";
 
 /** Writes the final state: as DOT if the file's name says so, and otherwise as CSV. */
 export async function writeState(
   draft: Draft,
-  source: string,
+  source: Pinned,
   { setup, state }: Pick<World, "setup" | "state">,
 ): Promise<void> {
   const protocol = await loadProtocol(source);

@@ -1,3 +1,4 @@
+import { CoppiceError } from "../../errors.js";
 import { createMachine } from "../../model/machine.js";
 import type { ParamValues } from "../../model/params.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
@@ -66,6 +67,14 @@ export function judge(
     const converged = (terminal || !protocol.silent) && Boolean(protocol.legitimate(system));
     return { terminal, converged, outputs: outputsOf(machine) };
   });
+}
+
+/** For a leg that nothing cut short. Its shards found no more to do, so only an impure rule can disagree now. */
+export function requireFinished(protocol: string, { stopped }: Activity): void {
+  if (stopped !== "max-moves") return;
+  const rule =
+    "move and legitimate must depend only on the state: draws come from node.random, and never decide whether a node is enabled";
+  throw new CoppiceError("PROTOCOL_FAULT", `protocol ${protocol} gave two answers for one state. Its ${rule}`);
 }
 
 export function sum(values: readonly number[]): number {

@@ -28,9 +28,12 @@ export class Team {
     return this.crew.thread(index).use(this.jobsUrl);
   }
 
-  /** A module that few runs need, on the first worker. */
-  lead<Module>(path: string): RemoteModule<Module> {
-    return this.crew.thread(0).use(threadModule(path, import.meta.url));
+  get faults(): RemoteModule<typeof import("./faults.js")> {
+    return this.crew.thread(0).use(threadModule("./faults.js", import.meta.url));
+  }
+
+  get stateFile(): RemoteModule<typeof import("./state-file.js")> {
+    return this.crew.thread(0).use(threadModule("./state-file.js", import.meta.url));
   }
 
   getReady(workers: number): Promise<unknown> {

@@ -2,6 +2,7 @@
 import type { Draft } from "../../draft.js";
 import { Ring, WordQueue } from "../router/ring.js";
 import { loadProtocol } from "../rules/definitions.js";
+import type { Pinned } from "../rules/options.js";
 import type { World } from "../rules/world.js";
 import type { EditLine, RunInfo, TraceFooter } from "./format.js";
 import { END, FIELDS, nap, type Recording, RULE, readWide, SLOT, START, STEP } from "./recording.js";
@@ -79,7 +80,7 @@ class Merge {
 let writer: TraceWriter | undefined;
 let merge: Merge;
 
-export async function open(draft: Draft | undefined, protocol: string, world: World, info: RunInfo): Promise<void> {
+export async function open(draft: Draft | undefined, protocol: Pinned, world: World, info: RunInfo): Promise<void> {
   writer = new TraceWriter(draft, await loadProtocol(protocol), world, info);
 }
 
