@@ -19,25 +19,32 @@ export function compileMachine(
   load: FieldCode["load"],
   plainlyFits: FieldCode["plainlyFits"],
   store: FieldCode["store"],
+  /** A second copy for rare uses, whose other shapes would slow the first. */
+  rarely: FieldCode,
   findPort: typeof portTo,
   rule0: string,
   rule1: string | undefined,
   rule2: string | undefined,
 ): MachineClass {
+  const { potential } = protocol;
   const fields = Object.entries(protocol.fields);
 
   const Neighbor = class {
     readonly $node: Node;
     readonly $edge: number;
+    readonly $slot: number;
+    readonly $state: Int32Array;
 
-    constructor(node: Node, edge: number) {
+    constructor(node: Node, edge: number, slot: number, state: Int32Array) {
       this.$node = node;
       this.$edge = edge;
+      this.$slot = slot;
+      this.$state = state;
     }
 
     get back(): number {
       const node = this.$node;
-      return findPort(node.$machine.setup.layout, node.$targets[this.$edge], node.$slot);
+      return findPort(node.$machine.setup.layout, this.$slot, node.$slot);
     }
   };
 
@@ -71,7 +78,7 @@ export function compileMachine(
       this.$slot = slot;
       this.$first = offsets[slot];
       this.degree = offsets[slot + 1] - offsets[slot];
-      load(this, scratch, machine.state, slot * width);
+      rarely.load(this, scratch, machine.state, slot * width);
     }
 
     get max(): object {
@@ -91,7 +98,8 @@ export function compileMachine(
     neighbor(port: number): object {
       if (port >>> 0 !== port || port >= this.degree) noSuchPort(port);
       this.$listened = 1;
-      return new Neighbor(this, this.$first + port);
+      const edge = (this.$first + port) | 0;
+      return new Neighbor(this, edge, this.$targets[edge], this.$state);
     }
 
     random(bound: number): number {
@@ -141,12 +149,10 @@ export function compileMachine(
 
   fields.forEach(([name, spec], field) => {
     function integer(this: InstanceType<typeof Neighbor>): number {
-      const node = this.$node;
-      return node.$state[node.$targets[this.$edge] * width + field];
+      return this.$state[this.$slot * width + field];
     }
     function pointer(this: InstanceType<typeof Neighbor>): number | null {
-      const node = this.$node;
-      const port = node.$state[node.$targets[this.$edge] * width + field];
+      const port = this.$state[this.$slot * width + field];
       return port < 0 ? null : port;
     }
     getter(Neighbor, name, spec === "pointer" ? pointer : integer);
@@ -159,8 +165,7 @@ export function compileMachine(
       return this.$machine.setup.nodeConstants[column][this.$slot];
     });
     getter(Neighbor, name, function (): number {
-      const node = this.$node;
-      return node.$machine.setup.nodeConstants[column][node.$targets[this.$edge]];
+      return this.$node.$machine.setup.nodeConstants[column][this.$slot];
     });
   });
   Object.keys(protocol.edgeConstants).forEach((name, column) => {
@@ -180,7 +185,7 @@ export function compileMachine(
   }
   const nodeMembers = "$machine $state $targets params nodes $slot $first $drawn $listened degree".split(" ");
   refuseOthers(Node, "a node", [...nodeMembers, ...Object.keys(protocol.fields)]);
-  refuseOthers(Neighbor, "a neighbour", ["$node", "$edge"]);
+  refuseOthers(Neighbor, "a neighbour", ["$node", "$edge", "$slot", "$state"]);
   refuseOthers(Maxima, "node.max", ["$node"]);
 
   class BoundMachine implements Machine {
@@ -204,7 +209,7 @@ export function compileMachine(
       this.offsets = setup.layout.offsets;
       this.safeBounds = setup.safeBounds;
       this.node = new Node(this, 0, this.next);
-      load(this.node, this.scratch, state, 0);
+      rarely.load(this.node, this.scratch, state, 0);
       // A misspelt field is then an error, not a move that does nothing.
       Object.preventExtensions(this.next);
       Object.preventExtensions(this.scratch);
@@ -246,7 +251,7 @@ export function compileMachine(
 
     leavesNodeAlone(slot: number): boolean {
       this.evaluate(slot);
-      store(this.node, this.pending, 0);
+      rarely.store(this.node, this.pending, 0);
       return this.pending.every((value, field) => value === this.state[slot * width + field]);
     }
 
@@ -262,7 +267,7 @@ export function compileMachine(
       node.$first = offsets[slot];
       node.degree = offsets[slot + 1] - node.$first;
       load(node, this.scratch, node.$state, slot * width);
-      return protocol.potential?.(node) ?? 0;
+      return potential ? potential(node) : 0;
     }
 
     view(slot: number): Node {

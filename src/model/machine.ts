@@ -55,6 +55,7 @@ function compile(protocol: Protocol): MachineClass {
     load,
     plainlyFits,
     store,
+    fieldCode(protocol),
     portTo,
     rules[0],
     rules[1],

@@ -9,7 +9,7 @@ export interface PolicyContext<Params> {
   readonly size: number;
   /** Seeded, and different in each shard. `below(n)` is exactly uniform over 0 to n - 1; `unit()` over [0, 1). */
   readonly random: { below(bound: number): number; unit(): number };
-  /** A node's index in node order. That is the node itself, unless the policy is lazy. */
+  /** A node's index in node order. That is the node itself, unless the policy is lazy or renumbered. */
   index(node: number): number;
   nodeAt(index: number): number;
   name(node: number): string;
@@ -61,6 +61,8 @@ export interface LazyScheduler {
 export interface ShardPolicy<Params> {
   readonly scope: "shard";
   readonly lazy?: false;
+  /** Take the runtime's own numbering, as a lazy policy does. Neighbours are then close in the policy's arrays too. */
+  readonly renumbered?: boolean;
   create(context: ExactContext<Params>): Scheduler<number>;
 }
 

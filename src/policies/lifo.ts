@@ -4,5 +4,6 @@ import { definePolicy, type Policy } from "../model/policy.js";
 export const lifo: Policy = definePolicy({
   name: "lifo",
   scope: "shard",
+  renumbered: true,
   create: ({ candidates }) => ({ pick: () => candidates.newest }),
 });

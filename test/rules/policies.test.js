@@ -145,7 +145,7 @@ test("greedy makes the move that leaves the most potential", () =>
     const potential = (levels) => range(C).reduce((sum, node) => sum + election.potential(viewOf(levels, node)), 0);
     for (const { movers, enabled, levels } of steps) {
       const after = enabled.map((node) => potential(levels.with(node, ruleR(neighbors, levels, node, C)[1])));
-      assert.is(movers[0], enabled[after.indexOf(Math.max(...after))]);
+      assert.is(after[enabled.indexOf(movers[0])], Math.max(...after));
     }
   }));
 

@@ -55,6 +55,7 @@ function corrupt(
   const { slots } = setup.layout;
   if (!(fraction >= 0 && fraction <= 1))
     throw new CoppiceError("USAGE", `the fraction to corrupt must be from 0 to 1, not ${fraction}`);
+  if (!Array.isArray(nodes)) throw new CoppiceError("USAGE", "the nodes to corrupt must be an array of names");
   const count = fraction === 0 ? 0 : Math.max(1, Math.round(fraction * slots.length));
   const drawn = new Random(setup.seed, purpose).permutation(count === 0 ? 0 : slots.length).subarray(0, count);
   const hit = new Set([...drawn, ...nodes.map(find)].map((node) => slots[node]));

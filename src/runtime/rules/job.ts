@@ -1,12 +1,12 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { CoppiceError, checkInteger, refuseUnknownOptions } from "../../errors.js";
 import { chooseSeed } from "../../random.js";
 import { isModulePath, pinModule } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
 import { splitPolicy } from "./definitions.js";
-import { checkMoveOptions } from "./leg.js";
+import { COMMON_OPTIONS, checkMoveOptions } from "./leg.js";
 import type { Job, Pinned, RunOptions } from "./options.js";
 
 function pin(option: string, source: unknown): Pinned {
@@ -64,6 +64,9 @@ function requireNetworkAlone({
 export function jobOf(options: RunOptions): Job {
   const { faults = [], out, trace, signal: _signal, pool: _pool, ...rest } = options;
   const { protocol, policy, partition, graph, workers, seed } = rest;
+  refuseUnknownOptions("run", options, `${COMMON_OPTIONS} workers partition faults network out trace signal pool`);
+  if (typeof options.init === "function")
+    throw new CoppiceError("USAGE", "init must be random, zero, a file or the states by name");
   checkMoveOptions(options);
   if (workers !== undefined) checkInteger("the number of workers", workers, 1, MAX_WORKERS);
   for (const { afterMoves = 0 } of faults) checkInteger("afterMoves", afterMoves, 0);

@@ -1,17 +1,18 @@
 import type { CoppiceError } from "../../errors.js";
+import { plainLayout } from "../../graph/layout.js";
 import type { Machine } from "../../model/machine.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Candidates, GraphPolicy, Scheduler, ShardPolicy } from "../../model/policy.js";
 import { slotName } from "../../model/states.js";
 import type { ChosenPolicy } from "./definitions.js";
-import { MachineContext, policyFault } from "./policy-context.js";
+import { MachineContext, policyFault, takesSlots } from "./policy-context.js";
 
 const NONE = -1;
 const ABSENT = 0;
 const LISTED = 1;
 const WAITING = 2;
 
-/** A doubly linked list of node indices, in the order in which they joined. */
+/** A doubly linked list of nodes, in the order in which they joined. */
 class CandidateList implements Candidates {
   count = 0;
   oldest = NONE;
@@ -67,7 +68,8 @@ export class Offers {
   private readonly slots: Int32Array;
 
   constructor(machine: Machine, policy: ChosenPolicy, shard: number, size: number) {
-    const { nodes, order, slots } = machine.setup.layout;
+    const { layout } = machine.setup;
+    const { nodes, order, slots } = takesSlots(policy) ? plainLayout(layout) : layout;
     this.machine = machine;
     this.policy = policy;
     this.order = order;

@@ -1,5 +1,4 @@
 import { CoppiceError, locatedMessageOf } from "../../errors.js";
-import { degreeOf } from "../../graph/graph.js";
 import { DISABLED, type Machine } from "../../model/machine.js";
 import { type ParamValues, resolveParams } from "../../model/params.js";
 import type { PolicyContext } from "../../model/policy.js";
@@ -19,20 +18,30 @@ export function policyFault({ definition }: ChosenPolicy, step: number, what: st
   return new CoppiceError("POLICY_FAULT", `policy ${definition.name}, at step ${step}, ${what}${why}`, { cause });
 }
 
-/** A policy's view of a machine. A lazy policy's nodes are slots, for speed; any other's are indices in node order. */
+/** Whether the policy's nodes are slots, for speed, rather than indices in node order. */
+export function takesSlots({ definition }: ChosenPolicy): boolean {
+  return definition.scope === "shard" && (definition.lazy === true || definition.renumbered === true);
+}
+
+function noSuchNode(node: number): never {
+  throw new RangeError(`there is no node ${node}`);
+}
+
+/** A policy's view of a machine. */
 export class MachineContext implements PolicyContext<ParamValues> {
   readonly params: ParamValues;
   readonly nodes: number;
   readonly size: number;
   readonly random: Random;
   private readonly machine: Machine;
-  private readonly lazy: boolean;
+  private readonly bySlot: boolean;
   private readonly order: Int32Array;
   private readonly slots: Int32Array;
   private readonly offsets: Int32Array;
   private readonly targets: Int32Array;
   /** The states that `lookAhead` must put back. */
   private readonly saved: number[] = [];
+  private depth = 0;
 
   constructor(machine: Machine, policy: ChosenPolicy, shard: number, size: number) {
     const { layout, seed } = machine.setup;
@@ -41,19 +50,18 @@ export class MachineContext implements PolicyContext<ParamValues> {
     this.size = size;
     this.random = new Random(seed, `policy ${shard}`);
     this.machine = machine;
-    this.lazy = policy.definition.lazy === true;
+    this.bySlot = takesSlots(policy);
     this.order = layout.order;
     this.slots = layout.slots;
-    this.offsets = layout.offsets;
-    this.targets = layout.targets;
+    ({ offsets: this.offsets, targets: this.targets } = this.bySlot ? layout : machine.setup.graph);
   }
 
   index(node: number): number {
-    return this.lazy ? this.order[node] : node;
+    return this.bySlot ? this.order[node] : node;
   }
 
   nodeAt(index: number): number {
-    return this.lazy ? this.slots[index] : index;
+    return this.bySlot ? this.slots[index] : index;
   }
 
   name(node: number): string {
@@ -61,15 +69,15 @@ export class MachineContext implements PolicyContext<ParamValues> {
   }
 
   degree(node: number): number {
-    return degreeOf(this.machine.setup.layout, this.slotOf(node));
+    if (!(node >= 0 && node < this.nodes)) noSuchNode(node);
+    return this.offsets[node + 1] - this.offsets[node];
   }
 
   neighbor(node: number, port: number): number {
-    const slot = this.slotOf(node);
-    const edge = this.offsets[slot] + port;
-    if (!(port >= 0 && edge < this.offsets[slot + 1]))
+    const edge = this.offsets[node] + port;
+    if (!(port >= 0 && edge < this.offsets[node + 1]))
       throw new RangeError(`node ${this.name(node)} has no port ${port}`);
-    return this.lazy ? this.targets[edge] : this.order[this.targets[edge]];
+    return this.targets[edge];
   }
 
   rule(node: number): string | undefined {
@@ -100,22 +108,24 @@ export class MachineContext implements PolicyContext<ParamValues> {
     const { state, pending } = this.machine;
     const slot = this.slotOf(node);
     if (this.evaluate(slot) === DISABLED) throw new RangeError(`node ${this.name(node)} has no move to look ahead to`);
-    const first = slot * pending.length;
-    for (let field = 0; field < pending.length; field++) {
-      this.saved.push(state[first + field]);
-      state[first + field] = pending[field];
+    const width = pending.length;
+    const { saved, depth } = this;
+    for (let field = 0; field < width; field++) {
+      saved[depth + field] = state[slot * width + field];
+      state[slot * width + field] = pending[field];
     }
+    this.depth = depth + width;
     try {
       return inspect();
     } finally {
-      for (let field = pending.length - 1; field >= 0; field--) state[first + field] = this.saved.pop() as number;
+      this.depth = depth;
+      for (let field = 0; field < width; field++) state[slot * width + field] = saved[depth + field];
     }
   }
 
   private slotOf(node: number): number {
-    const slot = this.slots[node];
-    if (slot === undefined) throw new RangeError(`there is no node ${node}`);
-    return this.lazy ? node : slot;
+    if (!(node >= 0 && node < this.nodes)) noSuchNode(node);
+    return this.bySlot ? node : this.slots[node];
   }
 
   private evaluate(slot: number): number {

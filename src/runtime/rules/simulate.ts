@@ -1,3 +1,4 @@
+import { refuseUnknownOptions } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { partitionSubtrees } from "../../graph/partition.js";
 import type { ParamValues } from "../../model/params.js";
@@ -7,7 +8,7 @@ import { chooseSeed } from "../../random.js";
 import { clockSeconds } from "../clock.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol, type Source } from "./definitions.js";
 import { runFree } from "./free/shard.js";
-import { checkMoveOptions, type MoveOptions, planLeg } from "./leg.js";
+import { COMMON_OPTIONS, checkMoveOptions, type MoveOptions, planLeg } from "./leg.js";
 import { runLockstep } from "./lockstep/shard.js";
 import { policyParams } from "./policy-context.js";
 import { loadGraphFor, type ProblemOptions } from "./problem.js";
@@ -33,6 +34,7 @@ export interface TrialOptions extends MoveOptions {
 
 /** Runs a protocol on the calling thread, as `run` does on one worker. */
 export async function simulate(options: SimulateOptions): Promise<RunSummary & FinalStates> {
+  refuseUnknownOptions("simulate", options, COMMON_OPTIONS);
   const began = clockSeconds();
   const seed = chooseSeed(options.seed);
   const protocol = await loadProtocol(options.protocol);

@@ -11,14 +11,33 @@ import {
   used,
   want,
 } from "../../../model/permits.js";
+import type { LazyScheduler, Policy } from "../../../model/policy.js";
 import type { Receiver, Router } from "../../router/router.js";
 import type { Leg } from "../leg.js";
 import type { ExactTracking } from "./exact.js";
-import { BORDER, type Burst, type Core, PARKED, WOKEN } from "./loop.js";
+import { BORDER, type Burst, burstFor, type Core, PARKED, WOKEN } from "./loop.js";
 
 /** Beside the permit bits of a message: the sender has moved, so the receiver must look again. */
 const MOVED = 1;
 const HUNGRY = BORDER | PARKED;
+
+/** Picks the one slot whose turn it is, and passes what wakes to the real scheduler. */
+class Turn implements LazyScheduler {
+  slot = 0;
+  private readonly scheduler: LazyScheduler;
+
+  constructor(scheduler: LazyScheduler) {
+    this.scheduler = scheduler;
+  }
+
+  woke(slot: number): void {
+    this.scheduler.woke(slot);
+  }
+
+  pick(): number {
+    return this.slot;
+  }
+}
 
 /**
  * A shard's nodes that have neighbours elsewhere, and its ends of their permits. A message is its bits, its cut edge
@@ -30,6 +49,8 @@ export class Border implements Receiver {
   /** How often a node has had to. */
   waits = 0;
   private readonly core: Core;
+  private readonly turn: Turn;
+  private readonly turnCore: Core;
   private readonly burst: Burst;
   private readonly router: Router;
   private readonly exact: ExactTracking | undefined;
@@ -48,12 +69,14 @@ export class Border implements Receiver {
   /** Hungry slots that have received their last permit. */
   private readonly fed: number[] = [];
 
-  constructor(leg: Leg, shard: number, core: Core, burst: Burst, router: Router, exact: ExactTracking | undefined) {
+  constructor(leg: Leg, shard: number, core: Core, policy: Policy, router: Router, exact: ExactTracking | undefined) {
     const { cut, bounds, setup, state } = leg.world;
     const { nodes, order } = setup.layout;
     const edges = cut.length / 2;
     this.core = core;
-    this.burst = burst;
+    this.turn = new Turn(core.scheduler);
+    this.turnCore = { ...core, scheduler: this.turn };
+    this.burst = burstFor(this.turnCore, policy, BORDER | WOKEN);
     this.router = router;
     this.exact = exact;
     this.excluding = !leg.allowAdjacent;
@@ -140,7 +163,8 @@ export class Border implements Receiver {
 
   private complete(slot: number): void {
     const { ends } = this;
-    this.burst(this.core, 1, slot);
+    this.turn.slot = slot;
+    this.burst(this.turnCore, 1);
     // A node that moves is woken again.
     const moved = this.core.flags[slot] === (BORDER | WOKEN);
     if (!moved) this.exact?.refresh(slot);

@@ -30,30 +30,34 @@ export const BUSY = -2;
 export const NO_SLOT = -1;
 
 /**
- * Gives turns to the scheduler's picks: each is evaluated, and moves if it is enabled. Returns the first pick that is
- * not a woken interior node, or BUSY. Given `border`, a slot that holds all its permits, the first turn is that one's.
+ * Gives turns to the scheduler's picks: each is evaluated, and moves if it is enabled. Returns the first pick that
+ * this loop is not for, or BUSY.
  */
-export type Burst = (core: Core, picks: number, border: number) => number;
+export type Burst = (core: Core, picks: number) => number;
 
 /**
  * One flat function, so that the JIT compiler's inlining budget is left for the protocol and the policy. Rare paths
- * stay out of it: each would deoptimize the loop when first taken.
+ * stay out of it: each would deoptimize the loop when first taken. It serves the slots whose flags are `ready`.
  */
-function compileBurst(width: number, plain: boolean, woken: number, parked: number, busy: number): Burst {
-  return function burst(core: Core, picks: number, border: number): number {
+function compileBurst(
+  width: number,
+  plain: boolean,
+  ready: number,
+  woken: number,
+  parked: number,
+  busy: number,
+): Burst {
+  return function burst(core: Core, picks: number): number {
     const { machine, scheduler, observer, flags, offsets, targets, ruleCounts } = core;
     const { state } = machine;
-    let slot = border | 0;
-    for (let left = picks | 0; left > 0; left--, slot = -1) {
-      if (slot < 0) {
-        slot = scheduler.pick();
-        if (slot < 0 || flags[slot] !== woken) return slot;
-      }
+    for (let left = picks | 0; left > 0; left--) {
+      const slot = scheduler.pick();
+      if (slot < 0 || flags[slot] !== ready) return slot;
       const first = offsets[slot];
       const end = offsets[slot + 1];
       const name = machine.ask(slot, first, end - first);
       if (name === undefined) {
-        flags[slot] = machine.listened ? flags[slot] ^ woken : parked;
+        flags[slot] = machine.listened ? ready ^ woken : parked;
         continue;
       }
       const rule = machine.answer(name, plain ? state : machine.pending, plain ? slot * width : 0);
@@ -79,25 +83,22 @@ function compileBurst(width: number, plain: boolean, woken: number, parked: numb
   };
 }
 
-/** Inlined into its caller, the loop would use up the budget that it needs for the protocol. */
-function neverInlined(burst: Burst): Burst {
-  return new Proxy(burst, {});
-}
-
 const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<string, Burst>>>();
 
-/** Each protocol, policy and set of features has a loop of its own, into which the JIT compiler inlines them. */
+/**
+ * Each protocol, policy and set of features has loops of its own, into which the JIT compiler inlines them: one for
+ * interior nodes, and one for border nodes that hold all their permits.
+ */
 export function burstFor(
-  { machine: { protocol, setup }, observer }: Core,
+  { machine: { protocol, setup }, observer, scheduler }: Core,
   policy: Policy,
-  countsRounds: boolean,
+  ready: number,
 ): Burst {
   const byPolicy = bursts.get(protocol) ?? new WeakMap<Policy, Map<string, Burst>>();
   const byKind = byPolicy.get(policy) ?? new Map<string, Burst>();
-  const kind = `${observer?.constructor.name} ${countsRounds}`;
-  const burst =
-    byKind.get(kind) ??
-    neverInlined(isolate(compileBurst)(setup.width, !observer && !protocol.randomized, WOKEN, PARKED, BUSY));
+  const kind = `${observer?.constructor.name} ${scheduler.constructor.name} ${ready}`;
+  const plain = !observer && !protocol.randomized;
+  const burst = byKind.get(kind) ?? isolate(compileBurst)(setup.width, plain, ready, WOKEN, PARKED, BUSY);
   bursts.set(protocol, byPolicy.set(policy, byKind.set(kind, burst)));
   return burst;
 }

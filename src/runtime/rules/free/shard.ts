@@ -84,11 +84,11 @@ class FreeShard {
       ruleCounts: new Int32Array(protocol.rules.length),
       finished: false,
     };
-    this.burst = burstFor(this.core, definition, this.counter !== undefined);
+    this.burst = burstFor(this.core, definition, WOKEN);
     this.router = new Router(leg.router, shard);
     this.allowance = new Allowance(leg.allowance);
     this.border =
-      leg.router.shards > 1 ? new Border(leg, shard, this.core, this.burst, this.router, this.exact) : undefined;
+      leg.router.shards > 1 ? new Border(leg, shard, this.core, definition, this.router, this.exact) : undefined;
     this.ruleCounts = new Float64Array(protocol.rules.length);
     this.picks = leg.moveCostUs ? Math.min(BURST, Math.ceil(BURST_US / leg.moveCostUs)) : BURST;
   }
@@ -125,7 +125,8 @@ class FreeShard {
     if (border) router.drain(border);
     const claimed = allowance.claim(this.picks);
     const served = border ? border.serve(claimed) : 0;
-    const pick = this.burst(core, claimed - served, NO_SLOT);
+    // Called so that it is not inlined here, which would use up the budget that it needs for the protocol.
+    const pick: number = Reflect.apply(this.burst, undefined, [core, claimed - served]);
     if (pick !== BUSY && pick !== NO_SLOT) this.pickedOnBorder(pick);
     allowance.settle(claimed, this.countMoves());
     if (pick === NO_SLOT) this.rest();
