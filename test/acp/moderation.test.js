@@ -1,3 +1,4 @@
+import { acpOnTree, createNetwork } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { acpConfig } from "#internal/protocols/acp/config";
@@ -147,6 +148,24 @@ test("bad settings and inputs are refused by name", async () => {
   await fails(() => acpConfig({ leaseMs: Number.NaN }), "USAGE", /leaseMs must be more than 0/);
   await fails(() => stage(TREE).ask("x", { resource: "-r" }).run(), "ACTOR_FAILED", /begin with "-"/);
   await fails(() => stage(TREE).ask("x", { priority: 256 }).run(), "ACTOR_FAILED", /priority must be/);
+  const request = { type: "request", resource, request: 1 };
+  for (const [input, problem] of [
+    [{ ...request, request: 2, mode: "read" }, /mode must be/],
+    [{ ...request, request: 2, turnMs: Number.NaN }, /turnMs must be/],
+    [{ ...request, request: 2, parked: true }, /needs parkMs/],
+    [request, /still open/],
+    [{ type: "cast", to: "g" }, /an audience is/],
+  ]) {
+    await fails(() => stage(TREE).tell("x", request).tell("x", input).run(), "ACTOR_FAILED", problem);
+  }
+  await fails(() => acpOnTree("path:4", { lease: 5 }), "USAGE", /no option "lease"/);
+  const { actor, config } = await acpOnTree("path:4");
+  await fails(() => createNetwork(actor, { graph: "path:4" }), "ACTOR_FAILED", /needs the config/);
+  await fails(
+    async () => (await createNetwork(actor, { graph: "path:5", config })).run(),
+    "ACTOR_FAILED",
+    /smaller tree/,
+  );
 });
 
 test.run();

@@ -1,6 +1,8 @@
+import { CoppiceError } from "../../errors.js";
 import { type ActorPlace, defineActor } from "../../model/actor.js";
 import { advance, currentEntry } from "./advance.js";
 import type { AcpInput, Authority } from "./inputs.js";
+import { contains } from "./labels.js";
 import { afterDrift } from "./lease-rules.js";
 import type { AcpMessage } from "./messages.js";
 import { onInput } from "./on-input.js";
@@ -20,6 +22,10 @@ function fixedAuthority(incarnation: number): Authority {
 }
 
 const firstAuthority = fixedAuthority(0);
+
+function missingConfig(): never {
+  throw new CoppiceError("USAGE", "it needs the config that acpOnTree returns");
+}
 
 function onAlarm(node: AcpState, self: Self): void {
   const { now } = self;
@@ -50,7 +56,7 @@ export const acp = defineActor({
 
   init: ({ config, incarnation }: ActorPlace<AcpTypes>): AcpState => ({
     tree: null,
-    controller: config.controller,
+    controller: (config ?? missingConfig()).controller,
     authority: config.controller >= 0 && incarnation === 0 ? firstAuthority : null,
     highWater: 0,
     role: null,
@@ -76,7 +82,10 @@ export const acp = defineActor({
 
   /** A controller that restarts on a fixed tree first waits out the leases that it has forgotten. */
   onStart(_node: AcpState, self: Self): void {
-    const { controller, leaseMs, drift } = self.config;
+    const { controller, leaseMs, drift, tree } = self.config;
+    if (controller >= 0 && !contains(tree, self.id)) {
+      throw new CoppiceError("USAGE", `its config was made for a smaller tree, of ${tree.parent.length} nodes`);
+    }
     if (controller >= 0 && self.incarnation > 0 && leaseMs !== NEVER)
       self.setTimer("resume", leaseMs / afterDrift(1, drift));
   },

@@ -35,6 +35,22 @@ export interface FixedTreeOptions extends AcpOptions {
   readonly controllers?: Readonly<Record<string, number>>;
 }
 
+export const fixedTreeOptionNames: readonly (keyof FixedTreeOptions)[] = [
+  "controller",
+  "controllers",
+  "policy",
+  "entriesPerVisit",
+  "windowMs",
+  "parkMs",
+  "turnMs",
+  "leaseMs",
+  "drift",
+  "fenceRange",
+  "maxResources",
+  "maxPending",
+  "inUse",
+];
+
 export interface AcpConfig extends Required<Omit<AcpOptions, "parkMs" | "inUse">> {
   readonly parkMs: number | null;
   readonly inUse: AcpOptions["inUse"];

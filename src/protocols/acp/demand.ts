@@ -30,6 +30,7 @@ export function addEntry(node: AcpState, self: Self, resource: string): Entry {
     recall: UNWANTED,
     queue: [],
     holds: [],
+    highestRequest: 0,
     changed: false,
     retryAt: NEVER,
     alarm: NEVER,

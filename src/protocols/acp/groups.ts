@@ -4,6 +4,8 @@ import type { GroupMessage } from "./messages.js";
 import { treeOf } from "./routing.js";
 import { type AcpState, countDrop, type Group, NEVER, SELF, type Self } from "./state.js";
 
+const UNKNOWN_MEMBERS = 1024;
+
 function distanceFor({ via, nearest, second }: Omit<Group, "behind">, neighbour: number): number {
   return (neighbour === via ? second : nearest) + 1;
 }
@@ -58,8 +60,8 @@ export function setDistance(node: AcpState, self: Self, name: string, side: numb
 export function onGroup(node: AcpState, self: Self, { group, distance }: GroupMessage, from: number): void {
   const tree = treeOf(node, self);
   if (!areNeighbours(tree, self.id, from)) return;
-  // A distance that no path in the tree can have has been round a cycle, during a repair.
-  setDistance(node, self, group, from, distance < tree.parent.length ? distance : NEVER);
+  // A distance that no path can have has been round a cycle, during a repair. The sender may know of a larger tree.
+  setDistance(node, self, group, from, distance < tree.parent.length + UNKNOWN_MEMBERS ? distance : NEVER);
 }
 
 export function hasJoined(node: AcpState, name: string): boolean {

@@ -1,5 +1,6 @@
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { CoppiceError } from "../../errors.js";
 import { advance, currentEntry } from "./advance.js";
+import { checkAudience, checkName, checkRequest, checkTerms } from "./checks.js";
 import { sendCommand } from "./commands.js";
 import { setDistance } from "./groups.js";
 import type { AcpInput } from "./inputs.js";
@@ -7,15 +8,8 @@ import { post } from "./post.js";
 import { leave, onAuthority, onTree, resign } from "./repair.js";
 import { decide, onRelease, onRequestInput } from "./requests.js";
 import { startSeek } from "./seek.js";
-import { type AcpState, type Entry, isReserved, NEVER, SELF, type Self } from "./state.js";
+import { type AcpState, type Entry, NEVER, SELF, type Self } from "./state.js";
 import { unwatch, watch } from "./watch.js";
-
-const MAX_PRIORITY = 255;
-
-function checkName(name: string): string {
-  if (typeof name === "string" && !isReserved(name)) return name;
-  throw new CoppiceError("USAGE", `a name must be a string that does not begin with "-", not ${JSON.stringify(name)}`);
-}
 
 function moderate(node: AcpState, self: Self, input: AcpInput & { type: "deny" | "revoke" | "hand-off" }): void {
   const { type, resource } = input;
@@ -30,7 +24,7 @@ function record(node: AcpState, self: Self, input: AcpInput & { resource: string
   const entry = currentEntry(node, self, resource);
   switch (input.type) {
     case "request":
-      if (input.priority !== undefined) checkInteger("priority", input.priority, 0, MAX_PRIORITY);
+      checkRequest(self, entry, input);
       return onRequestInput(node, self, input) ?? entry;
     case "release":
     case "cancel":
@@ -46,7 +40,7 @@ function record(node: AcpState, self: Self, input: AcpInput & { resource: string
       );
       break;
     case "command":
-      if (sendCommand(node, self, entry, input.request, input.to, input.payload)) break;
+      if (sendCommand(node, self, entry, input.request, checkAudience(input.to), input.payload)) break;
       self.emit({ type: "refused", input: "command", resource });
       break;
     case "watch":
@@ -84,7 +78,7 @@ export function onInput(node: AcpState, self: Self, input: AcpInput): void {
       resign(node, self);
       break;
     case "role":
-      checkInteger("priority", input.role.priority ?? 0, 0, MAX_PRIORITY);
+      checkTerms(input.role);
       node.role = input.role;
       break;
     case "join":
@@ -92,7 +86,7 @@ export function onInput(node: AcpState, self: Self, input: AcpInput): void {
       setDistance(node, self, checkName(input.group), SELF, input.type === "join" ? 0 : NEVER);
       break;
     case "cast":
-      post(node, self, input.to, { type: "data", payload: input.payload });
+      post(node, self, checkAudience(input.to), { type: "data", payload: input.payload });
       break;
     default:
       advance(node, self, input.resource, record(node, self, input));

@@ -45,6 +45,8 @@ export function onTree(node: AcpState, self: Self, { parents, controller }: Tree
     repeatGroups(node, self, neighbour);
     self.send(neighbour, { type: "hello" });
   }
+  // It was taken for dead, and a watcher that missed that may still show what it last published.
+  if (old.size === 0 && current.size > 0 && node.ticks > 0) post(node, self, "everyone", { type: "repaired" });
   dropLapsedSeats(node, self);
   forgetDeparted(node, self, departed);
   const moved = (member: number): boolean =>

@@ -54,6 +54,7 @@ export function enqueue(node: AcpState, self: Self, input: RequestInput): Entry 
   };
   if (claim.steal) queue.splice(queue.findLastIndex(({ steal }): boolean => steal) + 1, 0, claim);
   else queue.push(claim);
+  entry.highestRequest = Math.max(entry.highestRequest, claim.request);
   if (input.ifAvailable) entry.retryAt = claim.triedAt;
   entry.changed = true;
   syncOwnDemand(node, self, entry);

@@ -119,6 +119,7 @@ export interface Entry {
   recall: number;
   readonly queue: Claim[];
   readonly holds: Claim[];
+  highestRequest: number;
   /** The queue or the holds differ from what watchers were told. */
   changed: boolean;
   retryAt: number;

@@ -51,7 +51,8 @@ export function scenarioOf(seed: number): Scenario {
   if (kind === "embedded") {
     return { ...common, floor: { ...floor, ...tuning, leaseMs: undefined }, faults: { churn: 4 }, workload, length };
   }
-  const drift = pick(0, 0.01, 0.1);
+  // Each hop gives up twice the drift. After a hand-off a chain of loans can cross the tree twice, and some lease must be left.
+  const drift = pick(0, 0.01, graph.nodes <= 4 ? 0.1 : 0.04);
   const faults = {
     loss: pick(0, 0, 0.05, 0.2),
     duplication: pick(0, 0.1),

@@ -1,7 +1,7 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { GraphSource } from "../../graph/load.js";
+import { checkKnown } from "../../known-options.js";
 import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.js";
-import { checkKnown } from "../../runtime/actors/known-options.js";
 import { checkDelay, type Delay } from "../../runtime/actors/virtual/delay.js";
 import { checkFraction } from "../../runtime/actors/virtual/options.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";

@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import { CoppiceError, checkInteger } from "../../../errors.js";
 import { type GraphSource, loadGraph } from "../../../graph/load.js";
+import { checkKnown } from "../../../known-options.js";
 import type { ActorTypes } from "../../../model/actor.js";
 import { chooseSeed } from "../../../random.js";
 import { planRouter } from "../../router/router.js";
 import { defaultPool, type WorkerPool } from "../../threads/pool.js";
-import { checkKnown } from "../known-options.js";
 import { ActorRun } from "./actor-run.js";
 import { placeActors } from "./placement.js";
 import type { ActorModule, Supervision } from "./plan.js";

@@ -1,7 +1,7 @@
 import { CoppiceError } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
+import { checkKnown } from "../../../known-options.js";
 import type { ActorTypes } from "../../../model/actor.js";
-import { checkKnown } from "../known-options.js";
 import type { Delay } from "./delay.js";
 
 /** What the network does to frames and clocks. With any of this, even `{}`, messages go through the link layer. */

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError } from "./errors.js";
 
 /** A misspelt option must not be passed over: the run would look right, and measure something else. */
 export function checkKnown<Options extends object>(
