@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
-import { type SweepOptions, simulate, sweep } from "coppice";
+import { type SweepOptions, type SweepResult, simulate, sweep } from "coppice";
 import { compare, type Sample, target } from "./support/compare.js";
 import { newFolder } from "./sweep/folders.js";
 
-const [TRIAL_SECONDS, TRIALS, THREADS] = [0.05, 100, 2];
+const [TRIAL_SECONDS, TRIALS, WARMUP_TRIALS, THREADS] = [0.05, 80, 16, 2];
 
 /** A path takes time in proportion to the square of its length. */
 async function pathTaking(seconds: number): Promise<string> {
@@ -20,25 +20,32 @@ async function pathTaking(seconds: number): Promise<string> {
 const { startNats } = await import(new URL("../../test/support/nats.js", import.meta.url).href);
 const { url } = await startNats();
 const cli = fileURLToPath(import.meta.resolve("#internal/cli/main"));
-const worker = spawn(process.execPath, [cli, "worker", "--nats", url, "--workers", String(THREADS)]);
-try {
-  await once(worker.stderr, "data");
-  const graph = await pathTaking(TRIAL_SECONDS);
-  const swept = async (where: Pick<SweepOptions, "workers" | "nats">): Promise<Sample> => {
-    const grid = { protocol: "election", graphs: graph, trials: TRIALS, seed: 1 };
-    return { work: (await sweep({ ...grid, ...where, out: newFolder(), report: false })).succeeded };
-  };
-  const figures = await compare(
-    `${TRIALS} elections of 50 ms, on ${graph} and ${THREADS} threads`,
-    { local: () => swept({ workers: THREADS }), "through NATS": () => swept({ nats: url }) },
-    { unit: "trials", repeats: 3, warmups: 1 },
-  );
-  target(
-    "the rate through NATS over the local rate",
-    figures["through NATS"].rate / figures.local.rate,
-    "at least",
-    0.9,
-  );
-} finally {
-  worker.kill();
+const graph = await pathTaking(TRIAL_SECONDS);
+
+function swept(trials: number, where: Pick<SweepOptions, "workers" | "nats">): Promise<SweepResult> {
+  return sweep({ protocol: "election", graphs: graph, trials, seed: 1, ...where, out: newFolder(), report: false });
 }
+
+async function warmed(where: Pick<SweepOptions, "workers" | "nats">): Promise<Sample> {
+  await swept(WARMUP_TRIALS, where);
+  const { succeeded: work, seconds } = await swept(TRIALS, where);
+  return { work, seconds };
+}
+
+// The same trials can take a tenth longer on one set of threads than on the next, so each sample gets new ones.
+async function local(): Promise<Sample> {
+  await swept(1, { workers: 1 });
+  return warmed({ workers: THREADS });
+}
+
+async function throughNats(): Promise<Sample> {
+  const worker = spawn(process.execPath, [cli, "worker", "--nats", url, "--workers", String(THREADS)]);
+  return warmed({ nats: url }).finally(() => worker.kill() && once(worker, "exit"));
+}
+
+const figures = await compare(
+  `${TRIALS} elections of 50 ms, on ${graph} and ${THREADS} threads`,
+  { local, "through NATS": throughNats },
+  { unit: "trials", repeats: 7, warmups: 0 },
+);
+target("the rate through NATS over the local rate", figures["through NATS"].rate / figures.local.rate, "at least", 0.9);

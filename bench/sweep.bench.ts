@@ -1,4 +1,4 @@
-import { sweep } from "coppice";
+import { type SweepResult, sweep } from "coppice";
 import { generateGraph } from "#internal/graph/generators";
 import { loadPolicy, loadProtocol } from "#internal/runtime/rules/definitions";
 import { simulateGraph } from "#internal/runtime/rules/simulate";
@@ -16,15 +16,23 @@ function bareLoop(): Sample {
   return { work: TRIALS };
 }
 
+let warmWorkers = 0;
+
 async function swept(workers: number): Promise<Sample> {
   const grid = { protocol: "election", graphs: GRAPH, trials: TRIALS, seed: 1 };
-  return { work: (await sweep({ ...grid, workers, out: newFolder(), report: false })).succeeded };
+  const once = (): Promise<SweepResult> => sweep({ ...grid, workers, out: newFolder(), report: false });
+  // Only the last pool stays warm, so a change of size has to be warmed up here.
+  for (let warmup = 0; warmWorkers !== workers && warmup < 2; warmup++) await once();
+  warmWorkers = workers;
+  const began = performance.now();
+  return { work: (await once()).succeeded, seconds: (performance.now() - began) / 1000 };
 }
 
+bareLoop();
 const figures = await compare(
   `${TRIALS} elections on ${GRAPH}, on a warm pool and without the report`,
   { "bare loop": bareLoop, "one worker": () => swept(1), "two workers": () => swept(2) },
-  { unit: "trials", repeats: 5 },
+  { unit: "trials", repeats: 7, warmups: 0 },
 );
 target(
   "one worker's time over the loop's",

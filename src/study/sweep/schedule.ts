@@ -38,12 +38,15 @@ export async function* runRows(
   let wake = (): void => {};
 
   const nextCount = (): number => {
-    // Batches shrink toward the end, so that all lanes finish together.
-    const most = Math.min(MAX_BATCH_ROWS, Math.ceil((total - sent) / (2 * executor.lanes)));
-    const cost = (offset: number): number => costs[(sent + offset) % cells] || executor.batchSeconds;
+    const { batchSeconds, lanes } = executor;
+    const cost = (offset: number): number => costs[(sent + offset) % cells] || batchSeconds;
+    // Batches shrink toward the end, so that all lanes finish together, but not so far that sending is all they cost.
+    const share = (total - sent) / (2 * lanes);
     let count = 1;
-    for (let seconds = cost(0); count < most && seconds + cost(count) <= executor.batchSeconds; )
-      seconds += cost(count++);
+    for (let seconds = cost(0); count < Math.min(MAX_BATCH_ROWS, total - sent); count++) {
+      seconds += cost(count);
+      if (seconds > (count < share ? batchSeconds : batchSeconds / 20)) break;
+    }
     return count;
   };
 
