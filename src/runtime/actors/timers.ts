@@ -11,8 +11,7 @@ const TOLERATED_DEAD = 1024;
 /** Keeps named timers as events in a queue. An event that is not listed here is dead: it was replaced or cleared. */
 export class TimerTable {
   pending = 0;
-  /** The timers' events that have not been given to `take`, live or dead. */
-  private events = 0;
+  dead = 0;
   private readonly slots = new Map<number, Map<string, number>>();
   private readonly queue: EventQueue;
 
@@ -20,15 +19,11 @@ export class TimerTable {
     this.queue = queue;
   }
 
-  get dead(): number {
-    return this.events - this.pending;
-  }
-
   set(id: number, timer: string, time: number): void {
     const slot = this.queue.add(time, TIMER, id, id, timer);
     const own = this.slots.get(id);
-    this.events++;
-    if (!own?.get(timer)) this.pending++;
+    if (own?.get(timer)) this.dead++;
+    else this.pending++;
     if (own) own.set(timer, slot);
     else this.slots.set(id, new Map<string, number>().set(timer, slot));
     // An actor that pushes a long timer back on every message would otherwise fill the queue with dead ones.
@@ -44,6 +39,7 @@ export class TimerTable {
     const own = this.slots.get(id);
     if (!own?.get(timer)) return;
     this.pending--;
+    this.dead++;
     if (own.size > KEPT_NAMES) own.delete(timer);
     else own.set(timer, UNSET);
   }
@@ -52,17 +48,17 @@ export class TimerTable {
   take(id: number, timer: string, slot: number): boolean {
     const live = this.slots.get(id)?.get(timer) === slot;
     if (live) this.clear(id, timer);
-    this.events--;
+    this.dead--;
     return live;
   }
 
   clearAll(id: number): void {
-    for (const slot of this.slots.get(id)?.values() ?? []) if (slot !== UNSET) this.pending--;
+    for (const timer of this.slots.get(id)?.keys() ?? []) this.clear(id, timer);
     this.slots.delete(id);
   }
 
   private dropDead(): void {
     this.queue.retain((slot) => !this.isDead(slot));
-    this.events = this.pending;
+    this.dead = 0;
   }
 }
