@@ -78,6 +78,7 @@ test("only the same study replaces a folder's results", async () => {
 test("bad counts and costs are refused", async () => {
   await fails(() => scale({ ...study, workers: 201 }), "USAGE", /from 1 to 200, not 201/);
   await fails(() => scale({ ...study, moveCostsUs: -1 }), "USAGE", /cost of a move/);
+  await fails(() => scale({ ...study, moveCostUs: 1 }), "USAGE", /no option "moveCostUs"/);
   await fails(() => scale({ ...study, repeats: 0 }), "USAGE", /repeats/);
 });
 

@@ -197,6 +197,7 @@ test("bad input is refused before anything is written", async () => {
     [{ sizes: [5] }, "USAGE", /size is open/],
     [{ inits: start }, "BAD_FILE", /has no node/],
     [{ metric: "speed" }, "USAGE", /no metric speed/],
+    [{ policy: "lifo" }, "USAGE", /no option "policy"/],
     [{ trials: 0 }, "USAGE", /trials must be/],
     [{ loads: "light" }, "USAGE", /loads is for sweeps of floor control/],
     [{ protocol: "floor", loads: "heavy" }, "USAGE", /the load must be/],

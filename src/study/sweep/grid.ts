@@ -1,5 +1,6 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import { isGeneratorSpec } from "../../graph/generators.js";
+import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
 import { modulePath } from "../../runtime/modules.js";
 import type { Axis, SweepOptions } from "./options.js";
@@ -27,6 +28,13 @@ export interface Grid {
   readonly settings: Settings;
   readonly trials: number;
   readonly seed: number;
+}
+
+export function checkOptionNames(options: SweepOptions): void {
+  const axes = ["protocol", "graphs", "sizes", "policies", "params", "inits", "algorithms", "loads"] as const;
+  const results = ["trials", "seed", "metric", "out", "extend"] as const;
+  const running = ["workers", "nats", "waitSeconds", "signal", "onProgress", "onNotice"] as const;
+  checkKnown("sweep", options, [...axes, ...SHARED, ...FOR_RULES, ...FOR_FLOOR, ...results, ...running]);
 }
 
 /** `stored` supplies what the first command chose for itself, so that the same command resumes. */

@@ -2,7 +2,7 @@ import { CoppiceError } from "../../errors.js";
 import { Analysis } from "./analysis.js";
 import { inputsOf } from "./batch.js";
 import { codeOf, pathsOf } from "./code.js";
-import { gridOf } from "./grid.js";
+import { checkOptionNames, gridOf } from "./grid.js";
 import type { Inputs } from "./inputs.js";
 import {
   createManifest,
@@ -23,6 +23,7 @@ import { readTrials, TrialsWriter } from "./trials-file.js";
 /** Runs or resumes a sweep, and writes all but its report. */
 export async function runSweep(options: SweepOptions): Promise<SweepResult> {
   const began = performance.now();
+  checkOptionNames(options);
   const { out, signal } = options;
   if (typeof out !== "string" || out === "") throw new CoppiceError("USAGE", "a sweep needs a folder for its results");
   signal?.throwIfAborted();

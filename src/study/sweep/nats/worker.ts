@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import type { JsMsg } from "@nats-io/jetstream";
 import { CoppiceError, messageOf } from "../../../errors.js";
+import { checkKnown } from "../../../known-options.js";
 import { modulePath } from "../../../runtime/modules.js";
 import { connectNats, type Nats } from "../../../session/nats/connect.js";
 import { type Code, engineCode, moduleDigest, pathsOf } from "../code.js";
@@ -27,6 +28,7 @@ const FORGET_MS = 60_000;
 
 /** Runs the trials of every sweep whose code it has, until the signal aborts. */
 export async function runSweepWorker(options: SweepWorkerOptions): Promise<SweepWorkerResult> {
+  checkKnown("sweepWorker", options, ["nats", "modules", "workers", "signal", "onNotice"]);
   const threads = threadCount(options.workers);
   const paths = (options.modules ?? []).map(modulePath);
   const code = { ...engineCode(), modules: Object.fromEntries(paths.map((path) => [path, moduleDigest(path)])) };

@@ -1,10 +1,11 @@
 import type { RunOptions } from "../../../runtime/rules/options.js";
 import type { Axis } from "../options.js";
 
-type Problem = "protocol" | "graph" | "format" | "spanningTree" | "params" | "constants" | "seed";
-type Running = "policy" | "policyParams" | "init" | "partition" | "maxMoves" | "allowAdjacent" | "signal";
+export const PROBLEM = ["protocol", "graph", "format", "spanningTree", "params", "constants", "seed"] as const;
+export const RUNNING = ["policy", "policyParams", "init", "partition", "maxMoves", "allowAdjacent", "signal"] as const;
+export const MEASURING = ["workers", "moveCostsUs", "repeats", "warmups", "out", "onProgress"] as const;
 
-export interface ScaleOptions extends Pick<RunOptions, Problem | Running> {
+export interface ScaleOptions extends Pick<RunOptions, (typeof PROBLEM | typeof RUNNING)[number]> {
   /** One worker is always measured, as the baseline. Default: the powers of two up to the number of cores, and that. */
   readonly workers?: Axis<number>;
   /** Microseconds to spend in every move. Default: 0, 0.1, 1 and 10, less those that would make a run long. */

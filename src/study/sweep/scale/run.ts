@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from "node:os";
 import { CoppiceError, checkInteger } from "../../../errors.js";
+import { checkKnown } from "../../../known-options.js";
 import { chooseSeed } from "../../../random.js";
 import { loadProtocol } from "../../../runtime/rules/definitions.js";
 import { checkMoveOptions } from "../../../runtime/rules/leg.js";
@@ -10,7 +11,7 @@ import { engineCode } from "../code.js";
 import type { Axis } from "../options.js";
 import { defaultBudget } from "../plan.js";
 import { claimFolder, writeScaleFiles } from "./files.js";
-import type { ScaleOptions } from "./options.js";
+import { MEASURING, PROBLEM, RUNNING, type ScaleOptions } from "./options.js";
 import type { ScaleResult } from "./result.js";
 import { scaleRow, type Timing, timingOf } from "./rows.js";
 
@@ -35,6 +36,7 @@ function workerCounts(given: Axis<number> | undefined, nodes: number): number[] 
 
 /** Times one problem on each number of workers, one run at a time, and writes all but the report. */
 export async function runScale(options: ScaleOptions): Promise<ScaleResult> {
+  checkKnown("scale", options, [...PROBLEM, ...RUNNING, ...MEASURING]);
   const { out, onProgress, workers: _counts, moveCostsUs, repeats = 10, warmups = 2, ...problem } = options;
   checkInteger("repeats", repeats, 1, MAX_RUNS);
   checkInteger("warmups", warmups, 0, MAX_RUNS);
