@@ -10,14 +10,16 @@ export interface Find extends Pick<WorstCase, "converged" | "failure"> {
 }
 
 const WORK_AT_ONCE = 1 << 15;
-const FIRST_ROUND_RUNS = 500;
-const ROUND_GROWTH = 1.3;
+const FIRST_ROUND_RUNS = 100;
+const ROUND_GROWTH = 1.5;
+/** Past this many runs for each node, a fresh start gains more than slower cooling. */
+const MOST_ROUND_RUNS = 500;
 /** The share of an execution's length that a change may typically lose and be kept, as a round begins and ends. */
-const HOT = 0.03;
+const HOT = 0.006;
 const COLD = 0.001;
 
 /**
- * Simulated annealing over plans. It cools in rounds that grow ever longer, so it needs no clock, and any budget
+ * Simulated annealing over plans. It cools in rounds that grow longer, so it needs no clock, and any budget
  * ends soon after a round that suits it. Rounds begin in turn from a random plan and from the best so far.
  */
 export class Annealing {
@@ -91,7 +93,7 @@ export class Annealing {
       return;
     }
     this.roundStart = this.runs;
-    this.roundRuns *= ROUND_GROWTH;
+    this.roundRuns = Math.min(this.roundRuns * ROUND_GROWTH, MOST_ROUND_RUNS * this.player.moveCounts.length);
     this.currentMoves = 0;
     if (++this.round % 2 === 0) mutation.scramble(candidate);
     else candidate.copy(this.champion);

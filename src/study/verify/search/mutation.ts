@@ -28,7 +28,8 @@ export class Mutation {
   scramble(plan: Plan): void {
     const { nodes } = this.setup.layout;
     for (let slot = 0; slot < nodes; slot++) {
-      for (let field = 0; field < this.setup.width; field++) this.setField(plan, slot, field, this.random.unit());
+      for (let field = 0; field < this.setup.width; field++)
+        this.setField(plan, slot, field, this.valueAt(slot, field, this.random.unit()));
     }
     const spread = this.pick(2) * SPREAD;
     for (let at = 0; at < plan.ranks.length; at++) plan.ranks[at] = this.noise(spread);
@@ -47,16 +48,19 @@ export class Mutation {
       else if (kind < 0.19) plan.fatigue = (this.pick(2) * this.scale(64) * SPREAD) / 16;
       else if (kind < 0.22) plan.leanings[this.pick(plan.leanings.length)] = this.noise(this.scale(SPREAD));
       else {
-        this.chooseRegion();
-        if (kind < 0.6) this.changeStart(plan);
-        else this.changeRanks(plan);
+        // One node, or a ball of any size up to the whole graph.
+        const { nodes } = this.setup.layout;
+        this.chooseRegion(this.pick(nodes), this.pick(2) === 0 ? 1 : this.scale(2 * nodes));
+        if (kind < 0.55) this.changeStart(plan);
+        else if (kind < 0.85) this.changeRanks(plan);
+        else this.transplant(plan);
       }
     } while (this.pick(3) === 0);
   }
 
   private changeStart(plan: Plan): void {
     const { region, distances, size, random } = this;
-    const { width, layout, lows } = this.setup;
+    const { width, layout } = this.setup;
     const field = this.pick(width);
     const style = this.pick(6);
     const share = this.pick(2) === 0 ? this.pick(2) : random.unit();
@@ -65,13 +69,13 @@ export class Mutation {
     for (let at = 0; at < size; at++) {
       const slot = region[at];
       const old = plan.start[slot * width + field];
-      if (style === 0) this.setField(plan, slot, field, random.unit());
-      else if (style <= 2) this.setField(plan, slot, field, share);
-      else if (style === 3) this.setField(plan, slot, field, share, slope * distances[slot]);
-      else {
-        const value = style === 4 ? old + (slope || 1) : model + slope * distances[slot];
-        this.setField(plan, slot, field, 0, value - lows[degreeOf(layout, slot) * width + field]);
-      }
+      const value =
+        style <= 3
+          ? this.valueAt(slot, field, style === 0 ? random.unit() : share)
+          : style === 4
+            ? old + (slope || 1)
+            : model;
+      this.setField(plan, slot, field, style === 3 || style === 5 ? value + slope * distances[slot] : value);
     }
   }
 
@@ -99,15 +103,28 @@ export class Mutation {
     delays[slot * turns + this.pick(Math.min(turns, moveCounts[slot] + 1))] = this.noise(4 * SPREAD);
   }
 
-  /** One node, or a ball around it of any size up to the whole graph. */
-  private chooseRegion(): void {
+  /** Copies the region onto another, often just beside it, so that what works in one place can move or multiply. */
+  private transplant(plan: Plan): void {
+    const { region, rules, size } = this;
+    const { width, layout } = this.setup;
+    const sources = region.slice(0, size);
+    const [start, ranks] = [plan.start.slice(), plan.ranks.slice()];
+    this.chooseRegion(this.pick(2) === 0 ? region[this.pick(Math.min(size, 5))] : this.pick(layout.nodes), size);
+    for (let at = 0; at < Math.min(size, this.size); at++) {
+      for (let field = 0; field < width; field++)
+        this.setField(plan, region[at], field, start[sources[at] * width + field]);
+      for (let rule = 0; rule < rules; rule++)
+        plan.ranks[region[at] * rules + rule] = ranks[sources[at] * rules + rule];
+    }
+  }
+
+  private chooseRegion(center: number, wanted: number): void {
     const { region, distances } = this;
-    const { nodes, offsets, targets } = this.setup.layout;
+    const { offsets, targets } = this.setup.layout;
     for (let at = 0; at < this.size; at++) distances[region[at]] = -1;
-    const wanted = this.pick(2) === 0 ? 1 : Math.min(nodes, this.scale(2 * nodes));
     // Siblings are equally far, so only the order in which they are reached can give each a value of its own.
     const byArrival = this.pick(4) === 0;
-    region[0] = this.pick(nodes);
+    region[0] = center;
     distances[region[0]] = 0;
     this.size = 1;
     for (let at = 0; at < this.size; at++) {
@@ -119,12 +136,16 @@ export class Mutation {
     }
   }
 
-  /** Puts a field at a share of its range, from 0 to 1, and some steps further, within its bounds. */
-  private setField({ start }: Plan, slot: number, field: number, share: number, steps: number = 0): void {
+  /** The value at a share of a field's range, from 0 to 1. */
+  private valueAt(slot: number, field: number, share: number): number {
     const { layout, width, lows, highs } = this.setup;
     const domain = degreeOf(layout, slot) * width + field;
-    const value = lows[domain] + Math.floor(share * (highs[domain] - lows[domain] + 0.999)) + steps;
-    start[slot * width + field] = Math.max(lows[domain], Math.min(highs[domain], value));
+    return Math.min(highs[domain], lows[domain] + Math.floor(share * (highs[domain] - lows[domain] + 1)));
+  }
+
+  private setField({ start }: Plan, slot: number, field: number, value: number): void {
+    const [low, high] = [this.valueAt(slot, field, 0), this.valueAt(slot, field, 1)];
+    start[slot * this.setup.width + field] = Math.max(low, Math.min(high, value));
   }
 
   private pick(bound: number): number {
