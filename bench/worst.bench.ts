@@ -1,4 +1,5 @@
 // How near the search comes to the election's exact worst cases, and how far past random runs it gets.
+// An argument sets the size of the largest trees.
 import { loadGraph, simulate, verifyTrees, worst } from "coppice";
 import { target } from "./support/compare.js";
 
@@ -6,15 +7,21 @@ const protocol = "election";
 /** The target allows 5 seconds a tree. A tenth of that keeps the benchmark short, and only makes it harder. */
 const SECONDS_A_TREE = 0.5;
 
-const { trees } = await verifyTrees({ protocol, nodes: 8 });
+const most = Number(process.argv[2] ?? 8);
+const { trees } = await verifyTrees({ protocol, nodes: most });
 const shares: number[] = [];
 for (const { nodes, edges, worstSteps } of trees) {
   const { moves } = await worst({ protocol, graph: { edges }, budget: SECONDS_A_TREE });
   shares.push(moves / Number(worstSteps));
-  if (nodes === 8) console.log(`  ${moves} of ${worstSteps} on ${edges.map((edge) => edge.join("-")).join(" ")}`);
+  if (nodes === most) console.log(`  ${moves} of ${worstSteps} on ${edges.map((edge) => edge.join("-")).join(" ")}`);
 }
 console.log(`  exact on ${shares.filter((share) => share === 1).length} of ${trees.length} trees`);
-target("the least share of the exact figure, on any tree of up to 8 nodes", Math.min(...shares), "at least", 0.95);
+target(
+  `the least share of the exact figure, on any tree of up to ${most} nodes`,
+  Math.min(...shares),
+  "at least",
+  0.95,
+);
 
 const graph = await loadGraph("path:50");
 let longestRandom = 0;

@@ -21,7 +21,8 @@ export interface Execution {
   readonly cycleLength?: number;
 }
 
-const WITNESS_STEPS = 1000;
+/** A result has at most this many nodes and steps, so that it costs its caller nothing to receive. */
+const WITNESS_LENGTH = 1000;
 
 /** Carries out an execution on a machine in its start, and yields the moves of each step once it is made. */
 function* perform(machine: Machine, { slots, steps, draws }: Execution): Iterable<MoveRecord[]> {
@@ -55,9 +56,9 @@ export function describe(protocol: Protocol, setup: Setup, execution: Execution)
     ...(draws && draws.length > 0 && { draws }),
   });
   for (const moves of perform(createMachine(protocol, setup, start.slice()), execution)) {
-    if (steps.push(moves.map(named)) === WITNESS_STEPS) break;
+    if (steps.push(moves.map(named)) === WITNESS_LENGTH) break;
   }
-  const states = Array.from(setup.layout.slots, (slot) => ({
+  const states = Array.from(setup.layout.slots.subarray(0, WITNESS_LENGTH), (slot) => ({
     node: slotName(setup, slot),
     state: nameState(protocol, setup, slot, start),
   }));

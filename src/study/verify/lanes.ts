@@ -71,8 +71,12 @@ export class Lanes<Jobs> {
     }
   }
 
-  async dismiss(): Promise<void> {
+  /** Stops a job on the calling thread, which cannot be terminated. */
+  dismiss(): void {
     Atomics.store(this.dismissed, 0, 1);
+  }
+
+  async unburden(): Promise<void> {
     if (this.burdened) await Promise.all(this.threads.map((thread) => thread.terminate()));
   }
 }
@@ -96,7 +100,8 @@ export function study<Jobs, Result>(
     let lanes: Lanes<Jobs> | undefined;
     return withCrew(options, (crew) => {
       lanes = new Lanes(url, crew, local, options.workers);
-      return work(lanes, subject, draft);
+      // After an abort, the threads are no longer ours to end.
+      return work(lanes, subject, draft).finally(() => options.signal?.aborted || lanes?.unburden());
     }).finally(() => lanes?.dismiss());
   });
 }

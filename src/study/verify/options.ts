@@ -62,9 +62,9 @@ export interface WitnessMove {
 }
 
 export interface Witness {
-  /** In node order. */
+  /** The first 1,000 nodes, in node order. */
   readonly start: readonly { readonly node: string; readonly state: NamedState }[];
-  /** The first 1,000 steps, each with its moves. The trace has them all. */
+  /** The first 1,000 steps, each with its moves. The trace has all of both. */
   readonly steps: readonly (readonly WitnessMove[])[];
   /** If there, the execution is this many steps that lead back to its start. */
   readonly cycleLength?: number;

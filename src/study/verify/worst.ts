@@ -4,17 +4,11 @@ import { sum } from "../../runtime/rules/summary.js";
 import { threadModule } from "../../runtime/threads/thread.js";
 import { type Lanes, study } from "./lanes.js";
 import type { WorstCase, WorstOptions } from "./options.js";
-import type { Find } from "./search/annealing.js";
+import { mostTellingFirst } from "./search/annealing.js";
 
 type Jobs = typeof import("./search/jobs.js");
 
 const DEFAULT_BUDGET_SECONDS = 5;
-
-/** A failure says more than any length, and says it best when it is short. */
-function mostTellingFirst(one: Find, other: Find): number {
-  const longer = other.execution.slots.length - one.execution.slots.length;
-  return Number(!one.failure) - Number(!other.failure) || (one.failure ? -longer : longer);
-}
 
 export async function worst(options: WorstOptions): Promise<WorstCase> {
   const began = clockSeconds();

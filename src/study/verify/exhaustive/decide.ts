@@ -5,7 +5,7 @@ import type { Failure, Verdict, VerifyProgress } from "../options.js";
 import type { Shift } from "../shift.js";
 import type { EvidenceKind } from "./evidence.js";
 import type { Check } from "./jobs.js";
-import { createTable, GOAL, NO_STATE, type Table } from "./table.js";
+import { createTable, GOAL, NO_STATE, recycle, type Table } from "./table.js";
 
 export type Jobs = typeof import("./jobs.js");
 
@@ -40,6 +40,7 @@ export class Decision {
 
   async reach(): Promise<{ verdict: Verdict; execution: Execution }> {
     const { check } = this;
+    await this.lanes.lane(0).clear(this.table);
     const surveys = await this.pass("legitimacy", (jobs, shift) => jobs.survey(check, this.table, shift));
     const [unclosed, improper] = [least(surveys, "unclosed"), least(surveys, "improper")];
     let { failure, execution, ...convergence } = await this.convergence();
@@ -56,6 +57,7 @@ export class Decision {
       ...convergence,
       witness: await this.lanes.lane(0).witnessOf(check, execution),
     };
+    recycle(this.table);
     return { verdict, execution };
   }
 

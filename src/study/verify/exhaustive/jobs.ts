@@ -20,7 +20,7 @@ import { ENDLESS, type Pass, type Table } from "./table.js";
 import { type TrapFinding, TrapRound } from "./traps.js";
 import { treesFor } from "./trees.js";
 
-export { widened } from "./table.js";
+export { clear, widened } from "./table.js";
 
 /** A protocol on one graph under one daemon. */
 export interface Check {

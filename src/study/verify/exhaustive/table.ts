@@ -14,9 +14,29 @@ export const GOAL = 2;
 /** In a finding, for a state that was not found. It is above every state, so the least of several findings wins. */
 export const NO_STATE = 2 ** 31 - 1;
 
+/** Shared memory does not prompt a garbage collection, so checks in a row would pile their tables up. */
+let spare: WeakRef<ArrayBufferLike> | undefined;
+
+/** It must be cleared before use. */
 export function createTable(states: number): Table {
+  const buffer = spare?.deref();
+  spare = undefined;
+  if (buffer && buffer.byteLength >= states && buffer.byteLength <= 4 * states)
+    return new Uint8Array(buffer, 0, states);
   requireMemory(states, 1);
   return shared(Uint8Array, states);
+}
+
+export function clear(table: Table): void {
+  // A shared array is filled one element at a time, so the elements had better be wide.
+  const words = Math.floor(table.byteLength / 8);
+  new Float64Array(table.buffer, 0, words).fill(UNKNOWN);
+  table.fill(UNKNOWN, (words * 8) / table.BYTES_PER_ELEMENT);
+}
+
+/** For a table that no thread uses any more. */
+export function recycle(table: Table): void {
+  spare = new WeakRef(table.buffer);
 }
 
 /** A copy that can count longer executions. */

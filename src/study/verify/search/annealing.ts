@@ -9,6 +9,13 @@ export interface Find extends Pick<WorstCase, "converged" | "failure"> {
   readonly execution: Execution;
 }
 
+/** A failure says more than any length, and says it best when short. An unfinished execution must be far the longer. */
+export function mostTellingFirst(one: Find, other: Find): number {
+  const weight = ({ execution, converged }: Find): number => execution.slots.length * (converged ? 2 : 1);
+  const heavier = weight(other) - weight(one);
+  return Number(!one.failure) - Number(!other.failure) || (one.failure ? -heavier : heavier);
+}
+
 const WORK_AT_ONCE = 1 << 15;
 const FIRST_ROUND_RUNS = 100;
 const ROUND_GROWTH = 1.5;
@@ -63,12 +70,9 @@ export class Annealing {
     }
   }
 
-  /** An execution that time cut short counts too, if it is the longest. */
   result(): Find {
-    const { best, player } = this;
-    return best && (best.failure || player.moves <= this.longest)
-      ? best
-      : { execution: player.execution(), converged: false };
+    const unfinished = { execution: this.player.execution(), converged: false };
+    return this.best && mostTellingFirst(this.best, unfinished) <= 0 ? this.best : unfinished;
   }
 
   private judge(): void {
