@@ -42,6 +42,9 @@ async function agree(protocol, spec, policy) {
 test("built-in protocols, with their pointers, constants, tallies and draws, under every daemon", async () => {
   const jobs = [
     ["election", "path:4"],
+    // The checker renumbers these two, which must not show.
+    ["matching", "grid:6"],
+    ["token-ring", "ring:3"],
     ["matching", "clique:4"],
     ["matching", "path:5"],
     ["shortest-path", "path:3"],

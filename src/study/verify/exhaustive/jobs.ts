@@ -2,6 +2,7 @@
 import type { Draft } from "../../../draft.js";
 import { CoppiceError } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
+import { layOut } from "../../../graph/layout.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
@@ -49,7 +50,7 @@ function checkOn(protocol: Protocol, graph: Graph, request: Request): Check {
     const advice = "Pass --allow-adjacent (allowAdjacent) to see what happens if they do";
     throw new CoppiceError("USAGE", `${name} forbids neighbours to move together, as under ${policy}. ${advice}`);
   }
-  const setup = createSetup(protocol, graph, request);
+  const setup = createSetup(protocol, graph, { ...request, layout: layOut(graph) });
   return { source, name, randomized, policy, allowAdjacent, setup, states: countStates(name, setup) };
 }
 

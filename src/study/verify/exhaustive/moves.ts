@@ -45,7 +45,7 @@ function listingLoop(
 }
 
 /**
- * Lists the single moves of any state, in node order, with the outcomes of one node's draws side by side. A move
+ * Lists the single moves of any state, in order of slots, with the outcomes of one node's draws side by side. A move
  * depends only on its node's neighbourhood, so most are looked up.
  */
 export class Moves implements Lister {

@@ -4,7 +4,7 @@ import { localStates } from "./size.js";
 
 /**
  * Numbers a protocol's states, and holds one of them in `values`. A node's fields are the digits of its code, and the
- * nodes' codes are the digits of the state's number, the first node's being the most significant.
+ * nodes' codes are the digits of the state's number, the first slot's being the most significant.
  */
 export class Numbering {
   readonly states: number;

@@ -1,3 +1,4 @@
+import { degreeOf } from "../../../graph/graph.js";
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import type { Setup } from "../../../model/setup.js";
@@ -7,6 +8,23 @@ import { stepsUnder } from "./daemon.js";
 import { Moves } from "./moves.js";
 import { Numbering } from "./numbering.js";
 import type { Lister, Steps } from "./steps.js";
+
+/** `every` starts with the nodes that see least, so that a failure answers for as many states as it can. */
+class NearSightedSystem extends MachineSystem {
+  private readonly visits: readonly number[];
+
+  constructor(machine: Machine, census: Census, sights: Int32Array) {
+    super(machine, census);
+    const { layout } = machine.setup;
+    const slots = [...sights.keys()].sort((a, b) => sights[a] - sights[b] || degreeOf(layout, a) - degreeOf(layout, b));
+    this.visits = slots.map((slot) => layout.order[slot]);
+  }
+
+  override every(test: (node: unknown, index: number) => boolean): boolean {
+    for (const index of this.visits) if (!test(this.node(index), index)) return false;
+    return true;
+  }
+}
 
 /** A protocol under a daemon, as a graph whose vertices are the numbers of its states. */
 export class StateSpace implements Census {
@@ -33,7 +51,7 @@ export class StateSpace implements Census {
       return machine.view(slot);
     };
     const watched: Machine = Object.create(machine, { view: { value: view } });
-    this.system = new MachineSystem(watched, this);
+    this.system = new NearSightedSystem(watched, this, sights);
     this.uncounted = new MachineSystem(watched);
   }
 
