@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { CoppiceError, type ErrorCode } from "../../errors.js";
 
 /** An error as plain data: structured cloning alone would lose its class, code and own fields. */
@@ -15,7 +16,8 @@ const MAX_CAUSES = 8;
 const builtInErrors: readonly ErrorConstructor[] = [TypeError, RangeError, SyntaxError, ReferenceError];
 
 export function packError(thrown: unknown, depth: number = 0): PackedError {
-  if (!(thrown instanceof Error)) return { name: "Error", message: String(thrown), fields: {} };
+  if (!(thrown instanceof Error))
+    return { name: "Error", message: typeof thrown === "string" ? thrown : inspect(thrown), fields: {} };
   const plain = Object.entries(thrown).filter(([, value]) => ["string", "number", "boolean"].includes(typeof value));
   const cause = thrown.cause === undefined || depth === MAX_CAUSES ? undefined : packError(thrown.cause, depth + 1);
   return { name: thrown.name, message: thrown.message, stack: thrown.stack, fields: Object.fromEntries(plain), cause };

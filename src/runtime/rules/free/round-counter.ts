@@ -2,9 +2,8 @@ import { DISABLED, type Machine } from "../../../model/machine.js";
 import type { LazyScheduler } from "../../../model/policy.js";
 import { WOKEN } from "./loop.js";
 
-const NONE = -1;
-/** The log is tidied when it has this many entries for each node, however long the round. */
-const ENTRIES_A_NODE = 4;
+/** The log starts afresh when it has this many entries for each node, however long the round. */
+const ENTRIES_A_NODE = 8;
 
 /**
  * Counts rounds exactly around a lazy scheduler, without evaluating every neighbour of every move.
@@ -20,138 +19,143 @@ export class RoundCounter implements LazyScheduler {
   private readonly state: Int32Array;
   private readonly width: number;
   private readonly flags: Uint8Array;
-  // By entry.
-  private readonly slots: Int32Array;
-  private readonly earlier: Int32Array;
-  private readonly fields: Int32Array;
-  // By slot.
+  /** An entry is a slot, the place of that slot's entry before it, and its fields. Place 0 means none. */
+  private readonly log: Int32Array;
+  /** By slot: twice the place of its last entry, plus 1 if its waking could disable the witness. */
   private readonly latest: Int32Array;
-  private readonly watched: Uint8Array;
-  private length = 0;
-  /** The entries below this are of nodes that were woken when the round began, and have not been ruled out. */
+  private readonly limit: number;
+  private end: number;
+  /** The candidates are known to have been enabled up to this place, if they are at all. */
+  private since = 0;
+  /** The entries before this place, of nodes that have not been picked since, are the candidates. */
+  private cursor = 0;
   private candidates = 0;
-  /** The witness is reviewed when the log is longer than this, which a watched node's waking sets to 0. */
+  private woken = 0;
+  private witnessEntry = 0;
+  /** The witness is reviewed when the log reaches past this, which a watched node's waking sets to 0. */
   private reviewAt = 0;
-  private witness = NONE;
 
   constructor(inner: LazyScheduler, machine: Machine, flags: Uint8Array) {
-    const entries = (ENTRIES_A_NODE + 1) * flags.length;
+    const stride = 2 + machine.setup.width;
     this.inner = inner;
     this.machine = machine;
     this.state = machine.state;
     this.width = machine.setup.width;
     this.flags = flags;
-    this.slots = new Int32Array(entries);
-    this.earlier = new Int32Array(entries);
-    this.fields = new Int32Array(entries * this.width);
-    this.latest = new Int32Array(flags.length).fill(NONE);
-    this.watched = new Uint8Array(flags.length);
+    this.limit = Math.max(2 * flags.length * stride, Math.min(ENTRIES_A_NODE * flags.length * stride, 2 ** 26));
+    this.log = new Int32Array(this.limit + (flags.length + 1) * stride);
+    this.latest = new Int32Array(flags.length);
+    this.end = stride;
   }
 
   woke(slot: number): void {
-    const { width, latest } = this;
-    const entry = this.length++;
-    this.slots[entry] = slot;
-    this.earlier[entry] = latest[slot];
-    latest[slot] = entry;
-    if (width === 1) this.fields[entry] = this.state[slot];
-    else this.copy(this.state, slot, this.fields, entry);
-    if (this.watched[slot] === 1) this.reviewAt = 0;
+    if (this.append(slot) & 1) this.reviewAt = 0;
+    this.woken++;
     this.inner.woke(slot);
   }
 
   pick(): number {
-    if (this.length > this.reviewAt) this.review();
-    return this.inner.pick();
+    if (this.end > this.reviewAt) this.review();
+    const slot = this.inner.pick();
+    this.woken--;
+    if (slot >= 0 && this.latest[slot] >> 1 < this.cursor) this.candidates--;
+    return slot;
+  }
+
+  /** Returns what `latest` held. */
+  private append(slot: number): number {
+    const { log, width, end } = this;
+    const last = this.latest[slot];
+    this.latest[slot] = end << 1;
+    this.end = end + 2 + width;
+    log[end] = slot;
+    log[end + 1] = last >> 1;
+    for (let field = 0; field < width; field++) log[end + 2 + field] = this.state[slot * width + field];
+    return last;
   }
 
   private review(): void {
-    const { witness } = this;
-    this.reviewAt = ENTRIES_A_NODE * this.flags.length;
-    if (witness === NONE || this.latest[witness] >= this.candidates || this.machine.evaluate(witness) === DISABLED) {
-      this.watch(0);
-      if (!this.findWitness()) {
-        this.tidy([]);
-        this.candidates = this.length;
-        if (this.findWitness()) this.rounds++;
-      }
-      this.watch(1);
+    const { witnessEntry } = this;
+    this.reviewAt = this.limit;
+    this.watch(0);
+    const stands =
+      witnessEntry !== 0 && this.isWaiting(witnessEntry) && this.machine.evaluate(this.log[witnessEntry]) !== DISABLED;
+    if (!stands && !this.findWitness()) {
+      this.since = this.cursor = this.end;
+      this.candidates = this.woken;
+      if (this.findWitness()) this.rounds++;
     }
-    if (this.length <= this.reviewAt) return;
-    const { slots, candidates } = this;
-    const pending = slots
-      .subarray(0, candidates)
-      .filter((slot, entry) => this.isLive(slot, entry) && this.wasAlwaysEnabled(slot));
-    this.tidy(pending);
-    this.candidates = pending.length;
+    if (this.end > this.limit) this.restart();
+    this.watch(1);
   }
 
-  /** The latest to wake is tried first, since most policies will leave it longest. */
+  /** The last to wake is tried first, since most policies will leave it longest. */
   private findWitness(): boolean {
-    const { slots } = this;
-    let entry = this.candidates - 1;
-    while (entry >= 0 && !(this.isLive(slots[entry], entry) && this.wasAlwaysEnabled(slots[entry]))) entry--;
-    this.candidates = entry + 1;
-    this.witness = entry < 0 ? NONE : slots[entry];
-    return entry >= 0;
+    const stride = 2 + this.width;
+    this.witnessEntry = 0;
+    while (this.witnessEntry === 0 && this.candidates > 0) {
+      let entry = this.cursor - stride;
+      while (!this.isWaiting(entry)) entry -= stride;
+      this.cursor = entry;
+      this.candidates--;
+      if (this.wasAlwaysEnabled(this.log[entry])) this.witnessEntry = entry;
+    }
+    return this.witnessEntry !== 0;
   }
 
-  /** Whether the node has been waiting to be picked ever since this entry. */
-  private isLive(slot: number, entry: number): boolean {
-    return this.latest[slot] === entry && this.flags[slot] === WOKEN;
+  /** Whether the entry's node has been waiting to be picked ever since. */
+  private isWaiting(entry: number): boolean {
+    const slot = this.log[entry];
+    return this.latest[slot] >> 1 === entry && this.flags[slot] === WOKEN;
   }
 
   /** Takes the neighbours' moves back one by one, the last first. */
   private wasAlwaysEnabled(slot: number): boolean {
-    const { machine, earlier, latest, slots, fields, state } = this;
+    const { machine, log, latest } = this;
     if (machine.evaluate(slot) === DISABLED) return false;
     const { offsets, targets } = machine.setup.layout;
     const entries: number[] = [];
     for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) {
-      for (let entry = latest[targets[edge]]; entry !== NONE && earlier[entry] !== NONE; entry = earlier[entry])
+      for (let entry = latest[targets[edge]] >> 1; entry >= this.since && log[entry + 1] !== 0; entry = log[entry + 1])
         entries.push(entry);
     }
-    const always = entries
-      .sort((one, other) => other - one)
-      .every((entry) => {
-        this.copy(fields, earlier[entry], state, slots[entry]);
-        return machine.evaluate(slot) !== DISABLED;
-      });
-    for (const entry of entries) this.copy(fields, latest[slots[entry]], state, slots[entry]);
+    entries.sort((one, other) => other - one);
+    const always = entries.every((entry) => {
+      this.restore(log[entry + 1]);
+      return machine.evaluate(slot) !== DISABLED;
+    });
+    for (const entry of entries) this.restore(latest[log[entry]] >> 1);
     return always;
   }
 
-  /** Starts the log afresh, with one entry for each woken node, and those of `first` before the rest. */
-  private tidy(first: ArrayLike<number>): void {
-    const { slots, latest, flags, earlier, length } = this;
-    for (let at = 0; at < first.length; at++) latest[first[at]] = NONE;
-    let kept = 0;
-    for (let entry = 0; entry < length; entry++) {
-      const slot = slots[entry];
-      if (latest[slot] !== entry) continue;
-      latest[slot] = NONE;
-      if (flags[slot] === WOKEN) slots[kept++] = slot;
-    }
-    slots.copyWithin(first.length, 0, kept);
-    slots.set(first);
-    this.length = first.length + kept;
-    for (let entry = 0; entry < this.length; entry++) {
-      latest[slots[entry]] = entry;
-      earlier[entry] = NONE;
-      this.copy(this.state, slots[entry], this.fields, entry);
-    }
+  private restore(entry: number): void {
+    const { log, width } = this;
+    for (let field = 0; field < width; field++) this.state[log[entry] * width + field] = log[entry + 2 + field];
+  }
+
+  /** Keeps one entry for each woken node: first those that the round still waits for, then the rest. */
+  private restart(): void {
+    const { flags, latest } = this;
+    const pending: number[] = [];
+    for (let found = this.witnessEntry !== 0; found; found = this.findWitness())
+      pending.push(this.log[this.witnessEntry]);
+    latest.fill(0);
+    this.end = 2 + this.width;
+    for (const slot of pending.reverse()) this.append(slot);
+    this.cursor = this.end;
+    this.candidates = pending.length;
+    for (let slot = 0; slot < flags.length; slot++) if (flags[slot] === WOKEN && latest[slot] === 0) this.append(slot);
+    this.since = this.end;
+    this.findWitness();
   }
 
   private watch(mark: number): void {
-    const { witness, watched } = this;
-    if (witness === NONE) return;
+    if (this.witnessEntry === 0) return;
+    const { latest } = this;
     const { offsets, targets } = this.machine.setup.layout;
-    watched[witness] = mark;
-    for (let edge = offsets[witness]; edge < offsets[witness + 1]; edge++) watched[targets[edge]] = mark;
-  }
-
-  private copy(from: Int32Array, fromRow: number, to: Int32Array, toRow: number): void {
-    const { width } = this;
-    for (let field = 0; field < width; field++) to[toRow * width + field] = from[fromRow * width + field];
+    const witness = this.log[this.witnessEntry];
+    latest[witness] = (latest[witness] & ~1) | mark;
+    for (let edge = offsets[witness]; edge < offsets[witness + 1]; edge++)
+      latest[targets[edge]] = (latest[targets[edge]] & ~1) | mark;
   }
 }
