@@ -65,10 +65,3 @@ export function locatedMessageOf(error: unknown): string {
   const place = frames.find((frame) => !frame.includes(own));
   return messageOf(error) + (place ? ` (${place.replace(/^file:\/\//, "")})` : "");
 }
-
-/** A misspelt option would otherwise be ignored, and the wrong thing measured. `known` is a list of words. */
-export function refuseUnknownOptions(owner: string, options: object, known: string): void {
-  const names = known.split(" ");
-  const [stray] = Object.entries(options).find(([name, value]) => value !== undefined && !names.includes(name)) ?? [];
-  if (stray) throw new CoppiceError("USAGE", `${owner} has no option ${stray} (it has: ${names.join(", ")})`);
-}

@@ -94,7 +94,7 @@ test("options that cannot work say why", async () => {
   const refused = (options, pattern) =>
     fails(() => run({ protocol: "election", graph: "path:5", ...options }), "USAGE", pattern);
   await refused({ protocol: election }, /use simulate/);
-  await refused({ polciy: "lifo" }, /no option polciy/);
+  await refused({ polciy: "lifo" }, /no option "polciy"/);
   await refused({ workers: 0 }, /workers must be an integer from 1/);
   await refused({ workers: 2, rounds: true }, /counting rounds needs all moves in one order/);
   await refused({ protocol: "token-ring", graph: "ring:5", workers: 2 }, /never falls silent/);

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CoppiceError, checkInteger, refuseUnknownOptions } from "../../errors.js";
+import { CoppiceError, checkInteger } from "../../errors.js";
+import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
 import { isModulePath, pinModule } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
@@ -62,9 +63,20 @@ function requireNetworkAlone({
 
 /** Checks what can be checked without a thread. */
 export function jobOf(options: RunOptions): Job {
+  checkKnown("run", options, [
+    ...COMMON_OPTIONS,
+    "workers",
+    "partition",
+    "faults",
+    "network",
+    "out",
+    "trace",
+    "signal",
+    "pool",
+  ]);
+  if (options.network) checkKnown("network", options.network, ["delay", "loss", "duplication", "reordering"]);
   const { faults = [], out, trace, signal: _signal, pool: _pool, ...rest } = options;
   const { protocol, policy, partition, graph, workers, seed } = rest;
-  refuseUnknownOptions("run", options, `${COMMON_OPTIONS} workers partition faults network out trace signal pool`);
   if (typeof options.init === "function")
     throw new CoppiceError("USAGE", "init must be random, zero, a file or the states by name");
   checkMoveOptions(options);

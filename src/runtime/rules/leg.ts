@@ -19,8 +19,22 @@ export interface MoveOptions {
 }
 
 /** The options that `run` and `simulate` share. */
-export const COMMON_OPTIONS =
-  "protocol graph format spanningTree params constants seed init policy policyParams maxMoves rounds allowAdjacent moveCostUs";
+export const COMMON_OPTIONS = [
+  "protocol",
+  "graph",
+  "format",
+  "spanningTree",
+  "params",
+  "constants",
+  "seed",
+  "init",
+  "policy",
+  "policyParams",
+  "maxMoves",
+  "rounds",
+  "allowAdjacent",
+  "moveCostUs",
+] as const;
 
 /** Each shard has one row of the board, on cache lines of its own. The first cell counts its moves. */
 export const ROW = 16;

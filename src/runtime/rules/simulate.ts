@@ -1,6 +1,6 @@
-import { refuseUnknownOptions } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { partitionSubtrees } from "../../graph/partition.js";
+import { checkKnown } from "../../known-options.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
@@ -34,7 +34,7 @@ export interface TrialOptions extends MoveOptions {
 
 /** Runs a protocol on the calling thread, as `run` does on one worker. */
 export async function simulate(options: SimulateOptions): Promise<RunSummary & FinalStates> {
-  refuseUnknownOptions("simulate", options, COMMON_OPTIONS);
+  checkKnown("simulate", options, COMMON_OPTIONS);
   const began = clockSeconds();
   const seed = chooseSeed(options.seed);
   const protocol = await loadProtocol(options.protocol);
