@@ -1,10 +1,10 @@
 // What crosses the port between a member's application thread and the service thread.
-import type { MessagePort } from "node:worker_threads";
 import type { AcpEvent, DenialReason, LossReason, RevocationReason } from "../protocols/acp/events.js";
 import type { AcpInput, FloorMode } from "../protocols/acp/inputs.js";
 import type { TreeLimits } from "../protocols/membership/records.js";
 import type { PackedError } from "../runtime/threads/outcome.js";
 import type { NatsSettings } from "./nats/options.js";
+import type { Route } from "./route.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "./types.js";
 
 /** The first letter of a resource says what it is for, so that the three kinds of name never collide. */
@@ -64,9 +64,11 @@ export type ToMember =
   /** Why the port is about to close. */
   | { readonly type: "ended"; readonly error: PackedError };
 
+export type MemberRoute = Route<readonly ToMember[], ToService>;
+export type ServiceRoute = Route<ToService, readonly ToMember[]>;
+
 /** What the service thread needs to start a session. */
 export interface Settings {
-  readonly session: string;
   readonly limits: Partial<TreeLimits>;
   readonly entriesPerVisit: number;
   readonly remote?: RemoteSettings;
@@ -79,10 +81,14 @@ export interface RemoteSettings {
   readonly replicas: number | undefined;
 }
 
-/** Hands a new member's port to the service thread. */
+/** Asks a running service thread to take a new member. */
 export interface Application {
   readonly session: string;
-  readonly port: MessagePort;
   readonly options: MemberOptions;
-  readonly inviter?: number;
+  readonly inviter: number;
+  /** The applicant's thread, and the name of its detour if it should need one. */
+  readonly threadId: number;
+  readonly detour: string;
+  /** A word that the service thread sets, so that it takes only the first copy to arrive. */
+  readonly admitted: Int32Array;
 }

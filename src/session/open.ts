@@ -1,12 +1,12 @@
-import { randomUUID } from "node:crypto";
-import { MessageChannel, postMessageToThread } from "node:worker_threads";
+import { createHash, randomUUID } from "node:crypto";
+import { getEnvironmentData, MessageChannel, setEnvironmentData } from "node:worker_threads";
 import { CoppiceError, checkInteger } from "../errors.js";
 import { MAX_MEMBERS } from "../protocols/membership/records.js";
 import { Thread, threadModule } from "../runtime/threads/thread.js";
-import { Connection } from "./client/connection.js";
-import { SessionMember } from "./client/member.js";
-import type { Application, RemoteSettings, Settings } from "./messages.js";
+import { apply, awaitSeat } from "./client/apply.js";
+import type { MemberRoute, RemoteSettings, Settings } from "./messages.js";
 import { natsSettings } from "./nats/options.js";
+import { Route } from "./route.js";
 import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
 
 const ENTRIES_PER_VISIT = 64;
@@ -15,6 +15,9 @@ const MIN_LEASE_MS = 100;
 const MAX_LEASE_MS = 3_600_000;
 const MAX_LABEL_LENGTH = 128;
 const MAX_REPLICAS = 5;
+
+/** The service threads that this thread is starting now. */
+const starting = new Map<string, Promise<unknown>>();
 
 function usage(message: string): CoppiceError {
   return new CoppiceError("USAGE", message);
@@ -41,67 +44,67 @@ function checkRemote({ nats, name, leaseMs = LEASE_MS, replicas }: NatsSessionOp
   };
 }
 
-async function open(options: SessionOptions, remote?: RemoteSettings): Promise<Member> {
-  const own = checkMember(options);
-  const session = randomUUID();
-  const settings: Settings = {
-    session,
-    limits: {
-      degree: optional("degree", options.degree, 1, MAX_MEMBERS),
-      height: optional("height", options.height, 1, MAX_MEMBERS),
-    },
-    entriesPerVisit: checkInteger("entriesPerVisit", options.entriesPerVisit ?? ENTRIES_PER_VISIT, 1),
+function checkSettings({ degree, height, entriesPerVisit }: SessionOptions, remote?: RemoteSettings): Settings {
+  return {
+    limits: { degree: optional("degree", degree, 1, MAX_MEMBERS), height: optional("height", height, 1, MAX_MEMBERS) },
+    entriesPerVisit: checkInteger("entriesPerVisit", entriesPerVisit ?? ENTRIES_PER_VISIT, 1),
     remote,
   };
+}
+
+async function start(settings: Settings, options: MemberOptions): Promise<Member> {
+  const session = randomUUID();
   const service = threadModule("./service/main.js", import.meta.url);
   const thread = new Thread();
   const { port1, port2: port } = new MessageChannel();
   try {
-    const first: Application = { session, port, options: own };
-    const threadId = (await thread.call(service, "serve", [settings, first], [port])) as number;
-    const connection = new Connection(port1);
-    return new SessionMember(
-      connection,
-      { session, pid: process.pid, threadId, inviter: await connection.joined },
-      own.label,
-    );
+    const threadId = (await thread.call(service, "serve", [session, settings, port, options], [port])) as number;
+    const route: MemberRoute = new Route();
+    return await awaitSeat(route.usePort(port1), { session, pid: process.pid, threadId }, options.label);
   } catch (error) {
     await thread.terminate();
     throw error;
   }
 }
 
-/** Node calls this function experimental, and would say so once in every thread. Nothing else can pass a port. */
-function apply(threadId: number, application: Application): Promise<void> {
-  const { emitWarning } = process;
-  process.emitWarning = (): void => {};
-  try {
-    return postMessageToThread(threadId, application, [application.port]);
-  } finally {
-    process.emitWarning = emitWarning;
+/**
+ * Joins through the service thread that this thread or one of its ancestors has with the same settings, or starts one.
+ * A sibling's would not do: it ends with that sibling, and would take this member's locks with it.
+ */
+async function share(settings: Settings, options: MemberOptions): Promise<Member> {
+  const key = `${import.meta.url} ${createHash("sha256").update(JSON.stringify(settings)).digest("base64")}`;
+  for (let ended: unknown; ; ) {
+    while (starting.has(key)) await starting.get(key);
+    const invite = getEnvironmentData(key) as Invite | undefined;
+    if (invite === ended) break;
+    try {
+      return await apply(invite as Invite, options);
+    } catch (error) {
+      if ((error as CoppiceError).code !== "CLOSED") throw error;
+      ended = invite;
+    }
   }
-}
-
-async function accept(invite: Invite, options: MemberOptions): Promise<Member> {
-  const { session, pid, threadId, inviter } = invite;
-  if (pid !== process.pid) throw usage("the invite is from another process; processes share a session through NATS");
-  const own = checkMember(options);
-  const { port1, port2: port } = new MessageChannel();
-  const connection = new Connection(port1);
-  apply(threadId, { session, port, options: own, inviter }).catch(() => port1.close());
-  return new SessionMember(connection, { session, pid, threadId, inviter: await connection.joined }, own.label);
+  const started = start(settings, options)
+    .then((member) => {
+      setEnvironmentData(key, member.invite());
+      return member;
+    })
+    .finally(() => starting.delete(key));
+  starting.set(key, started);
+  return started;
 }
 
 export function openEmbedded(options: SessionOptions): Promise<Member> {
   if (typeof options !== "object" || options === null) throw usage("the options of openSession must be an object");
   if ("nats" in options) throw usage("openSession is for one process; use joinSession({ nats, name }) for several");
-  return open(options);
+  return start(checkSettings(options), checkMember(options));
 }
 
 export function join(where: Invite | NatsSessionOptions, options: MemberOptions): Promise<Member> {
   if (typeof where === "object" && where !== null) {
-    if ("nats" in where) return open(where, checkRemote(where));
-    if (typeof where.session === "string" && Number.isInteger(where.threadId)) return accept(where, options);
+    if ("nats" in where) return share(checkSettings(where, checkRemote(where)), checkMember(where));
+    if (typeof where.session === "string" && Number.isInteger(where.threadId))
+      return apply(where, checkMember(options));
   }
   throw usage("joinSession takes the result of member.invite(), or { nats, name }");
 }

@@ -48,6 +48,15 @@ const actions = {
     Atomics.wait(word, 0, 0);
     return started;
   },
+  /** Joins and takes "a", then stays, closes or exits. It reports through the word, which needs no event loop. */
+  async unaided(invite, word, then) {
+    await actions.join(invite);
+    await actions.hold("a");
+    if (then === "close") await actions.release("a").then(actions.close);
+    Atomics.store(word, 0, 1);
+    Atomics.notify(word, 0);
+    if (then === "exit") process.exit();
+  },
   /** Blocks inside the lock, for so long, and tells how the request ended. */
   spin(name, forMs) {
     return member.locks.request(name, () => {

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { nkeys } from "@nats-io/transport-node";
+import { joinSession } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { connectNats } from "#internal/session/nats/connect";
@@ -56,6 +57,41 @@ test("an NKey file authenticates", async () => {
   const user = nkeys.createUser();
   const server = await startNats({ config: `authorization { users: [{ nkey: ${user.getPublicKey()} }] }` });
   await connects({ servers: server.url, nkey: scratch("user.nk", `${Buffer.from(user.getSeed())}\r\n`) });
+  await server.stop();
+});
+
+function signedClaims(issuer, subject, nats) {
+  const encode = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+  const claims = { iss: issuer.getPublicKey(), sub: subject.getPublicKey(), nats: { version: 2, ...nats } };
+  const text = `${encode({ typ: "JWT", alg: "ed25519-nkey" })}.${encode(claims)}`;
+  return `${text}.${Buffer.from(issuer.sign(Buffer.from(text))).toString("base64url")}`;
+}
+
+test("a credentials file joins a session on a server that trusts an operator", async () => {
+  const [operator, system, account] = [nkeys.createOperator(), nkeys.createAccount(), nkeys.createAccount()];
+  const unlimited = { subs: -1, data: -1, payload: -1 };
+  const limits = { ...unlimited, conn: -1, disk_storage: -1, streams: -1 };
+  const server = await startNats({
+    config: `
+      operator: "${signedClaims(operator, operator, { type: "operator" })}"
+      system_account: ${system.getPublicKey()}
+      resolver: MEMORY
+      resolver_preload: {
+        ${system.getPublicKey()}: "${signedClaims(operator, system, { type: "account" })}"
+        ${account.getPublicKey()}: "${signedClaims(operator, account, { type: "account", limits })}"
+      }`,
+  });
+  const credsFrom = (issuer) => {
+    const user = nkeys.createUser();
+    const block = (kind, text) => `-----BEGIN ${kind}-----\r\n${text}\r\n------END ${kind}------`;
+    const jwt = block("NATS USER JWT", signedClaims(issuer, user, { type: "user", ...unlimited }));
+    return scratch("user.creds", `${jwt}\r\n\r\n${block("USER NKEY SEED", Buffer.from(user.getSeed()))}`);
+  };
+  const join = (creds) => joinSession({ nats: { servers: server.url, creds }, name: "jobs" });
+  const member = await join(credsFrom(account));
+  assert.ok(await member.locks.request("a", ({ fence }) => fence > 0));
+  await member.close();
+  await fails(() => join(credsFrom(nkeys.createAccount())), "UNREACHABLE", /refused the credentials/);
   await server.stop();
 });
 

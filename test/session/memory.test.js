@@ -6,6 +6,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Connection } from "#internal/session/client/connection";
 import { LockManager } from "#internal/session/client/locks";
+import { Route } from "#internal/session/route";
 import { Session } from "#internal/session/service/session";
 import { until } from "./support.js";
 
@@ -15,15 +16,13 @@ const NAMES = 100_000;
 
 test("100,000 distinct names, once released, leave nothing behind", async () => {
   const ports = [];
-  const session = new Session({ session: "s", limits: {}, entriesPerVisit: 64 }, () =>
-    ports.map((port) => port.close()),
-  );
+  const session = new Session({ limits: {}, entriesPerVisit: 64 }, () => ports.map((port) => port.close()));
   await session.connect();
   const [opener, member] = [1, 2].map(() => {
     const { port1, port2: port } = new MessageChannel();
     ports.push(port);
-    session.admit({ session: "s", port, options: {} });
-    return new Connection(port1);
+    session.admit(new Route().usePort(port), {});
+    return new Connection(new Route().usePort(port1));
   });
   const locks = new LockManager(member, await member.joined);
   const rows = () => [1, 2].reduce((sum, id) => sum + session.host.residents.get(id).state.floor.entries.size, 0);

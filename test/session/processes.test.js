@@ -7,7 +7,7 @@ import { connectNats } from "#internal/session/nats/connect";
 import { fails } from "../support/errors.js";
 import { freePorts, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
-import { aborted, child, exitWhenDone, FencedCounter, hold, isFree, thread, until } from "./support.js";
+import { aborted, apart, child, exitWhenDone, FencedCounter, hold, isFree, thread, until } from "./support.js";
 
 requireProgram("nats-server", "the processes suite");
 const server = await startNats();
@@ -27,19 +27,52 @@ test("a process's threads share its connection, and a terminated one's lock move
   const next = remote.call("touch", "a");
   await agent.kill();
   assert.ok((await next) > fence);
-  const { connection } = await connectNats(server.url);
+  const before = await clientId();
   const guest = await joinSession(local.invite());
-  const after = await connectNats(server.url);
-  assert.is(after.connection.info.client_id, connection.info.client_id + 1);
-  await Promise.all([connection.close(), after.connection.close(), guest.close(), local.close()]);
+  assert.is(await clientId(), before + 1);
+  await Promise.all([guest.close(), local.close()]);
   assert.is(await remote.close(), 0);
+});
+
+async function clientId() {
+  const { connection } = await connectNats(server.url);
+  const id = connection.info.client_id;
+  await connection.close();
+  return id;
+}
+
+test("joins by name share the connection of their own thread or an ancestor, and start anew once it has gone", async () => {
+  const where = session(LONG);
+  for (const _ of [1, 2]) {
+    const [first, second] = await Promise.all([joinSession(where), joinSession({ ...where, label: "second" })]);
+    assert.is(second.invite().threadId, first.invite().threadId);
+    const before = await clientId();
+    const agent = await thread().join(where);
+    assert.is(await clientId(), before + 1);
+    await agent.call("hold", "a");
+    await first.close();
+    assert.not(await isFree(second, "a"));
+    await agent.kill();
+    await fenceOf(second, "a");
+    await second.close();
+  }
+});
+
+test("a thread that joined by name keeps its lock when a sibling that joined before it is terminated", async () => {
+  const where = session(3000);
+  const controller = await joinSession(apart(where));
+  const [elder, younger] = [await thread().join(where), await thread().join(where)];
+  await younger.call("hold", "a");
+  await elder.kill();
+  await younger.call("release", "a");
+  await Promise.all([younger.close(), controller.close()]);
 });
 
 test("members that close leave nothing to wait out, and fences rise after all have restarted", async () => {
   const where = session(LONG);
   let last = 0;
   for (const _ of [1, 2]) {
-    const members = await Promise.all([1, 2, 3, 4].map(() => joinSession(where)));
+    const members = await Promise.all([1, 2, 3, 4].map(() => joinSession(apart(where))));
     while (members.length > 0) {
       const fence = await fenceOf(members.at(-1), "a");
       assert.ok(fence > last);
@@ -51,7 +84,7 @@ test("members that close leave nothing to wait out, and fences rise after all ha
 
 test("a leader stays through the controller's close, and a watcher sees it go when it is killed", async () => {
   const where = session(3000);
-  const [controller, watcher] = [await joinSession(where), await joinSession(where)];
+  const [controller, watcher] = [await joinSession(apart(where)), await joinSession(where)];
   const leader = await child().join(where);
   const fence = await leader.call("lead", "job");
   const seen = [];
@@ -94,7 +127,7 @@ for (const role of ["member", "controller"]) {
 test("when the controller is killed, holders are told before anyone else is granted", async () => {
   const where = session(SHORT);
   const controller = await child().join(where);
-  const [holder, waiter] = [await joinSession(where), await joinSession(where)];
+  const [holder, waiter] = [await joinSession(apart(where)), await joinSession(where)];
   const held = await hold(holder.locks, "a");
   const next = waiter.locks.request("a", () => held.lock.signal.aborted);
   await controller.kill();
@@ -145,7 +178,7 @@ test("the permissions that the manual lists are enough", async () => {
   const user = { user: "me", password: "secret", permissions: { publish, subscribe: [publish[0], "_INBOX.>"] } };
   const { port } = await startNats({ config: `authorization { users: [${JSON.stringify(user)}] }` });
   const where = { nats: `me:secret@127.0.0.1:${port}`, name: "jobs" };
-  const members = [await joinSession(where), await joinSession(where)];
+  const members = [await joinSession(where), await joinSession(apart(where))];
   await fenceOf(members[1], "a");
   await Promise.all(members.map((member) => member.close()));
 });

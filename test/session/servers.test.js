@@ -6,7 +6,7 @@ import { connectNats } from "#internal/session/nats/connect";
 import { fails } from "../support/errors.js";
 import { startCluster, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
-import { exitWhenDone, FencedCounter, hold, thread } from "./support.js";
+import { apart, exitWhenDone, FencedCounter, hold, thread } from "./support.js";
 
 requireProgram("nats-server", "the servers suite");
 exitWhenDone(test);
@@ -33,7 +33,7 @@ test("members that are cut off lose their locks and are told; service resumes wh
     await store.advances();
     assert.ok((await member.locks.request("a", ({ fence }) => fence)) > held.lock.fence);
   }
-  const newcomer = await joinSession(where);
+  const newcomer = await joinSession(apart(where));
   await newcomer.locks.request("counter", () => {});
   await server.stop();
   await Promise.all([member.close(), newcomer.close(), ...agents.map((agent) => agent.kill())]);

@@ -47,6 +47,11 @@ export function hold(manager, name, options = {}) {
   });
 }
 
+let connections = 0;
+
+/** Options that give a member a service thread and a connection of its own, as if it were another process. */
+export const apart = (where) => ({ ...where, nats: { servers: where.nats, name: `connection ${++connections}` } });
+
 export const isFree = (member, name, mode) => member.locks.request(name, { ifAvailable: true, mode }, Boolean);
 
 export const pendingCount = async (member) => (await member.locks.query()).pending.length;

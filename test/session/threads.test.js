@@ -111,6 +111,36 @@ test("a thread that blocks while it waits is passed over, and served when it wak
   await agent.close();
 });
 
+/** Starts a thread that joins and takes "a", and blocks this one until it has done so. */
+function startUnaided(then) {
+  const word = sharedArray(Int32Array, 1);
+  const agent = thread();
+  const done = agent.call("unaided", member.invite(), word, then);
+  assert.is.not(Atomics.wait(word, 0, 0, 45_000), "timed-out");
+  return { agent, done };
+}
+
+test("a thread joins, takes a lock and closes while the main thread is blocked", async () => {
+  const { agent } = startUnaided("close");
+  assert.ok(await isFree(member, "a"));
+  await agent.kill();
+});
+
+test("a thread that joined while the main thread was blocked keeps its lock, and frees it by dying", async () => {
+  const { agent, done } = startUnaided();
+  await done;
+  const words = sharedArray(Int32Array, 1);
+  await agent.call("race", "b", words, sharedArray(Float64Array, 20_000), 10_000);
+  assert.not(await isFree(member, "a"));
+  await agent.kill();
+  await fenceOf(member, "a");
+
+  // This one's port is still with the main thread when it dies.
+  const early = startUnaided("exit").agent;
+  Atomics.wait(words, 0, words[0], 200);
+  await Promise.all([early.exited, fenceOf(member, "a")]);
+});
+
 test("a terminated holder's lock moves on, and a holder below it keeps its own", async () => {
   const agent = await thread().join(member.invite());
   const below = await joinSession(await agent.call("invite"));

@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import type { MessagePort } from "node:worker_threads";
 import { CoppiceError } from "../../errors.js";
 import type { AcpInput } from "../../protocols/acp/inputs.js";
 import { unpackError } from "../../runtime/threads/outcome.js";
 import { Cell } from "../cell.js";
 import type { FloorState } from "../floor-types.js";
-import type { Ask, FloorNews, ToMember, ToService } from "../messages.js";
+import type { Ask, FloorNews, MemberRoute, ToMember, ToService } from "../messages.js";
 import type { MemberInfo } from "../types.js";
 import type { Desk, Line } from "./line.js";
 
@@ -22,7 +21,7 @@ export function resourceOf(kind: string, name: string): string {
   return `${kind}#${createHash("sha256").update(name, "utf16le").digest("base64")}`;
 }
 
-/** A member's end of its port to the service thread. */
+/** A member's end of its route to the service thread. */
 export class Connection implements Desk {
   entriesPerVisit = 1;
   /** Set once the member is closing, or its session has ended. */
@@ -31,7 +30,7 @@ export class Connection implements Desk {
   readonly lines = new Map<number, Line>();
   /** Resolves to the member's id. */
   readonly joined: Promise<number>;
-  private readonly port: MessagePort;
+  private readonly route: MemberRoute;
   private readonly lifetime = new AbortController();
   private readonly calls = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   private readonly gone: Promise<void>;
@@ -39,13 +38,13 @@ export class Connection implements Desk {
   private cell: Cell | undefined = undefined;
   private closing: Promise<void> | undefined = undefined;
 
-  constructor(port: MessagePort) {
-    this.port = port;
+  constructor(route: MemberRoute) {
+    this.route = route;
     this.joined = new Promise((resolve, reject) => this.calls.set(0, { resolve, reject }));
-    port.on("message", (batch: ToMember[]) => {
+    route.listen((batch) => {
       for (const message of batch) this.receive(message);
     });
-    this.gone = new Promise((resolve) => port.once("close", resolve)).then(() =>
+    this.gone = route.closed.then(() =>
       this.abandon(
         new CoppiceError(
           "CLOSED",
@@ -136,7 +135,7 @@ export class Connection implements Desk {
   }
 
   private post(message: ToService): void {
-    this.port.postMessage(message);
+    this.route.post(message);
   }
 
   /** Whatever calls the application back waits a microtask, behind the callback of a grant in the same batch. */

@@ -1,8 +1,7 @@
-import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
 import type { AcpInput } from "../../protocols/acp/inputs.js";
 import type { MemberTypes } from "../../protocols/membership/member.js";
 import { packError } from "../../runtime/threads/outcome.js";
-import type { FloorNews, ToMember, ToService } from "../messages.js";
+import type { FloorNews, ServiceRoute, ToMember, ToService } from "../messages.js";
 import type { LockSnapshot, MemberInfo } from "../types.js";
 import type { Host } from "./host.js";
 import { type VisitHost, Visits } from "./visits.js";
@@ -24,7 +23,7 @@ function mentioned(event: FloorNews): number[] {
   return "member" in event ? [event.member] : [];
 }
 
-/** Stands between a member's port and its actor. */
+/** Stands between a member's route and its actor. */
 export class Attendant implements VisitHost {
   readonly id: number;
   readonly fenceFloor: number;
@@ -32,16 +31,16 @@ export class Attendant implements VisitHost {
   /** Whether the application is still there: it has neither closed the member nor died. */
   present = true;
   private readonly venue: Venue;
-  private readonly port: MessagePort;
+  private readonly route: ServiceRoute;
   private outbox: ToMember[] = [];
 
-  constructor(venue: Venue, id: number, port: MessagePort, fenceFloor: number) {
+  constructor(venue: Venue, id: number, route: ServiceRoute, fenceFloor: number) {
     this.venue = venue;
     this.id = id;
-    this.port = port;
+    this.route = route;
     this.fenceFloor = fenceFloor;
-    port.on("message", (message: ToService) => this.receive(message));
-    port.once("close", () => this.receive({ type: "close" }));
+    route.listen((message) => this.receive(message));
+    route.closed.then(() => this.receive({ type: "close" }));
   }
 
   input(input: AcpInput): void {
@@ -62,20 +61,19 @@ export class Attendant implements VisitHost {
   }
 
   flush(): void {
-    if (this.outbox.length > 0) this.port.postMessage(this.outbox);
+    if (this.outbox.length > 0) this.route.post(this.outbox);
     this.outbox = [];
   }
 
   /** Handles all that the thread has sent so far. */
   catchUp(): void {
-    for (let next = receiveMessageOnPort(this.port); next; next = receiveMessageOnPort(this.port))
-      this.receive(next.message);
+    this.route.drain();
   }
 
   hangUp(error?: unknown): void {
     if (error !== undefined) this.tell({ type: "ended", error: packError(error) });
     this.flush();
-    this.port.close();
+    this.route.close();
   }
 
   onEvent(event: MemberTypes["event"]): void {

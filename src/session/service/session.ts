@@ -2,8 +2,8 @@ import { CoppiceError } from "../../errors.js";
 import { type MemberConfig, type MemberTypes, member, memberConfig } from "../../protocols/membership/member.js";
 import type { TreeRecord } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
-import type { Application, Settings } from "../messages.js";
-import type { LockSnapshot, MemberInfo } from "../types.js";
+import type { ServiceRoute, Settings } from "../messages.js";
+import type { LockSnapshot, MemberInfo, MemberOptions } from "../types.js";
 import { Attendant, type Venue } from "./attendant.js";
 import { Census, type CensusMessage } from "./census.js";
 import { Host, type Surroundings } from "./host.js";
@@ -46,14 +46,14 @@ export class Session implements Venue, Surroundings, Inbox {
     this.tally = new Census(this.attendants, this.network);
   }
 
-  admit({ session, port, options: { label, fenceFloor = 0 }, inviter }: Application): void {
-    if (session !== this.settings.session || this.phase !== "open") {
-      port.close();
+  admit(route: ServiceRoute, { label, fenceFloor = 0 }: MemberOptions, inviter?: number): void {
+    if (this.phase !== "open") {
+      route.close();
       return;
     }
     const { host } = this;
     const id = this.network.attach();
-    const attendant = new Attendant(this, id, port, fenceFloor);
+    const attendant = new Attendant(this, id, route, fenceFloor);
     const timedOut = (): void =>
       attendant.hangUp(new CoppiceError("UNREACHABLE", `cannot join the session at ${this.network.describe()}`));
     this.attendants.set(id, attendant);
@@ -63,7 +63,7 @@ export class Session implements Venue, Surroundings, Inbox {
     host.input(id, { type: "bind", label, fenceFloor, near: inviter, wallMicros: wallMicros() });
   }
 
-  /** The last member's port stays open until the session has been left, so that `close` waits for that. */
+  /** The last member's route stays open until the session has been left, so that `close` waits for that. */
   dismiss(attendant: Attendant): void {
     this.settle(attendant.id);
     if (--this.present > 0) {
@@ -154,6 +154,7 @@ export class Session implements Venue, Surroundings, Inbox {
     if (this.phase === "ended") return;
     this.phase = "ended";
     await this.network.close();
+    for (const attendant of this.attendants.values()) attendant.hangUp();
     this.onEnd();
   }
 }
