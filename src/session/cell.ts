@@ -66,6 +66,10 @@ export class Cell {
     return (word & LEASED) === 0 || ((Atomics.load(this.page, this.at + DEADLINE) - Math.ceil(monotonicMs())) | 0) > 0;
   }
 
+  mark(flags: number): void {
+    Atomics.or(this.page, this.at + WORD, flags);
+  }
+
   // The application thread's side.
 
   setWaiting(exclusive: number, sharing: number): void {
@@ -99,10 +103,6 @@ export class Cell {
 
   extend(deadline: number): void {
     Atomics.store(this.page, this.at + DEADLINE, Math.floor(deadline) | 0);
-  }
-
-  mark(flags: number): void {
-    Atomics.or(this.page, this.at + WORD, flags);
   }
 
   /** Takes the token back if nobody is inside; from a thread that has yet to enter, only if `evenFresh`. */

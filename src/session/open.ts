@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { getEnvironmentData, MessageChannel, setEnvironmentData } from "node:worker_threads";
 import { CoppiceError, checkInteger } from "../errors.js";
+import { checkKnown } from "../known-options.js";
 import { MAX_MEMBERS } from "../protocols/membership/records.js";
 import { Thread, threadModule } from "../runtime/threads/thread.js";
 import { apply, awaitSeat } from "./client/apply.js";
@@ -15,6 +16,8 @@ const MIN_LEASE_MS = 100;
 const MAX_LEASE_MS = 3_600_000;
 const MAX_LABEL_LENGTH = 128;
 const MAX_REPLICAS = 5;
+const MEMBER_OPTIONS = ["label", "fenceFloor"] as const;
+const SESSION_OPTIONS = [...MEMBER_OPTIONS, "entriesPerVisit", "degree", "height"] as const;
 
 /** The service threads that this thread is starting now. */
 const starting = new Map<string, Promise<unknown>>();
@@ -95,16 +98,23 @@ async function share(settings: Settings, options: MemberOptions): Promise<Member
 }
 
 export function openEmbedded(options: SessionOptions): Promise<Member> {
-  if (typeof options !== "object" || options === null) throw usage("the options of openSession must be an object");
-  if ("nats" in options) throw usage("openSession is for one process; use joinSession({ nats, name }) for several");
+  if ("nats" in Object(options))
+    throw usage("openSession is for one process; use joinSession({ nats, name }) for several");
+  checkKnown("openSession", options, SESSION_OPTIONS);
   return start(checkSettings(options), checkMember(options));
 }
 
-export function join(where: Invite | NatsSessionOptions, options: MemberOptions): Promise<Member> {
+export function join(where: Invite | NatsSessionOptions, own: MemberOptions): Promise<Member> {
   if (typeof where === "object" && where !== null) {
-    if ("nats" in where) return share(checkSettings(where, checkRemote(where)), checkMember(where));
-    if (typeof where.session === "string" && Number.isInteger(where.threadId))
-      return apply(where, checkMember(options));
+    if ("nats" in where) {
+      const options = { ...where, ...own };
+      checkKnown("joinSession", options, ["nats", "name", "leaseMs", "replicas", ...SESSION_OPTIONS]);
+      return share(checkSettings(options, checkRemote(options)), checkMember(options));
+    }
+    if (typeof where.session === "string" && Number.isInteger(where.threadId)) {
+      checkKnown("joinSession with an invite", own, MEMBER_OPTIONS);
+      return apply(where, checkMember(own));
+    }
   }
   throw usage("joinSession takes the result of member.invite(), or { nats, name }");
 }

@@ -50,6 +50,9 @@ const actions = {
   },
   /** Joins and takes "a", then stays, closes or exits. It reports through the word, which needs no event loop. */
   async unaided(invite, word, then) {
+    process.on("workerMessage", () => {
+      throw new Error("a listener of the application's that expects only its own messages");
+    });
     await actions.join(invite);
     await actions.hold("a");
     if (then === "close") await actions.release("a").then(actions.close);

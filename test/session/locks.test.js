@@ -142,6 +142,7 @@ test("close: waiters are rejected, and a holder that heeds its signal finishes b
     return signal.reason.code;
   });
   const waiter = one.locks.request("a", forever);
+  await until(async () => (await other.locks.query()).held.length === 1);
   const next = other.locks.request("a", () => order.push("next"));
   await until(async () => (await pendingCount(other)) === 2);
   await Promise.all([one.close(), one.close(), next]);
@@ -200,6 +201,9 @@ test("bad options, a bad invite and a full session are refused with the cause", 
   await fails(() => joinSession(undefined), "USAGE", /member.invite/);
   await fails(() => joinSession({ nats: "127.0.0.1:1" }), "USAGE", /needs a name/);
   await fails(() => openSession({ nats: "127.0.0.1:1" }), "USAGE", /joinSession/);
+  await fails(() => openSession({ fencefloor: 7 }), "USAGE", /no option "fencefloor"/);
+  await fails(() => joinSession({ nats: "127.0.0.1:1", name: "a", lease: 1 }), "USAGE", /no option "lease"/);
+  await fails(() => joinSession(opener.invite(), { leaseMs: 500 }), "USAGE", /no option "leaseMs"/);
   await fails(() => openSession({ fenceFloor: "7" }), "USAGE", /fenceFloor/);
   await fenceOf(opener);
 });

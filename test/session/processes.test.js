@@ -7,7 +7,18 @@ import { connectNats } from "#internal/session/nats/connect";
 import { fails } from "../support/errors.js";
 import { freePorts, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
-import { aborted, apart, child, exitWhenDone, FencedCounter, hold, isFree, thread, until } from "./support.js";
+import {
+  aborted,
+  apart,
+  child,
+  exitWhenDone,
+  FencedCounter,
+  hold,
+  isFree,
+  sideBySide,
+  thread,
+  until,
+} from "./support.js";
 
 requireProgram("nats-server", "the processes suite");
 const server = await startNats();
@@ -17,6 +28,7 @@ const LONG = 600_000;
 const SHORT = 1200;
 let sessions = 0;
 const session = (leaseMs) => ({ nats: server.url, name: `session ${++sessions}.*`, leaseMs });
+const waitingTest = sideBySide(test);
 exitWhenDone(test);
 
 test("a process's threads share its connection, and a terminated one's lock moves on at once", async () => {
@@ -82,7 +94,7 @@ test("members that close leave nothing to wait out, and fences rise after all ha
   }
 });
 
-test("a leader stays through the controller's close, and a watcher sees it go when it is killed", async () => {
+waitingTest("a leader stays through the controller's close, and a watcher sees it go when it is killed", async () => {
   const where = session(3000);
   const [controller, watcher] = [await joinSession(apart(where)), await joinSession(where)];
   const leader = await child().join(where);
@@ -103,7 +115,7 @@ test("a leader stays through the controller's close, and a watcher sees it go wh
 });
 
 for (const role of ["member", "controller"]) {
-  test(`a paused ${role} loses its lock, is told, is fenced, and carries on`, async () => {
+  waitingTest(`a paused ${role} loses its lock, is told, is fenced, and carries on`, async () => {
     const where = session(SHORT);
     const first = role === "member" && (await joinSession(where));
     const victim = await child().join(where);
@@ -124,7 +136,7 @@ for (const role of ["member", "controller"]) {
   });
 }
 
-test("when the controller is killed, holders are told before anyone else is granted", async () => {
+waitingTest("when the controller is killed, holders are told before anyone else is granted", async () => {
   const where = session(SHORT);
   const controller = await child().join(where);
   const [holder, waiter] = [await joinSession(apart(where)), await joinSession(where)];

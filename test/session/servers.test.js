@@ -6,9 +6,10 @@ import { connectNats } from "#internal/session/nats/connect";
 import { fails } from "../support/errors.js";
 import { startCluster, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
-import { apart, exitWhenDone, FencedCounter, hold, thread } from "./support.js";
+import { apart, exitWhenDone, FencedCounter, hold, sideBySide, thread } from "./support.js";
 
 requireProgram("nats-server", "the servers suite");
+const waitingTest = sideBySide(test);
 exitWhenDone(test);
 
 async function counters(where, store) {
@@ -18,44 +19,50 @@ async function counters(where, store) {
   return agents;
 }
 
-test("members that are cut off lose their locks and are told; service resumes when NATS restarts, even empty", async () => {
-  const server = await startNats();
-  const where = { nats: server.url, name: "jobs", leaseMs: 1200 };
-  const store = new FencedCounter();
-  const agents = await counters(where, store);
-  const member = await joinSession(where);
-  for (const wipe of [false, true]) {
+waitingTest(
+  "members that are cut off lose their locks and are told; service resumes when NATS restarts, even empty",
+  async () => {
+    const server = await startNats();
+    const where = { nats: server.url, name: "jobs", leaseMs: 1200 };
+    const store = new FencedCounter();
+    const agents = await counters(where, store);
+    const member = await joinSession(where);
+    for (const wipe of [false, true]) {
+      const held = await hold(member.locks, "a");
+      await server.kill();
+      await fails(() => held.done, "LOCK_LOST", /cut off/);
+      if (wipe) server.wipe();
+      await server.start();
+      await store.advances();
+      assert.ok((await member.locks.request("a", ({ fence }) => fence)) > held.lock.fence);
+    }
+    const newcomer = await joinSession(apart(where));
+    await newcomer.locks.request("counter", () => {});
+    await server.stop();
+    await Promise.all([member.close(), newcomer.close(), ...agents.map((agent) => agent.kill())]);
+  },
+);
+
+waitingTest(
+  "a cluster keeps three replicas by default, and service resumes after the loss of the one that leads",
+  async () => {
+    const cluster = await startCluster();
+    const store = new FencedCounter();
+    const agents = await counters({ nats: cluster.urls[0], name: "jobs", leaseMs: 1200 }, store);
+    const { connection, jetstream } = await connectNats(cluster.urls);
+    const stream = await (await jetstream.jetstreamManager(connection)).streams.info("KV_coppice-session-jobs");
+    await connection.close();
+    assert.equal([stream.config.num_replicas, stream.config.storage, stream.config.max_age], [3, "file", 0]);
+
+    const member = await joinSession({ nats: cluster.urls, name: "jobs", leaseMs: 1200 });
     const held = await hold(member.locks, "a");
-    await server.kill();
-    await fails(() => held.done, "LOCK_LOST", /cut off/);
-    if (wipe) server.wipe();
-    await server.start();
+    await cluster.servers[Number(stream.cluster.leader.slice(1))].kill();
+    // The servers take longer to elect a leader than this lease lasts, so what follows needs the new one.
+    await fails(() => held.done, "LOCK_LOST", /lost/);
     await store.advances();
-    assert.ok((await member.locks.request("a", ({ fence }) => fence)) > held.lock.fence);
-  }
-  const newcomer = await joinSession(apart(where));
-  await newcomer.locks.request("counter", () => {});
-  await server.stop();
-  await Promise.all([member.close(), newcomer.close(), ...agents.map((agent) => agent.kill())]);
-});
-
-test("a cluster keeps three replicas by default, and service resumes after the loss of the one that leads", async () => {
-  const cluster = await startCluster();
-  const store = new FencedCounter();
-  const agents = await counters({ nats: cluster.urls[0], name: "jobs", leaseMs: 1200 }, store);
-  const { connection, jetstream } = await connectNats(cluster.urls);
-  const stream = await (await jetstream.jetstreamManager(connection)).streams.info("KV_coppice-session-jobs");
-  await connection.close();
-  assert.equal([stream.config.num_replicas, stream.config.storage, stream.config.max_age], [3, "file", 0]);
-
-  const member = await joinSession({ nats: cluster.urls, name: "jobs", leaseMs: 1200 });
-  const held = await hold(member.locks, "a");
-  await cluster.servers[Number(stream.cluster.leader.slice(1))].kill();
-  // The servers take longer to elect a leader than this lease lasts, so what follows needs the new one.
-  await fails(() => held.done, "LOCK_LOST", /lost/);
-  await store.advances();
-  await Promise.all([member.close(), ...agents.map((agent) => agent.kill())]);
-  await cluster.stop();
-});
+    await Promise.all([member.close(), ...agents.map((agent) => agent.kill())]);
+    await cluster.stop();
+  },
+);
 
 test.run();

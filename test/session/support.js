@@ -147,6 +147,21 @@ export class FencedCounter {
   }
 }
 
+/** Returns a way to declare tests that mostly wait, and so all start when the first of them is due. */
+export function sideBySide(test) {
+  const bodies = [];
+  let runs;
+  return (title, body) => {
+    const index = bodies.push(body) - 1;
+    test(title, () => {
+      runs ??= bodies.map((each) => each());
+      // Each failure is reported by its own test, in turn.
+      for (const run of runs) run.catch(() => {});
+      return runs[index];
+    });
+  };
+}
+
 let exitTimer;
 
 /** A test that fails leaves members open, which would keep its process alive. */

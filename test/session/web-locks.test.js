@@ -6,7 +6,7 @@ import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
-import { exitWhenDone, forever, hold, isFree, pendingCount, rejection, until } from "./support.js";
+import { apart, exitWhenDone, forever, hold, isFree, pendingCount, rejection, until } from "./support.js";
 
 requireProgram("nats-server", "the Web Locks suite");
 const SHARED = { mode: "shared" };
@@ -225,6 +225,18 @@ function specify(title, join) {
     assert.is((await victim).name, "AbortError");
   });
 
+  test("steal: a request made later in the same tick waits for the thief, even just after a release", async () => {
+    for (const mode of ["exclusive", "shared"]) {
+      const order = [];
+      await one.locks.request("d", { mode }, () => {});
+      await Promise.all([
+        one.locks.request("d", { steal: true }, () => order.push("thief")),
+        one.locks.request("d", { mode }, () => order.push("later")),
+      ]);
+      assert.equal(order, ["thief", "later"]);
+    }
+  });
+
   test("query: it lists held and pending requests, each with its name, mode and client", async () => {
     assert.equal(await one.locks.query(), { held: [], pending: [] });
     const holds = [await hold(one.locks, "a", SHARED), await hold(one.locks, "a", SHARED)];
@@ -258,5 +270,5 @@ specify("two members", async () => {
 specify("over NATS", async () => {
   const where = { nats: (await startNats()).url, name: "spec", leaseMs: 20_000 };
   const opener = await joinSession(where);
-  return [await joinSession(where), await joinSession(where), opener];
+  return [await joinSession(apart(where)), await joinSession(apart(where)), opener];
 });

@@ -84,6 +84,11 @@ export class Line implements ClaimOwner {
     if (this.cell && !this.cell.isValid(this.cell.word)) this.lose("expired");
   }
 
+  /** No later request enters in this visit, so each goes behind a thief that has just asked. */
+  endTurn(): void {
+    if (this.fence > 0) this.cell?.mark(WANTED | DUE);
+  }
+
   onGrant(fence: number, lastFence: number): void {
     this.fence = fence;
     this.lastFence = lastFence;

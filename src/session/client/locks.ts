@@ -88,6 +88,7 @@ export class LockManager implements Locks {
     // An earlier request may be on its way to a free lock. It gets there before a question that follows it.
     if (this.#lines.get(name)?.waiting.first) await connection.query(resource);
     if (connection.ending) throw connection.ending;
+    this.#lines.get(name)?.endTurn();
     const line = new Line(connection, resource, name, undefined, { steal: true });
     return line.add(new Claim(line, "exclusive", false, undefined, callback));
   }

@@ -31,7 +31,8 @@ export function openReception(session: string, admit: (route: ServiceRoute, appl
       lifeline.close();
     };
     lifeline.once("close", died);
-    passPort(threadId, { port }).catch(died);
+    // The other failure is that a listener of the application's threw, and so is alive.
+    passPort(threadId, { port }).catch(({ code }) => code === "ERR_WORKER_MESSAGING_FAILED" && died());
     awaited.set(detour, (arrived) => {
       stopWaiting();
       route.usePort(arrived).post([]);
