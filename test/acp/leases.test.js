@@ -118,7 +118,7 @@ test("a revoked holder that never answers is waited out", () => {
 test("a try that nobody can answer fails after two leases", () => {
   const s = session();
   s.network.crash(s.id("c"));
-  s.ask("x", { ifAvailable: true }).run(1900).tells("").run(400).tells("x denied r unavailable");
+  s.ask("x", { ifAvailable: true }).run(1990).tells("").run(20).tells("x denied r unavailable");
 });
 
 test("a holder whose lender dies is adopted, and keeps the floor", () => {

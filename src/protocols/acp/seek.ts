@@ -75,11 +75,17 @@ export function pursueTries(node: AcpState, self: Self, entry: Entry): void {
   if (now < entry.retryAt) return;
   entry.retryAt = NEVER;
   const patienceMs = 2 * self.config.leaseMs;
-  denyWaiting(node, self, entry, "unavailable", ({ triedAt }: Claim): boolean => now - triedAt >= patienceMs);
+  denyWaiting(
+    node,
+    self,
+    entry,
+    "unavailable",
+    ({ triedAt }: Claim): boolean => triedAt !== NEVER && now >= triedAt + patienceMs,
+  );
   for (const { triedAt, mode, request } of entry.queue) {
     if (triedAt === NEVER) continue;
     startSeek(node, self, mode === EXCLUSIVE ? "try-exclusive" : "try-shared", entry.resource, request);
-    entry.retryAt = Math.min(entry.retryAt, now + Math.max(FIRST_RETRY_MS, now - triedAt));
+    entry.retryAt = Math.min(entry.retryAt, now + Math.max(FIRST_RETRY_MS, now - triedAt), triedAt + patienceMs);
   }
   remind(node, self, entry, entry.retryAt);
 }
