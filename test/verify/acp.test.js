@@ -77,7 +77,7 @@ const waiting = ({ members }) => members.filter(({ phase }) => phase === "waitin
 test("on both trees of four nodes, holders exclude each other and every request is served", async () => {
   const sometimes = { "three wait at once": ({ monitor }) => waiting(monitor) === 3 };
   await assertHolds({ spec: "path:4", wishes: [writer(), twice(), writer(), twice()], sometimes });
-  await assertHolds({ spec: "star:4", wishes: [writer(), twice(), twice(), writer()], sometimes });
+  await assertHolds({ spec: "star:4", wishes: [writer(), twice(), writer(), writer()], sometimes });
   await assertHolds({ spec: "path:4", wishes: everyone(), options: { controller: 1 }, sometimes });
   await assertHolds({ spec: "star:4", wishes: everyone(), options: { controller: 1 }, sometimes });
 });

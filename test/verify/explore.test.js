@@ -82,6 +82,12 @@ test("states that code can tell apart stay apart", async () => {
   );
 });
 
+test("a condition that would go unchecked is refused", async () => {
+  const system = { actor: chorus, graph: "path:2" };
+  await fails(() => explore({ ...system, allways: { never: () => false } }), "USAGE", /no option "allways"/);
+  await fails(() => explore({ ...system, always: () => false }), "USAGE", /always must name its conditions/);
+});
+
 test("a system without end is refused, or aborted", async () => {
   const actor = {
     name: "counter",

@@ -47,6 +47,7 @@ test("a state space too large is refused with its size", async () => {
 
 test("bad options are refused by name", async () => {
   const job = { protocol: "election", graph: "path:4" };
+  await fails(() => verify({ ...job, daemon: "distributed" }), "USAGE", /no option "daemon"/);
   await fails(() => verify({ ...job, policy: "fifo" }), "USAGE", /one of central, .* not fifo/);
   await fails(() => verify({ ...job, policy: "distributed" }), "USAGE", /--allow-adjacent/);
   await fails(() => verify({ ...job, graph: "ring:4" }), "BAD_GRAPH", /cycle/);

@@ -20,6 +20,10 @@ export interface Subject extends ProblemOptions {
   readonly seed: number;
 }
 
+/** The options that every study has, besides those that give it a graph. */
+export const STUDY_OPTIONS = ["protocol", "params", "seed", "trace", "workers", "pool", "signal"] as const;
+export const GRAPH_OPTIONS = ["graph", "format", "spanningTree", "constants"] as const;
+
 const REPORT_MS = 100;
 
 /** The threads that run one module's jobs. A definition cannot cross threads, so its jobs run on the caller's. */

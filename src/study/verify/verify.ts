@@ -1,13 +1,15 @@
 import { checkInteger } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
+import { checkKnown } from "../../known-options.js";
 import { type RemoteModule, threadModule } from "../../runtime/threads/thread.js";
 import { Decision, type Jobs } from "./exhaustive/decide.js";
 import type { Check, Request } from "./exhaustive/jobs.js";
-import { type Lanes, study } from "./lanes.js";
+import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, study } from "./lanes.js";
 import type { TreesVerification, Verdict, Verification, VerifyOptions, VerifyTreesOptions } from "./options.js";
 
 /** There are 4,766 rooted trees of this size. */
 const MAX_TREE_NODES = 12;
+const CHECK_OPTIONS = [...STUDY_OPTIONS, "policy", "allowAdjacent", "onProgress"] as const;
 
 interface Outcome {
   readonly report: Pick<Verification, "protocol" | "policy" | "seed" | "seconds">;
@@ -50,6 +52,7 @@ function mostTelling(verdicts: readonly Verdict[]): number {
 }
 
 export async function verify(options: VerifyOptions): Promise<Verification> {
+  checkKnown("verify", options, [...GRAPH_OPTIONS, ...CHECK_OPTIONS]);
   const { report, checks, verdicts } = await decideAll(options, async (jobs, request) => [await jobs.prepare(request)]);
   const { graph, params } = checks[0].setup;
   return { ...report, nodes: graph.nodes, params, ...verdicts[0] };
@@ -61,6 +64,7 @@ function edgesOf({ nodes, offsets, targets }: Graph): [number, number][] {
 }
 
 export async function verifyTrees(options: VerifyTreesOptions): Promise<TreesVerification> {
+  checkKnown("verifyTrees", options, ["nodes", ...CHECK_OPTIONS]);
   const most = checkInteger("the number of nodes", options.nodes, 1, MAX_TREE_NODES);
   const { report, checks, verdicts, telling } = await decideAll(
     { ...options, graph: `path:${most}` },

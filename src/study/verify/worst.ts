@@ -1,8 +1,9 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
+import { checkKnown } from "../../known-options.js";
 import { clockSeconds } from "../../runtime/clock.js";
 import { sum } from "../../runtime/rules/summary.js";
 import { threadModule } from "../../runtime/threads/thread.js";
-import { type Lanes, study } from "./lanes.js";
+import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, study } from "./lanes.js";
 import type { WorstCase, WorstOptions } from "./options.js";
 import { mostTellingFirst } from "./search/annealing.js";
 
@@ -11,6 +12,7 @@ type Jobs = typeof import("./search/jobs.js");
 const DEFAULT_BUDGET_SECONDS = 5;
 
 export async function worst(options: WorstOptions): Promise<WorstCase> {
+  checkKnown("worst", options, [...GRAPH_OPTIONS, ...STUDY_OPTIONS, "budget", "runs", "onProgress"]);
   const began = clockSeconds();
   const runs = options.runs === undefined ? Infinity : checkInteger("runs", options.runs, 1);
   const { budget = options.runs === undefined ? DEFAULT_BUDGET_SECONDS : Infinity, onProgress } = options;

@@ -1,5 +1,6 @@
 import { CoppiceError, checkInteger } from "../../../errors.js";
 import { loadGraph } from "../../../graph/load.js";
+import { checkKnown } from "../../../known-options.js";
 import { defineActor } from "../../../model/actor.js";
 import { pacer } from "../shift.js";
 import type { Exploration, ExploredViolation, ExploreOptions, World } from "./options.js";
@@ -14,6 +15,8 @@ const MOST_STATES = 50_000_000;
 const MOST_ACTORS = 64;
 const MOST_IN_FLIGHT = 256;
 const STATES_AT_ONCE = 32;
+const SYSTEM = ["actor", "graph", "seed", "config", "draws", "monitor", "inputs", "onInput", "onEvent"] as const;
+const CONDITIONS = ["always", "atEnd", "sometimes"] as const;
 
 function firstBroken(checks: Checks, world: World): string | undefined {
   return checks.find(([, holds]) => !holds(world))?.[0];
@@ -81,6 +84,14 @@ class Search {
 }
 
 export async function explore(options: ExploreOptions): Promise<Exploration> {
+  checkKnown("explore", options, [...SYSTEM, ...CONDITIONS, "maxStates", "signal", "onProgress"]);
+  for (const kind of CONDITIONS) {
+    const conditions = options[kind] ?? {};
+    // A bare function has no entries, so nothing would be checked.
+    if (typeof conditions === "object" && Object.values(conditions).every((test) => typeof test === "function"))
+      continue;
+    throw new CoppiceError("USAGE", `${kind} must name its conditions, as in { exclusion: (world) => ... }`);
+  }
   const { actor, config, draws, signal, onProgress } = options;
   const maxStates = checkInteger("maxStates", options.maxStates ?? DEFAULT_MAX_STATES, 1, MOST_STATES);
   const places = await loadGraph(options.graph, { seed: options.seed ?? 0 });

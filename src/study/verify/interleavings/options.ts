@@ -23,7 +23,7 @@ export interface ExploreOptions<State = unknown, Types extends ActorTypes = Acto
   /** Plain data that stands for the world outside the actors. It is part of every state, so keep it small. */
   readonly monitor?: Monitor;
   /** The inputs that the outside may give now. Each is tried, and so is giving none yet. */
-  inputs?(monitor: Monitor): Iterable<{ readonly to: number; readonly input: NoInfer<Types["input"]> }>;
+  inputs?(monitor: Monitor): Iterable<{ readonly to: number; readonly input: Types["input"] }>;
   /** These two change the monitor in place. */
   onInput?(monitor: Monitor, input: Types["input"], id: number): void;
   onEvent?(monitor: Monitor, event: Types["event"], id: number): void;
