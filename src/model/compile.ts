@@ -32,19 +32,15 @@ export function compileMachine(
   const Neighbor = class {
     readonly $node: Node;
     readonly $edge: number;
-    readonly $slot: number;
-    readonly $state: Int32Array;
 
-    constructor(node: Node, edge: number, slot: number, state: Int32Array) {
+    constructor(node: Node, edge: number) {
       this.$node = node;
       this.$edge = edge;
-      this.$slot = slot;
-      this.$state = state;
     }
 
     get back(): number {
       const node = this.$node;
-      return findPort(node.$machine.setup.layout, this.$slot, node.$slot);
+      return findPort(node.$machine.setup.layout, node.$targets[this.$edge], node.$slot);
     }
   };
 
@@ -98,8 +94,7 @@ export function compileMachine(
     neighbor(port: number): object {
       if (port >>> 0 !== port || port >= this.degree) noSuchPort(port);
       this.$listened = 1;
-      const edge = (this.$first + port) | 0;
-      return new Neighbor(this, edge, this.$targets[edge], this.$state);
+      return new Neighbor(this, this.$first + port);
     }
 
     random(bound: number): number {
@@ -124,7 +119,7 @@ export function compileMachine(
     throw new RangeError(`it has no port ${port}`);
   }
 
-  function checkDomains(next: object, { lows, highs }: Setup, degree: number): void {
+  function checkDomains({ next, node: { degree }, setup: { lows, highs } }: BoundMachine): void {
     for (const [field, [name, spec]] of fields.entries()) {
       const value = (next as Record<string, number | null>)[name];
       const low = spec === "pointer" ? 0 : lows[degree * width + field];
@@ -149,10 +144,12 @@ export function compileMachine(
 
   fields.forEach(([name, spec], field) => {
     function integer(this: InstanceType<typeof Neighbor>): number {
-      return this.$state[this.$slot * width + field];
+      const node = this.$node;
+      return node.$state[node.$targets[this.$edge] * width + field];
     }
     function pointer(this: InstanceType<typeof Neighbor>): number | null {
-      const port = this.$state[this.$slot * width + field];
+      const node = this.$node;
+      const port = node.$state[node.$targets[this.$edge] * width + field];
       return port < 0 ? null : port;
     }
     getter(Neighbor, name, spec === "pointer" ? pointer : integer);
@@ -165,7 +162,8 @@ export function compileMachine(
       return this.$machine.setup.nodeConstants[column][this.$slot];
     });
     getter(Neighbor, name, function (): number {
-      return this.$node.$machine.setup.nodeConstants[column][this.$slot];
+      const node = this.$node;
+      return node.$machine.setup.nodeConstants[column][node.$targets[this.$edge]];
     });
   });
   Object.keys(protocol.edgeConstants).forEach((name, column) => {
@@ -185,7 +183,7 @@ export function compileMachine(
   }
   const nodeMembers = "$machine $state $targets params nodes $slot $first $drawn $listened degree".split(" ");
   refuseOthers(Node, "a node", [...nodeMembers, ...Object.keys(protocol.fields)]);
-  refuseOthers(Neighbor, "a neighbour", ["$node", "$edge", "$slot", "$state"]);
+  refuseOthers(Neighbor, "a neighbour", ["$node", "$edge"]);
   refuseOthers(Maxima, "node.max", ["$node"]);
 
   class BoundMachine implements Machine {
@@ -196,10 +194,10 @@ export function compileMachine(
     readonly moveCounts: Uint32Array;
     draws: Draws;
     private readonly offsets: Int32Array;
-    private readonly safeBounds: object;
-    private readonly next = new Next();
+    readonly safeBounds: object;
+    readonly next = new Next();
     private readonly scratch = new Next();
-    private readonly node: Node;
+    readonly node: Node;
 
     constructor(setup: Setup, state: Int32Array, moveCounts: Uint32Array, draws: Draws) {
       this.setup = setup;
@@ -236,8 +234,7 @@ export function compileMachine(
 
     answer(rule: string, into: Int32Array, at: number): number {
       const { next } = this;
-      const { degree } = this.node;
-      if (!plainlyFits(next, this.safeBounds, degree)) checkDomains(next, this.setup, degree);
+      if (!plainlyFits(next, this)) checkDomains(this);
       const index = rule === rule0 ? 0 : rule === rule1 ? 1 : rule === rule2 ? 2 : laterRule(rule);
       store(next, into, at);
       return index;

@@ -5,8 +5,11 @@ import type { Protocol } from "./protocol.js";
 export interface FieldCode {
   /** Sets the fields of both objects from `state[at]` on. */
   load(node: object, next: object, state: Int32Array, at: number): void;
-  /** Whether every field is plainly within its domain. `safe` holds bounds that suit every degree, as `Setup` gives them. */
-  plainlyFits(next: object, safe: object, degree: number): boolean;
+  /** Whether every field is within the bounds that suit every degree, which spares the exact check. */
+  plainlyFits(
+    next: object,
+    machine: { readonly safeBounds: object; readonly node: { readonly degree: number } },
+  ): boolean;
   store(next: object, into: Int32Array, at: number): void;
 }
 
@@ -30,7 +33,7 @@ export function fieldCode({ fields }: Protocol): FieldCode {
     `(value = next.${field}, (value | 0) === value && value >= ${low} && value <= ${high})`;
   const fits = each(
     (field) => within(field, `safe.low_${field}`, `safe.high_${field}`),
-    (field) => `(next.${field} === null || ${within(field, "0", "degree - 1")})`,
+    (field) => `(next.${field} === null || ${within(field, "0", "machine.node.degree - 1")})`,
     " && ",
   );
   const store = each(
@@ -39,7 +42,7 @@ export function fieldCode({ fields }: Protocol): FieldCode {
   );
   return isolateText(`{
     load(node, next, state, at) { ${load} },
-    plainlyFits(next, safe, degree) { var value; return ${fits} },
+    plainlyFits(next, machine) { var value, safe = machine.safeBounds; return ${fits} },
     store(next, into, at) { ${store} },
   }`) as FieldCode;
 }
