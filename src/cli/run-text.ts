@@ -10,7 +10,7 @@ export function outputRows(outputs: Activity["outputs"]): string[][] {
   return Object.entries(outputs).map(([name, value]) => [name, String(value ?? "none")]);
 }
 
-export function verdictText({ stopped, cycleLength = 0 }: Pick<Activity, "stopped" | "cycleLength">): string {
+function verdictText({ stopped, cycleLength = 0 }: Pick<Activity, "stopped" | "cycleLength">): string {
   return {
     converged: "converged",
     paused: "was interrupted by the next fault",
@@ -20,7 +20,7 @@ export function verdictText({ stopped, cycleLength = 0 }: Pick<Activity, "stoppe
   }[stopped];
 }
 
-export function movesText({ moves, rules }: Pick<Activity, "moves" | "rules">): string {
+function movesText({ moves, rules }: Pick<Activity, "moves" | "rules">): string {
   return `${count(moves)} (${Object.entries(rules)
     .map(([rule, made]) => `${count(made)} ${rule}`)
     .join(", ")})`;

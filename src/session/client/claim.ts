@@ -115,7 +115,7 @@ export class Claim {
 }
 
 /** What the callback sees. Its signal is made only if it is looked at. */
-export class HeldLock implements Lock {
+class HeldLock implements Lock {
   readonly name: string;
   readonly mode: LockMode;
   readonly fence: number;
