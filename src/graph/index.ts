@@ -6,6 +6,11 @@ export type { Graph, GraphSource, LoadOptions };
 
 /** Reads or generates a graph once, for use in many runs. */
 export async function loadGraph(source: GraphSource, options: Partial<LoadOptions> = {}): Promise<Graph> {
-  const [load, { chooseSeed }] = await Promise.all([import("./load.js"), import("../random.js")]);
+  const [load, { chooseSeed }, { checkKnown }] = await Promise.all([
+    import("./load.js"),
+    import("../random.js"),
+    import("../known-options.js"),
+  ]);
+  checkKnown("loadGraph", options, ["seed", "format", "spanningTree", "nodeAttributes", "edgeAttributes"]);
   return load.loadGraph(source, { ...options, seed: chooseSeed(options.seed) });
 }

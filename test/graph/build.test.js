@@ -162,4 +162,7 @@ test("bad data is refused", async () => {
   await fails(() => loadGraph(undefined), "USAGE", /a graph must be/);
 });
 
+test("a misspelt option of loadGraph is refused", () =>
+  fails(() => loadGraph("ring:5", { spanningtree: true }), "USAGE", /no option "spanningtree"/));
+
 test.run();
