@@ -2,6 +2,7 @@ import { scale, simulate } from "coppice";
 import { mean } from "simple-statistics";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { scaleRow } from "#internal/study/sweep/scale/rows";
 import { coppice, scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 import { contentsOf, newFolder, smallSweep, tableOf, textOf } from "./support.js";
@@ -40,6 +41,15 @@ test("each worker count is timed at each cost, and the figures are those of the 
   assert.is(json.rows[0].moves.mean, (await simulate({ protocol: "election", graph: "random:200", seed: 1 })).moves);
   assert.is(tableOf(out, "scale.csv").length, 6);
   assert.match(textOf(out, "report.html"), /<svg/);
+});
+
+test("no interval reaches below zero, and the baseline's speed-up has none", () => {
+  const runs = (workers, times) =>
+    times.map((seconds) => ({ workers, seconds, status: "converged", moves: 1, permitWaits: 0 }));
+  const alone = runs(1, [1, 1, 9]);
+  assert.is(scaleRow(alone, alone).seconds.meanInterval.low, 0);
+  assert.equal(scaleRow(alone, alone).speedUp, { value: 1, interval: null });
+  assert.is(scaleRow(runs(2, [20, 21, 22]), alone).speedUp.interval.low, 0);
 });
 
 test("a run that does not converge has no time and no speed-up", () => {

@@ -61,7 +61,7 @@ function cellsOf(row: ScaleRow, repeats: number): string[] {
     `${moveCostUs} µs`,
     String(workers),
     seconds ? withInterval(seconds.mean, seconds.meanInterval, (value) => figure(1000 * value, 3)) : "-",
-    speedUp ? withInterval(speedUp.value, workers > 1 ? speedUp.interval : null, (value) => value.toFixed(2)) : "-",
+    speedUp ? withInterval(speedUp.value, speedUp.interval, (value) => value.toFixed(2)) : "-",
     figure(moves?.mean),
     count(cutEdges),
     figure(permitWaits?.mean, 3),

@@ -1,7 +1,7 @@
 import { type RunSummary, sum } from "../../../runtime/rules/summary.js";
 import { Pairs } from "../statistics/pairs.js";
 import { Sample } from "../statistics/sample.js";
-import type { Distribution } from "../statistics/types.js";
+import type { Distribution, Interval } from "../statistics/types.js";
 import type { ScaleRow } from "./result.js";
 
 /** One measured run. */
@@ -38,6 +38,11 @@ export function timingOf(moveCostUs: number, repeat: number, result: RunSummary)
   };
 }
 
+/** A few noisy runs can stretch an interval below zero, where no time, count or speed-up lies. */
+function notBelowZero(interval: Interval | null): Interval | null {
+  return interval && { low: Math.max(0, interval.low), high: interval.high };
+}
+
 /** Both lists are by repetition. Runs of one repetition are close in time, so pairing them cancels drift. */
 export function scaleRow(timings: readonly Timing[], onOneWorker: readonly Timing[]): ScaleRow {
   const [{ moveCostUs, workers, cutEdges }] = timings;
@@ -46,12 +51,14 @@ export function scaleRow(timings: readonly Timing[], onOneWorker: readonly Timin
   const distribution = (figure: "seconds" | "moves" | "permitWaits"): Distribution | null => {
     const sample = new Sample();
     for (const timing of good) sample.add(timing[figure]);
-    return sample.distribution();
+    const found = sample.distribution();
+    return found && { ...found, meanInterval: notBelowZero(found.meanInterval) };
   };
   const pairs = new Pairs();
   for (const [repeat, timing] of timings.entries()) {
     if (succeeded(timing) && succeeded(onOneWorker[repeat])) pairs.add(onOneWorker[repeat].seconds, timing.seconds);
   }
+  const ratio = pairs.test()?.ratio;
   const [busy, idle, blocked] = (["busySeconds", "idleSeconds", "blockedSeconds"] as const).map((kind) =>
     sum(good.map((timing) => timing[kind])),
   );
@@ -62,7 +69,7 @@ export function scaleRow(timings: readonly Timing[], onOneWorker: readonly Timin
     converged: good.length,
     cutEdges,
     seconds: distribution("seconds"),
-    speedUp: pairs.test()?.ratio ?? null,
+    speedUp: ratio ? { value: ratio.value, interval: workers === 1 ? null : notBelowZero(ratio.interval) } : null,
     moves: distribution("moves"),
     permitWaits: distribution("permitWaits"),
     shares: all > 0 ? { busy: busy / all, idle: idle / all, blocked: blocked / all } : null,
