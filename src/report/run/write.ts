@@ -28,23 +28,22 @@ export async function writeRunReport(
 
 /**
  * Runs `work`, which writes a trace to the path that it is given, and reports on that. The trace is kept only if
- * `options.trace` names it. If the work writes none, as a check with no witness may not, there is no report.
+ * `trace` names it. If the work writes none, as a check with no witness may not, there is no report.
  */
 export async function withRunReport<Result>(
   report: string,
-  options: ReplayOptions & { readonly trace?: string },
+  { trace: kept, ...options }: ReplayOptions & { readonly trace?: string },
   work: (trace: string) => PromiseLike<Result>,
 ): Promise<Result> {
-  requireDistinctFiles([report], [options.trace, options.protocol]);
-  const old = options.trace === undefined ? undefined : statSync(options.trace, { throwIfNoEntry: false });
-  if (old && !old.isFile())
-    throw new CoppiceError("USAGE", `a report reads its trace back, so ${options.trace} must be a file`);
+  requireDistinctFiles([report], [kept, options.protocol]);
+  const old = kept === undefined ? undefined : statSync(kept, { throwIfNoEntry: false });
+  if (old && !old.isFile()) throw new CoppiceError("USAGE", `a report reads its trace back, so ${kept} must be a file`);
   const draft = openDraft(report);
   let folder: string | undefined;
   let end = discardDraft;
   try {
     folder = mkdtempSync(join(tmpdir(), "coppice-"));
-    const trace = options.trace ?? join(folder, "trace.ndjson");
+    const trace = kept ?? join(folder, "trace.ndjson");
     const result = await work(trace);
     // A trace takes the place of an old one as a new file.
     if (statSync(trace, { throwIfNoEntry: false })?.ino === old?.ino) return result;
