@@ -40,6 +40,7 @@ pageTest("failures are shown, even when nothing succeeded", async (open) => {
     const { result, report } = await swept(`budget-${maxMoves}`, { ...grid, maxMoves });
     const page = await open(report);
     assert.is(await page.textContent(".verdict"), `${result.trials - result.succeeded} trials failed`);
+    assert.match(await page.innerText("dl"), new RegExp(`--max-moves ${maxMoves}\\b`));
     assert.match(await sectionOf(page, "Ranking").innerText(), "6 failed");
     assert.match(await sectionOf(page, "Failures").innerText(), /6 max-moves\s+coppice run election/);
   }

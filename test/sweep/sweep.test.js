@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { simulate } from "coppice";
+import { existsSync, writeFileSync } from "node:fs";
+import { readSweep, simulate, writeSweepReport } from "coppice";
 import { mean, quantile } from "simple-statistics";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -184,6 +184,43 @@ test("floor control is swept over algorithms and loads", async () => {
     value,
   ]);
   assert.is(coppice("floor", ...flags, "--json").json.messagesPerGrant, Number(messagesPerGrant));
+});
+
+test("algorithms are compared over equally many grants, though their own defaults differ", async () => {
+  const grid = { protocol: "floor", algorithms: ["acp", "central"], trials: 1 };
+  const { out, scenarios } = await smallSweep({ ...grid, graphs: "path:200" });
+  assert.equal(
+    tableOf(out).map(({ grants }) => Number(grants)),
+    [scenarios[0].grants, scenarios[0].grants],
+  );
+  await fails(() => smallSweep({ ...grid, graphs: "path:2000" }), "USAGE", /give --grants \(20000 would do\)/);
+});
+
+test("nothing is ranked by a metric that the rows lack", async () => {
+  const { out } = await smallSweep({ policies: ["maximal", "fifo"] });
+  await fails(() => readSweep(out, { metric: "rounds" }), "USAGE", /did not count rounds under fifo/);
+  const words = {
+    protocol: countdown("words.js", { outputs: 'word: () => "ash"' }),
+    graphs: "path:3",
+    out: newFolder(),
+  };
+  await fails(() => smallSweep({ ...words, metric: "word" }), "USAGE", /word is not a number/);
+  assert.is((await smallSweep(words)).resumed, 8);
+});
+
+test("a folder reads back whatever spelled its settings, and misspelt options are refused", async () => {
+  const { out } = await smallSweep({ rounds: 1, spanningTree: 0, format: null });
+  assert.equal((await readSweep(out)).settings, { rounds: true });
+  await fails(() => readSweep(out, { metrics: "steps" }), "USAGE", /no option "metrics"/);
+  await fails(() => writeSweepReport(out, scratch("never.html")), "USAGE", /what sweep or readSweep returned/);
+});
+
+test("rows with Windows line ends are read, and added to", async () => {
+  const { out, scenarios } = await smallSweep({});
+  writeFileSync(`${out}/trials.csv`, textOf(out).replaceAll("\n", "\r\n"));
+  assert.equal((await readSweep(out)).scenarios, scenarios);
+  await smallSweep({ out, trials: 10, extend: true });
+  assert.is(textOf(out).replaceAll("\r", ""), textOf((await smallSweep({ trials: 10 })).out));
 });
 
 test("bad input is refused before anything is written", async () => {

@@ -29,6 +29,16 @@ export function sharedSettings({ scenarios }: SweepSummary): string[] {
   return scenarios.map(settingsOf).reduce((common, settings) => common.filter((setting) => settings.includes(setting)));
 }
 
+/** The options that change what the figures mean, in the command line's words. */
+export function optionsOf({ settings }: SweepSummary): string[] {
+  const { format, constants = {}, holdMs, ...rest } = settings;
+  const flags = Object.entries({ ...rest, hold: holdMs }).flatMap(([name, value]) => {
+    const flag = `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+    return value === undefined ? [] : value === true ? flag : `${flag} ${value}`;
+  });
+  return [...flags, ...Object.entries(constants).map(([name, attribute]) => `--constant ${name}=${attribute}`)];
+}
+
 /** Labels give only what differs between scenarios. The page says the rest once, at its top. */
 export function labellerOf(summary: SweepSummary): Labeller {
   const shared = sharedSettings(summary);

@@ -1,3 +1,4 @@
+import { CoppiceError } from "../../errors.js";
 import type { Figure3Row } from "../../study/floor/figure3.js";
 import type { SweepSummary } from "../../study/sweep/summary.js";
 import { counted, type Markup, numeral } from "../html.js";
@@ -5,7 +6,7 @@ import { writePage } from "../page.js";
 import { distributionSection } from "./distributions.js";
 import { figure3Section } from "./figure3.js";
 import { growthSection } from "./growth.js";
-import { type Labeller, labellerOf, sharedSettings } from "./labels.js";
+import { type Labeller, labellerOf, optionsOf, sharedSettings } from "./labels.js";
 import { loadSection } from "./load.js";
 import { comparisonSection, failureSection, rankingSection, statisticsSection } from "./ranking.js";
 
@@ -16,9 +17,11 @@ async function floorSections(summary: SweepSummary, label: Labeller): Promise<Ma
 
 /** Every section caps what it shows, so that the page stays small whatever the grid. */
 export async function writeSweepReport(summary: SweepSummary, path: string): Promise<void> {
+  if (!summary?.scenarios) throw new CoppiceError("USAGE", "writeSweepReport takes what sweep or readSweep returned");
   const { kind, protocol, trials, succeeded, trialsPerCell, seed, version } = summary;
   const label = labellerOf(summary);
   const shared = sharedSettings(summary);
+  const options = optionsOf(summary);
   const failed = trials - succeeded;
   await writePage(path, {
     title: `A sweep of ${kind === "floor" ? "floor control" : protocol}`,
@@ -30,6 +33,7 @@ export async function writeSweepReport(summary: SweepSummary, path: string): Pro
       ["trials", numeral(trials)],
       ["in each cell", numeral(trialsPerCell)],
       shared.length > 0 && ["throughout", shared.join(", ")],
+      options.length > 0 && ["options", options.join(" ")],
       ["seed", seed],
       ["Coppice", version],
     ],

@@ -1,3 +1,4 @@
+import { CoppiceError } from "../../errors.js";
 import { type Observations, STATUSES } from "./batch.js";
 import { Contest } from "./contest.js";
 import { FLOOR } from "./grid.js";
@@ -5,6 +6,23 @@ import { growthOf } from "./growth.js";
 import { type Plan, type Scenario, scenariosOf, trialSeed } from "./plan.js";
 import { repeatCommand } from "./repeat.js";
 import type { SweepCell, SweepScenario, SweepSummary } from "./summary.js";
+
+/** A ranking by what was never measured would name a best policy that nothing was compared with. */
+function requireValues(metric: string, cells: readonly SweepCell[]): void {
+  const succeeded = cells.filter((cell) => cell.succeeded > 0);
+  const lacking = succeeded.filter((cell) => !cell.metrics[metric]);
+  if (lacking.length === 0) return;
+  if (metric === "rounds") {
+    const advice = "sweep again with --rounds, in another folder";
+    throw new CoppiceError("USAGE", `this sweep did not count rounds under ${lacking[0].contender}: ${advice}`);
+  }
+  if (lacking.length === succeeded.length) {
+    throw new CoppiceError(
+      "USAGE",
+      `${metric} is not a number in any trial: the rows are kept, so give another metric`,
+    );
+  }
+}
 
 /** Takes a sweep's rows in order, in memory that follows the grid and not the number of trials. */
 export class Analysis {
@@ -60,11 +78,16 @@ export class Analysis {
       const { cells, comparisons } = this.contests[index].standings(this.trials, better);
       return { ...conditions, cells: cells.map((cell) => this.withFirstFailure(cell, index)), comparisons };
     });
+    requireValues(
+      metric,
+      scenarios.flatMap(({ cells }) => cells),
+    );
     return {
       kind: grid.protocol === FLOOR ? "floor" : "rules",
       protocol: grid.protocol,
       version: code.version,
       seed: grid.seed,
+      settings: grid.settings,
       trialsPerCell: this.trials,
       trials: this.trials * this.cells,
       succeeded: scenarios.flatMap(({ cells }) => cells).reduce((sum, { succeeded }) => sum + succeeded, 0),

@@ -12,6 +12,8 @@ const MAX_TRIALS = 1_000_000_000;
 const SHARED = ["format", "spanningTree"] as const;
 const FOR_RULES = ["constants", "maxMoves", "rounds", "allowAdjacent"] as const;
 const FOR_FLOOR = ["grants", "resources", "entries", "holdMs", "delay"] as const;
+/** The manifest must hold these as booleans, or it could not be read back. */
+const SWITCHES = ["spanningTree", "rounds", "allowAdjacent"];
 
 /** What every trial is given alike. */
 export type Settings = Pick<SweepOptions, (typeof SHARED | typeof FOR_RULES | typeof FOR_FLOOR)[number]>;
@@ -52,8 +54,8 @@ export function gridOf(options: SweepOptions, stored?: Grid): Grid {
   const rounds = options.rounds ?? (stored ? stored.settings.rounds : options.metric === "rounds");
   const given = { ...options, rounds };
   const settings = [...SHARED, ...(floor ? FOR_FLOOR : FOR_RULES)]
-    .filter((name) => given[name] !== undefined && given[name] !== false)
-    .map((name) => [name, given[name]]);
+    .map((name) => [name, SWITCHES.includes(name) ? Boolean(given[name]) : (given[name] ?? false)])
+    .filter(([, value]) => value !== false);
   const params = Object.entries(options.params ?? {}).map(([name, values]) => [name, texts(name, values)]);
   return {
     protocol,

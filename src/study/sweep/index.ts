@@ -10,7 +10,7 @@ export type { SweepSummary, SweepWorkerOptions, SweepWorkerResult };
 
 /** Summarizes a sweep's folder, finished or not, without running or changing anything. */
 export async function readSweep(folder: string, options: { readonly metric?: string } = {}): Promise<SweepSummary> {
-  return (await import("./read.js")).readSweep(folder, options.metric);
+  return (await import("./read.js")).readSweep(folder, options);
 }
 
 /** Runs trials for the sweeps on a NATS server, until the signal aborts. */

@@ -13,6 +13,8 @@ export interface GraphFacts {
   readonly digest?: string;
   /** The digest of each start file, as read for this graph. */
   readonly starts: Readonly<Record<string, string>>;
+  /** For floor control: how many every algorithm is to make, under each of the grid's loads. */
+  readonly grants?: readonly number[];
 }
 
 /** What only loading the protocol and the files can tell. */
@@ -59,11 +61,12 @@ export function defaultBudget(nodes: number): number {
 
 export function scenariosOf({ grid, survey }: Pick<Plan, "grid" | "survey">): Scenario[] {
   return grid.graphs.flatMap((graph, index): Scenario[] => {
-    const { nodes, digest, starts } = survey.graphs[index];
+    const { nodes, digest, starts, grants } = survey.graphs[index];
     const family = digest ? null : graph.replace(/:[^,x]*/, ":N");
     // Each graph has seeds of its own: a growth fit needs its sizes to be independent.
     const common = { graph, family, nodes, seedKey: seedKey(grid.seed, digest ?? graph), graphDigest: digest };
-    if (grid.protocol === FLOOR) return grid.loads.map((load) => ({ ...common, params: {}, load }));
+    if (grid.protocol === FLOOR)
+      return grid.loads.map((load, at) => ({ ...common, params: {}, load, grants: grants?.[at] }));
     const maxMoves = grid.settings.maxMoves ?? defaultBudget(nodes);
     return combinations(grid.params).flatMap((params) =>
       grid.inits.map((init) => {

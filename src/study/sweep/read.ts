@@ -1,14 +1,16 @@
 import { CoppiceError } from "../../errors.js";
+import { checkKnown } from "../../known-options.js";
 import { Analysis } from "./analysis.js";
 import { readManifest } from "./manifest.js";
 import { measuredColumns } from "./plan.js";
 import type { SweepSummary } from "./summary.js";
 import { readTrials } from "./trials-file.js";
 
-export async function readSweep(folder: string, metric?: string): Promise<SweepSummary> {
+export async function readSweep(folder: string, options: { readonly metric?: string }): Promise<SweepSummary> {
+  checkKnown("readSweep", options, ["metric"]);
   const plan = await readManifest(folder);
   if (!plan) throw new CoppiceError("BAD_FILE", `${folder} holds no sweep`);
-  const measured = measuredColumns(plan.survey, metric);
+  const measured = measuredColumns(plan.survey, options.metric);
   const analysis = new Analysis(plan, measured);
   await readTrials(folder, plan, measured, (observations) => analysis.add(observations));
   if (analysis.trials === 0)

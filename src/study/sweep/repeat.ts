@@ -23,7 +23,7 @@ export function repeatCommand(
           ["algorithm", algorithm],
           ["policy", queuePolicy],
           ["load", scenario.load],
-          ["grants", settings.grants],
+          ["grants", scenario.grants],
           ["resources", settings.resources],
           ["entries", algorithm === "acp" && settings.entries],
           ["hold", settings.holdMs],

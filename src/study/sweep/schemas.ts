@@ -44,7 +44,14 @@ export const plan: z.ZodType<Plan> = z
       columns: texts,
       metrics: texts.min(1),
       outputs: texts,
-      graphs: z.array(z.object({ nodes: natural, digest: digest.optional(), starts: z.record(z.string(), digest) })),
+      graphs: z.array(
+        z.object({
+          nodes: natural,
+          digest: digest.optional(),
+          starts: z.record(z.string(), digest),
+          grants: z.array(natural).optional(),
+        }),
+      ),
     }),
     code,
   })

@@ -1,3 +1,4 @@
+import type { Settings } from "./grid.js";
 import type { Distribution, Estimate, PairedTest, PowerLaw } from "./statistics/types.js";
 
 /** What contenders are compared on. */
@@ -13,6 +14,7 @@ export interface Conditions {
   readonly maxMoves?: number;
   /** For floor control: `light`, `saturated`, `burst` or a rate. */
   readonly load?: string;
+  readonly grants?: number;
 }
 
 /** One contender's trials under one set of conditions. */
@@ -64,6 +66,8 @@ export interface SweepSummary {
   /** The release of Coppice that ran the trials. */
   readonly version: string;
   readonly seed: number;
+  /** The options that every trial was given alike. */
+  readonly settings: Settings;
   readonly trialsPerCell: number;
   /** All trials, and those that succeeded. */
   readonly trials: number;

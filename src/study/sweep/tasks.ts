@@ -31,10 +31,10 @@ async function survey(
   for (const source of grid.graphs) {
     try {
       const graph = await study.loadGraph(source, trialSeed({ seedKey: seedKey(grid.seed, source) }, 0));
-      const starts = await study.check(grid, description.contenders, graph, inputs);
+      const facts = await study.check(grid, description.contenders, graph, inputs);
       graphs.push({
         nodes: graph.nodes,
-        starts,
+        ...facts,
         ...(!isGeneratorSpec(source) && { digest: packGraph(inputs, graph) }),
       });
     } catch (error) {

@@ -72,8 +72,9 @@ export async function readTrials(
   const path = join(folder, NAME);
   if (!existsSync(path)) return { rows: 0, bytes: 0 };
   const { parse, CsvError } = await import("csv-parse/sync");
+  // Git changes line ends when it checks published results out on Windows.
   const cellsOf = (text: Buffer | string): string[][] =>
-    parse(text, { record_delimiter: "\n", relax_column_count: true, relax_quotes: true });
+    parse(text, { record_delimiter: ["\n", "\r\n"], relax_column_count: true, relax_quotes: true });
   const { columns, contenders } = plan.survey;
   const scenarios = scenariosOf(plan);
   const [trialAt, seedAt, statusAt, errorAt] = ["trial", "seed", "status", "error"].map((name) =>

@@ -43,6 +43,7 @@ const batch: z.ZodType<Batch> = z.object({
       init: z.string().optional(),
       maxMoves: natural.optional(),
       load: z.string().optional(),
+      grants: natural.optional(),
       seedKey: z.number().int(),
       graphDigest: digest.optional(),
       startDigest: digest.optional(),

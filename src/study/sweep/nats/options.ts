@@ -1,9 +1,10 @@
 import type { NatsTarget } from "../../../session/nats/options.js";
+import type { Axis } from "../options.js";
 
 export interface SweepWorkerOptions {
   readonly nats: NatsTarget;
   /** The protocols and policies that it may run besides the built-ins. */
-  readonly modules?: readonly (string | URL)[];
+  readonly modules?: Axis<string | URL>;
   /** Threads. Default: one for each core. */
   readonly workers?: number;
   /** Ends the work. Jobs in hand go back to the queue. */

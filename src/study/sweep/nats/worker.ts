@@ -30,7 +30,7 @@ const FORGET_MS = 60_000;
 export async function runSweepWorker(options: SweepWorkerOptions): Promise<SweepWorkerResult> {
   checkKnown("sweepWorker", options, ["nats", "modules", "workers", "signal", "onNotice"]);
   const threads = threadCount(options.workers);
-  const paths = (options.modules ?? []).map(modulePath);
+  const paths = [options.modules ?? []].flat().map(modulePath);
   const code = { ...engineCode(), modules: Object.fromEntries(paths.map((path) => [path, moduleDigest(path)])) };
   const pool = TrialPool.take(threads, pathsOf(code.modules));
   try {

@@ -16,6 +16,19 @@ const METRICS = [
   ...["mean", "p50", "p90", "p99", "max"].map((figure) => `waitMs.${figure}`),
 ];
 const OUTPUTS = ["grants", "messages", "timeMs"];
+/** With fewer, a saturated run is mostly its start and its end. */
+const LEAST_GRANTS_A_CLIENT = 10;
+
+/** A costly algorithm makes fewer grants by default, but fairness and waits compare only over equal runs. */
+function commonGrants(defaults: readonly number[], nodes: number, resources: number = 1): number {
+  const fewest = Math.min(...defaults);
+  const needed = Math.min(Math.max(...defaults), LEAST_GRANTS_A_CLIENT * nodes * resources);
+  if (fewest >= needed) return fewest;
+  throw new CoppiceError(
+    "USAGE",
+    `on this tree of ${nodes} nodes, a run that is long enough to compare the algorithms would be slow for central: leave it out, or give --grants (${needed} would do)`,
+  );
+}
 
 /** A contender is an algorithm or, if queue policies are compared, one such as `acp:fifo`. */
 export function floorStudy({ format, spanningTree, grants, resources, entries, holdMs, delay }: Settings): Study {
@@ -40,16 +53,22 @@ export function floorStudy({ format, spanningTree, grants, resources, entries, h
     loadGraph: (source, seed) => loadGraph(source, { seed, format, spanningTree }),
 
     async check({ loads, seed }, contenders, graph) {
-      for (const contender of contenders) {
-        for (const load of loads) await prepareTrial({ ...optionsFor(contender, load), graph, seed });
+      const common: number[] = [];
+      for (const load of loads) {
+        const own: number[] = [];
+        for (const contender of contenders) {
+          own.push((await prepareTrial({ ...optionsFor(contender, load), graph, seed })).config.grants);
+        }
+        common.push(commonGrants(own, graph.nodes, resources));
       }
-      return {};
+      return { starts: {}, grants: common };
     },
 
     async prepare({ contenders }) {
-      return async ({ load = "" }, contender, graph, seed) => {
+      return async ({ load = "", grants }, contender, graph, seed) => {
         const { waitMs, violation, ...result } = await measureFloor({
           ...optionsFor(contenders[contender], load),
+          grants,
           graph,
           seed,
         });

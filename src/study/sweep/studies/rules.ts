@@ -44,11 +44,10 @@ export async function rulesStudy(source: string, settings: Settings, definitions
         const setup = createSetup(protocol, graph, { params, seed });
         for (const start of starts) applyStart(protocol, setup, start, new Int32Array(graph.nodes * setup.width));
       }
-      return Object.fromEntries(
-        starts.flatMap((start, at) =>
-          typeof start === "string" ? [] : [[inits[at], packStart(inputs, start.columns)]],
-        ),
+      const files = starts.flatMap((start, at) =>
+        typeof start === "string" ? [] : [[inits[at], packStart(inputs, start.columns)]],
       );
+      return { starts: Object.fromEntries(files) };
     },
 
     async prepare({ contenders, scenarios }, inputs) {

@@ -12,7 +12,12 @@ export interface Study {
   /** Reads or generates a graph, and refuses one of the wrong kind. */
   loadGraph(source: string, seed: number): Promise<Graph>;
   /** Throws whatever is wrong with the grid on this graph, and packs the start files. */
-  check(grid: Grid, contenders: readonly string[], graph: Graph, inputs: Inputs): Promise<GraphFacts["starts"]>;
+  check(
+    grid: Grid,
+    contenders: readonly string[],
+    graph: Graph,
+    inputs: Inputs,
+  ): Promise<Pick<GraphFacts, "starts" | "grants">>;
   prepare(batch: Batch, inputs: Inputs): Promise<Trial>;
 }
 
