@@ -9,12 +9,18 @@ import { printable } from "./output.js";
 
 const INTERRUPTED = 130;
 
+/** An error may quote a mistyped argument, and a URL in that may hold a password. */
+function errorText(text: string): string {
+  return printable(text).replace(/(?<=:\/\/)[^\s[\]]*@/g, "***@");
+}
+
 async function main(): Promise<void> {
   const program = new Command("coppice")
     .description("An actor runtime for coordination on trees.")
     .version(createRequire(import.meta.url)("../../package.json").version)
     .addHelpText("after", "\nExample:\n  coppice run election --graph random:1000000")
     .showHelpAfterError("(add --help for usage)")
+    .configureOutput({ outputError: (text, write) => write(errorText(text)) })
     .exitOverride();
   // Only the command in use is loaded, so that each starts as fast as its own imports allow.
   const asked = process.argv[2] === "help" ? process.argv[3] : process.argv[2];
@@ -32,7 +38,7 @@ function exitStatus(error: unknown): number {
     return INTERRUPTED;
   }
   if (!(error instanceof CoppiceError)) throw error;
-  console.error(`coppice: ${printable(error.message)}`);
+  console.error(`coppice: ${errorText(error.message)}`);
   return exitStatuses[error.code];
 }
 

@@ -69,6 +69,7 @@ const refusals = {
   "a bad probability": [["path:5", "--policy", "independent:p=2"], /p must be at most 1/],
   "an unwritable file": [["path:5", "--out", scratch("no/such/folder.csv")], /cannot write/],
   "writing over the graph": [[tree, "--out", tree], /named twice/],
+  "a mistyped option with a password": [["path:5", "--nat=nats://me:secret@127.0.0.1"], /--nat=nats:\/\/\*\*\*@127/],
   "a worker count that is no number": [["path:5", "--workers", "many"], /not a number/],
 };
 for (const [name, [args, pattern]] of Object.entries(refusals)) {

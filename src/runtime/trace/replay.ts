@@ -1,5 +1,6 @@
 import { CoppiceError } from "../../errors.js";
 import { Malformed, onLine, readingFile } from "../../graph/malformed.js";
+import { checkKnown } from "../../known-options.js";
 import type { Machine } from "../../model/machine.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
 import { isModulePath } from "../modules.js";
@@ -130,6 +131,7 @@ class Replay {
 /** Re-executes a trace on this thread, in bounded memory, and audits every move. */
 export function replay(path: string, options: ReplayOptions = {}, watcher?: ReplayWatcher): Promise<ReplayResult> {
   return readingFile(path, async () => {
+    checkKnown("replay", options, ["protocol", "signal", "onProgress"]);
     let replaying: Replay | undefined;
     let line = 0;
     let lastLine = 0;
