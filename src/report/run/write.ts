@@ -47,7 +47,7 @@ export async function withRunReport<Result>(
     const result = await work(trace);
     // A trace takes the place of an old one as a new file.
     if (statSync(trace, { throwIfNoEntry: false })?.ino === old?.ino) return result;
-    await replayInto(draft, trace, options);
+    await replayInto(draft, trace, { protocol: options.protocol, signal: options.signal });
     end = publishDraft;
     return result;
   } finally {
