@@ -86,6 +86,11 @@ test("a condition that would go unchecked is refused", async () => {
   const system = { actor: chorus, graph: "path:2" };
   await fails(() => explore({ ...system, allways: { never: () => false } }), "USAGE", /no option "allways"/);
   await fails(() => explore({ ...system, always: () => false }), "USAGE", /always must name its conditions/);
+  await fails(
+    () => explore({ ...system, always: { late: async () => false } }),
+    "BAD_DEFINITION",
+    /late must return true or/,
+  );
 });
 
 test("a system without end is refused, or aborted", async () => {

@@ -4,6 +4,7 @@ import { type Draft, withDraft } from "../../draft.js";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { Protocol } from "../../model/protocol.js";
 import { chooseSeed } from "../../random.js";
+import { isModulePath, type PinnedModule, pinModule } from "../../runtime/modules.js";
 import type { Source } from "../../runtime/rules/definitions.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
 import type { ProblemOptions } from "../../runtime/rules/problem.js";
@@ -16,7 +17,7 @@ import { GAUGES, type Shift } from "./shift.js";
 
 /** The options that say what to study, in a form that reaches other threads. */
 export interface Subject extends ProblemOptions {
-  readonly protocol: Source<Protocol>;
+  readonly protocol: Source<Protocol> | PinnedModule;
   readonly seed: number;
 }
 
@@ -97,7 +98,8 @@ export function study<Jobs, Result>(
 ): Promise<Result> {
   const { format, spanningTree, params, constants, trace } = options;
   const [protocol, graph, seed] = [portable(options.protocol), portable(options.graph), chooseSeed(options.seed)];
-  const subject = { protocol, graph, seed, format, spanningTree, params, constants };
+  const pinned = typeof protocol === "string" && isModulePath(protocol) ? pinModule(protocol) : protocol;
+  const subject = { protocol: pinned, graph, seed, format, spanningTree, params, constants };
   requireDistinctFiles([trace], [protocol, graph]);
   return withDraft(trace, async (draft) => {
     const local = typeof protocol === "string" ? undefined : await import(url.href);

@@ -38,7 +38,10 @@ function decideAll(
     }
     const verdicts = decided.map(({ verdict }) => verdict);
     const telling = mostTelling(verdicts);
-    if (draft) await lanes.lane(0).save(draft, checks[telling], decided[telling].execution);
+    const { execution, verdict } = decided[telling];
+    // A trace's cycle is a livelock, which a cycle of bad luck is not.
+    const traced = verdict.convergence ? { ...execution, cycleLength: undefined } : execution;
+    if (draft) await lanes.lane(0).save(draft, checks[telling], traced);
     const seconds = (performance.now() - began) / 1000;
     const report = { protocol: checks[0].name, policy: checks[0].policy, seed: subject.seed, seconds };
     return { report, checks, verdicts, telling };

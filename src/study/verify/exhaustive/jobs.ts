@@ -6,11 +6,12 @@ import { layOut } from "../../../graph/layout.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
-import { loadProtocol, type Source } from "../../../runtime/rules/definitions.js";
+import { loadProtocol } from "../../../runtime/rules/definitions.js";
 import { loadGraphFor } from "../../../runtime/rules/problem.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
 import type { Subject } from "../lanes.js";
 import type { DaemonName, VerifyOptions, Witness } from "../options.js";
+import { probePurity } from "../probe.js";
 import { pacer, type Shift, showGauges } from "../shift.js";
 import { type DepthFinding, Depths } from "./depths.js";
 import { type EvidenceKind, evidence } from "./evidence.js";
@@ -25,7 +26,7 @@ export { clear, widened } from "./table.js";
 
 /** A protocol on one graph under one daemon. */
 export interface Check {
-  readonly source: Source<Protocol>;
+  readonly source: Subject["protocol"];
   readonly name: string;
   readonly randomized: boolean;
   readonly policy: DaemonName;
@@ -87,7 +88,8 @@ async function sweep<Finding>(
   }
 }
 
-export function survey(check: Check, table: Table, shift: Shift): Promise<SurveyFinding> {
+export async function survey(check: Check, table: Table, shift: Shift): Promise<SurveyFinding> {
+  if (shift.lane === 0) probePurity(await loadProtocol(check.source), check.setup);
   return sweep(check, shift, (space) => new Survey(space, table));
 }
 

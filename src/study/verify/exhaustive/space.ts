@@ -3,6 +3,7 @@ import { createMachine, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import type { Setup } from "../../../model/setup.js";
 import { type Census, MachineSystem } from "../../../model/system.js";
+import { plainAnswer } from "../answer.js";
 import type { DaemonName } from "../options.js";
 import { stepsUnder } from "./daemon.js";
 import { Moves } from "./moves.js";
@@ -82,7 +83,7 @@ export class StateSpace implements Census {
 
   hasProperty(state: number): boolean {
     const { protocol } = this.machine;
-    return protocol.property === undefined || protocol.property(this.systemIn(state));
+    return protocol.property === undefined || plainAnswer("property", protocol.property(this.systemIn(state)));
   }
 
   private systemIn(state: number): MachineSystem {

@@ -2,6 +2,7 @@ import { CoppiceError, checkInteger } from "../../../errors.js";
 import { loadGraph } from "../../../graph/load.js";
 import { checkKnown } from "../../../known-options.js";
 import { defineActor } from "../../../model/actor.js";
+import { plainAnswer } from "../answer.js";
 import { pacer } from "../shift.js";
 import type { Exploration, ExploredViolation, ExploreOptions, World } from "./options.js";
 import { type Reaction, Reactions } from "./reactions.js";
@@ -19,7 +20,7 @@ const SYSTEM = ["actor", "graph", "seed", "config", "draws", "monitor", "inputs"
 const CONDITIONS = ["always", "atEnd", "sometimes"] as const;
 
 function firstBroken(checks: Checks, world: World): string | undefined {
-  return checks.find(([, holds]) => !holds(world))?.[0];
+  return checks.find(([name, holds]) => !plainAnswer(name, holds(world)))?.[0];
 }
 
 /** Breadth-first search, so that each counterexample is as short as can be. */
@@ -47,7 +48,7 @@ class Search {
     if (worlds.unstarted(packed) < 0) {
       const broken = firstBroken(this.always, world);
       if (broken !== undefined) return this.violation("always", broken, state);
-      if (this.unmet.length > 0) this.unmet = this.unmet.filter(([, holds]) => !holds(world));
+      if (this.unmet.length > 0) this.unmet = this.unmet.filter(([name, holds]) => !plainAnswer(name, holds(world)));
     }
     const transitions = worlds.transitions(packed);
     for (const { reaction, to } of transitions) {

@@ -1,22 +1,22 @@
 // What the threads of a worst-case search do. Each searches on its own, from a seed of its own.
 import type { Draft } from "../../../draft.js";
 import { layOut } from "../../../graph/layout.js";
-import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
 import { Random } from "../../../random.js";
 import { clockSeconds } from "../../../runtime/clock.js";
-import { loadProtocol, type Source } from "../../../runtime/rules/definitions.js";
+import { loadProtocol } from "../../../runtime/rules/definitions.js";
 import { loadGraphFor } from "../../../runtime/rules/problem.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
 import type { Subject } from "../lanes.js";
 import type { Witness } from "../options.js";
+import { probePurity } from "../probe.js";
 import { pacer, type Shift, showGauges } from "../shift.js";
 import { Annealing, type Find } from "./annealing.js";
 import { Player } from "./player.js";
 
 export interface Problem {
-  readonly source: Source<Protocol>;
+  readonly source: Subject["protocol"];
   readonly name: string;
   readonly setup: Setup;
 }
@@ -36,7 +36,9 @@ export async function prepare(subject: Subject): Promise<Problem> {
 
 export async function search({ source, setup }: Problem, limits: Limits, shift: Shift): Promise<Find> {
   const { lane, lanes, tickets } = shift;
-  const player = new Player(await loadProtocol(source), setup);
+  const protocol = await loadProtocol(source);
+  if (lane === 0) probePurity(protocol, setup);
+  const player = new Player(protocol, setup);
   const annealing = new Annealing(player, new Random(setup.seed, `search ${lane}`));
   const runs = Math.ceil((limits.runs - lane) / lanes);
   const pace = pacer();

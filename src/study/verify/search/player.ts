@@ -140,11 +140,11 @@ export class Player {
   private noticing(draws: Draws): Draws {
     return {
       below: (slot: number, nth: number, bound: number): number => {
-        this.drew = true;
+        this.drew ||= bound > 1;
         return draws.below(slot, nth, bound);
       },
       chance: (slot: number, nth: number, probability: number): boolean => {
-        this.drew = true;
+        this.drew ||= probability > 0 && probability < 1;
         return draws.chance(slot, nth, probability);
       },
     };
