@@ -246,6 +246,11 @@ export function compileMachine(
       return rule === undefined ? -1 : this.answer(rule, this.pending, 0);
     }
 
+    isEnabled(slot: number): boolean {
+      const first = this.offsets[slot];
+      return this.ask(slot, first, this.offsets[slot + 1] - first) !== undefined;
+    }
+
     leavesNodeAlone(slot: number): boolean {
       this.evaluate(slot);
       rarely.store(this.node, this.pending, 0);

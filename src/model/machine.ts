@@ -25,6 +25,8 @@ export interface Machine {
   draws: Draws;
   /** Returns the index of the slot's enabled rule, or DISABLED. Pass what it throws to `protocolFault`. */
   evaluate(slot: number): number;
+  /** `evaluate`, for a caller that has no use for the move itself. */
+  isEnabled(slot: number): boolean;
   /** Evaluates the slot, and says whether the rule left `node` as it was. */
   leavesNodeAlone(slot: number): boolean;
   /** Carries out the move just evaluated. */

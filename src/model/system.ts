@@ -1,6 +1,6 @@
 import { CoppiceError } from "../errors.js";
 import { nodeName } from "../graph/names.js";
-import { DISABLED, type Machine } from "./machine.js";
+import type { Machine } from "./machine.js";
 import type { System } from "./node-view.js";
 import type { OutputValue } from "./protocol.js";
 
@@ -29,7 +29,7 @@ export class MachineSystem implements System<unknown> {
   get enabled(): number {
     if (this.census) return this.census.enabled;
     let enabled = 0;
-    for (let slot = 0; slot < this.nodes; slot++) if (this.machine.evaluate(slot) !== DISABLED) enabled++;
+    for (let slot = 0; slot < this.nodes; slot++) if (this.machine.isEnabled(slot)) enabled++;
     return enabled;
   }
 

@@ -33,12 +33,16 @@ export class Tracker implements Census {
     if (this.tallies) this.recount(this.tallies, slot);
     const rule = this.machine.evaluate(slot);
     if (rule === DISABLED) this.retire(slot);
-    else if (this.isEnabled[slot] === 0) {
-      this.isEnabled[slot] = 1;
-      this.since[slot] = this.rounds;
-      this.enabled++;
-    }
+    else this.enlist(slot);
     return rule;
+  }
+
+  /** The slot is enabled. */
+  enlist(slot: number): void {
+    if (this.isEnabled[slot] === 1) return;
+    this.isEnabled[slot] = 1;
+    this.since[slot] = this.rounds;
+    this.enabled++;
   }
 
   /** The slot has moved or is disabled. */

@@ -76,7 +76,7 @@ export class Border implements Receiver {
     this.core = core;
     this.turn = new Turn(core.scheduler);
     this.turnCore = { ...core, scheduler: this.turn };
-    this.burst = burstFor(this.turnCore, policy, BORDER | WOKEN);
+    this.burst = burstFor(this.turnCore, policy, BORDER | WOKEN, true);
     this.router = router;
     this.exact = exact;
     this.excluding = !leg.allowAdjacent;

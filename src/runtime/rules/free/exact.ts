@@ -19,6 +19,9 @@ export class ExactTracking implements Observer, LazyScheduler {
   private readonly targets: Int32Array;
   private readonly first: number;
   private readonly end: number;
+  private readonly isEnabled: Machine["isEnabled"];
+  /** By slot: whether it is this shard's, and a neighbour's move could matter to it. */
+  private readonly heeds: Uint8Array;
   private moves = 0;
 
   constructor(machine: Machine, offers: Offers | undefined, first: number, end: number) {
@@ -28,6 +31,8 @@ export class ExactTracking implements Observer, LazyScheduler {
     this.system = machine.protocol.silent ? undefined : new MachineSystem(machine, this.tracker);
     this.offsets = machine.setup.layout.offsets;
     this.targets = machine.setup.layout.targets;
+    this.isEnabled = machine.isEnabled;
+    this.heeds = new Uint8Array(machine.setup.layout.nodes).fill(1, first, end);
     this.first = first;
     this.end = end;
   }
@@ -46,20 +51,29 @@ export class ExactTracking implements Observer, LazyScheduler {
   }
 
   after(slot: number): boolean {
-    const { offsets, targets, first, end } = this;
+    const { offsets, targets, heeds } = this;
     this.moves++;
     this.tracker.retire(slot);
     this.offers?.moved(slot);
-    for (let edge = offsets[slot], last = offsets[slot + 1]; edge < last; edge++) {
-      if (targets[edge] >= first && targets[edge] < end) this.refresh(targets[edge]);
+    for (let edge = offsets[slot], end = offsets[slot + 1]; edge <= end; edge++) {
+      const affected = edge < end ? targets[edge] : slot;
+      if (edge === end || heeds[affected] === 1) this.refresh(affected);
     }
-    this.refresh(slot);
     return this.system !== undefined && this.isOver();
   }
 
   refresh(slot: number): void {
-    const was = this.tracker.isEnabled[slot] === 1;
-    const is = this.tracker.refresh(slot) !== DISABLED;
+    const { tracker, machine } = this;
+    const was = tracker.isEnabled[slot] === 1;
+    let is: boolean;
+    if (this.system) is = tracker.refresh(slot) !== DISABLED;
+    else {
+      // Called so that it is not inlined here, where the compiler's budget would run out halfway through the rules.
+      is = Reflect.apply(this.isEnabled, machine, [slot]);
+      this.heeds[slot] = machine.listened ? 1 : 0;
+      if (is && !was) tracker.enlist(slot);
+      if (was && !is) tracker.retire(slot);
+    }
     if (is !== was) this.offers?.update(slot, is);
   }
 

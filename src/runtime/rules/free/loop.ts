@@ -14,6 +14,8 @@ export const PARKED = WOKEN | 4;
 /** All that the hot loop touches. */
 export interface Core {
   readonly machine: Machine;
+  /** The machine's own, in a place where the compiler cannot see which function it is. */
+  readonly ask: Machine["ask"];
   readonly scheduler: LazyScheduler;
   readonly observer: Required<Observer> | undefined;
   readonly flags: Uint8Array;
@@ -42,6 +44,7 @@ export type Burst = (core: Core, picks: number) => number;
 function compileBurst(
   width: number,
   plain: boolean,
+  crowded: boolean,
   ready: number,
   woken: number,
   parked: number,
@@ -55,7 +58,10 @@ function compileBurst(
       if (slot < 0 || flags[slot] !== ready) return slot;
       const first = offsets[slot];
       const end = offsets[slot + 1];
-      const name = machine.ask(slot, first, end - first);
+      // Beside much other code the budget would run out halfway through the rules, so they are then called apart.
+      const name: string | undefined = crowded
+        ? Reflect.apply(core.ask, machine, [slot, first, end - first])
+        : machine.ask(slot, first, end - first);
       if (name === undefined) {
         flags[slot] = machine.listened ? ready ^ woken : parked;
         continue;
@@ -93,12 +99,13 @@ export function burstFor(
   { machine: { protocol, setup }, observer, scheduler }: Core,
   policy: Policy,
   ready: number,
+  crowded: boolean,
 ): Burst {
   const byPolicy = bursts.get(protocol) ?? new WeakMap<Policy, Map<string, Burst>>();
   const byKind = byPolicy.get(policy) ?? new Map<string, Burst>();
-  const kind = `${observer?.constructor.name} ${scheduler.constructor.name} ${ready}`;
+  const kind = `${observer?.constructor.name} ${scheduler.constructor.name} ${ready} ${crowded}`;
   const plain = !observer && !protocol.randomized;
-  const burst = byKind.get(kind) ?? isolate(compileBurst)(setup.width, plain, ready, WOKEN, PARKED, BUSY);
+  const burst = byKind.get(kind) ?? isolate(compileBurst)(setup.width, plain, crowded, ready, WOKEN, PARKED, BUSY);
   bursts.set(protocol, byPolicy.set(policy, byKind.set(kind, burst)));
   return burst;
 }

@@ -133,20 +133,33 @@ export class RoundCounter implements LazyScheduler {
     for (let field = 0; field < width; field++) this.state[log[entry] * width + field] = log[entry + 2 + field];
   }
 
-  /** Keeps one entry for each woken node: first those that the round still waits for, then the rest. */
+  /** Keeps one entry for each woken node, in the order of waking, but first those that the round still waits for. */
   private restart(): void {
-    const { flags, latest } = this;
     const pending: number[] = [];
     for (let found = this.witnessEntry !== 0; found; found = this.findWitness())
       pending.push(this.log[this.witnessEntry]);
-    latest.fill(0);
+    const woken = this.wokenInOrder();
+    this.latest.fill(0);
     this.end = 2 + this.width;
-    for (const slot of pending.reverse()) this.append(slot);
+    this.appendAbsent(Int32Array.from(pending.reverse()));
     this.cursor = this.end;
     this.candidates = pending.length;
-    for (let slot = 0; slot < flags.length; slot++) if (flags[slot] === WOKEN && latest[slot] === 0) this.append(slot);
+    this.appendAbsent(woken);
     this.since = this.end;
     this.findWitness();
+  }
+
+  private wokenInOrder(): Int32Array {
+    const stride = 2 + this.width;
+    const woken = new Int32Array(this.woken);
+    for (let entry = this.end - stride, left = woken.length; left > 0; entry -= stride) {
+      if (this.isWaiting(entry)) woken[--left] = this.log[entry];
+    }
+    return woken;
+  }
+
+  private appendAbsent(slots: Int32Array): void {
+    for (let at = 0; at < slots.length; at++) if (this.latest[slots[at]] === 0) this.append(slots[at]);
   }
 
   private watch(mark: number): void {

@@ -76,6 +76,7 @@ class FreeShard {
     this.counter = leg.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
     this.core = {
       machine,
+      ask: machine.ask,
       scheduler: this.counter ?? scheduler,
       observer: observe(leg, this.recorder, this.exact),
       flags,
@@ -84,7 +85,7 @@ class FreeShard {
       ruleCounts: new Int32Array(protocol.rules.length),
       finished: false,
     };
-    this.burst = burstFor(this.core, definition, WOKEN);
+    this.burst = burstFor(this.core, definition, WOKEN, (this.counter ?? this.core.observer) !== undefined);
     this.router = new Router(leg.router, shard);
     this.allowance = new Allowance(leg.allowance);
     this.border =
