@@ -2,8 +2,9 @@ import { createHash, randomUUID } from "node:crypto";
 import { getEnvironmentData, MessageChannel, setEnvironmentData } from "node:worker_threads";
 import { CoppiceError, checkInteger } from "../errors.js";
 import { checkKnown } from "../known-options.js";
+import { ownModule } from "../own-files.js";
 import { MAX_MEMBERS } from "../protocols/membership/records.js";
-import { Thread, threadModule } from "../runtime/threads/thread.js";
+import { Thread } from "../runtime/threads/thread.js";
 import { apply, awaitSeat } from "./client/apply.js";
 import type { MemberRoute, RemoteSettings, Settings } from "./messages.js";
 import { natsSettings } from "./nats/options.js";
@@ -57,7 +58,7 @@ function checkSettings({ degree, height, entriesPerVisit }: SessionOptions, remo
 
 async function start(settings: Settings, options: MemberOptions): Promise<Member> {
   const session = randomUUID();
-  const service = threadModule("./service/main.js", import.meta.url);
+  const service = ownModule("./service/main.js", import.meta.url);
   const thread = new Thread();
   const { port1, port2: port } = new MessageChannel();
   try {

@@ -1,7 +1,8 @@
 import type { Draft } from "../../draft.js";
+import { ownModule } from "../../own-files.js";
 import { shared } from "../../shared-memory.js";
 import type { Crew } from "../threads/crew.js";
-import { type RemoteModule, threadModule } from "../threads/thread.js";
+import type { RemoteModule } from "../threads/thread.js";
 import type { Move } from "../trace/format.js";
 import { planRecording, type Recording } from "../trace/recording.js";
 import type { Definitions, Outline } from "./jobs.js";
@@ -17,7 +18,7 @@ export class Team {
   private readonly crew: Crew;
   private readonly definitions: Definitions;
   private readonly tickets = shared(BigInt64Array, 1);
-  private readonly jobsUrl = threadModule("./jobs.js", import.meta.url);
+  private readonly jobsUrl = ownModule("./jobs.js", import.meta.url);
 
   constructor(crew: Crew, { protocol, policy, policyParams, network }: Job) {
     this.crew = crew;
@@ -29,11 +30,11 @@ export class Team {
   }
 
   get faults(): RemoteModule<typeof import("./faults.js")> {
-    return this.crew.thread(0).use(threadModule("./faults.js", import.meta.url));
+    return this.crew.thread(0).use(ownModule("./faults.js", import.meta.url));
   }
 
   get stateFile(): RemoteModule<typeof import("./state-file.js")> {
-    return this.crew.thread(0).use(threadModule("./state-file.js", import.meta.url));
+    return this.crew.thread(0).use(ownModule("./state-file.js", import.meta.url));
   }
 
   getReady(workers: number): Promise<unknown> {
@@ -42,7 +43,7 @@ export class Team {
 
   async openTrace(draft: Draft | undefined, world: World, { policy }: Outline, allowAdjacent: boolean): Promise<void> {
     const workers = world.bounds.length - 1;
-    const scribe: Scribe = this.crew.thread(workers).use(threadModule("../trace/scribe.js", import.meta.url));
+    const scribe: Scribe = this.crew.thread(workers).use(ownModule("../trace/scribe.js", import.meta.url));
     await scribe.open(draft, this.definitions.protocol, world, { policy, workers, allowAdjacent });
     this.scribe = scribe;
   }

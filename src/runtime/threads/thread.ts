@@ -2,7 +2,7 @@ import { type ResourceLimits, type TransferListItem, Worker } from "node:worker_
 import { transfer, wrap } from "comlink/dist/esm/comlink.mjs";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import { CoppiceError, messageOf } from "../../errors.js";
-import { ownModule as threadModule } from "../../own-files.js";
+import { ownModule } from "../../own-files.js";
 import { unpackError } from "./outcome.js";
 import type { Call } from "./worker.js";
 
@@ -13,8 +13,6 @@ export type RemoteModule<Module> = {
     : never;
 };
 
-export { threadModule };
-
 /** A worker thread. It keeps the process alive only while a call is pending, and no call outlives it. */
 export class Thread {
   private readonly worker: Worker;
@@ -24,7 +22,7 @@ export class Thread {
 
   constructor(resourceLimits?: ResourceLimits) {
     // The parent's flags are for its own entry point: `--input-type` and the like would stop a worker from starting.
-    this.worker = new Worker(threadModule("./worker.js", import.meta.url), { resourceLimits, execArgv: [] });
+    this.worker = new Worker(ownModule("./worker.js", import.meta.url), { resourceLimits, execArgv: [] });
     this.remoteCall = wrap<Call>(nodeEndpoint(this.worker));
     this.worker.on("error", (cause) => this.fail(`failed: ${messageOf(cause)}`, cause));
     this.worker.on("exit", (status) => this.fail(`exited with status ${status}`));

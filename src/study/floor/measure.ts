@@ -32,12 +32,12 @@ async function onFixedTree(trial: Trial, draft: Draft | undefined, algorithm?: A
 }
 
 async function inSession({ options, graph, seed }: Trial, draft: Draft | undefined): Promise<FloorResult> {
-  const [{ withCrew }, { threadModule }] = await Promise.all([
+  const [{ withCrew }, { ownModule }] = await Promise.all([
     import("../../runtime/threads/crew.js"),
-    import("../../runtime/threads/thread.js"),
+    import("../../own-files.js"),
   ]);
   const plain = { ...options, graph, seed, pool: undefined, signal: undefined, onProgress: undefined };
-  const url = threadModule("./in-session.js", import.meta.url);
+  const url = ownModule("./in-session.js", import.meta.url);
   return withCrew(options, (crew) => crew.thread(0).use<typeof InSession>(url).measureInSession(plain, draft));
 }
 

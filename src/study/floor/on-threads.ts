@@ -1,5 +1,5 @@
+import { ownModule } from "../../own-files.js";
 import { startActorRun } from "../../runtime/actors/threads/start.js";
-import { threadModule } from "../../runtime/threads/thread.js";
 import type { ClientEvent, ClientTypes } from "./client.js";
 import type { Recorder } from "./recorder.js";
 import { comesInRounds, roundsOf } from "./rounds.js";
@@ -10,7 +10,7 @@ const PROGRESS_MS = 100;
 export async function onThreads(trial: Trial, recorder: Recorder): Promise<void> {
   const { graph, seed, config } = trial;
   const { workers, pool, signal, onProgress } = trial.options;
-  const module = { builtIn: threadModule("./client.js", import.meta.url).href };
+  const module = { builtIn: ownModule("./client.js", import.meta.url).href };
   const run = await startActorRun<unknown, ClientTypes>(module, { graph, seed, config, workers, pool, signal });
   const progress = setInterval(() => onProgress?.(recorder.grants, config.grants), PROGRESS_MS);
 

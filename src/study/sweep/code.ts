@@ -4,9 +4,9 @@ import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CoppiceError, messageOf } from "../../errors.js";
+import { ownModule } from "../../own-files.js";
 import { isModulePath, modulePath } from "../../runtime/modules.js";
 import { splitPolicy } from "../../runtime/rules/definitions.js";
-import { threadModule } from "../../runtime/threads/thread.js";
 import type { Grid } from "./grid.js";
 
 /** The code that trials run, by content, so that it means the same on every machine. */
@@ -40,7 +40,7 @@ function sourceOf(path: string): string {
 
 export function engineCode(): Omit<Code, "modules"> {
   if (engine) return engine;
-  const root = dirname(fileURLToPath(threadModule("../../random.js", import.meta.url)));
+  const root = dirname(fileURLToPath(ownModule("../../random.js", import.meta.url)));
   const files = readdirSync(root, { recursive: true, encoding: "utf8" }).map((file) => file.replaceAll("\\", "/"));
   const sources = files.filter((file) => ENGINE.test(file)).sort();
   const { version } = createRequire(import.meta.url)(join(root, "../package.json"));

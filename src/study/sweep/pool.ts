@@ -1,9 +1,9 @@
 import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { CoppiceError, checkInteger, messageOf } from "../../errors.js";
+import { ownModule } from "../../own-files.js";
 import { type Outcome, unpackError } from "../../runtime/threads/outcome.js";
 import { MAX_WORKERS } from "../../runtime/threads/pool.js";
-import { threadModule } from "../../runtime/threads/thread.js";
 import type { ModulePaths } from "./code.js";
 import type { Tasks } from "./tasks.js";
 
@@ -25,7 +25,7 @@ export class TrialPool {
     readonly threads: number,
     readonly paths: ModulePaths,
   ) {
-    const filename = threadModule("./tasks.js", import.meta.url).href;
+    const filename = ownModule("./tasks.js", import.meta.url).href;
     const size = { minThreads: threads, maxThreads: threads, maxQueue: Number.POSITIVE_INFINITY };
     // The parent's flags are for its own entry point.
     this.piscina = new Piscina({ filename, ...size, execArgv: [], recordTiming: false });

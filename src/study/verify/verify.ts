@@ -1,7 +1,8 @@
 import { checkInteger } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { checkKnown } from "../../known-options.js";
-import { type RemoteModule, threadModule } from "../../runtime/threads/thread.js";
+import { ownModule } from "../../own-files.js";
+import type { RemoteModule } from "../../runtime/threads/thread.js";
 import { Decision, type Jobs } from "./exhaustive/decide.js";
 import type { Check, Request } from "./exhaustive/jobs.js";
 import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, study } from "./lanes.js";
@@ -25,7 +26,7 @@ function decideAll(
 ): Promise<Outcome> {
   const began = performance.now();
   const { policy, allowAdjacent, onProgress } = options;
-  const url = threadModule("./exhaustive/jobs.js", import.meta.url);
+  const url = ownModule("./exhaustive/jobs.js", import.meta.url);
   return study(url, options, async (lanes: Lanes<Jobs>, subject, draft) => {
     const checks = await prepare(lanes.lane(0), { ...subject, policy, allowAdjacent });
     const total = checks.reduce((states, check) => states + check.states, 0);

@@ -1,8 +1,8 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
+import { ownModule } from "../../own-files.js";
 import { clockSeconds } from "../../runtime/clock.js";
 import { sum } from "../../runtime/rules/summary.js";
-import { threadModule } from "../../runtime/threads/thread.js";
 import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, study } from "./lanes.js";
 import type { WorstCase, WorstOptions } from "./options.js";
 import { mostTellingFirst } from "./search/annealing.js";
@@ -19,7 +19,7 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
   if (!(typeof budget === "number" && budget > 0 && Math.min(budget, runs) < Infinity)) {
     throw new CoppiceError("USAGE", `the budget must be a positive number of seconds, not ${budget}`);
   }
-  const url = threadModule("./search/jobs.js", import.meta.url);
+  const url = ownModule("./search/jobs.js", import.meta.url);
   return study(url, options, async (lanes: Lanes<Jobs>, subject, draft) => {
     const problem = await lanes.lane(0).prepare(subject);
     const workers = Math.min(lanes.count, runs);

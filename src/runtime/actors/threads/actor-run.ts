@@ -4,10 +4,11 @@ import { CoppiceError, checkInteger } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { shardOf } from "../../../graph/partition.js";
 import type { ActorTypes } from "../../../model/actor.js";
+import { ownModule } from "../../../own-files.js";
 import { endRouter, Outsider } from "../../router/router.js";
 import { type PackedError, unpackError } from "../../threads/outcome.js";
 import type { WorkerPool } from "../../threads/pool.js";
-import { type RemoteModule, type Thread, threadModule } from "../../threads/thread.js";
+import type { RemoteModule, Thread } from "../../threads/thread.js";
 import { Decoder, Encoder } from "./codec.js";
 import { Gate } from "./gate.js";
 import type * as Job from "./job.js";
@@ -79,7 +80,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
    * @internal
    */
   async open(): Promise<this> {
-    const url = threadModule("./job.js", import.meta.url);
+    const url = ownModule("./job.js", import.meta.url);
     this.signal?.throwIfAborted();
     this.signal?.addEventListener("abort", this.onAbort);
     try {
