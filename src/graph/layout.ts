@@ -1,5 +1,6 @@
 import { shared } from "../shared-memory.js";
 import type { Adjacency } from "./graph.js";
+import { breadthFirstForest } from "./search.js";
 
 /**
  * A graph renumbered into slots, so that neighbours lie close in memory and a shard is a range of slots.
@@ -17,47 +18,6 @@ export function plainLayout({ nodes, offsets, targets }: Adjacency): Layout {
   const order = shared(Int32Array, nodes);
   for (let node = 0; node < nodes; node++) order[node] = node;
   return { nodes, offsets, targets, order, slots: order };
-}
-
-/** A breadth-first spanning forest, by place in its queue, where each node's children are side by side. */
-interface Forest {
-  readonly queue: Int32Array;
-  /** The parent's place, or -1. */
-  readonly parents: Int32Array;
-}
-
-/** Cache misses overlap only in loops that do not branch on them, so each block of nodes is fetched before it is used. */
-const BLOCK = 128;
-
-function breadthFirstForest({ nodes, offsets, targets }: Adjacency): Forest {
-  const queue = new Int32Array(nodes);
-  const parents = new Int32Array(nodes);
-  const seen = new Uint8Array(nodes);
-  const fetched = new Int32Array(1);
-  for (let head = 0, tail = 0, root = 0; head < nodes; ) {
-    if (head === tail) {
-      while (seen[root]) root++;
-      seen[root] = 1;
-      parents[tail] = -1;
-      queue[tail++] = root;
-    }
-    const last = Math.min(tail, head + BLOCK);
-    for (let place = head; place < last; place++) {
-      const first = offsets[queue[place]];
-      const end = offsets[queue[place] + 1];
-      if (first < end) fetched[0] = seen[targets[first]] + seen[targets[end - 1]];
-    }
-    for (; head < last; head++) {
-      for (let edge = offsets[queue[head]], end = offsets[queue[head] + 1]; edge < end; edge++) {
-        const neighbor = targets[edge];
-        if (seen[neighbor]) continue;
-        seen[neighbor] = 1;
-        parents[tail] = head;
-        queue[tail++] = neighbor;
-      }
-    }
-  }
-  return { queue, parents };
 }
 
 /** Each place's number in a preorder that takes the heaviest child last. */

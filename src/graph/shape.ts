@@ -1,6 +1,7 @@
 import { CoppiceError } from "../errors.js";
 import { degreeOf, edgeCount, type Graph } from "./graph.js";
 import { quotedName } from "./names.js";
+import { breadthFirstParents } from "./search.js";
 
 const NAMED_NODES = 12;
 
@@ -99,22 +100,6 @@ export function requireRing(graph: Graph): void {
     );
   }
   requireConnected(graph);
-}
-
-/** Each node's parent in a breadth-first search from the root, which is its own; -1 where it does not reach. */
-export function breadthFirstParents({ nodes, offsets, targets }: Graph, root: number = 0): Int32Array {
-  const parents = new Int32Array(nodes).fill(-1);
-  const queue = new Int32Array(nodes);
-  parents[root] = queue[0] = root;
-  for (let head = 0, tail = 1; head < tail; head++) {
-    const node = queue[head];
-    for (let slot = offsets[node]; slot < offsets[node + 1]; slot++) {
-      if (parents[targets[slot]] >= 0) continue;
-      parents[targets[slot]] = node;
-      queue[tail++] = targets[slot];
-    }
-  }
-  return parents;
 }
 
 /** The cycle that the first edge outside the search tree closes. */

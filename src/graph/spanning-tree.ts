@@ -1,6 +1,7 @@
 import { buildGraph } from "./build.js";
 import { edgeCount, type Graph, slotOf } from "./graph.js";
-import { breadthFirstParents, requireConnected, vouchConnected } from "./shape.js";
+import { breadthFirstParents } from "./search.js";
+import { requireConnected, vouchConnected } from "./shape.js";
 
 /** The breadth-first tree from the first node. Nodes keep their order, names and attributes, and edges theirs. */
 export function spanningTree(graph: Graph): Graph {

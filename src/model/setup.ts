@@ -1,5 +1,5 @@
 import { CoppiceError } from "../errors.js";
-import { type Adjacency, degreeOf, type Graph } from "../graph/graph.js";
+import { type Adjacency, degreeOf, edgeCount, type Graph } from "../graph/graph.js";
 import { type Layout, plainLayout } from "../graph/layout.js";
 import { requireConnected, requireRing, requireTree } from "../graph/shape.js";
 import { shared } from "../shared-memory.js";
@@ -41,7 +41,7 @@ export interface SetupOptions {
 export function sizeOf(graph: Adjacency): GraphSize {
   let maxDegree = 0;
   for (let node = 0; node < graph.nodes; node++) maxDegree = Math.max(maxDegree, degreeOf(graph, node));
-  return { nodes: graph.nodes, edges: graph.targets.length / 2, maxDegree };
+  return { nodes: graph.nodes, edges: edgeCount(graph), maxDegree };
 }
 
 /** Refuses a graph that the protocol is not for. */

@@ -6,7 +6,8 @@ import { buildGraph } from "#internal/graph/build";
 import { generateGraph, generatorUsages } from "#internal/graph/generators";
 import { degreeOf, edgeCount } from "#internal/graph/graph";
 import { nodeLookup } from "#internal/graph/names";
-import { breadthFirstParents, requireRing, requireTree } from "#internal/graph/shape";
+import { breadthFirstParents } from "#internal/graph/search";
+import { requireRing, requireTree } from "#internal/graph/shape";
 import { fails } from "../support/errors.js";
 import { awkwardName, check, edgesOf, namesOf, neighboursOf } from "./support.js";
 

@@ -1,6 +1,7 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
-import { breadthFirstParents, requireTree } from "../../graph/shape.js";
+import { breadthFirstParents } from "../../graph/search.js";
+import { requireTree } from "../../graph/shape.js";
 import { type Labels, labelMembers, labelNodes } from "./labels.js";
 import { type QueuePolicy, type QueuePolicyName, queuePolicies } from "./policies.js";
 

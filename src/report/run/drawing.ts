@@ -1,6 +1,6 @@
 import { extent, quantile } from "simple-statistics";
 import { degreeOf, edgeCount, type Graph } from "../../graph/graph.js";
-import { breadthFirstParents } from "../../graph/shape.js";
+import { breadthFirstParents } from "../../graph/search.js";
 import { type Drawing, type Point, STAGE_WIDTH } from "../browser/film.js";
 import { inView } from "../chart.js";
 import { stressLayout } from "./stress-layout.js";

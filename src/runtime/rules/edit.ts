@@ -3,12 +3,12 @@ import { buildGraph, sharedCopy } from "../../graph/build.js";
 import { degreeOf, type Graph } from "../../graph/graph.js";
 import { portTo } from "../../graph/layout.js";
 import { NameIndex, nodeName, quoted, quotedName } from "../../graph/names.js";
+import { distancesFrom } from "../../graph/search.js";
 import { constantValues } from "../../model/constants.js";
 import type { ConstantSpec, Protocol } from "../../model/protocol.js";
 import { NO_PORT } from "../../model/setup.js";
 import { zeroSlot } from "../../model/states.js";
 import type { Fault } from "./options.js";
-import { distancesFrom } from "./spread.js";
 import type { World } from "./world.js";
 
 export type Edit = Exclude<Fault, { kind: "corrupt" }>;

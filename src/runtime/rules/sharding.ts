@@ -8,7 +8,7 @@ import {
   partitioners,
   partitionSubtrees,
 } from "../../graph/partition.js";
-import { breadthFirstParents } from "../../graph/shape.js";
+import { distancesFrom } from "../../graph/search.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
 import { importDefault } from "../modules.js";
@@ -44,16 +44,7 @@ export function chooseWorkers(protocol: Protocol, policy: Policy, graph: Graph, 
 
 /** The greatest distance from the first node. */
 function depthOf(graph: Graph): number {
-  const parents = breadthFirstParents(graph);
-  const depths = new Int32Array(graph.nodes);
-  const trail: number[] = [];
-  let deepest = 0;
-  for (let start = 1; start < graph.nodes; start++) {
-    for (let node = start; node > 0 && depths[node] === 0 && parents[node] >= 0; node = parents[node]) trail.push(node);
-    for (let node = trail.pop(); node !== undefined; node = trail.pop()) depths[node] = depths[parents[node]] + 1;
-    deepest = Math.max(deepest, depths[start]);
-  }
-  return deepest;
+  return distancesFrom(graph, [0]).reduce((deepest, distance) => Math.max(deepest, distance));
 }
 
 export async function partitionFor(

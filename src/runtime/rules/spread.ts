@@ -1,21 +1,5 @@
 import type { Adjacency } from "../../graph/graph.js";
-
-/** Each node's distance in edges from the nearest source, or -1 where none reaches. */
-export function distancesFrom({ nodes, offsets, targets }: Adjacency, sources: ArrayLike<number>): Int32Array {
-  const distances = new Int32Array(nodes).fill(-1);
-  const queue = new Int32Array(nodes);
-  queue.set(sources);
-  for (let at = 0; at < sources.length; at++) distances[sources[at]] = 0;
-  for (let head = 0, tail = sources.length; head < tail; head++) {
-    const node = queue[head];
-    for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) {
-      if (distances[targets[edge]] >= 0) continue;
-      distances[targets[edge]] = distances[node] + 1;
-      queue[tail++] = targets[edge];
-    }
-  }
-  return distances;
-}
+import { distancesFrom } from "../../graph/search.js";
 
 /** How far the moves after a fault reached. */
 export function spreadOf(

@@ -1,6 +1,6 @@
 // The members and the directory of one simulated session, on a virtual network.
 import { degreeOf } from "../../graph/graph.js";
-import { breadthFirstParents } from "../../graph/shape.js";
+import { breadthFirstParents } from "../../graph/search.js";
 import { directory } from "../../protocols/membership/directory.js";
 import {
   type MemberConfig,

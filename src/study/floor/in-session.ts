@@ -1,11 +1,12 @@
 // Crashes and churn need tree repair and a new controller, so they are measured in a simulated live session.
 import type { Draft } from "../../draft.js";
+import { distancesFrom } from "../../graph/search.js";
 import { checkDelay, longDelay } from "../../runtime/actors/virtual/delay.js";
 import { simulateSession } from "../faults/simulate.js";
 import type { FloorOptions } from "./options.js";
 import { Recorder, type Step } from "./recorder.js";
 import { type FloorResult, summarize } from "./result.js";
-import { depthsFrom, prepareTrial } from "./trial.js";
+import { prepareTrial } from "./trial.js";
 
 /** A lease must leave time for its renewal to climb the tree and come back, with resends. */
 const LEASE_DELAYS = 100;
@@ -17,7 +18,7 @@ export async function measureInSession(options: FloorOptions, draft: Draft | und
   const { graph, seed, config } = trial;
   const { resources, load, holdMs, grants } = config;
   const { delay = 1, faults, policy, entries: entriesPerVisit, windowMs } = options;
-  const height = Math.max(...depthsFrom(graph, 0));
+  const height = Math.max(...distancesFrom(graph, [0]));
   const leaseMs =
     options.leaseMs ?? (LEASE_DELAYS + LEASE_DELAYS_A_LEVEL * height) * (longDelay(checkDelay(delay)) || 1);
   const floor = { policy, entriesPerVisit, windowMs, leaseMs, drift: faults?.drift ?? 0 };

@@ -2,9 +2,9 @@ import { CoppiceError } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { loadGraph } from "../../graph/load.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
+import { distancesFrom } from "../../graph/search.js";
 import { fixedTreeConfig } from "../../protocols/acp/config.js";
 import { chooseSeed } from "../../random.js";
-import { breadthFirstOrder } from "../../runtime/actors/threads/placement.js";
 import { checkDelay, longestDelay } from "../../runtime/actors/virtual/delay.js";
 import { shared } from "../../shared-memory.js";
 import { type ClientConfig, TALLIES } from "./client.js";
@@ -33,17 +33,6 @@ const SESSION_GRANTS = 5000;
 /** A waiting request takes about 2.4 kB, and a node's link layer more than that: these fit a heap of 4 GB. */
 const MAX_CLIENTS = 1_000_000;
 const MAX_CLIENTS_WITH_FAULTS = 250_000;
-
-export function depthsFrom(tree: Graph, root: number): Int32Array {
-  const { nodes, offsets, targets } = tree;
-  const depths = new Int32Array(nodes).fill(-1).fill(0, root, root + 1);
-  for (const node of breadthFirstOrder(tree, root)) {
-    for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) {
-      if (depths[targets[edge]] < 0) depths[targets[edge]] = depths[node] + 1;
-    }
-  }
-  return depths;
-}
 
 function controllersOf(graph: Graph, names: readonly string[] = []): number[] {
   if (names.length === 0) return [0];
@@ -111,7 +100,7 @@ export async function prepareTrial(options: FloorOptions): Promise<Trial> {
   const controllers = Object.fromEntries(resources.map((name, index) => [name, homes[index % homes.length]]));
   const where = homes.length > 1 ? { controllers } : { controller: homes[0] };
   const floor = fixedTreeConfig(graph, { policy, entriesPerVisit, windowMs, ...where });
-  const depths = homes.map((home) => depthsFrom(graph, home));
+  const depths = homes.map((home) => distancesFrom(graph, [home]));
   const isController = shared(Uint8Array, nodes);
   for (const home of homes) isController[home] = 1;
   const config: ClientConfig = {
