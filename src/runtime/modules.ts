@@ -1,10 +1,13 @@
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { createRequire } from "node:module";
+import { resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { isDeepStrictEqual } from "node:util";
+import type { ModuleCache } from "jiti";
 import { CoppiceError, messageOf } from "../errors.js";
 import { importOwn } from "../own-files.js";
+import { type ModuleFile, readModuleFiles } from "./module-files.js";
 
-const loaded = new Map<string, { readonly text: string; readonly value: Promise<unknown> }>();
+const loaded = new Map<string, { readonly files: readonly ModuleFile[]; readonly value: Promise<unknown> }>();
 
 /** Whether `source` is meant as a user's module rather than as a built-in's name. */
 export function isModulePath(source: string): boolean {
@@ -16,10 +19,11 @@ export function modulePath(source: string | URL): string {
   return source instanceof URL || source.startsWith("file:") ? fileURLToPath(source) : resolve(source);
 }
 
-/** A module as it was when a job began, so that saving the file in mid-run changes nothing. */
+/** A module as it was when a job began, so that saving a file in mid-run changes nothing. */
 export interface PinnedModule {
   readonly path: string;
-  readonly text: string;
+  /** Its own first. */
+  readonly files: readonly ModuleFile[];
 }
 
 function cannotLoad(path: string, cause: unknown): CoppiceError {
@@ -29,7 +33,7 @@ function cannotLoad(path: string, cause: unknown): CoppiceError {
 export function pinModule(source: string | URL): PinnedModule {
   const path = modulePath(source);
   try {
-    return { path, text: readFileSync(path, "utf8") };
+    return { path, files: readModuleFiles(path) };
   } catch (cause) {
     throw cannotLoad(path, cause);
   }
@@ -37,12 +41,12 @@ export function pinModule(source: string | URL): PinnedModule {
 
 /**
  * The default export of a user's `.js`, `.mjs` or `.ts` file. Wherever the file is, its `import "coppice"` gets this
- * copy. A thread loads it again only when its text has changed, so warm workers stay warm and never stale.
+ * copy. A thread loads it again only when its files have changed, so warm workers stay warm and never stale.
  */
 export async function importDefault(source: string | URL | PinnedModule): Promise<unknown> {
-  const { path, text } = typeof source === "string" || source instanceof URL ? pinModule(source) : source;
+  const { path, files } = typeof source === "string" || source instanceof URL ? pinModule(source) : source;
   try {
-    if (loaded.get(path)?.text !== text) loaded.set(path, { text, value: evaluate(path, text) });
+    if (!isDeepStrictEqual(loaded.get(path)?.files, files)) loaded.set(path, { files, value: evaluate(files) });
     return await loaded.get(path)?.value;
   } catch (cause) {
     loaded.delete(path);
@@ -50,12 +54,35 @@ export async function importDefault(source: string | URL | PinnedModule): Promis
   }
 }
 
-async function evaluate(filename: string, text: string): Promise<unknown> {
+async function evaluate([entry, ...imports]: readonly ModuleFile[]): Promise<unknown> {
   // This one import points up: it is the user's, made on their behalf.
   const [{ createJiti }, coppice] = await Promise.all([import("jiti"), importOwn("../index.js", import.meta.url)]);
   // jiti's default interop puts a proxy around each import, which would slow every move.
-  const jiti = createJiti(filename, { virtualModules: { coppice }, interopDefault: false, moduleCache: false });
-  const exports = await jiti.evalModule(text, { filename, async: true, forceTranspile: true });
-  // A CommonJS module assigns its definition to `module.exports`.
-  return (exports as { default?: unknown }).default ?? exports;
+  const jiti = createJiti(entry.path, { virtualModules: { coppice }, interopDefault: false, moduleCache: false });
+  const cache: ModuleCache = {};
+  const run = ({ path, text }: ModuleFile, async: boolean): unknown =>
+    jiti.evalModule(text, { filename: path.replaceAll(sep, "/"), cache, async, forceTranspile: true });
+  const imported = async (file: ModuleFile): Promise<Exports> => withDefault((await run(file, true)) as Exports);
+
+  // jiti would leave JavaScript files to Node, which never forgets one. Each entry gives way to the real module once read.
+  for (const file of imports) {
+    delete createRequire(entry.path).cache[file.path];
+    cache[file.path.replaceAll(sep, "/")] = {
+      get exports(): unknown {
+        return file.required ? withDefault(run(file, false) as Exports) : imported(file);
+      },
+    } as ModuleCache[string];
+  }
+  const exports = await imported(entry);
+  return exports?.default ?? exports;
+}
+
+interface Exports {
+  readonly default?: unknown;
+}
+
+/** The default export of a CommonJS module is all of `module.exports`. */
+function withDefault(exports: Exports): Exports {
+  const lacksOne = Object.isExtensible(exports) && !("default" in exports);
+  return lacksOne ? Object.defineProperty(exports, "default", { value: exports }) : exports;
 }

@@ -1,4 +1,5 @@
 // Each built-in protocol against an answer worked out another way.
+import { basename } from "node:path";
 import { defineProtocol, replay, run, simulate } from "coppice";
 import fc from "fast-check";
 import { test } from "uvu";
@@ -206,6 +207,32 @@ test("a definition's mistakes are refused when it is made", async () => {
   ];
   for (const [change, pattern] of changes)
     await fails(() => defineProtocol({ ...good, ...change }), "BAD_DEFINITION", pattern);
+});
+
+test("a warm thread sees an edit to any kind of file that a module imports", async () => {
+  const helpers = {
+    "typed.ts": (goal) => `export default { goal: ${goal} as number };`,
+    "plain.js": (goal) => `export default { goal: ${goal} };`,
+    "awaiting.mjs": (goal) => `export default { goal: await Promise.resolve(${goal}) };`,
+    "common.cjs": (goal) =>
+      `module.exports = require("./${basename(scratch("deep.cjs", `exports.goal = ${goal};`))}");`,
+    "circular.mjs": (goal) => `import "./climb-circular.mjs.mjs"; export default { goal: ${goal} };`,
+    "data.json": (goal) => `{ "goal": ${goal} }`,
+  };
+  for (const [name, helper] of Object.entries(helpers)) {
+    const protocol = scratch(
+      `climb-${name}.mjs`,
+      `import { defineProtocol } from "coppice"; import helper from "./${name}";
+      export default defineProtocol({ name: "climb", fields: { x: { max: 9 } }, rules: ["up"], legitimate: () => true,
+        move(node, next) { if (node.x < helper.goal) { next.x++; return "up"; } } });`,
+    );
+    for (const goal of [1, 2]) {
+      scratch(name, helper(goal));
+      const options = { protocol, graph: "path:3", init: "zero" };
+      assert.is((await run({ ...options, workers: 2 })).moves, 3 * goal, name);
+      assert.is((await simulate(options)).moves, 3 * goal, name);
+    }
+  }
 });
 
 test("a module loads from any folder, with its own imports, and again once it is edited", async () => {

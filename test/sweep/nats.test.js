@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { sweepWorker } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { pinModule } from "#internal/runtime/modules";
 import { connectNats } from "#internal/session/nats/connect";
 import { engineCode, moduleDigest } from "#internal/study/sweep/code";
 import { STREAM, subjects } from "#internal/study/sweep/nats/messages";
@@ -136,7 +137,7 @@ test("a worker neither imports nor reads what a job names", async () => {
     assert.match((await resultOf({ protocol: module })).message, /does not have/);
     assert.match((await resultOf({ contenders: [module] })).message, /does not have/);
     assert.match(
-      (await resultOf({ protocol: module, modules: { [module]: moduleDigest(module) } })).message,
+      (await resultOf({ protocol: module, modules: { [module]: moduleDigest(pinModule(module)) } })).message,
       /not started with/,
     );
     const file = { ...scenario, graph: scratch("named.edges", "a b\nb c\n") };

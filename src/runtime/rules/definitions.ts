@@ -54,7 +54,7 @@ async function load<Definition extends { readonly kind: string }>(
       : `give one of ${known}, or a module's path`;
     throw new CoppiceError("USAGE", `there is no ${kind} called ${source}: ${advice}`);
   }
-  const isModule = typeof source === "string" || source instanceof URL || "text" in Object(source);
+  const isModule = typeof source === "string" || source instanceof URL || "files" in Object(source);
   const definition = (isModule ? await importDefault(source as string | URL | PinnedModule) : source) as
     | Definition
     | undefined;

@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CoppiceError, messageOf } from "../../errors.js";
 import { ownModule } from "../../own-files.js";
-import { isModulePath, modulePath } from "../../runtime/modules.js";
+import { isModulePath, modulePath, type PinnedModule, pinModule } from "../../runtime/modules.js";
 import { splitPolicy } from "../../runtime/rules/definitions.js";
 import type { Grid } from "./grid.js";
 
@@ -22,8 +21,6 @@ export interface Code {
 export type ModulePaths = Readonly<Record<string, string>>;
 
 const ENGINE = /^(random\.js|(graph|model|policies|protocols|runtime|study\/floor|study\/sweep)\/.*\.js)$/;
-const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]*)["']/g;
-const ENDINGS = ["", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json", "/index.js", "/index.ts"];
 
 let engine: Omit<Code, "modules"> | undefined;
 
@@ -34,8 +31,8 @@ export function digestOf(parts: Iterable<string | NodeJS.ArrayBufferView>): stri
 }
 
 /** Line ends differ between checkouts of the same code. */
-function sourceOf(path: string): string {
-  return readFileSync(path, "utf8").replaceAll("\r\n", "\n");
+function withPlainLineEnds(text: string): string {
+  return text.replaceAll("\r\n", "\n");
 }
 
 export function engineCode(): Omit<Code, "modules"> {
@@ -44,36 +41,24 @@ export function engineCode(): Omit<Code, "modules"> {
   const files = readdirSync(root, { recursive: true, encoding: "utf8" }).map((file) => file.replaceAll("\\", "/"));
   const sources = files.filter((file) => ENGINE.test(file)).sort();
   const { version } = createRequire(import.meta.url)(join(root, "../package.json"));
-  engine = { version, engine: digestOf(sources.map((file) => sourceOf(join(root, file)))) };
+  engine = {
+    version,
+    engine: digestOf(sources.map((file) => withPlainLineEnds(readFileSync(join(root, file), "utf8")))),
+  };
   return engine;
 }
 
-function importedFile(from: string, specifier: string): string | undefined {
-  const path = resolve(dirname(from), specifier);
-  const candidates = [...ENDINGS.map((ending) => path + ending), path.replace(/js$/, "ts")];
-  return candidates.find((candidate) => statSync(candidate, { throwIfNoEntry: false })?.isFile());
-}
-
-/** Covers the module and the files that it imports by relative paths, however deep. */
-export function moduleDigest(source: string): string {
-  const paths = new Set([modulePath(source)]);
-  const texts: string[] = [];
-  for (const path of paths) {
-    try {
-      texts.push(sourceOf(path));
-      for (const [, specifier] of texts[texts.length - 1].matchAll(RELATIVE_IMPORT)) {
-        paths.add(importedFile(path, specifier) ?? path);
-      }
-    } catch (cause) {
-      throw new CoppiceError("BAD_DEFINITION", `cannot load ${path}: ${messageOf(cause).split(",")[0]}`, { cause });
-    }
-  }
-  return digestOf(texts);
+/** Covers the module and the files that it imports by relative paths. */
+export function moduleDigest({ files }: PinnedModule): string {
+  return digestOf(files.map(({ text }) => withPlainLineEnds(text)));
 }
 
 export function codeOf({ protocol, policies }: Grid): Code {
   const sources = [protocol, ...policies.map((policy) => splitPolicy(policy).source)].filter(isModulePath);
-  return { ...engineCode(), modules: Object.fromEntries(sources.map((source) => [source, moduleDigest(source)])) };
+  return {
+    ...engineCode(),
+    modules: Object.fromEntries(sources.map((source) => [source, moduleDigest(pinModule(source))])),
+  };
 }
 
 export function pathsOf(modules: Code["modules"]): ModulePaths {

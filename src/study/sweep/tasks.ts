@@ -7,7 +7,7 @@ import { type Outcome, packError } from "../../runtime/threads/outcome.js";
 import { type Batch, failure, placeOf, type Rows, rowsOf } from "./batch.js";
 import type { Code, ModulePaths } from "./code.js";
 import type { Row } from "./csv.js";
-import { Definitions, pinModule } from "./definitions.js";
+import { Definitions, loadByDigest } from "./definitions.js";
 import { FLOOR, type Grid } from "./grid.js";
 import { type Inputs, packGraph, unpack } from "./inputs.js";
 import { type GraphFacts, type Survey, trialSeed } from "./plan.js";
@@ -78,7 +78,7 @@ async function runBatch(batch: Batch, paths: ModulePaths, inputs: Inputs): Promi
 
 async function checkModules(paths: ModulePaths): Promise<void> {
   for (const [digest, path] of Object.entries(paths)) {
-    const kind = (await pinModule(digest, path))?.kind;
+    const kind = (await loadByDigest(digest, path))?.kind;
     if (kind === "protocol" || kind === "policy") continue;
     throw new CoppiceError("BAD_DEFINITION", `the default export of ${path} is neither a protocol nor a policy`);
   }

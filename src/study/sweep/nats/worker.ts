@@ -3,7 +3,7 @@ import { EventEmitter, once } from "node:events";
 import type { JsMsg } from "@nats-io/jetstream";
 import { CoppiceError, messageOf } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
-import { modulePath } from "../../../runtime/modules.js";
+import { modulePath, pinModule } from "../../../runtime/modules.js";
 import { connectNats, type Nats } from "../../../session/nats/connect.js";
 import { type Code, engineCode, moduleDigest, pathsOf } from "../code.js";
 import { TrialPool, threadCount } from "../pool.js";
@@ -31,7 +31,10 @@ export async function runSweepWorker(options: SweepWorkerOptions): Promise<Sweep
   checkKnown("sweepWorker", options, ["nats", "modules", "workers", "signal", "onNotice"]);
   const threads = threadCount(options.workers);
   const paths = [options.modules ?? []].flat().map(modulePath);
-  const code = { ...engineCode(), modules: Object.fromEntries(paths.map((path) => [path, moduleDigest(path)])) };
+  const code = {
+    ...engineCode(),
+    modules: Object.fromEntries(paths.map((path) => [path, moduleDigest(pinModule(path))])),
+  };
   const pool = TrialPool.take(threads, pathsOf(code.modules));
   try {
     await Promise.all(Array.from({ length: threads }, () => pool.run("checkModules", [pool.paths])));
