@@ -1,3 +1,4 @@
+import { requireOptions } from "../known-options.js";
 import { importOwn } from "../own-files.js";
 import type { ReplayOptions, ReplayResult } from "../runtime/trace/replay.js";
 import type { SweepOptions } from "../study/sweep/options.js";
@@ -32,14 +33,16 @@ async function reportIn(folder: string): Promise<string> {
 }
 
 /** Runs or resumes a grid of trials, and writes its tables and its report in `out`. */
-export async function sweep({ report = true, ...options }: SweepOptions & ReportOption): Promise<SweepResult> {
+export async function sweep(given: SweepOptions & ReportOption): Promise<SweepResult> {
+  const { report = true, ...options } = requireOptions("sweep", given);
   const result = await (await import("../study/sweep/run.js")).runSweep(options);
   if (report) await writeSweepReport(result, await reportIn(result.out));
   return result;
 }
 
 /** Times one problem against the number of workers. Given `out`, it writes its tables and its report there. */
-export async function scale({ report = true, ...options }: ScaleOptions & ReportOption): Promise<ScaleResult> {
+export async function scale(given: ScaleOptions & ReportOption): Promise<ScaleResult> {
+  const { report = true, ...options } = requireOptions("scale", given);
   const result = await (await import("../study/sweep/scale/run.js")).runScale(options);
   if (report && options.out !== undefined) {
     await (await importOwn<typeof import("./scale/write.js")>("./scale/write.js", import.meta.url)).writeScaleReport(

@@ -226,6 +226,7 @@ test("rows with Windows line ends are read, and added to", async () => {
 test("bad input is refused before anything is written", async () => {
   const cases = [
     [{ policies: ["fifo", "fast"] }, "USAGE", /no policy called fast/],
+    [{ policies: ["fifo", "distributed"] }, "USAGE", /distributed moves adjacent nodes together/],
     [{ policies: "distributed:q=1" }, "USAGE", /no parameter q/],
     [{ graphs: ["path:5", "path:50"], params: { C: [10] } }, "USAGE", /C must be at least 50/],
     [{ graphs: ["path:5", "ring:5"] }, "BAD_GRAPH", /^ring:5: .*cycle/],

@@ -7,6 +7,7 @@ import type { SweepSummary } from "./summary.js";
 import { readTrials } from "./trials-file.js";
 
 export async function readSweep(folder: string, options: { readonly metric?: string }): Promise<SweepSummary> {
+  if (typeof folder !== "string") throw new CoppiceError("USAGE", "readSweep takes the path of a sweep's folder");
   checkKnown("readSweep", options, ["metric"]);
   const plan = await readManifest(folder);
   if (!plan) throw new CoppiceError("BAD_FILE", `${folder} holds no sweep`);

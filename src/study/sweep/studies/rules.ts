@@ -1,3 +1,4 @@
+import { CoppiceError } from "../../../errors.js";
 import { resolveParams } from "../../../model/params.js";
 import { createSetup, sizeOf } from "../../../model/setup.js";
 import { checkMoveOptions } from "../../../runtime/rules/leg.js";
@@ -37,7 +38,13 @@ export async function rulesStudy(source: string, settings: Settings, definitions
     async check({ params: axes, inits, seed }, contenders, graph, inputs) {
       for (const contender of contenders) {
         const { definition, params } = await definitions.policy(contender);
-        resolveParams(`policy ${definition.name}`, definition.params, params, sizeOf(graph));
+        const resolved = resolveParams(`policy ${definition.name}`, definition.params, params, sizeOf(graph));
+        const pairs =
+          definition.scope === "node" && definition.yields === "never" && definition.probability(resolved) > 0;
+        if (pairs && protocol.exclusive && !allowAdjacent) {
+          const clash = `policy ${definition.name} moves adjacent nodes together, which ${protocol.name} forbids`;
+          throw new CoppiceError("USAGE", `${clash} (--allow-adjacent lifts that)`);
+        }
       }
       const starts = await Promise.all(inits.map((init) => loadStart(protocol, graph, init)));
       for (const params of combinations(axes)) {
