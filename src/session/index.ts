@@ -13,6 +13,7 @@ export type {
 } from "./floor-types.js";
 export type { NatsOptions, NatsTarget } from "./nats/options.js";
 export type {
+  CloseOptions,
   Invite,
   Leader,
   Lock,

@@ -61,6 +61,8 @@ export type ToMember =
   | { readonly type: "news"; readonly event: FloorNews; readonly members: readonly MemberInfo[] }
   /** What all the other members hold and await. */
   | { readonly type: "census"; readonly call: number; readonly others: LockSnapshot }
+  /** NATS has been out of reach for a lease, or with no error, is back. */
+  | { readonly type: "outage"; readonly error: PackedError | undefined }
   /** Why the port is about to close. */
   | { readonly type: "ended"; readonly error: PackedError };
 

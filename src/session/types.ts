@@ -88,19 +88,24 @@ export interface Locks {
     callback: (lock: Lock | null) => Result,
   ): Promise<Awaited<Result>>;
   /** Holds several locks together, without deadlock. The callback gets them in the order of `names`. */
-  requestAll<Result>(names: readonly string[], callback: (locks: Lock[]) => Result): Promise<Awaited<Result>>;
-  requestAll<Result>(
-    names: readonly string[],
-    options: Waiting<Omit<LockOptions, "steal">>,
-    callback: (locks: Lock[]) => Result,
+  requestAll<const Names extends readonly string[], Result>(
+    names: Names,
+    callback: (locks: LocksOf<Names>) => Result,
   ): Promise<Awaited<Result>>;
-  requestAll<Result>(
-    names: readonly string[],
+  requestAll<const Names extends readonly string[], Result>(
+    names: Names,
+    options: Waiting<Omit<LockOptions, "steal">>,
+    callback: (locks: LocksOf<Names>) => Result,
+  ): Promise<Awaited<Result>>;
+  requestAll<const Names extends readonly string[], Result>(
+    names: Names,
     options: Omit<LockOptions, "steal">,
-    callback: (locks: Lock[] | null) => Result,
+    callback: (locks: LocksOf<Names> | null) => Result,
   ): Promise<Awaited<Result>>;
   query(): Promise<LockSnapshot>;
 }
+
+export type LocksOf<Names extends readonly string[]> = { -readonly [At in keyof Names]: Lock };
 
 /** Options with which a callback never gets null. */
 export type Waiting<Options> = Options & { readonly ifAvailable?: false };
@@ -117,6 +122,11 @@ export interface Term {
 
 export interface Leader extends MemberInfo {
   readonly fence: number;
+}
+
+export interface CloseOptions {
+  /** How long holders keep their locks to finish: milliseconds, or Infinity. Default: 10,000. */
+  readonly graceMs?: number;
 }
 
 /** One participant of a session. It belongs to the thread that made it, and keeps that thread alive until closed. */
@@ -136,6 +146,6 @@ export interface Member extends MemberInfo {
   leader(name: string): Promise<Leader | null>;
   /** Reports who leads, at once and after each change. Returns a function that ends the reports. */
   watchLeader(name: string, listener: (leader: Leader | null) => void): () => void;
-  /** Rejects waiting requests, signals the holders, gives them a second to finish, and leaves. */
-  close(): Promise<void>;
+  /** Rejects waiting requests, signals the holders, waits for them to finish, and leaves. */
+  close(options?: CloseOptions): Promise<void>;
 }

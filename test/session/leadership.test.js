@@ -64,4 +64,12 @@ test("a leader that closes or throws is succeeded, and leadership takes no lock'
   assert.equal(await Promise.all([first, second, third]), ["stopped", "broken", "led"]);
 });
 
+test("lead refuses options that it would otherwise ignore", async () => {
+  const member = await openSession();
+  const { signal } = new AbortController();
+  assert.instance(await rejection(member.lead("a", () => {}, signal)), TypeError);
+  assert.match((await rejection(member.lead("a", () => {}, { timeout: 5 }))).message, 'no option "timeout"');
+  await member.close();
+});
+
 test.run();

@@ -1,4 +1,5 @@
 // What locks have beyond the Web Locks API, within one thread.
+import { setTimeout as sleep } from "node:timers/promises";
 import { joinSession, openSession } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -161,8 +162,21 @@ test("close: waiters are rejected, and a holder that heeds its signal finishes b
 
 test("close: a holder that never finishes loses its lock, even when it is the one closing", async () => {
   const [one, other] = await open(2);
-  await fails(() => one.locks.request("a", () => one.close()), "CLOSED", /closed/);
+  await fails(() => one.locks.request("a", () => one.close({ graceMs: 50 })), "CLOSED", /closed/);
   await fenceOf(other);
+});
+
+test("close: a holder keeps its lock through a slow shutdown, and a second call can cut that short", async () => {
+  const [one, two, other] = await open(3);
+  const [slow, stuck] = [await hold(one.locks, "a"), await hold(two.locks, "b")];
+  await fails(() => one.close({ graceMs: "5" }), "USAGE", /not the string 5/);
+  const closed = [one.close(), two.close({ graceMs: Infinity })];
+  await sleep(1500);
+  assert.equal([await isFree(other, "a"), await isFree(other, "b")], [false, false]);
+  await slow.release();
+  await Promise.all([...closed, two.close({ graceMs: 0 })]);
+  await fails(() => stuck.done, "CLOSED", /closed/);
+  assert.equal([await isFree(other, "a"), await isFree(other, "b")], [true, true]);
 });
 
 test("the session outlives its opener's member, keeps others' locks through churn, and ends with its last", async () => {

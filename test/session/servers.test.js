@@ -6,7 +6,7 @@ import { connectNats } from "#internal/session/nats/connect";
 import { fails } from "../support/errors.js";
 import { startCluster, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
-import { apart, exitWhenDone, FencedCounter, hold, sideBySide, thread } from "./support.js";
+import { aborted, apart, exitWhenDone, FencedCounter, hold, sideBySide, thread, until } from "./support.js";
 
 requireProgram("nats-server", "the servers suite");
 const waitingTest = sideBySide(test);
@@ -42,6 +42,32 @@ waitingTest(
     await Promise.all([member.close(), newcomer.close(), ...agents.map((agent) => agent.kill())]);
   },
 );
+
+waitingTest("in an outage no leader is named and questions fail; both recover with the server", async () => {
+  const server = await startNats();
+  const where = { nats: server.url, name: "jobs", leaseMs: 1200 };
+  const watcher = await joinSession(where);
+  const chief = await joinSession(apart(where), { label: "chief" });
+  const heard = [];
+  watcher.watchLeader("billing", (leader) => heard.push(leader?.label));
+  const term = chief.lead("billing", ({ signal }) => aborted(signal));
+  await until(() => heard.at(-1) === "chief");
+  await server.kill();
+  await Promise.all([
+    fails(() => term, "LOCK_LOST", /cut off/),
+    fails(() => watcher.locks.query(), "UNREACHABLE", /out of reach/),
+  ]);
+  assert.is(heard.at(-1), undefined);
+  await fails(() => watcher.leader("billing"), "UNREACHABLE", /out of reach/);
+
+  await server.start();
+  chief.lead("billing", ({ signal }) => aborted(signal));
+  await until(() => heard.at(-1) === "chief");
+  assert.is((await watcher.leader("billing")).label, "chief");
+  assert.equal(await watcher.locks.query(), { held: [], pending: [] });
+  await Promise.all([watcher.close(), chief.close()]);
+  await server.stop();
+});
 
 waitingTest(
   "a cluster keeps three replicas by default, and service resumes after the loss of the one that leads",

@@ -8,8 +8,6 @@ import type { Ask, FloorNews, MemberRoute, ToMember, ToService } from "../messag
 import type { MemberInfo } from "../types.js";
 import type { Desk, Line } from "./line.js";
 
-/** How long `close` waits for holders to heed their signals. */
-const CLOSE_GRACE_MS = 1000;
 const REPEAT_MS = 500;
 const LONGEST_PLAIN_NAME = 1024;
 
@@ -26,6 +24,9 @@ export class Connection implements Desk {
   entriesPerVisit = 1;
   /** Set once the member is closing, or its session has ended. */
   ending: Error | undefined = undefined;
+  /** Set while NATS has been out of reach for longer than a lease. Questions then fail, where requests wait. */
+  outage: Error | undefined = undefined;
+  onOutage: (() => void) | undefined = undefined;
   onNews: NewsListener | undefined = undefined;
   readonly lines = new Map<number, Line>();
   /** Resolves to the member's id. */
@@ -36,6 +37,7 @@ export class Connection implements Desk {
   private readonly gone: Promise<void>;
   private tickets = 0;
   private cell: Cell | undefined = undefined;
+  private endGrace: (() => void) | undefined = undefined;
   private closing: Promise<void> | undefined = undefined;
 
   constructor(route: MemberRoute) {
@@ -82,7 +84,7 @@ export class Connection implements Desk {
   /** Sends a message that carries the call's number, and waits for `answer`. */
   call<Answer>(message: (call: number) => ToService): Promise<Answer> {
     return new Promise((resolve, reject) => {
-      if (this.ending) throw this.ending;
+      if (this.ending || this.outage) throw this.ending ?? this.outage;
       const call = ++this.tickets;
       this.calls.set(call, { resolve, reject });
       this.post(message(call));
@@ -105,8 +107,13 @@ export class Connection implements Desk {
     this.calls.delete(call);
   }
 
-  close(): Promise<void> {
+  /** Waits up to `graceMs` for holders to heed their signals. A later call can shorten the wait. */
+  close(graceMs: number): Promise<void> {
     this.closing ??= this.ending ? this.gone : this.leave();
+    if (Number.isFinite(graceMs)) {
+      const timer = setTimeout(() => this.endGrace?.(), graceMs);
+      this.closing.then(() => clearTimeout(timer));
+    }
     return this.closing;
   }
 
@@ -116,9 +123,9 @@ export class Connection implements Desk {
     for (const line of [...this.lines.values()]) line.drain(reason, true);
     this.lifetime.abort(reason);
     const holds = [...this.lines.values()].flatMap((line) => line.holding.toArray().map((claim) => claim.promise));
-    await new Promise((resolve) => {
-      const timer = setTimeout(resolve, CLOSE_GRACE_MS);
-      Promise.allSettled(holds).then(() => resolve(clearTimeout(timer)));
+    await new Promise<unknown>((resolve) => {
+      this.endGrace = (): void => resolve(undefined);
+      Promise.allSettled(holds).then(resolve);
     });
     this.abandon(reason);
     this.post({ type: "close" });
@@ -129,9 +136,20 @@ export class Connection implements Desk {
     const expected = this.ending !== undefined;
     this.ending ??= cause;
     for (const line of [...this.lines.values()]) line.abandon(this.ending, expected);
-    for (const { reject } of this.calls.values()) reject(this.ending);
-    this.calls.clear();
+    this.failCalls(this.ending);
     this.lifetime.abort(this.ending);
+  }
+
+  private failCalls(error: Error): void {
+    for (const { reject } of this.calls.values()) reject(error);
+    this.calls.clear();
+  }
+
+  private setOutage(outage: Error | undefined): void {
+    if (this.ending || outage === this.outage) return;
+    this.outage = outage;
+    if (outage) this.failCalls(outage);
+    this.onOutage?.();
   }
 
   private post(message: ToService): void {
@@ -164,6 +182,9 @@ export class Connection implements Desk {
       case "joined":
         this.entriesPerVisit = message.entriesPerVisit;
         this.answer(0, message.id);
+        break;
+      case "outage":
+        queueMicrotask(() => this.setOutage(message.error && unpackError(message.error)));
         break;
       case "ended":
         this.abandon(unpackError(message.error));

@@ -52,13 +52,15 @@ export function watchLeader(watches: Watches, name: string, listener: (leader: L
   });
 }
 
-export function currentLeader({ signal }: Connection, watches: Watches, name: string): Promise<Leader | null> {
+export function currentLeader(connection: Connection, watches: Watches, name: string): Promise<Leader | null> {
+  const { signal } = connection;
   return new Promise((resolve, reject) => {
     const ended = (): void => reject(signal.reason);
     const stop = watchLeader(watches, name, (leader): void => {
       signal.removeEventListener("abort", ended);
       stop();
-      resolve(leader);
+      if (connection.outage) reject(connection.outage);
+      else resolve(leader);
     });
     signal.addEventListener("abort", ended);
   });

@@ -86,7 +86,7 @@ export class LockManager implements Locks {
     const connection = this.#connection;
     const resource = resourceOf(LOCK, name);
     // An earlier request may be on its way to a free lock. It gets there before a question that follows it.
-    if (this.#lines.get(name)?.waiting.first) await connection.query(resource);
+    if (this.#lines.get(name)?.waiting.first) await connection.query(resource).catch(() => undefined);
     if (connection.ending) throw connection.ending;
     this.#lines.get(name)?.endTurn();
     const line = new Line(connection, resource, name, undefined, { steal: true });

@@ -1,10 +1,16 @@
+import { checkInteger } from "../../errors.js";
+import { checkKnown } from "../../known-options.js";
 import type { Floors } from "../floor-types.js";
-import type { Invite, Leader, Locks, Member, Term } from "../types.js";
+import type { CloseOptions, Invite, Leader, Locks, Member, Term } from "../types.js";
 import type { Connection } from "./connection.js";
 import { FloorManager } from "./floors.js";
 import { currentLeader, lead, watchLeader } from "./leadership.js";
 import { LockManager } from "./locks.js";
 import { Watches } from "./watches.js";
+
+/** Time for a holder's orderly shutdown. There is a limit because a callback may be written never to end. */
+const CLOSE_GRACE_MS = 10_000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export class SessionMember implements Member {
   readonly id: number;
@@ -35,10 +41,12 @@ export class SessionMember implements Member {
   lead<Result>(
     name: string,
     task: (term: Term) => Result,
-    options?: { readonly signal?: AbortSignal },
+    options: { readonly signal?: AbortSignal } = {},
   ): Promise<Awaited<Result>> {
     try {
-      return lead(this.#connection, name, task, options?.signal) as Promise<Awaited<Result>>;
+      if (options instanceof AbortSignal) throw new TypeError("lead takes its signal as { signal }");
+      checkKnown("lead", options, ["signal"]);
+      return lead(this.#connection, name, task, options.signal) as Promise<Awaited<Result>>;
     } catch (error) {
       return Promise.reject(error);
     }
@@ -52,7 +60,9 @@ export class SessionMember implements Member {
     return watchLeader(this.#watches, name, listener);
   }
 
-  close(): Promise<void> {
-    return this.#connection.close();
+  async close(options: CloseOptions = {}): Promise<void> {
+    // As an event's listener, it is given the event's arguments.
+    const { graceMs = CLOSE_GRACE_MS } = Object(options) as CloseOptions;
+    return this.#connection.close(graceMs === Infinity ? graceMs : checkInteger("graceMs", graceMs, 0, MAX_TIMER_MS));
   }
 }

@@ -34,6 +34,9 @@ export class Watches {
 
   constructor(connection: Connection) {
     this.connection = connection;
+    connection.onOutage = (): void => {
+      for (const [resource, watch] of this.watches) if (!connection.ending) this.begin(resource, watch);
+    };
   }
 
   add(resource: string, onChange: (queue: FloorQueue) => void): () => void {
@@ -52,7 +55,7 @@ export class Watches {
 
   onUpdate({ resource, held, pending }: FloorNews & { type: "update" }, describe: (id: number) => MemberInfo): void {
     const watch = this.watches.get(resource);
-    if (!watch) return;
+    if (!watch || this.connection.outage) return;
     const standing = ({ member, mode, fence }: Standing): FloorStanding => ({ ...describe(member), mode, fence });
     watch.latest = { held: held.map(standing), pending: pending.map(standing) };
     watch.informed ||= held.length > 0;
@@ -62,9 +65,17 @@ export class Watches {
   private subscribe(resource: string): Watch {
     const watch: Watch = { listeners: new Set(), latest: undefined, informed: false };
     this.watches.set(resource, watch);
-    this.connection.input({ type: "watch", resource });
-    this.inform(resource, watch);
+    this.begin(resource, watch);
     return watch;
+  }
+
+  /** In an outage nobody is known to hold, and what was known before it must be learnt afresh. */
+  private begin(resource: string, watch: Watch): void {
+    const { connection } = this;
+    watch.informed = connection.outage !== undefined;
+    watch.latest = connection.outage && { held: [], pending: [] };
+    connection.input({ type: connection.outage ? "unwatch" : "watch", resource });
+    this.inform(resource, watch);
   }
 
   /** Members answer a new watcher one by one, so a view with no holder counts only once the token is known to be free. */

@@ -107,11 +107,20 @@ class NatsNetwork implements Network {
     if (!connection.isClosed()) connection.publish(this.prefix + packet.to, encodePacket(packet));
   }
 
-  /** A server that forbids a subject says so only here, and the member would wait for ever. */
   private async watchStatus(): Promise<void> {
-    for await (const status of this.nats.connection.status()) {
-      if (status.type !== "error" || !(status.error instanceof this.nats.core.PermissionViolationError)) continue;
-      this.fail(`lacks a permission: ${status.error.message}`);
+    const { connection, core, where } = this.nats;
+    const outage = new CoppiceError("UNREACHABLE", `NATS at ${where} has been out of reach for longer than a lease`);
+    let timer: NodeJS.Timeout | undefined;
+    for await (const status of connection.status()) {
+      if (status.type === "disconnect") timer ??= setTimeout(() => this.inbox.onOutage(outage), this.leaseMs);
+      else if (status.type === "reconnect") {
+        clearTimeout(timer);
+        timer = undefined;
+        this.inbox.onOutage(undefined);
+      } else if (status.type === "error" && status.error instanceof core.PermissionViolationError) {
+        // A server that forbids a subject says so only here, and the member would wait for ever.
+        this.fail(`lacks a permission: ${status.error.message}`);
+      }
     }
   }
 

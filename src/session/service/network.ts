@@ -10,6 +10,8 @@ const MAX_DELAY_MS = 100;
 export interface Inbox {
   receive(from: number, to: number, messages: readonly unknown[]): void;
   resetLink(local: number, peer: number): void;
+  /** No server has been in reach for a lease. With no error, one is again. */
+  onOutage(error: Error | undefined): void;
   onFailure(error: unknown): void;
 }
 

@@ -2,6 +2,7 @@ import { CoppiceError } from "../../errors.js";
 import { type MemberConfig, type MemberTypes, member, memberConfig } from "../../protocols/membership/member.js";
 import type { TreeRecord } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
+import { packError } from "../../runtime/threads/outcome.js";
 import type { ServiceRoute, Settings } from "../messages.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "../types.js";
 import { Attendant, type Venue } from "./attendant.js";
@@ -112,6 +113,15 @@ export class Session implements Venue, Surroundings, Inbox {
   onIdle(): void {
     for (const attendant of this.unsent) attendant.flush();
     this.unsent.clear();
+  }
+
+  onOutage(error: Error | undefined): void {
+    this.host.run(() => {
+      for (const attendant of this.attendants.values()) {
+        if (attendant.present && !this.joining.has(attendant.id))
+          attendant.tell({ type: "outage", error: error && packError(error) });
+      }
+    });
   }
 
   onFailure(error: unknown): void {
