@@ -54,7 +54,8 @@ export function messageOf(error: unknown): string {
 export function checkInteger(name: string, value: unknown, min: number, max: number = Number.MAX_SAFE_INTEGER): number {
   if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
   const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
-  throw new CoppiceError("USAGE", `${name} must be an integer ${range}, not ${String(value)}`);
+  const shown = typeof value === "string" || typeof value === "bigint" ? `the ${typeof value} ${value}` : String(value);
+  throw new CoppiceError("USAGE", `${name} must be an integer ${range}, not ${shown}`);
 }
 
 /** An error's message, with the file and line of the user's code that it came from, if its stack shows one. */

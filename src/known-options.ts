@@ -18,3 +18,13 @@ export function checkKnown<Options extends object>(
     throw new CoppiceError("USAGE", `${taker} has no option "${name}"; its options are ${known}`);
   }
 }
+
+/** Says which of a definition's named parts has a key that is not among the words of `keys`. */
+export function strayKeyOf(kind: string, parts: object, keys: string): string | undefined {
+  const known = keys.split(" ");
+  for (const [name, part] of Object.entries(parts)) {
+    const stray = typeof part === "object" && Object.keys(part ?? {}).find((key) => !known.includes(key));
+    if (stray) return `the ${kind} ${name} has the key ${stray}, which is none of ${known.join(", ")}`;
+  }
+  return undefined;
+}

@@ -11,6 +11,8 @@ export function numbers(text: string, earlier: number[] = []): number[] {
 
 /** The same for names. A comma before `NAME=` belongs to a policy's parameters. */
 export function names(text: string, earlier: string[] = []): string[] {
+  if (/:.*=[^,]*,[-\d.]+(,|$)/.test(text))
+    throw new InvalidArgumentError("Name a policy once for each value, as in distributed:p=0.1 distributed:p=0.5.");
   return [...earlier, ...(existsSync(text) ? [text] : text.split(/,(?!\w+=)/).filter((name) => name !== ""))];
 }
 

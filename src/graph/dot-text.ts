@@ -13,19 +13,25 @@ export function* dotText(graph: Graph, attributesOf: (node: number) => Attribute
   yield "graph {\n";
   for (let node = 0; node < nodes; node++) {
     const name = nodeName(graph, node);
-    // By default the label is the name, in which Graphviz would expand entities.
-    const attributes = /^%|&/.test(name) ? { label: name, ...attributesOf(node) } : attributesOf(node);
+    const attributes = {
+      // By default the label is the name, in which Graphviz would expand entities.
+      ...(/^%|&/.test(name) && { label: name }),
+      ...Object.fromEntries(valuesAt(graph.nodeAttributes, node)),
+      ...attributesOf(node),
+    };
     yield `  ${idOf(node)}${attributeList(Object.entries(attributes))};\n`;
   }
-  const columns = Object.entries(edgeAttributes);
   for (let node = 0; node < nodes; node++) {
     for (let slot = offsets[node]; slot < offsets[node + 1]; slot++) {
       if (targets[slot] < node) continue;
-      const given = columns.filter(([, values]) => !Number.isNaN(values[slot]));
-      yield `  ${idOf(node)} -- ${idOf(targets[slot])}${attributeList(given.map(([key, values]) => [key, values[slot]]))};\n`;
+      yield `  ${idOf(node)} -- ${idOf(targets[slot])}${attributeList(valuesAt(edgeAttributes, slot))};\n`;
     }
   }
   yield "}\n";
+}
+
+function valuesAt(columns: Graph["nodeAttributes"], at: number): [string, number][] {
+  return Object.entries(columns).flatMap(([key, values]) => (Number.isNaN(values[at]) ? [] : [[key, values[at]]]));
 }
 
 function attributeList(attributes: [string, string | number][]): string {

@@ -12,5 +12,5 @@ export async function loadGraph(source: GraphSource, options: Partial<LoadOption
     import("../known-options.js"),
   ]);
   checkKnown("loadGraph", options, ["seed", "format", "spanningTree", "nodeAttributes", "edgeAttributes"]);
-  return load.loadGraph(source, { ...options, seed: chooseSeed(options.seed) });
+  return load.loadGraphForLater(source, { ...options, seed: chooseSeed(options.seed) });
 }

@@ -21,6 +21,22 @@ export async function loadGraph(source: GraphSource, options: LoadOptions): Prom
   return options.spanningTree ? (await import("./spanning-tree.js")).spanningTree(graph) : graph;
 }
 
+/** For runs that are yet to be chosen. The graph remembers what was kept, so that none takes a default in its place. */
+export async function loadGraphForLater(source: GraphSource, options: LoadOptions): Promise<Graph> {
+  const graph = await loadGraph(source, options);
+  const { nodeAttributes = [], edgeAttributes = [] } = options;
+  if (typeof source === "object" && "offsets" in source) return { ...graph, keptOnly: source.keptOnly };
+  return mayHaveAttributes(source) ? { ...graph, keptOnly: { nodeAttributes, edgeAttributes } } : graph;
+}
+
+function mayHaveAttributes(source: string | URL | GraphData): boolean {
+  if (typeof source === "string" || source instanceof URL) return !isGeneratorSpec(String(source));
+  const { nodes = [], edges } = source;
+  return (
+    nodes.some((node) => typeof node === "object") || edges.some((edge) => !("length" in edge) || edge.length !== 2)
+  );
+}
+
 async function wholeGraph(source: GraphSource, options: LoadOptions): Promise<Graph> {
   if (typeof source === "string" && isGeneratorSpec(source)) return generateGraph(source, options.seed);
   if (typeof source === "string" || source instanceof URL) {

@@ -14,6 +14,8 @@ export type ParamSpec =
   | { readonly default: boolean }
   | { readonly default: string; readonly choices: readonly string[] };
 
+export const PARAM_KEYS = "default min max real choices";
+
 export type ParamSpecs = Readonly<Record<string, ParamSpec>>;
 export type ParamValue = number | boolean | string;
 export type ParamValues = Readonly<Record<string, ParamValue>>;

@@ -1,5 +1,6 @@
 import { CoppiceError } from "../errors.js";
-import type { DeclaredParams, ParamSpecs, ParamsOf, ParamValues } from "./params.js";
+import { strayKeyOf } from "../known-options.js";
+import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
 
 /** What a policy can ask about the system. Nodes are numbers from 0 to `nodes - 1`. */
 export interface PolicyContext<Params> {
@@ -97,6 +98,8 @@ export type Policy = {
   readonly params: ParamSpecs;
 } & Scoped<ParamValues>;
 
+const KEYS = ["kind", "name", "params", "scope", "lazy", "renumbered", "create", "probability", "yields"];
+
 /** Defines a scheduler policy. */
 export function definePolicy<Param extends string = never, const Values = unknown>(
   definition: { readonly name: string; readonly params?: DeclaredParams<Param, Values> } & Scoped<
@@ -112,6 +115,10 @@ export function definePolicy<Param extends string = never, const Values = unknow
 function problemOf(policy: Policy): string | undefined {
   if (typeof policy.name !== "string" || policy.name === "") return "it needs a name";
   if (!["shard", "graph", "node"].includes(policy.scope)) return 'its scope must be "shard", "graph" or "node"';
+  const stray = Object.keys(policy).find((key) => !KEYS.includes(key));
+  if (stray) return `a definition has no key ${stray}`;
+  const strayWithin = strayKeyOf("parameter", policy.params, PARAM_KEYS);
+  if (strayWithin) return strayWithin;
   if (policy.scope !== "node") return typeof policy.create === "function" ? undefined : "it needs a create function";
   if (typeof policy.probability !== "function") return "it needs a probability function";
   const yields = ["never", "to-drawn", "to-moving"];

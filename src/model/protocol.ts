@@ -1,6 +1,7 @@
 import { CoppiceError } from "../errors.js";
+import { strayKeyOf } from "../known-options.js";
 import type { NodeView, System } from "./node-view.js";
-import type { DeclaredParams, GraphSize, ParamSpecs, ParamsOf } from "./params.js";
+import { type DeclaredParams, type GraphSize, PARAM_KEYS, type ParamSpecs, type ParamsOf } from "./params.js";
 
 /** What a field's bounds may depend on. */
 export interface BoundContext<Params, Constant extends string> extends GraphSize {
@@ -186,6 +187,11 @@ function problemOf(protocol: Protocol): string | undefined {
   if (!["any", "connected", "tree", "ring"].includes(topology)) return `there is no topology ${topology}`;
   const unbounded = Object.entries(fields).find(([, spec]) => spec !== "pointer" && spec?.max === undefined);
   if (unbounded) return `the field ${unbounded[0]} needs a max, or to be "pointer"`;
+  const strayWithin =
+    strayKeyOf("field", fields, "min max wrap") ??
+    strayKeyOf("constant", { ...nodeConstants, ...edgeConstants }, "default missing min max real unique sum") ??
+    strayKeyOf("parameter", protocol.params, PARAM_KEYS);
+  if (strayWithin) return strayWithin;
   const taken = new Set(VIEW_MEMBERS.split(" "));
   for (const member of [fields, nodeConstants, edgeConstants, pointers].flatMap(Object.keys)) {
     if (!/^[A-Za-z]\w*$/.test(member)) return `${member} is not a name: use letters, digits and _`;

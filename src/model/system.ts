@@ -1,4 +1,4 @@
-import { CoppiceError } from "../errors.js";
+import { CoppiceError, locatedMessageOf } from "../errors.js";
 import { nodeName } from "../graph/names.js";
 import type { Machine } from "./machine.js";
 import type { System } from "./node-view.js";
@@ -52,7 +52,8 @@ export class MachineSystem implements System<unknown> {
 
   neighbor(index: number, port: number): number {
     const { offsets, targets } = this.machine.setup.graph;
-    if (!(port >= 0 && offsets[index] + port < offsets[index + 1])) throw new RangeError(`it has no port ${port}`);
+    if (!(Number.isInteger(port) && port >= 0 && offsets[index] + port < offsets[index + 1]))
+      throw new RangeError(`it has no port ${port}`);
     return targets[offsets[index] + port];
   }
 
@@ -90,7 +91,12 @@ export function outputsOf(machine: Machine): Record<string, OutputValue> {
   const system = new MachineSystem(machine);
   const outputs: Record<string, OutputValue> = {};
   for (const [name, read] of Object.entries(protocol.outputs)) {
-    outputs[name] = read(system) ?? null;
+    try {
+      outputs[name] = read(system) ?? null;
+    } catch (cause) {
+      const message = `protocol ${protocol.name} failed in its output ${name}: ${locatedMessageOf(cause)}`;
+      throw new CoppiceError("PROTOCOL_FAULT", message, { cause });
+    }
     if (outputs[name] === null || ["string", "number", "boolean"].includes(typeof outputs[name])) continue;
     throw new CoppiceError(
       "PROTOCOL_FAULT",

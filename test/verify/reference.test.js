@@ -27,7 +27,7 @@ async function agree(protocol, spec, policy) {
   const result = await verify({ protocol, graph, policy, allowAdjacent: true, seed: 1, trace });
   const expected = naiveVerdict(protocol, graph, policy, { seed: 1 });
   assert.equal(Object.fromEntries(Object.keys(expected).map((key) => [key, result[key]])), expected);
-  assert.is(result.holds, expected.convergence && expected.closure && expected.property);
+  assert.is(result.holds, expected.convergence && expected.closure && expected.property !== false);
 
   const { valid, violation, steps, converged } = await replay(trace, { protocol });
   assert.ok(valid, violation?.message);

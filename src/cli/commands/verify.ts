@@ -89,7 +89,7 @@ function verificationText(result: Verification | TreesVerification): string {
     ["states", `${count(result.states)}, of which ${count(result.legitimateStates)} legitimate`],
     ["convergence", convergence ? surely : `fails from ${plural(result.divergentStarts, "start")}`],
     ["closure", result.closure ? "holds" : "fails"],
-    ["property", result.property ? "holds" : "fails"],
+    ["property", result.property === null ? "none defined" : result.property ? "holds" : "fails"],
     ["worst case", worstText(result)],
   ];
   if ("trees" in result)

@@ -4,6 +4,7 @@ import { degreeOf, type Graph } from "../../graph/graph.js";
 import { portTo } from "../../graph/layout.js";
 import { NameIndex, nodeName, quoted, quotedName } from "../../graph/names.js";
 import { distancesFrom } from "../../graph/search.js";
+import { checkKnown } from "../../known-options.js";
 import { constantValues } from "../../model/constants.js";
 import type { ConstantSpec, Protocol } from "../../model/protocol.js";
 import { NO_PORT } from "../../model/setup.js";
@@ -99,6 +100,7 @@ export function editGraph(
     names: table && { bytes: sharedCopy(Uint8Array, table.bytes), offsets: sharedCopy(Uint32Array, table.offsets) },
   };
   const given = (edit.kind === "add-leaf" && edit.constants) || {};
+  checkKnown("constants", given, Object.keys({ ...protocol.nodeConstants, ...protocol.edgeConstants }));
   const carried = (on: "node" | "edge", places: readonly number[]): Record<string, number[]> =>
     Object.fromEntries(
       Object.entries(protocol[`${on}Constants`]).map(([name, spec]) => {

@@ -19,12 +19,8 @@ export interface Damage {
   readonly hit: Int32Array;
 }
 
-const KINDS = ["corrupt", "add-leaf", "remove-leaf", "move-subtree"];
-
 /** Returns a new world, so a refused fault changes nothing. `serial` counts the faults before it, and keys its draws. */
 export async function applyFault(job: Job, before: World, fault: Fault, serial: number): Promise<Damage> {
-  if (!KINDS.includes(fault?.kind))
-    throw new CoppiceError("USAGE", `a fault's kind must be one of ${KINDS.join(", ")}`);
   if (job.network) throw new CoppiceError("USAGE", "a run over a simulated network takes no faults");
   const protocol = await loadProtocol(job.protocol);
   const indexOf = nodeLookup(before.setup.graph);

@@ -6,6 +6,7 @@ import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
 import { isModulePath, pinModule } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
+import { checkFault } from "./check-fault.js";
 import { splitPolicy } from "./definitions.js";
 import { COMMON_OPTIONS, checkMoveOptions } from "./leg.js";
 import type { Job, Pinned, RunOptions } from "./options.js";
@@ -24,9 +25,17 @@ function realPath(path: string): string {
   return existsSync(path) && statSync(path).isFile() ? realpathSync(path) : resolve(path);
 }
 
+/** A module comes with the files that it imports. */
+function filesOf(input: unknown): string[] {
+  if (typeof input !== "string" && !(input instanceof URL)) return [];
+  const path = input instanceof URL ? fileURLToPath(input) : input;
+  return /\.[cm]?[jt]s$/.test(path) && existsSync(path) ? pinModule(path).files.map((file) => file.path) : [path];
+}
+
 /** Refuses outputs that would replace each other, or one of the inputs. */
 export function requireDistinctFiles(outputs: readonly (string | undefined)[], inputs: readonly unknown[]): void {
-  const taken = inputs.filter((input) => typeof input === "string").map(realPath);
+  if (outputs.every((output) => output === undefined)) return;
+  const taken = inputs.flatMap(filesOf).map(realPath);
   for (const output of outputs) {
     if (output === undefined || output.startsWith("/dev/")) continue;
     if (taken.includes(realPath(output)))
@@ -81,7 +90,10 @@ export function jobOf(options: RunOptions): Job {
     throw new CoppiceError("USAGE", "init must be random, zero, a file or the states by name");
   checkMoveOptions(options);
   if (workers !== undefined) checkInteger("the number of workers", workers, 1, MAX_WORKERS);
-  for (const { afterMoves = 0 } of faults) checkInteger("afterMoves", afterMoves, 0);
+  for (const fault of faults) {
+    checkFault(fault, ["afterMoves"]);
+    checkInteger("afterMoves", fault.afterMoves ?? 0, 0);
+  }
   if (options.network) requireNetworkAlone(options);
   const { source, params } = typeof policy === "string" ? splitPolicy(policy) : { source: policy, params: {} };
   const job: Job = {
@@ -94,7 +106,7 @@ export function jobOf(options: RunOptions): Job {
     seed: chooseSeed(seed),
     seeded: seed !== undefined,
   };
-  requireDistinctFiles([out, trace], [job.graph, protocol, source]);
+  requireDistinctFiles([out, trace], [job.graph, protocol, source, partition]);
   // The final state may replace the start, as a way to go on from it.
   requireDistinctFiles([trace], [job.init]);
   return job;

@@ -11,6 +11,8 @@ const NONE = -1;
 const ABSENT = 0;
 const LISTED = 1;
 const WAITING = 2;
+/** A scheduler may have methods of its own, but these were meant to be called. */
+const MISNAMED_HOOKS = ["onEnabled", "onDisabled", "onWaiting", "onMoved", "onMove"];
 
 /** A doubly linked list of nodes, in the order in which they joined. */
 class CandidateList implements Candidates {
@@ -77,6 +79,9 @@ export class Offers {
     this.list = new CandidateList(nodes);
     const context = Object.assign(new MachineContext(machine, policy, shard, size), { candidates: this.list });
     this.scheduler = (policy.definition as ShardPolicy<ParamValues> | GraphPolicy<ParamValues>).create(context);
+    const misnamed = MISNAMED_HOOKS.find((name) => name in this.scheduler);
+    if (misnamed)
+      throw policyFault(policy, 1, `has ${misnamed}, but its hooks are enabled, disabled, waiting and moved`);
   }
 
   get count(): number {

@@ -75,7 +75,7 @@ export class MachineContext implements PolicyContext<ParamValues> {
 
   neighbor(node: number, port: number): number {
     const edge = this.offsets[node] + port;
-    if (!(port >= 0 && edge < this.offsets[node + 1]))
+    if (!(port >>> 0 === port && edge < this.offsets[node + 1]))
       throw new RangeError(`node ${this.name(node)} has no port ${port}`);
     return this.targets[edge];
   }

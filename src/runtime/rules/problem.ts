@@ -31,6 +31,16 @@ export async function loadGraphFor(protocol: Protocol, options: ProblemOptions, 
   }
   const attributeOf = (name: string): string => constants[name] ?? name;
   const wanted = { nodeAttributes: onNodes.map(attributeOf), edgeAttributes: onEdges.map(attributeOf) };
+  for (const option of ["nodeAttributes", "edgeAttributes"] as const) {
+    const kept = (options.graph as Partial<Graph> | undefined)?.keptOnly?.[option];
+    const skipped = kept && wanted[option].find((name) => !kept.includes(name));
+    if (!skipped) continue;
+    const advice = `give loadGraph ${option}: ${JSON.stringify(wanted[option])}`;
+    throw new CoppiceError(
+      "USAGE",
+      `${protocol.name} reads ${skipped}, which this graph was loaded without: ${advice}`,
+    );
+  }
   const graph = await loadGraph(options.graph, { seed, format, spanningTree, ...wanted });
   checkGraph(protocol, graph);
 

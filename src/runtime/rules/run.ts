@@ -1,6 +1,7 @@
 import { EventEmitter } from "eventemitter3";
 import { importOwn } from "../../own-files.js";
 import type { Move } from "../trace/format.js";
+import { checkFault } from "./check-fault.js";
 import type { Conductor, Injection } from "./conductor.js";
 import type { Fault, Recovery, RunOptions, RunResult } from "./options.js";
 import type { Activity } from "./summary.js";
@@ -51,6 +52,7 @@ export class RunHandle extends EventEmitter<RunEvents> implements PromiseLike<Ru
    */
   inject(fault: Fault): Promise<Recovery> {
     return new Promise((resolve, reject) => {
+      checkFault(fault);
       const injection = { fault, resolve, reject };
       this.injected.push(injection);
       this.conductor?.pause();

@@ -89,7 +89,9 @@ export function requireSameFiles(folder: string, stored: Plan, plan: Plan): void
   ];
   const now = digests(plan);
   const changed = digests(stored).find(([, digest], at) => digest !== now[at]?.[1]);
-  if (changed) refuse(folder, `${changed[0]} has changed since it began`);
+  if (!changed) return;
+  const imports = Object.hasOwn(stored.code.modules, changed[0]) ? ", or a file that it imports," : "";
+  refuse(folder, `${changed[0]}${imports} has changed since it began`);
 }
 
 /** Any release can summarize a sweep, but only the one that began it may add rows. */

@@ -81,7 +81,8 @@ export interface Verdict {
   readonly holds: boolean;
   readonly convergence: boolean;
   readonly closure: boolean;
-  readonly property: boolean;
+  /** Null if the protocol has none. */
+  readonly property: boolean | null;
   /** The failure that `witness` shows. */
   readonly failure?: Failure;
   readonly states: number;

@@ -83,7 +83,7 @@ export async function verifyTrees(options: VerifyTreesOptions): Promise<TreesVer
     ...verdicts[telling],
     convergence: all("convergence"),
     closure: all("closure"),
-    property: all("property"),
+    property: checks[0].hasProperty ? all("property") : null,
     states: sum("states"),
     legitimateStates: sum("legitimateStates"),
     divergentStarts: sum("divergentStarts"),

@@ -50,7 +50,7 @@ export class Decision {
       holds: !failure,
       convergence: convergence.divergentStarts === 0,
       closure: unclosed === NO_STATE,
-      property: improper === NO_STATE,
+      property: check.hasProperty ? improper === NO_STATE : null,
       ...(failure && { failure }),
       states: check.states,
       legitimateStates: sum(surveys, "legitimate"),

@@ -29,6 +29,7 @@ export interface Check {
   readonly source: Subject["protocol"];
   readonly name: string;
   readonly randomized: boolean;
+  readonly hasProperty: boolean;
   readonly policy: DaemonName;
   readonly allowAdjacent: boolean;
   readonly setup: Setup;
@@ -52,7 +53,8 @@ function checkOn(protocol: Protocol, graph: Graph, request: Request): Check {
     throw new CoppiceError("USAGE", `${name} forbids neighbours to move together, as under ${policy}. ${advice}`);
   }
   const setup = createSetup(protocol, graph, { ...request, layout: layOut(graph) });
-  return { source, name, randomized, policy, allowAdjacent, setup, states: countStates(name, setup) };
+  const hasProperty = protocol.property !== undefined;
+  return { source, name, randomized, hasProperty, policy, allowAdjacent, setup, states: countStates(name, setup) };
 }
 
 export async function prepare(request: Request): Promise<Check> {
