@@ -125,7 +125,7 @@ test("a changed graph, start, module or imported file makes it a different sweep
     ["step.mjs", "1", "2", "stepper.ts"],
   ]) {
     scratch(name, files[name].replace(from, to));
-    await refused({ ...options, out }, new RegExp(`${blamed ?? name} has changed`));
+    await refused({ ...options, out }, new RegExp(`${blamed ?? name}(, or a file that it imports,)? has changed`));
     if (!blamed) scratch(name, files[name]);
   }
   assert.equal(
