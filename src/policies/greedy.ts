@@ -7,23 +7,57 @@ const HUB_DEGREE = 32;
 const OFFERED = 1;
 const STALE = 2;
 
+/** A score has a term for the node and for each neighbour: what the node's move would add to that one's potential. */
+function termsOf(system: ExactContext<unknown>): { firstTerms: Int32Array; subjects: Int32Array } {
+  const firstTerms = new Int32Array(system.nodes + 1);
+  let most = system.nodes;
+  for (let node = 0; node < system.nodes; node++) most += system.degree(node);
+  const subjects = new Int32Array(most);
+  for (let node = 0, term = 0; node < system.nodes; node++) {
+    for (let port = system.degree(node) - 1; port >= 0; port--) {
+      const neighbor = system.neighbor(node, port);
+      if (system.degree(neighbor) <= HUB_DEGREE) subjects[term++] = neighbor;
+    }
+    subjects[term++] = node;
+    firstTerms[node + 1] = term;
+  }
+  return { firstTerms, subjects };
+}
+
 class Adversary implements Scheduler<number> {
   private readonly system: ExactContext<unknown>;
   private readonly ranking: Ranking;
+  /** Another shard's moves come unannounced, so with several shards nothing is remembered. */
+  private readonly remembers: boolean;
   /** The first `staleCount` are the candidates whose scores are out of date. */
   private readonly stale: Int32Array;
   private staleCount = 0;
+  // By node.
   private readonly flags: Uint8Array;
-  /** Each node's present potential, or NaN until it is needed again. */
+  private readonly firstTerms: Int32Array;
+  /** Its present potential, or NaN where that is not known. */
   private readonly potentials: Float64Array;
-  private mover = 0;
+  /** The time at which it or a neighbour last moved, and at which it was last scored. */
+  private readonly disturbedAt: Float64Array;
+  private readonly scoredAt: Float64Array;
+  // By term.
+  private readonly subjects: Int32Array;
+  private readonly potentialsAhead: Float64Array;
+  private time = 0;
+  private candidate = 0;
 
   constructor(system: ExactContext<unknown>) {
+    const { nodes, size } = system;
     this.system = system;
-    this.ranking = new Ranking(system.nodes);
-    this.stale = new Int32Array(system.size);
-    this.flags = new Uint8Array(system.nodes);
-    this.potentials = new Float64Array(system.nodes).fill(Number.NaN);
+    this.ranking = new Ranking(nodes);
+    this.remembers = size === nodes;
+    this.stale = new Int32Array(size);
+    this.flags = new Uint8Array(nodes);
+    ({ firstTerms: this.firstTerms, subjects: this.subjects } = termsOf(system));
+    this.potentials = new Float64Array(nodes).fill(Number.NaN);
+    this.disturbedAt = new Float64Array(nodes);
+    this.scoredAt = new Float64Array(nodes).fill(-1);
+    this.potentialsAhead = new Float64Array(this.subjects.length);
   }
 
   enabled(node: number): void {
@@ -42,16 +76,20 @@ class Adversary implements Scheduler<number> {
 
   /** A potential depends on the states within one edge, and so a score on those within two. */
   moved(node: number): void {
-    const { system, potentials } = this;
+    const { system, potentials, disturbedAt, firstTerms } = this;
+    const time = ++this.time;
     this.disabled(node);
-    potentials[node] = Number.NaN;
+    disturbedAt[node] = time;
     for (let port = system.degree(node) - 1; port >= 0; port--) {
       const neighbor = system.neighbor(node, port);
       const degree = system.degree(neighbor);
       potentials[neighbor] = Number.NaN;
+      disturbedAt[neighbor] = time;
       this.outdate(neighbor);
       if (degree <= HUB_DEGREE) for (let far = 0; far < degree; far++) this.outdate(system.neighbor(neighbor, far));
     }
+    for (let term = firstTerms[node]; term < firstTerms[node + 1]; term++)
+      potentials[this.subjects[term]] = this.potentialsAhead[term];
   }
 
   pick(): number {
@@ -60,8 +98,8 @@ class Adversary implements Scheduler<number> {
       const node = this.stale[--this.staleCount];
       flags[node] &= OFFERED;
       if (flags[node] === 0) continue;
-      this.mover = node;
-      this.ranking.set(node, system.lookAhead(node, this.sumAhead) - this.sumNow());
+      this.candidate = node;
+      this.ranking.set(node, system.lookAhead(node, this.sumAhead) - this.sumNow(node));
     }
     return this.ranking.first;
   }
@@ -72,23 +110,26 @@ class Adversary implements Scheduler<number> {
     this.stale[this.staleCount++] = node;
   }
 
-  private readonly sumAhead = (): number => this.sumNearMover(false);
-
-  /** Another shard's moves come unannounced, so with several shards nothing is remembered. */
-  private sumNow(): number {
-    return this.sumNearMover(this.system.size === this.system.nodes);
-  }
-
-  private sumNearMover(remembering: boolean): number {
-    const { system, mover, potentials } = this;
+  /** While the candidate's own move stays the same, only the terms of disturbed neighbours change. */
+  private readonly sumAhead = (): number => {
+    const { candidate, subjects, potentialsAhead, disturbedAt, scoredAt } = this;
+    const since = this.remembers && disturbedAt[candidate] <= scoredAt[candidate] ? scoredAt[candidate] : -1;
     let sum = 0;
-    for (let port = system.degree(mover); port >= 0; port--) {
-      const node = port === 0 ? mover : system.neighbor(mover, port - 1);
-      if (port > 0 && system.degree(node) > HUB_DEGREE) continue;
-      const known = remembering && !Number.isNaN(potentials[node]);
-      const potential = known ? potentials[node] : system.potential(node);
-      if (remembering) potentials[node] = potential;
-      sum += potential;
+    for (let term = this.firstTerms[candidate], end = this.firstTerms[candidate + 1]; term < end; term++) {
+      if (disturbedAt[subjects[term]] > since) potentialsAhead[term] = this.system.potential(subjects[term]);
+      sum += potentialsAhead[term];
+    }
+    scoredAt[candidate] = this.time;
+    return sum;
+  };
+
+  private sumNow(node: number): number {
+    const { subjects, potentials } = this;
+    let sum = 0;
+    for (let term = this.firstTerms[node], end = this.firstTerms[node + 1]; term < end; term++) {
+      const subject = subjects[term];
+      if (!this.remembers || Number.isNaN(potentials[subject])) potentials[subject] = this.system.potential(subject);
+      sum += potentials[subject];
     }
     return sum;
   }

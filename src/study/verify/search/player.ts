@@ -70,7 +70,7 @@ export class Player {
     const { nodes, offsets, targets } = machine.setup.layout;
     while (this.woken < nodes && this.work < work) this.rank(this.woken++);
     while (this.work < work && this.ending === "playing") {
-      // With no node in it, the ranking names one that has left it, and so is disabled.
+      // An empty ranking names slot 0, which is then disabled like all the rest.
       const slot = ranking.first;
       this.drew = false;
       const still = machine.evaluate(slot) === DISABLED;
