@@ -149,4 +149,22 @@ test("over a lossy network the election converges, replays and counts its messag
   assert.ok(network.timeMs > 0 && network.messages > 0 && network.lost > 0 && network.resends > 0);
 });
 
+test("a run that is long enough to get a loop of its own loses no move on the way", async () => {
+  const top = 100_000;
+  const protocol = scratch(
+    "long.mjs",
+    `import { defineProtocol } from "coppice";
+    export default defineProtocol({ name: "long", fields: { x: { max: ${top} } }, rules: ["up"],
+      legitimate: (system) => system.every((node) => node.x === ${top}),
+      move(node, next) {
+        for (let port = 0; port < node.degree; port++) if (node.neighbor(port).x < node.x) return;
+        if (node.x < ${top}) { next.x++; return "up"; }
+      } });`,
+  );
+  for (const workers of [1, 2]) {
+    const { converged, moves } = await run({ protocol, graph: "path:100", init: "zero", workers });
+    assert.equal([converged, moves], [true, 100 * top]);
+  }
+});
+
 test.run();

@@ -35,7 +35,11 @@ export const NO_SLOT = -1;
  * Gives turns to the scheduler's picks: each is evaluated, and moves if it is enabled. Returns the first pick that
  * this loop is not for, or BUSY.
  */
-export type Burst = (core: Core, picks: number) => number;
+export type Burst = (host: Host, picks: number) => number;
+
+export interface Host {
+  readonly core: Core;
+}
 
 /**
  * One flat function, so that the JIT compiler's inlining budget is left for the protocol and the policy. Rare paths
@@ -49,8 +53,11 @@ function compileBurst(
   woken: number,
   parked: number,
   busy: number,
+  only: Core | undefined,
 ): Burst {
-  return function burst(core: Core, picks: number): number {
+  return function burst(host: Host, picks: number): number {
+    // The compiler drops a read that has never run, where it would keep a choice between two values.
+    const core = only ?? host.core;
     const { machine, scheduler, observer, flags, offsets, targets, ruleCounts } = core;
     const { state } = machine;
     for (let left = picks | 0; left > 0; left--) {
@@ -89,23 +96,28 @@ function compileBurst(
   };
 }
 
+/** With `only`, a loop for that core alone, whose arrays and parameters the JIT compiler then treats as constants. */
+export function newBurst({ machine, observer }: Core, ready: number, crowded: boolean, only?: Core): Burst {
+  const plain = !observer && !machine.protocol.randomized;
+  return isolate(compileBurst)(machine.setup.width, plain, crowded, ready, WOKEN, PARKED, BUSY, only);
+}
+
 const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<string, Burst>>>();
 
 /**
  * Each protocol, policy and set of features has loops of its own, into which the JIT compiler inlines them: one for
  * interior nodes, and one for border nodes that hold all their permits.
  */
-export function burstFor(
-  { machine: { protocol, setup }, observer, scheduler }: Core,
-  policy: Policy,
-  ready: number,
-  crowded: boolean,
-): Burst {
+export function burstFor(core: Core, policy: Policy, ready: number, crowded: boolean): Burst {
+  const {
+    machine: { protocol },
+    observer,
+    scheduler,
+  } = core;
   const byPolicy = bursts.get(protocol) ?? new WeakMap<Policy, Map<string, Burst>>();
   const byKind = byPolicy.get(policy) ?? new Map<string, Burst>();
   const kind = `${observer?.constructor.name} ${scheduler.constructor.name} ${ready} ${crowded}`;
-  const plain = !observer && !protocol.randomized;
-  const burst = byKind.get(kind) ?? isolate(compileBurst)(setup.width, plain, crowded, ready, WOKEN, PARKED, BUSY);
+  const burst = byKind.get(kind) ?? newBurst(core, ready, crowded);
   bursts.set(protocol, byPolicy.set(policy, byKind.set(kind, burst)));
   return burst;
 }

@@ -14,7 +14,8 @@ import { shardFault } from "../shard-fault.js";
 import { Allowance } from "./allowance.js";
 import { Border } from "./border.js";
 import { ExactTracking } from "./exact.js";
-import { BORDER, BUSY, type Burst, burstFor, type Core, NO_SLOT, WOKEN } from "./loop.js";
+import { Interior } from "./interior.js";
+import { BORDER, BUSY, type Core, NO_SLOT, WOKEN } from "./loop.js";
 import { RoundCounter } from "./round-counter.js";
 
 /** Picks between looks at the mail: a few microseconds' worth. */
@@ -45,7 +46,7 @@ class FreeShard {
   private readonly leg: Leg;
   private readonly shard: number;
   private readonly core: Core;
-  private readonly burst: Burst;
+  private readonly interior: Interior;
   private readonly router: Router;
   private readonly allowance: Allowance;
   private readonly border: Border | undefined;
@@ -85,7 +86,7 @@ class FreeShard {
       ruleCounts: new Int32Array(protocol.rules.length),
       finished: false,
     };
-    this.burst = burstFor(this.core, definition, WOKEN, (this.counter ?? this.core.observer) !== undefined);
+    this.interior = new Interior(this.core, definition, (this.counter ?? this.core.observer) !== undefined);
     this.router = new Router(leg.router, shard);
     this.allowance = new Allowance(leg.allowance);
     this.border =
@@ -126,8 +127,7 @@ class FreeShard {
     if (border) router.drain(border);
     const claimed = allowance.claim(this.picks);
     const served = border ? border.serve(claimed) : 0;
-    // Called so that it is not inlined here, which would use up the budget that it needs for the protocol.
-    const pick: number = Reflect.apply(this.burst, undefined, [core, claimed - served]);
+    const pick = this.interior.run(claimed - served);
     if (pick !== BUSY && pick !== NO_SLOT) this.pickedOnBorder(pick);
     allowance.settle(claimed, this.countMoves());
     if (pick === NO_SLOT) this.rest();

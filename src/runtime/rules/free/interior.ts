@@ -1,0 +1,26 @@
+import type { Policy } from "../../../model/policy.js";
+import { BUSY, type Burst, burstFor, type Core, type Host, newBurst, WOKEN } from "./loop.js";
+
+/** About 150 ms of plain moves. A new loop loses some 15 ms to the JIT compiler, and is then up to a fifth faster. */
+const BURSTS_BEFORE_OWN_LOOP = 16_384;
+
+/** Runs a shard's interior nodes: on the loop that all runs share, and in a long run on one of its own. */
+export class Interior implements Host {
+  readonly core: Core;
+  private readonly crowded: boolean;
+  private burst: Burst;
+  private burstsLeft = BURSTS_BEFORE_OWN_LOOP;
+
+  constructor(core: Core, policy: Policy, crowded: boolean) {
+    this.core = core;
+    this.crowded = crowded;
+    this.burst = burstFor(core, policy, WOKEN, crowded);
+  }
+
+  run(picks: number): number {
+    // Called so that it is not inlined here, which would use up the budget that it needs for the protocol.
+    const pick: number = Reflect.apply(this.burst, undefined, [this, picks]);
+    if (pick === BUSY && --this.burstsLeft === 0) this.burst = newBurst(this.core, WOKEN, this.crowded, this.core);
+    return pick;
+  }
+}
