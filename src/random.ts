@@ -28,21 +28,41 @@ export function chooseSeed(seed: number | undefined): number {
   return seed === undefined ? Math.floor(Math.random() * 2 ** 31) : checkInteger("seed", seed, 0);
 }
 
+function refuseBound(bound: number): never {
+  throw new RangeError(`a draw's bound must be from 1 to 2^31, not ${bound}`);
+}
+
+/** Drawing in batches keeps the generator out of its callers' hot loops, where it would crowd out a protocol's rules. */
+const BATCH = 16;
+
 /** A stream of seeded random numbers. */
 export class Random {
   private readonly generator: RandomGenerator;
+  private readonly batch = new Int32Array(BATCH);
+  private used = BATCH;
 
   constructor(seed: number, purpose: string) {
     const key = seedKey(seed, purpose);
     this.generator = xoroshiro128plusFromState([mix(key, 1), mix(key, 2), mix(key, seed | 0), mix(key, 3)]);
   }
 
+  /** 32 random bits. */
+  next(): number {
+    if (this.used === BATCH) this.refill();
+    return this.batch[this.used++];
+  }
+
+  private refill(): void {
+    for (let at = 0; at < BATCH; at++) this.batch[at] = this.generator.next();
+    this.used = 0;
+  }
+
   /** Exactly uniform over 0 to `bound - 1`. */
   below(bound: number): number {
-    if (!(bound >= 1 && bound <= 2 ** 31)) throw new RangeError(`a draw's bound must be from 1 to 2^31, not ${bound}`);
+    if (!(bound >= 1 && bound <= 2 ** 31)) refuseBound(bound);
     // pure-rand's uniformInt divides in floating point, which took half of a move under the random policy.
     for (;;) {
-      const bits = this.generator.next() >>> 1;
+      const bits = this.next() >>> 1;
       const value = bits % bound;
       if (bits - value <= 2 ** 31 - bound) return value;
     }
@@ -50,7 +70,7 @@ export class Random {
 
   /** Uniform over [0, 1). */
   unit(): number {
-    return uniformFloat64(this.generator);
+    return uniformFloat64(this as unknown as RandomGenerator);
   }
 
   /** The numbers 0 to `length - 1` in a uniformly random order. */
