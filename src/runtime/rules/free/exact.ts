@@ -11,7 +11,8 @@ import { Tracker } from "../tracker.js";
  * and the first legitimate state of a protocol that never falls silent. With offers, it is the scheduler too.
  */
 export class ExactTracking implements Observer, LazyScheduler {
-  readonly tracker: Tracker;
+  /** Only where rounds or a census need it. */
+  readonly tracker: Tracker | undefined;
   readonly offers: Offers | undefined;
   private readonly machine: Machine;
   private readonly system: MachineSystem | undefined;
@@ -24,10 +25,10 @@ export class ExactTracking implements Observer, LazyScheduler {
   private readonly heeds: Uint8Array;
   private moves = 0;
 
-  constructor(machine: Machine, offers: Offers | undefined, first: number, end: number) {
+  constructor(machine: Machine, offers: Offers | undefined, first: number, end: number, rounds: boolean) {
     this.machine = machine;
     this.offers = offers;
-    this.tracker = new Tracker(machine);
+    this.tracker = rounds || !machine.protocol.silent ? new Tracker(machine) : undefined;
     this.system = machine.protocol.silent ? undefined : new MachineSystem(machine, this.tracker);
     this.offsets = machine.setup.layout.offsets;
     this.targets = machine.setup.layout.targets;
@@ -39,7 +40,7 @@ export class ExactTracking implements Observer, LazyScheduler {
 
   /** Returns whether the leg is over before its first move. */
   begin(): boolean {
-    const { tracker, offers, first, end } = this;
+    const { tracker = new Tracker(this.machine), offers, first, end } = this;
     for (let slot = first; slot < end; slot++) tracker.refresh(slot);
     if (offers)
       for (const slot of this.machine.setup.layout.slots) if (tracker.isEnabled[slot]) offers.update(slot, true);
@@ -47,13 +48,13 @@ export class ExactTracking implements Observer, LazyScheduler {
   }
 
   before(): void {
-    if (this.tracker.pending === 0) this.tracker.beginRound();
+    if (this.tracker?.pending === 0) this.tracker.beginRound();
   }
 
   after(slot: number): boolean {
     const { offsets, targets, heeds } = this;
     this.moves++;
-    this.tracker.retire(slot);
+    this.tracker?.retire(slot);
     this.offers?.moved(slot);
     for (let edge = offsets[slot], end = offsets[slot + 1]; edge <= end; edge++) {
       const affected = edge < end ? targets[edge] : slot;
@@ -64,22 +65,21 @@ export class ExactTracking implements Observer, LazyScheduler {
 
   refresh(slot: number): void {
     const { tracker, machine } = this;
-    const was = tracker.isEnabled[slot] === 1;
     let is: boolean;
-    if (this.system) is = tracker.refresh(slot) !== DISABLED;
+    if (tracker && this.system) is = tracker.refresh(slot) !== DISABLED;
     else {
       // Called so that it is not inlined here, where the compiler's budget would run out halfway through the rules.
       is = Reflect.apply(this.isEnabled, machine, [slot]);
       this.heeds[slot] = machine.listened ? 1 : 0;
-      if (is && !was) tracker.enlist(slot);
-      if (was && !is) tracker.retire(slot);
+      if (is) tracker?.enlist(slot);
+      else tracker?.retire(slot);
     }
-    if (is !== was) this.offers?.update(slot, is);
+    this.offers?.update(slot, is);
   }
 
   /** A neighbour in another shard moved. Offering the slot anew lets a policy revise what it thought of it. */
   neighborMoved(slot: number): void {
-    this.tracker.retire(slot);
+    this.tracker?.retire(slot);
     this.offers?.update(slot, false);
     this.refresh(slot);
   }

@@ -68,7 +68,8 @@ class FreeShard {
     this.policy = policy;
     this.leg = leg;
     this.shard = shard;
-    this.exact = offers || !protocol.silent ? new ExactTracking(machine, offers, first, end) : undefined;
+    this.exact =
+      offers || !protocol.silent ? new ExactTracking(machine, offers, first, end, leg.rounds === true) : undefined;
     this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
     const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
     const scheduler = lazy
