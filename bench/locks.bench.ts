@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { joinSession, type Member, openSession } from "coppice";
+import { joinSession, type Locks, type Member, openSession } from "coppice";
 import { processRacer, race, threadRacer } from "./locks/race.js";
 import { compare, type Sample, target } from "./support/compare.js";
 
@@ -14,6 +14,7 @@ interface Server {
 const METHOD = { unit: "grants", repeats: 5, warmups: 2 };
 const NAMES = 100_000;
 const IDLE_MS = 4000;
+const peerLocks = (globalThis as { navigator?: { locks?: Locks } }).navigator?.locks;
 
 async function startNats(): Promise<Server> {
   return (await import(new URL("../../test/support/nats.js", import.meta.url).href)).startNats();
@@ -27,18 +28,17 @@ function describeFairness(members: number, shares: readonly number[]): void {
 }
 
 async function threads(): Promise<void> {
-  const hasPeer = (globalThis as { navigator?: { locks?: unknown } }).navigator?.locks !== undefined;
-  if (!hasPeer) console.log("navigator.locks needs Node 24.5 or later: run this there for the comparison.");
+  if (!peerLocks) console.log("navigator.locks needs Node 24.5 or later: run this there for the comparison.");
   for (const count of [1, 2, 8]) {
     const opener = await openSession();
     const racers = Array.from({ length: count }, threadRacer);
     await Promise.all(racers.map((racer) => racer.obey({ join: opener.invite() })));
     const shares: number[] = [];
     const contenders: Record<string, () => Promise<Sample>> = { coppice: () => race(racers, "coppice", 300, shares) };
-    if (hasPeer) contenders["navigator.locks"] = (): Promise<Sample> => race(racers, "navigator", 300);
+    if (peerLocks) contenders["navigator.locks"] = (): Promise<Sample> => race(racers, "navigator", 300);
     const figures = await compare(`One name, ${count} thread${count > 1 ? "s" : ""}`, contenders, METHOD);
     if (count > 1) describeFairness(count, shares);
-    if (hasPeer) target("x navigator.locks", figures.coppice.rate / figures["navigator.locks"].rate, "at least", 2);
+    if (peerLocks) target("x navigator.locks", figures.coppice.rate / figures["navigator.locks"].rate, "at least", 2);
     await Promise.all([...racers.map((racer) => racer.stop()), opener.close()]);
   }
 }
@@ -73,16 +73,16 @@ async function names(): Promise<void> {
   const opener = await openSession();
   const member = await joinSession(opener.invite());
   let round = 0;
-  const take = (index: number): Promise<void> =>
-    member.locks.request(`${round}/${index}`, async (): Promise<void> => {});
-  const oneByOne = async (): Promise<Sample> => {
+  const take = (locks: Locks, index: number): Promise<void> =>
+    locks.request(`${round}/${index}`, async (): Promise<void> => {});
+  const oneByOne = async (locks: Locks): Promise<Sample> => {
     round++;
-    for (let index = 0; index < NAMES; index++) await take(index);
+    for (let index = 0; index < NAMES; index++) await take(locks, index);
     return { work: NAMES };
   };
   const allAtOnce = async (): Promise<Sample> => {
     round++;
-    await Promise.all(Array.from({ length: NAMES }, (_, index) => take(index)));
+    await Promise.all(Array.from({ length: NAMES }, (_, index) => take(member.locks, index)));
     return { work: NAMES };
   };
   const heapAfter = async (): Promise<number> => {
@@ -92,12 +92,17 @@ async function names(): Promise<void> {
     return process.memoryUsage().heapUsed;
   };
   const before = await heapAfter();
-  await compare(
+  const once = { unit: "grants", repeats: 1, warmups: 0 };
+  const ours = await compare(
     `${NAMES} distinct names`,
-    { "one by one": oneByOne, "all at once": allAtOnce },
-    { unit: "grants", repeats: 1, warmups: 0 },
+    { "one by one": () => oneByOne(member.locks), "all at once": allAtOnce },
+    once,
   );
   target("bytes left on the caller's heap for each name", ((await heapAfter()) - before) / (round * NAMES), "under", 8);
+  if (peerLocks) {
+    const { peer } = await compare("navigator.locks, one by one", { peer: () => oneByOne(peerLocks) }, once);
+    target("x navigator.locks", ours["one by one"].rate / peer.rate, "at least", 2);
+  }
   await Promise.all([member.close(), opener.close()]);
 }
 
