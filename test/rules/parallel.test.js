@@ -150,7 +150,7 @@ test("over a lossy network the election converges, replays and counts its messag
 });
 
 test("a run that is long enough to get a loop of its own loses no move on the way", async () => {
-  const top = 100_000;
+  const top = 400_000;
   const protocol = scratch(
     "long.mjs",
     `import { defineProtocol } from "coppice";

@@ -3,17 +3,20 @@ import { BUSY, type Burst, burstFor, type Core, type Host, newBurst, WOKEN } fro
 
 /** About 150 ms of plain moves. A new loop loses some 15 ms to the JIT compiler, and is then up to a fifth faster. */
 const BURSTS_BEFORE_OWN_LOOP = 16_384;
+/** Beside other shards the compiler may have to wait for a core, and the new loop runs slowly until then. */
+const BURSTS_AMONG_SHARDS = 4 * BURSTS_BEFORE_OWN_LOOP;
 
 /** Runs a shard's interior nodes: on the loop that all runs share, and in a long run on one of its own. */
 export class Interior implements Host {
   readonly core: Core;
   private readonly crowded: boolean;
   private burst: Burst;
-  private burstsLeft = BURSTS_BEFORE_OWN_LOOP;
+  private burstsLeft: number;
 
-  constructor(core: Core, policy: Policy, crowded: boolean) {
+  constructor(core: Core, policy: Policy, crowded: boolean, shards: number) {
     this.core = core;
     this.crowded = crowded;
+    this.burstsLeft = shards === 1 ? BURSTS_BEFORE_OWN_LOOP : BURSTS_AMONG_SHARDS;
     this.burst = burstFor(core, policy, WOKEN, crowded);
   }
 

@@ -87,7 +87,8 @@ class FreeShard {
       ruleCounts: new Int32Array(protocol.rules.length),
       finished: false,
     };
-    this.interior = new Interior(this.core, definition, (this.counter ?? this.core.observer) !== undefined);
+    const crowded = (this.counter ?? this.core.observer) !== undefined;
+    this.interior = new Interior(this.core, definition, crowded, leg.router.shards);
     this.router = new Router(leg.router, shard);
     this.allowance = new Allowance(leg.allowance);
     this.border =
