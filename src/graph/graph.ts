@@ -23,7 +23,7 @@ export interface Graph extends Adjacency {
   /** The same for edges, parallel to `targets`. */
   readonly edgeAttributes: Readonly<Record<string, Float64Array>>;
   /** What `loadGraph` was asked to keep, if its source may have had other attributes. */
-  readonly keptOnly?: { readonly nodeAttributes: readonly string[]; readonly edgeAttributes: readonly string[] };
+  readonly keptOnly?: { readonly nodeAttributes?: readonly string[]; readonly edgeAttributes?: readonly string[] };
 }
 
 export function degreeOf({ offsets }: Adjacency, node: number): number {

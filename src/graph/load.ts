@@ -24,17 +24,13 @@ export async function loadGraph(source: GraphSource, options: LoadOptions): Prom
 /** For runs that are yet to be chosen. The graph remembers what was kept, so that none takes a default in its place. */
 export async function loadGraphForLater(source: GraphSource, options: LoadOptions): Promise<Graph> {
   const graph = await loadGraph(source, options);
-  const { nodeAttributes = [], edgeAttributes = [] } = options;
   if (typeof source === "object" && "offsets" in source) return { ...graph, keptOnly: source.keptOnly };
-  return mayHaveAttributes(source) ? { ...graph, keptOnly: { nodeAttributes, edgeAttributes } } : graph;
-}
-
-function mayHaveAttributes(source: string | URL | GraphData): boolean {
-  if (typeof source === "string" || source instanceof URL) return !isGeneratorSpec(String(source));
-  const { nodes = [], edges } = source;
-  return (
-    nodes.some((node) => typeof node === "object") || edges.some((edge) => !("length" in edge) || edge.length !== 2)
-  );
+  const isData = typeof source === "object" && !(source instanceof URL);
+  if (!isData && isGeneratorSpec(String(source))) return graph;
+  const { nodeAttributes = [], edgeAttributes = [] } = options;
+  const bareNodes = isData && (source.nodes ?? []).every((node) => typeof node !== "object");
+  const bareEdges = isData && source.edges.every((edge) => Array.isArray(edge) && edge.length === 2);
+  return { ...graph, keptOnly: { ...(!bareNodes && { nodeAttributes }), ...(!bareEdges && { edgeAttributes }) } };
 }
 
 async function wholeGraph(source: GraphSource, options: LoadOptions): Promise<Graph> {

@@ -1,5 +1,6 @@
-import { readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { unescape as decode } from "node:querystring";
 
 export interface ModuleFile {
   readonly path: string;
@@ -8,19 +9,20 @@ export interface ModuleFile {
   readonly required: boolean;
 }
 
-const RELATIVE_IMPORT = /\b(from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]*)["']/g;
-const ENDINGS = ["", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json", "/index.js", "/index.ts"];
+const RELATIVE_IMPORT = /\b(from|import|require)\s*\(?\s*["'`](\.\.?(?:\/[^"'`\n]*)?)["'`]/g;
+const EXTENSIONS = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json"];
+const ENDINGS = ["", ...EXTENSIONS, ...EXTENSIONS.map((extension) => `/index${extension}`)];
 
 function importedFile(from: string, specifier: string): string | undefined {
-  const path = resolve(dirname(from), specifier);
+  const path = resolve(dirname(from), decode(specifier));
   const candidates = [...ENDINGS.map((ending) => path + ending), path.replace(/\.([cm]?)js$/, ".$1ts")];
-  const file = candidates.find((candidate) => statSync(candidate, { throwIfNoEntry: false })?.isFile());
+  const file = candidates.find((candidate) => existsSync(candidate) && statSync(candidate).isFile());
   return file && realpathSync(file);
 }
 
 /** A module, and then the files that it imports by relative paths, however deep. */
 export function readModuleFiles(entry: string): ModuleFile[] {
-  const isRequired = new Map([[entry, false]]);
+  const isRequired = new Map([[realpathSync(entry), false]]);
   const texts: string[] = [];
   for (const path of isRequired.keys()) {
     const text = readFileSync(path, "utf8");

@@ -7,6 +7,8 @@ import { CoppiceError, messageOf } from "../errors.js";
 import { importOwn } from "../own-files.js";
 import { type ModuleFile, readModuleFiles } from "./module-files.js";
 
+const MODULE_SYNTAX = /(?:^|;)\s*(?:import[\s{*"']|export[\s{*])/m;
+
 const loaded = new Map<string, { readonly files: readonly ModuleFile[]; readonly value: Promise<unknown> }>();
 
 /** Whether `source` is meant as a user's module rather than as a built-in's name. */
@@ -62,27 +64,22 @@ async function evaluate([entry, ...imports]: readonly ModuleFile[]): Promise<unk
   const cache: ModuleCache = {};
   const run = ({ path, text }: ModuleFile, async: boolean): unknown =>
     jiti.evalModule(text, { filename: path.replaceAll(sep, "/"), cache, async, forceTranspile: true });
-  const imported = async (file: ModuleFile): Promise<Exports> => withDefault((await run(file, true)) as Exports);
+  const require = createRequire(entry.path);
 
-  // jiti would leave JavaScript files to Node, which never forgets one. Each entry gives way to the real module once read.
+  // jiti would leave JavaScript files to Node's `import`, which never forgets one. So it finds these in its cache.
   for (const file of imports) {
-    delete createRequire(entry.path).cache[file.path];
+    delete require.cache[file.path];
+    const isCommon = /\.c?js$/.test(file.path) && !MODULE_SYNTAX.test(file.text);
+    if (isCommon && file.required) continue;
     cache[file.path.replaceAll(sep, "/")] = {
       get exports(): unknown {
-        return file.required ? withDefault(run(file, false) as Exports) : imported(file);
+        if (!isCommon) return run(file, !file.required || /\bawait\b/.test(file.text));
+        const exports = require(file.path);
+        return { ...exports, default: exports };
       },
     } as ModuleCache[string];
   }
-  const exports = await imported(entry);
-  return exports?.default ?? exports;
-}
-
-interface Exports {
-  readonly default?: unknown;
-}
-
-/** The default export of a CommonJS module is all of `module.exports`. */
-function withDefault(exports: Exports): Exports {
-  const lacksOne = Object.isExtensible(exports) && !("default" in exports);
-  return lacksOne ? Object.defineProperty(exports, "default", { value: exports }) : exports;
+  const exports = await run(entry, true);
+  // A CommonJS module assigns its definition to `module.exports`.
+  return (exports as { default?: unknown } | undefined)?.default ?? exports;
 }

@@ -219,6 +219,7 @@ test("a warm thread sees an edit to any kind of file that a module imports", asy
     "awaiting.mjs": (goal) => `export default { goal: await Promise.resolve(${goal}) };`,
     "common.cjs": (goal) =>
       `module.exports = require("./${basename(scratch("deep.cjs", `exports.goal = ${goal};`))}");`,
+    "frozen.cjs": (goal) => `sloppy = ${goal}; module.exports = Object.freeze({ goal: sloppy });`,
     "circular.mjs": (goal) => `import "./climb-circular.mjs.mjs"; export default { goal: ${goal} };`,
     "data.json": (goal) => `{ "goal": ${goal} }`,
   };

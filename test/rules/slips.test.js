@@ -14,7 +14,7 @@ test("a loaded graph is refused by a protocol that reads what it skipped", async
   await fails(async () => distanceOf(await loadGraph(graph)), "USAGE", /reads root.*nodeAttributes: \["root"\]/);
   const rooted = await loadGraph(graph, { nodeAttributes: ["root"] });
   await fails(async () => distanceOf(await loadGraph(rooted, { spanningTree: true })), "USAGE", /reads weight/);
-  await fails(async () => distanceOf(await loadGraph({ edges: [[0, 1, 5]] })), "USAGE", /reads root/);
+  await fails(async () => distanceOf(await loadGraph({ edges: [[0, 1, 5]] })), "USAGE", /reads weight/);
   assert.is(await distanceOf(await loadGraph(graph, { nodeAttributes: ["root"], edgeAttributes: ["weight"] })), 30);
   assert.is(await distanceOf(await loadGraph("path:3")), 3);
   assert.is(await distanceOf(await loadGraph({ edges: [[0, 1]] })), 1);

@@ -170,6 +170,7 @@ test("close: a holder keeps its lock through a slow shutdown, and a second call 
   const [one, two, other] = await open(3);
   const [slow, stuck] = [await hold(one.locks, "a"), await hold(two.locks, "b")];
   await fails(() => one.close({ graceMs: "5" }), "USAGE", /not the string 5/);
+  await fails(() => one.close({ grace: 5 }), "USAGE", /no option "grace"/);
   const closed = [one.close(), two.close({ graceMs: Infinity })];
   await sleep(1500);
   assert.equal([await isFree(other, "a"), await isFree(other, "b")], [false, false]);

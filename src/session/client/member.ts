@@ -61,8 +61,9 @@ export class SessionMember implements Member {
   }
 
   async close(options: CloseOptions = {}): Promise<void> {
-    // As an event's listener, it is given the event's arguments.
-    const { graceMs = CLOSE_GRACE_MS } = Object(options) as CloseOptions;
+    // As an event's listener it is given the event's arguments, which must not stop a shutdown.
+    if (options?.constructor === Object) checkKnown("close", options, ["graceMs"]);
+    const graceMs = options?.graceMs ?? CLOSE_GRACE_MS;
     return this.#connection.close(graceMs === Infinity ? graceMs : checkInteger("graceMs", graceMs, 0, MAX_TIMER_MS));
   }
 }
