@@ -92,7 +92,7 @@ export function jobOf(options: RunOptions): Job {
   if (workers !== undefined) checkInteger("the number of workers", workers, 1, MAX_WORKERS);
   for (const fault of faults) {
     checkFault(fault, ["afterMoves"]);
-    checkInteger("afterMoves", fault.afterMoves ?? 0, 0);
+    if (fault.afterMoves !== undefined) checkInteger("afterMoves", fault.afterMoves, 0);
   }
   if (options.network) requireNetworkAlone(options);
   const { source, params } = typeof policy === "string" ? splitPolicy(policy) : { source: policy, params: {} };
