@@ -1,7 +1,8 @@
 import { CoppiceError } from "./errors.js";
 
-export function requireOptions<Options>(taker: string, options: Options, hint: string = ""): Options {
+export function requireOptions<Options>(taker: string, options: Options, names?: readonly PropertyKey[]): Options {
   if (typeof options === "object" && options !== null) return options;
+  const hint = names ? ` (${names.join(", ")})` : "";
   throw new CoppiceError("USAGE", `${taker} takes an object of options${hint}, not ${String(options)}`);
 }
 
@@ -11,20 +12,24 @@ export function checkKnown<Options extends object>(
   options: Options,
   names: readonly (keyof Options)[],
 ): void {
-  const known = names.join(", ");
-  requireOptions(taker, options, ` (${known})`);
+  requireOptions(taker, options, names);
   for (const name in options) {
     if (options[name] === undefined || names.includes(name)) continue;
-    throw new CoppiceError("USAGE", `${taker} has no option "${name}"; its options are ${known}`);
+    throw new CoppiceError("USAGE", `${taker} has no option "${name}"; its options are ${names.join(", ")}`);
   }
+}
+
+/** The first key that is not among the words of `keys`. */
+export function strayKey(object: object, keys: string): string | undefined {
+  const known = keys.split(" ");
+  return Object.keys(object).find((key) => !known.includes(key));
 }
 
 /** Says which of a definition's named parts has a key that is not among the words of `keys`. */
 export function strayKeyOf(kind: string, parts: object, keys: string): string | undefined {
-  const known = keys.split(" ");
   for (const [name, part] of Object.entries(parts)) {
-    const stray = typeof part === "object" && Object.keys(part ?? {}).find((key) => !known.includes(key));
-    if (stray) return `the ${kind} ${name} has the key ${stray}, which is none of ${known.join(", ")}`;
+    const stray = typeof part === "object" && strayKey(part ?? {}, keys);
+    if (stray) return `the ${kind} ${name} has the key ${stray}, which is none of ${keys.replaceAll(" ", ", ")}`;
   }
   return undefined;
 }

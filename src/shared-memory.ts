@@ -8,6 +8,15 @@ export function shared<Elements>(Kind: ArrayKind<Elements>, length: number): Ele
   return new Kind(new SharedArrayBuffer(length * Kind.BYTES_PER_ELEMENT));
 }
 
+export function sharedCopy<Elements extends { set(values: ArrayLike<number>): void }>(
+  Kind: ArrayKind<Elements>,
+  values: ArrayLike<number>,
+): Elements {
+  const copy = shared(Kind, values.length);
+  copy.set(values);
+  return copy;
+}
+
 const ballasts = new WeakMap<object, ArrayBuffer>();
 const LIGHT_BYTES = 1 << 20;
 

@@ -1,5 +1,6 @@
 import { ALPHA } from "../study/sweep/statistics/inference.js";
 import type { Conditions, SweepCell, SweepGrowth, SweepResult, SweepScenario } from "../study/sweep/summary.js";
+import { againstBest } from "../study/sweep/summary.js";
 import { figure, withInterval } from "./estimates.js";
 import { count, duration, table } from "./output.js";
 import { plural } from "./run-text.js";
@@ -14,8 +15,8 @@ function titleOf(graph: string, { params, init, load }: Pick<Conditions, "params
   return [graph, ...settings].join(", ");
 }
 
-function againstBest({ contender }: SweepCell, { cells, comparisons }: SweepScenario): string {
-  const test = comparisons.find(({ first, second }) => first === contender && second === cells[0].contender);
+function againstBestText(cell: SweepCell, scenario: SweepScenario): string {
+  const test = againstBest(scenario, cell);
   if (!test) return "";
   const { ratio, difference, adjustedP, equal, pairs } = test;
   if (equal === pairs) return "the same";
@@ -45,7 +46,7 @@ function rankingText(scenario: SweepScenario, { kind, metric, trialsPerCell }: S
       cell.contender,
       mean,
       ...quantiles,
-      againstBest(cell, scenario),
+      againstBestText(cell, scenario),
       failuresOf(cell),
     ];
   });

@@ -1,5 +1,5 @@
 import { CoppiceError } from "../errors.js";
-import { shared } from "../shared-memory.js";
+import { shared, sharedCopy } from "../shared-memory.js";
 import { type Adjacency, type Graph, type NameTable, slotOf } from "./graph.js";
 import { quotedName } from "./names.js";
 
@@ -44,15 +44,6 @@ export function buildGraph(edges: EdgeArrays): Graph {
     edgeAttributes[name] = spreadOverSlots({ nodes, offsets, targets }, edges, name, values);
   }
   return { nodes, offsets, targets, names, nodeAttributes, edgeAttributes };
-}
-
-export function sharedCopy<Elements extends { set(values: ArrayLike<number>): void }>(
-  Kind: Parameters<typeof shared<Elements>>[0],
-  values: ArrayLike<number>,
-): Elements {
-  const copy = shared(Kind, values.length);
-  copy.set(values);
-  return copy;
 }
 
 function countRowEnds(offsets: Int32Array, from: ArrayLike<number>, to: ArrayLike<number>): void {

@@ -1,4 +1,5 @@
-import { buildGraph, checkSize, sharedCopy } from "./build.js";
+import { sharedCopy } from "../shared-memory.js";
+import { buildGraph, checkSize } from "./build.js";
 import type { Graph } from "./graph.js";
 import { Malformed } from "./malformed.js";
 import { BATCH_NAMES, grown, NameIndex, quoted } from "./names.js";

@@ -1,5 +1,5 @@
 import { CoppiceError } from "../errors.js";
-import { strayKeyOf } from "../known-options.js";
+import { strayKey, strayKeyOf } from "../known-options.js";
 import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
 
 /** What a policy can ask about the system. Nodes are numbers from 0 to `nodes - 1`. */
@@ -98,7 +98,7 @@ export type Policy = {
   readonly params: ParamSpecs;
 } & Scoped<ParamValues>;
 
-const KEYS = ["kind", "name", "params", "scope", "lazy", "renumbered", "create", "probability", "yields"];
+const KEYS = "kind name params scope lazy renumbered create probability yields";
 
 /** Defines a scheduler policy. */
 export function definePolicy<Param extends string = never, const Values = unknown>(
@@ -115,7 +115,7 @@ export function definePolicy<Param extends string = never, const Values = unknow
 function problemOf(policy: Policy): string | undefined {
   if (typeof policy.name !== "string" || policy.name === "") return "it needs a name";
   if (!["shard", "graph", "node"].includes(policy.scope)) return 'its scope must be "shard", "graph" or "node"';
-  const stray = Object.keys(policy).find((key) => !KEYS.includes(key));
+  const stray = strayKey(policy, KEYS);
   if (stray) return `a definition has no key ${stray}`;
   const strayWithin = strayKeyOf("parameter", policy.params, PARAM_KEYS);
   if (strayWithin) return strayWithin;

@@ -1,5 +1,5 @@
 import { CoppiceError } from "../errors.js";
-import { strayKeyOf } from "../known-options.js";
+import { strayKey, strayKeyOf } from "../known-options.js";
 import type { NodeView, System } from "./node-view.js";
 import { type DeclaredParams, type GraphSize, PARAM_KEYS, type ParamSpecs, type ParamsOf } from "./params.js";
 
@@ -177,7 +177,7 @@ export function defineProtocol<
 function problemOf(protocol: Protocol): string | undefined {
   const { name, fields, rules, topology, nodeConstants, edgeConstants, pointers, outputs } = protocol;
   if (typeof name !== "string" || name === "") return "it needs a name";
-  const stray = Object.keys(protocol).find((key) => !KEYS.split(" ").includes(key));
+  const stray = strayKey(protocol, KEYS);
   if (stray) return `a definition has no key ${stray}`;
   if (Object.keys(fields ?? {}).length === 0) return "it needs at least one field";
   if (!Array.isArray(rules) || rules.length === 0) return "it needs a list of rule names";

@@ -4,3 +4,6 @@ const origin = Number(process.hrtime.bigint()) / 1e6 - performance.now();
 export function monotonicMs(): number {
   return origin + performance.now();
 }
+
+/** Node fires a longer timer at once. */
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;

@@ -1,4 +1,5 @@
-import type { SweepCell, SweepComparison, SweepScenario, SweepSummary } from "../../study/sweep/summary.js";
+import type { SweepCell, SweepScenario, SweepSummary } from "../../study/sweep/summary.js";
+import { againstBest } from "../../study/sweep/summary.js";
 import { withInterval } from "../estimates.js";
 import { type Content, html, type Markup, numeral, section, table } from "../html.js";
 import { capped, contenderNoun, type Labeller, metricTitle } from "./labels.js";
@@ -8,10 +9,6 @@ const MAX_FAILURES = 200;
 
 export function failedTrials({ failures }: SweepCell): number {
   return Object.values(failures).reduce((sum, count) => sum + count, 0);
-}
-
-function againstBest({ cells, comparisons }: SweepScenario, { contender }: SweepCell): SweepComparison | undefined {
-  return comparisons.find(({ first, second }) => first === contender && second === cells[0].contender);
 }
 
 function isLevelWithBest(scenario: SweepScenario, cell: SweepCell): boolean {

@@ -1,5 +1,5 @@
 import { CoppiceError } from "../../errors.js";
-import { buildGraph, sharedCopy } from "../../graph/build.js";
+import { buildGraph } from "../../graph/build.js";
 import { degreeOf, type Graph } from "../../graph/graph.js";
 import { portTo } from "../../graph/layout.js";
 import { NameIndex, nodeName, quoted, quotedName } from "../../graph/names.js";
@@ -9,6 +9,7 @@ import { constantValues } from "../../model/constants.js";
 import type { ConstantSpec, Protocol } from "../../model/protocol.js";
 import { NO_PORT } from "../../model/setup.js";
 import { zeroSlot } from "../../model/states.js";
+import { sharedCopy } from "../../shared-memory.js";
 import type { Fault } from "./options.js";
 import type { World } from "./world.js";
 

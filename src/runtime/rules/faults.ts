@@ -1,10 +1,10 @@
 import { CoppiceError } from "../../errors.js";
-import { sharedCopy } from "../../graph/build.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
 import type { Protocol } from "../../model/protocol.js";
 import { checkGraph } from "../../model/setup.js";
 import { nameState, randomizeSlot, storeState } from "../../model/states.js";
 import { Random, seedKey } from "../../random.js";
+import { sharedCopy } from "../../shared-memory.js";
 import { loadProtocol } from "./definitions.js";
 import { carryStates, editGraph } from "./edit.js";
 import type { Fault, Job } from "./options.js";

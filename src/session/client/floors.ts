@@ -2,6 +2,7 @@ import { deserialize, serialize } from "node:v8";
 import { EventEmitter } from "eventemitter3";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { Audience, Poll, RequestKey, Role } from "../../protocols/acp/inputs.js";
+import { MAX_TIMER_MS } from "../clock.js";
 import type {
   Admission,
   Floor,
@@ -22,7 +23,6 @@ import type { Watches } from "./watches.js";
 const MAX_NAME_LENGTH = 1024;
 /** Well inside the 1 MiB that NATS allows a message by default. */
 const MAX_VALUE_BYTES = 512 * 1024;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 function checkName(what: string, name: unknown): string {
   if (typeof name !== "string") throw new TypeError(`the name of a ${what} must be a string`);

@@ -1,5 +1,6 @@
 import { checkInteger } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
+import { MAX_TIMER_MS } from "../clock.js";
 import type { Floors } from "../floor-types.js";
 import type { CloseOptions, Invite, Leader, Locks, Member, Term } from "../types.js";
 import type { Connection } from "./connection.js";
@@ -10,7 +11,6 @@ import { Watches } from "./watches.js";
 
 /** Time for a holder's orderly shutdown. There is a limit because a callback may be written never to end. */
 const CLOSE_GRACE_MS = 10_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export class SessionMember implements Member {
   readonly id: number;

@@ -1,6 +1,6 @@
 import { deserialize, serialize } from "node:v8";
 import type { Graph } from "../../graph/graph.js";
-import { shared } from "../../shared-memory.js";
+import { sharedCopy } from "../../shared-memory.js";
 import { digestOf } from "./code.js";
 
 /**
@@ -8,12 +8,6 @@ import { digestOf } from "./code.js";
  * pipes, may change, and may be on another machine.
  */
 export type Inputs = Record<string, Uint8Array>;
-
-export function sharedCopy(bytes: Uint8Array): Uint8Array {
-  const copy = shared(Uint8Array, bytes.length);
-  copy.set(bytes);
-  return copy;
-}
 
 /** Returns the digest, which follows the content and not how this release of Node packs it. */
 export function packGraph(inputs: Inputs, graph: Graph): string {
@@ -23,13 +17,13 @@ export function packGraph(inputs: Inputs, graph: Graph): string {
     .flatMap(Object.entries)
     .map(([name, values]) => `${name}=${values}`);
   const digest = digestOf([offsets, targets, ...(names ? [names.bytes, names.offsets] : []), ...attributes]);
-  inputs[digest] ??= sharedCopy(serialize(graph));
+  inputs[digest] ??= sharedCopy(Uint8Array, serialize(graph));
   return digest;
 }
 
 export function packStart(inputs: Inputs, columns: readonly unknown[][]): string {
   const digest = digestOf([JSON.stringify(columns)]);
-  inputs[digest] ??= sharedCopy(serialize({ columns }));
+  inputs[digest] ??= sharedCopy(Uint8Array, serialize({ columns }));
   return digest;
 }
 

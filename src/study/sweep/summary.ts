@@ -88,3 +88,11 @@ export interface SweepResult extends SweepSummary {
   readonly resumed: number;
   readonly seconds: number;
 }
+
+/** The comparison of a cell with the one that is ranked first. */
+export function againstBest(
+  { cells, comparisons }: SweepScenario,
+  { contender }: SweepCell,
+): SweepComparison | undefined {
+  return comparisons.find(({ first, second }) => first === contender && second === cells[0].contender);
+}

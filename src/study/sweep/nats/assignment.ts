@@ -2,8 +2,9 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Consumer, JsMsg } from "@nats-io/jetstream";
 import type { Nats } from "../../../session/nats/connect.js";
+import { sharedCopy } from "../../../shared-memory.js";
 import { type Batch, inputsOf } from "../batch.js";
-import { type Inputs, sharedCopy } from "../inputs.js";
+import type { Inputs } from "../inputs.js";
 import { BEAT_MS, type Result, SILENCE_MS, STREAM, subjects } from "./messages.js";
 
 const RETRY_MS = 250;
@@ -69,7 +70,7 @@ export class Assignment {
     const chunks: Uint8Array[] = [];
     for (let offset = 0; ; ) {
       const chunk = await this.ask(subjects.inputs(this.sweep), JSON.stringify({ digest, offset }));
-      if (chunk.length === 0) return sharedCopy(Buffer.concat(chunks));
+      if (chunk.length === 0) return sharedCopy(Uint8Array, Buffer.concat(chunks));
       chunks.push(chunk);
       offset += chunk.length;
     }
