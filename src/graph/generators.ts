@@ -3,11 +3,13 @@ import { Random } from "../random.js";
 import { buildGraph, checkSize, type EdgeArrays } from "./build.js";
 import type { Graph } from "./graph.js";
 import { grown } from "./names.js";
+import { regularNeighbours } from "./regular.js";
 import { Components, vouchConnected } from "./shape.js";
 
 interface Generator {
   /** The arguments after the colon; those in brackets are optional. */
   readonly usage: string;
+  readonly disconnected?: true;
   edges(seed: number, nodes: number, argument?: number): EdgeArrays;
 }
 
@@ -65,6 +67,16 @@ const generators: Readonly<Record<string, Generator>> = {
         : grid(first * checkInteger("COLUMNS", columns, 1), columns),
   },
   clique: { usage: "N", edges: (seed, nodes) => erdosRenyi(nodes, 1, new Random(seed, "graph")) },
+  empty: { usage: "N", disconnected: true, edges: (_, nodes) => ({ nodes, from: [], to: [] }) },
+  regular: {
+    usage: "N,K",
+    edges(seed, nodes, k = 0) {
+      checkInteger("K", k, Math.min(2, nodes - 1), nodes - 1);
+      if ((nodes * k) % 2 === 1) throw new CoppiceError("USAGE", "N or K must be even, since an edge has two ends");
+      checkSize(nodes, (nodes * k) / 2);
+      return firstConnected(seed, "K", (random) => regular(nodes, k, random));
+    },
+  },
   "erdos-renyi": {
     usage: "N[,P]",
     edges(seed, nodes, p = Math.min(1, (Math.log(nodes) + 3) / nodes)) {
@@ -95,15 +107,17 @@ export function generateGraph(spec: string, seed: number): Graph {
     throw new CoppiceError("USAGE", `${spec} is not a generator; they are ${generatorUsages().join(", ")}`);
   }
   const name = spec.slice(0, spec.indexOf(":")).toLowerCase();
-  const { usage, edges } = generators[name];
+  const { usage, edges, disconnected } = generators[name];
   const words = spec.slice(name.length + 1).split(/[,x]/);
   const numbers = words.map((word) => (word.trim() === "" ? Number.NaN : Number(word.replaceAll("_", ""))));
   try {
-    if (numbers.length > usage.split(",").length || !numbers.every(Number.isFinite)) {
+    const [least, most] = [usage.split("[")[0], usage].map((part) => part.split(",").length);
+    if (numbers.length < least || numbers.length > most || !numbers.every(Number.isFinite)) {
       throw new CoppiceError("USAGE", `write it as ${name}:${usage}`);
     }
     checkSize(checkInteger("N", numbers[0], 1), 0);
-    return vouchConnected(buildGraph(edges(seed, numbers[0], numbers[1])));
+    const graph = buildGraph(edges(seed, numbers[0], numbers[1]));
+    return disconnected ? graph : vouchConnected(graph);
   } catch (error) {
     throw error instanceof CoppiceError ? new CoppiceError(error.code, `${spec}: ${error.message}`) : error;
   }
@@ -172,6 +186,28 @@ function grid(nodes: number, columns: number): EdgeArrays {
     for (let node = 1; node < nodes; node++) {
       if (node >= columns) join(node - columns, node);
       if (node % columns > 0) join(node - 1, node);
+    }
+  });
+}
+
+function regular(nodes: number, degree: number, random: Random): EdgeArrays {
+  return listed(nodes, (nodes * degree) / 2, (join) => {
+    if (degree === 2) {
+      // Only a single cycle is connected, and few draws would be one.
+      const order = random.permutation(nodes);
+      for (let at = 0; at < nodes; at++) join(order[at], order[(at + 1) % nodes]);
+      return;
+    }
+    // A dense graph is drawn as the edges that it lacks.
+    const drawn = Math.min(degree, nodes - 1 - degree);
+    const neighbours = regularNeighbours(nodes, drawn, random);
+    const apartFrom = new Int32Array(drawn < degree ? nodes : 0).fill(-1);
+    for (let node = 0; node < nodes; node++) {
+      for (let end = node * drawn; end < (node + 1) * drawn; end++) {
+        if (drawn < degree) apartFrom[neighbours[end]] = node;
+        else if (neighbours[end] > node) join(node, neighbours[end]);
+      }
+      for (let other = node + 1; other < apartFrom.length; other++) if (apartFrom[other] !== node) join(node, other);
     }
   });
 }

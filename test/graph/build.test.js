@@ -60,7 +60,7 @@ test("fixed generators have their shapes", () => {
 });
 
 test("every generator gives N connected nodes, fixed by the seed", () => {
-  for (const usage of generatorUsages()) {
+  for (const usage of generatorUsages().filter((usage) => !/^(empty|regular)/.test(usage))) {
     for (const nodes of usage.startsWith("ring") ? [3, 200] : [1, 2, 3, 7, 200]) {
       const spec = usage.replace(/:.*/, `:${nodes}`);
       const graph = generateGraph(spec, 5);
@@ -70,6 +70,27 @@ test("every generator gives N connected nodes, fixed by the seed", () => {
     }
   }
   assert.not.equal(edgesOf(generateGraph("random:50", 1)), edgesOf(generateGraph("random:50", 2)));
+});
+
+test("regular graphs are connected, and every degree is K", () => {
+  for (const nodes of [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 31, 60]) {
+    for (let k = Math.min(2, nodes - 1); k < nodes; k++) {
+      for (let seed = 0; seed < 5 && (nodes * k) % 2 === 0; seed++) {
+        const graph = generateGraph(`regular:${nodes},${k}`, seed);
+        assert.equal([...new Set(namesOf(graph).map((_, node) => degreeOf(graph, node)))], [k]);
+        assert.not.ok(breadthFirstParents(graph).includes(-1));
+      }
+    }
+  }
+  const drawn = Array.from({ length: 1500 }, (_, seed) => edgesOf(generateGraph("regular:6,3", seed)).join());
+  assert.is(new Set(drawn).size, 70, "there are 70 labelled cubic graphs on six nodes");
+  assert.is(edgesOf(generateGraph("regular:6,3", 0)).join(), drawn[0]);
+});
+
+test("an empty graph has no edges, and is not taken for connected", async () => {
+  const graph = generateGraph("empty:4", 1);
+  assert.equal([graph.nodes, edgeCount(graph)], [4, 0]);
+  await fails(() => requireTree(graph), "BAD_GRAPH", /4 components/);
 });
 
 test("random trees are uniform over all 125 labelled trees of five nodes", () => {
@@ -100,6 +121,10 @@ test("a bad spec says what is wrong", async () => {
   await fails(() => loadGraph("random:1,000"), "USAGE", /write it as random:N/);
   await fails(() => loadGraph("path:2.5"), "USAGE", /N must be an integer/);
   await fails(() => loadGraph("kary:9,0"), "USAGE", /K must be/);
+  await fails(() => loadGraph("regular:9"), "USAGE", /write it as regular:N,K/);
+  await fails(() => loadGraph("regular:9,3"), "USAGE", /N or K must be even/);
+  await fails(() => loadGraph("regular:8,1"), "USAGE", /K must be/);
+  await fails(() => loadGraph("regular:8,8"), "USAGE", /K must be/);
   await fails(() => loadGraph("rnadom:9"), "BAD_FILE", /neither a file nor one of the generators random:N/);
   await fails(() => loadGraph("path:1e12"), "LIMIT", /up to 50,000,000 nodes/);
   await fails(() => loadGraph("clique:1e6"), "LIMIT", /edges/);
