@@ -1,6 +1,7 @@
 import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
 
 export type { Audience, Poll } from "../protocols/acp/inputs.js";
+export type { NatsOptions, NatsTarget } from "../transport/nats/options.js";
 export type {
   Admission,
   Floor,
@@ -11,7 +12,6 @@ export type {
   FloorState,
   Floors,
 } from "./floor-types.js";
-export type { NatsOptions, NatsTarget } from "./nats/options.js";
 export type {
   CloseOptions,
   Invite,

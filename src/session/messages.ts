@@ -3,7 +3,7 @@ import type { AcpEvent, DenialReason, LossReason, RevocationReason } from "../pr
 import type { AcpInput, FloorMode } from "../protocols/acp/inputs.js";
 import type { TreeLimits } from "../protocols/membership/records.js";
 import type { PackedError } from "../runtime/threads/outcome.js";
-import type { NatsSettings } from "./nats/options.js";
+import type { NatsSettings } from "../transport/nats/options.js";
 import type { Route } from "./route.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "./types.js";
 

@@ -5,9 +5,9 @@ import { checkKnown } from "../known-options.js";
 import { ownModule } from "../own-files.js";
 import { MAX_MEMBERS } from "../protocols/membership/records.js";
 import { Thread } from "../runtime/threads/thread.js";
+import { natsSettings } from "../transport/nats/options.js";
 import { apply, awaitSeat } from "./client/apply.js";
 import type { MemberRoute, RemoteSettings, Settings } from "./messages.js";
-import { natsSettings } from "./nats/options.js";
 import { Route } from "./route.js";
 import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
 

@@ -1,5 +1,5 @@
+import type { NatsTarget } from "../transport/nats/options.js";
 import type { Floors } from "./floor-types.js";
-import type { NatsTarget } from "./nats/options.js";
 
 export interface MemberOptions {
   /** Shown to those who watch a leader or a floor. It need not be unique. */

@@ -2,7 +2,7 @@
 import { joinSession } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { connectNats } from "#internal/session/nats/connect";
+import { connectNats } from "#internal/transport/nats/connect";
 import { fails } from "../support/errors.js";
 import { startCluster, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";

@@ -2,7 +2,7 @@ import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { encodePacket, PacketDecoder } from "#internal/runtime/wire/packet";
+import { encodePacket, PacketDecoder } from "#internal/transport/wire/packet";
 import { stage } from "../support/floor-stage.js";
 
 const check = (property, numRuns = 400) => fc.assert(property, { seed: 7, numRuns });

@@ -3,7 +3,7 @@ import type { KV } from "@nats-io/kv";
 import { CoppiceError, messageOf } from "../../errors.js";
 import type { DirectoryReply, DirectoryRequest } from "../../protocols/membership/directory.js";
 import { type Entry, type Key, parseRecord, type Records } from "../../protocols/membership/records.js";
-import type { Nats } from "./connect.js";
+import type { Nats } from "../../transport/nats/connect.js";
 
 const SAFE_REPLICAS = 3;
 const REQUEST_LIMIT_MS = 2000;

@@ -1,6 +1,6 @@
 // One member's links to the members of other processes: the link layer over core NATS, which may lose messages.
 import { type Frame, type LinkHost, LinkLayer, type LinkOptions } from "../../model/link.js";
-import type { Packet } from "../../runtime/wire/packet.js";
+import type { Packet } from "../../transport/wire/packet.js";
 import { monotonicMs } from "../clock.js";
 import type { Inbox } from "../service/network.js";
 

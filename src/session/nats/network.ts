@@ -4,10 +4,10 @@ import type { Subscription } from "@nats-io/transport-node";
 import { CoppiceError, messageOf } from "../../errors.js";
 import type { DirectoryRequest } from "../../protocols/membership/directory.js";
 import type { Seat } from "../../protocols/membership/records.js";
-import { encodePacket, type Packet, PacketDecoder } from "../../runtime/wire/packet.js";
+import { connectNats, type Nats } from "../../transport/nats/connect.js";
+import { encodePacket, type Packet, PacketDecoder } from "../../transport/wire/packet.js";
 import type { RemoteSettings } from "../messages.js";
 import { DIRECTORY, type Inbox, type Network } from "../service/network.js";
-import { connectNats, type Nats } from "./connect.js";
 import { KvDirectory } from "./directory.js";
 import { Links } from "./links.js";
 

@@ -1,5 +1,5 @@
 import type { ParamValue } from "../../model/params.js";
-import type { NatsTarget } from "../../session/nats/options.js";
+import type { NatsTarget } from "../../transport/nats/options.js";
 
 /** An axis of the grid: one value or several. */
 export type Axis<Value> = Value | readonly Value[];

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Consumer, JsMsg } from "@nats-io/jetstream";
-import type { Nats } from "../../../session/nats/connect.js";
 import { sharedCopy } from "../../../shared-memory.js";
+import type { Nats } from "../../../transport/nats/connect.js";
 import { type Batch, inputsOf } from "../batch.js";
 import type { Inputs } from "../inputs.js";
 import { BEAT_MS, type Result, SILENCE_MS, STREAM, subjects } from "./messages.js";

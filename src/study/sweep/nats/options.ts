@@ -1,4 +1,4 @@
-import type { NatsTarget } from "../../../session/nats/options.js";
+import type { NatsTarget } from "../../../transport/nats/options.js";
 import type { Axis } from "../options.js";
 
 export interface SweepWorkerOptions {

@@ -1,5 +1,5 @@
 import type { JetStreamManager } from "@nats-io/jetstream";
-import type { Nats } from "../../../session/nats/connect.js";
+import type { Nats } from "../../../transport/nats/connect.js";
 import { SILENCE_MS, STREAM, subjects } from "./messages.js";
 
 /** The server clears away what a killed sweep left. A live one puts back anything that it still needs. */

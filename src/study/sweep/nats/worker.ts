@@ -4,7 +4,7 @@ import type { JsMsg } from "@nats-io/jetstream";
 import { CoppiceError, messageOf } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 import { modulePath, pinModule } from "../../../runtime/modules.js";
-import { connectNats, type Nats } from "../../../session/nats/connect.js";
+import { connectNats, type Nats } from "../../../transport/nats/connect.js";
 import { type Code, engineCode, moduleDigest, pathsOf } from "../code.js";
 import { TrialPool, threadCount } from "../pool.js";
 import { Assignment } from "./assignment.js";
