@@ -18,6 +18,7 @@ export * from "./protocols/acp/index.js";
 export * from "./report/index.js";
 export * from "./runtime/actors/index.js";
 export * from "./runtime/rules/index.js";
+export * from "./runtime/simulation/index.js";
 export { type PoolOptions, WorkerPool } from "./runtime/threads/pool.js";
 export * from "./session/index.js";
 export * from "./study/floor/index.js";

@@ -1,4 +1,5 @@
 import type { ActorContext, ActorPlace, ActorTypes, DefinedActor } from "./actor.js";
+import type { ParamValues } from "./params.js";
 
 /** How an embedded actor fits into the one around it. */
 export interface Wiring<OuterState, Outer extends ActorTypes, State, Inner extends ActorTypes> {
@@ -21,6 +22,8 @@ export interface Part<OuterState, Outer extends ActorTypes, State, Inner extends
   /** Takes any of the outer actor's timers, and returns whether it was the part's: those are named `PART/TIMER`. */
   onTimer(outer: OuterState, timer: string, self: ActorContext<Outer>): boolean;
   onLinkReset(outer: OuterState, peer: number, self: ActorContext<Outer>): void;
+  onLinkUp(outer: OuterState, peer: number, self: ActorContext<Outer>): void;
+  onLinkDown(outer: OuterState, peer: number, self: ActorContext<Outer>): void;
 }
 
 type AnyWiring = Wiring<unknown, ActorTypes, unknown, ActorTypes>;
@@ -39,6 +42,18 @@ class PartContext implements ActorContext {
 
   get id(): number {
     return this.outer.id;
+  }
+
+  get name(): string {
+    return this.outer.name;
+  }
+
+  get nodes(): number {
+    return this.outer.nodes;
+  }
+
+  get params(): ParamValues {
+    return this.outer.params;
   }
 
   get config(): unknown {
@@ -65,8 +80,28 @@ class PartContext implements ActorContext {
     return this.outer.portOf(id);
   }
 
-  random(): number {
-    return this.outer.random();
+  nameOf(id: number): string {
+    return this.outer.nameOf(id);
+  }
+
+  constant(name: string): number {
+    return this.outer.constant(name);
+  }
+
+  edgeConstant(name: string, port: number): number {
+    return this.outer.edgeConstant(name, port);
+  }
+
+  random(bound?: number): number {
+    return this.outer.random(bound);
+  }
+
+  spawn(actor: DefinedActor, config?: unknown): number {
+    return this.outer.spawn(actor, config);
+  }
+
+  stop(): void {
+    this.outer.stop();
   }
 
   send(to: number, message: unknown): void {
@@ -92,7 +127,7 @@ class PartContext implements ActorContext {
   }
 }
 
-/** Makes an actor a part of another, with which it shares an id, links and a clock. Parts need distinct names. */
+/** Makes an actor a part of another, with which it shares an id, links, parameters and a clock. Parts need distinct names. */
 export function embed<OuterState, Outer extends ActorTypes, State, Inner extends ActorTypes>(
   actor: DefinedActor<State, Inner>,
   wiring: Wiring<OuterState, Outer, State, Inner>,
@@ -100,6 +135,13 @@ export function embed<OuterState, Outer extends ActorTypes, State, Inner extends
   const prefix = `${actor.name}/`;
   const enter = (outer: ActorPlace<Outer>): PartContext & ActorContext<Inner> =>
     new PartContext(outer as ActorContext, wiring as AnyWiring, prefix);
+  const aboutPeer =
+    (handler: typeof actor.onLinkReset) =>
+    (outer: OuterState, peer: number, self: ActorContext<Outer>): void => {
+      const inner = enter(self);
+      handler(wiring.state(outer), peer, inner);
+      inner.finish(outer);
+    };
   return {
     init: (place: ActorPlace<Outer>): State => actor.init(enter(place)),
     onStart(outer: OuterState, self: ActorContext<Outer>): void {
@@ -124,10 +166,8 @@ export function embed<OuterState, Outer extends ActorTypes, State, Inner extends
       inner.finish(outer);
       return true;
     },
-    onLinkReset(outer: OuterState, peer: number, self: ActorContext<Outer>): void {
-      const inner = enter(self);
-      actor.onLinkReset(wiring.state(outer), peer, inner);
-      inner.finish(outer);
-    },
+    onLinkReset: aboutPeer(actor.onLinkReset),
+    onLinkUp: aboutPeer(actor.onLinkUp),
+    onLinkDown: aboutPeer(actor.onLinkDown),
   };
 }

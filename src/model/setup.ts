@@ -44,8 +44,10 @@ export function sizeOf(graph: Adjacency): GraphSize {
   return { nodes: graph.nodes, edges: edgeCount(graph), maxDegree };
 }
 
+export type GraphDemands = Pick<Protocol, "name" | "topology" | "minNodes" | "refuse">;
+
 /** Refuses a graph that the protocol is not for. */
-export function checkGraph(protocol: Protocol, graph: Graph): void {
+export function checkGraph(protocol: GraphDemands, graph: Graph): void {
   const { name, topology, minNodes } = protocol;
   const problem =
     graph.nodes < minNodes

@@ -1,3 +1,4 @@
+import { checkDelay, type Delay, longDelay } from "../../model/actors/delay.js";
 import type { Machine } from "../../model/machine.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { type RuleTypes, ruleActor } from "../../model/rule-actor.js";
@@ -7,7 +8,6 @@ import { Tracker } from "../rules/tracker.js";
 import type { MoveRecord } from "../trace/writer.js";
 import { VirtualNetwork } from "./network.js";
 import { Pacer } from "./pacer.js";
-import { checkDelay, type Delay, longDelay } from "./virtual/delay.js";
 import type { NetworkFaults, Traffic } from "./virtual/options.js";
 
 export interface DelayedOptions {

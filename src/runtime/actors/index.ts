@@ -15,11 +15,10 @@ export {
   defineActor,
 } from "../../model/actor.js";
 export { embed, type Part, type Wiring } from "../../model/actor-part.js";
-
+export type { Delay } from "../../model/actors/delay.js";
 export type { RunEnd, RunLimits } from "./network.js";
 export type { ActorRunEvents, ActorTotals } from "./threads/actor-run.js";
 export type { Supervision } from "./threads/plan.js";
-export type { Delay } from "./virtual/delay.js";
 export type { NetworkFaults, Traffic } from "./virtual/options.js";
 export type { ActorRun, ActorRunOptions, NetworkOptions, VirtualNetwork };
 

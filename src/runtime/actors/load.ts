@@ -1,9 +1,7 @@
 import { CoppiceError } from "../../errors.js";
-import { type Actor, type DefinedActor, defineActor } from "../../model/actor.js";
+import { type DefinedActor, defineActor } from "../../model/actor.js";
 import { importDefault, modulePath } from "../modules.js";
-
-/** One definition for each export, so that a warm thread keeps its compiled loop. */
-const checked = new WeakMap<object, DefinedActor>();
+import type { ActorModule } from "./threads/plan.js";
 
 /** The actor that a user's module exports by default. */
 export async function loadActor(source: string | URL): Promise<DefinedActor> {
@@ -11,7 +9,9 @@ export async function loadActor(source: string | URL): Promise<DefinedActor> {
   if (typeof exported !== "object" || exported === null || !("init" in exported)) {
     throw new CoppiceError("BAD_DEFINITION", `${modulePath(source)} must have "export default defineActor({ ... })"`);
   }
-  const actor = checked.get(exported) ?? defineActor(exported as Actor);
-  checked.set(exported, actor);
-  return actor;
+  return defineActor(exported as DefinedActor);
+}
+
+export async function loadActorModule(module: ActorModule, config: unknown): Promise<DefinedActor> {
+  return "builtIn" in module ? (await import(module.builtIn)).createActor(config) : loadActor(module.path);
 }

@@ -2,11 +2,12 @@ import { CoppiceError, checkInteger } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { quotedName } from "../../graph/names.js";
 import type { ActorTypes, DefinedActor } from "../../model/actor.js";
+import { INPUT, START, TIMER } from "../../model/actors/context.js";
+import { actorFailure, unknownActor } from "../../model/actors/failure.js";
+import { createActorSetup, edgelessGraph } from "../../model/actors/setup.js";
 import { chooseSeed } from "../../random.js";
-import { actorFailure, unknownActor } from "./failure.js";
-import { TIMER } from "./timers.js";
 import { FaultyMedium } from "./virtual/faulty-medium.js";
-import { FUTILE_TASK, INPUT, MESSAGE, PREFETCHED, type Role, START, TASK, VirtualHost } from "./virtual/host.js";
+import { FUTILE_TASK, PREFETCHED, type Role, TASK, VirtualHost } from "./virtual/host.js";
 import { checkLimits, type NetworkOptions, type RunLimits, type Traffic } from "./virtual/options.js";
 
 const MAX_ACTORS = 2 ** 25;
@@ -36,14 +37,16 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   constructor(actor: DefinedActor<State, Types>, options: NetworkOptions<Types>) {
     this.seed = chooseSeed(options.seed);
-    this.host = new VirtualHost(options as unknown as NetworkOptions, this.seed);
+    this.initial = checkInteger("the number of actors", options.graph?.nodes ?? options.size, 0, MAX_ACTORS);
+    const graph = options.graph ?? edgelessGraph(this.initial);
+    const setup = createActorSetup(actor, graph, { ...options, seed: this.seed });
+    this.host = new VirtualHost(setup, options as unknown as NetworkOptions);
     this.medium = options.faults && new FaultyMedium(this.host, this, options.faults, this.seed);
     this.host.medium = this.medium;
     this.graph = options.graph;
     this.onEvent = options.onEvent;
     this.afterStep = options.afterStep;
     this.roles = [{ actor: actor as DefinedActor, config: options.config }];
-    this.initial = checkInteger("the number of actors", options.graph?.nodes ?? options.size, 0, MAX_ACTORS);
     for (let id = 0; id < this.initial; id++) this.add(id);
   }
 
@@ -113,6 +116,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     const { host, medium, paused } = this;
     const { queue, timers } = host;
     const endless = until === Number.POSITIVE_INFINITY;
+    host.throwIfMisused();
     this.stopping = false;
     if (!this.started) this.start();
     for (let events = 0; !this.stopping; events++) {
@@ -216,14 +220,12 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     const actor = this.enter(to);
     const state = host.states[to];
     try {
-      if (kind === MESSAGE) actor.onMessage(state, payload, from, host);
-      else if (kind === INPUT) actor.onInput(state, payload, host);
-      else if (kind === TIMER) actor.onTimer(state, payload as string, host);
-      else if (kind === START) actor.onStart(state, host);
-      else actor.onLinkReset(state, from, host);
+      host.dispatch(actor, state, kind, from, payload);
     } catch (cause) {
       host.events = undefined;
       throw this.failure(actor, to, cause);
+    } finally {
+      host.leave();
     }
     const { events } = host;
     if (events) {
@@ -235,7 +237,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   private enter(id: number): DefinedActor {
     const role = this.roles[id < this.initial ? 0 : id - this.initial + 1];
-    this.host.id = id;
+    this.host.enter(id);
     this.host.config = role.config;
     return role.actor;
   }
@@ -258,9 +260,11 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
   private initialize(id: number): void {
     const actor = this.enter(id);
     try {
-      this.host.states[id] = actor.init(this.host);
+      this.host.states[id] = this.host.initialState(actor, this.host.states[id]);
     } catch (cause) {
       throw this.failure(actor, id, cause);
+    } finally {
+      this.host.leave();
     }
   }
 

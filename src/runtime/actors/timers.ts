@@ -1,7 +1,6 @@
+import { TIMER } from "../../model/actors/context.js";
 import type { EventQueue } from "./event-queue.js";
 
-/** The kind of a timer's event. */
-export const TIMER = 2;
 /** No event has this slot. */
 const UNSET = 0;
 /** An actor with no more names than this keeps them all: deleting from a map and adding again makes it reallocate. */

@@ -1,6 +1,6 @@
+import type { Delay } from "../../model/actors/delay.js";
 import type { ParamValues } from "../../model/params.js";
 import type { NamedState } from "../../model/states.js";
-import type { Delay } from "../actors/virtual/delay.js";
 import type { NetworkFaults } from "../actors/virtual/options.js";
 import type { PinnedModule } from "../modules.js";
 import type { WorkerPool } from "../threads/pool.js";

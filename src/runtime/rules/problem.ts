@@ -3,7 +3,7 @@ import type { Graph } from "../../graph/graph.js";
 import { type GraphSource, loadGraph } from "../../graph/load.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Protocol } from "../../model/protocol.js";
-import { checkGraph } from "../../model/setup.js";
+import { checkGraph, type GraphDemands } from "../../model/setup.js";
 
 /** How a protocol meets its graph. */
 export interface ProblemOptions {
@@ -20,8 +20,14 @@ export interface ProblemOptions {
   readonly seed?: number;
 }
 
+export const PROBLEM_OPTIONS = ["graph", "format", "spanningTree", "params", "constants", "seed"] as const;
+
 /** Loads a graph that the protocol accepts, with an attribute under the name of each constant that has one. */
-export async function loadGraphFor(protocol: Protocol, options: ProblemOptions, seed: number): Promise<Graph> {
+export async function loadGraphFor(
+  protocol: GraphDemands & Pick<Protocol, "nodeConstants" | "edgeConstants">,
+  options: ProblemOptions,
+  seed: number,
+): Promise<Graph> {
   const { format, spanningTree, constants = {} } = options;
   const [onNodes, onEdges] = [Object.keys(protocol.nodeConstants), Object.keys(protocol.edgeConstants)];
   for (const name of Object.keys(constants)) {

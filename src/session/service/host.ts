@@ -1,4 +1,7 @@
-import type { ActorContext, ActorTypes, DefinedActor } from "../../model/actor.js";
+import type { ActorTypes, DefinedActor } from "../../model/actor.js";
+import { Context, INPUT, LINK_RESET, MESSAGE, START, TIMER } from "../../model/actors/context.js";
+import { edgelessGraph } from "../../model/actors/setup.js";
+import { chooseSeed } from "../../random.js";
 import { monotonicMs } from "../clock.js";
 
 /** What lies beyond the actors of one service thread. */
@@ -19,10 +22,9 @@ interface Resident {
 }
 
 /** Runs actors in real time. Messages between them go by reference, and all are handled before the event loop turns. */
-export class Host implements ActorContext {
+export class Host extends Context {
   now = 0;
   readonly incarnation = 0;
-  readonly degree = 0;
   private readonly residents = new Map<number, Resident>();
   private readonly surroundings: Surroundings;
   private tasks: (() => void)[] = [];
@@ -30,11 +32,13 @@ export class Host implements ActorContext {
   private running = false;
 
   constructor(surroundings: Surroundings) {
+    const seed = chooseSeed(undefined);
+    super({ graph: edgelessGraph(0), seed, params: {}, config: undefined, nodeConstants: {}, edgeConstants: {} });
     this.surroundings = surroundings;
   }
 
   /** Returns the actor's state. */
-  spawn<State, Types extends ActorTypes>(
+  add<State, Types extends ActorTypes>(
     id: number,
     actor: DefinedActor<State, Types>,
     config: Types["config"],
@@ -49,8 +53,10 @@ export class Host implements ActorContext {
       state: undefined,
     };
     this.residents.set(id, resident);
-    resident.state = this.enter(resident).actor.init(this);
-    this.run(() => this.enter(resident).actor.onStart(resident.state, this));
+    this.become(resident);
+    resident.state = this.initialState(resident.actor);
+    this.leave();
+    this.handle(id, START, -1, undefined);
     return resident.state as State;
   }
 
@@ -64,24 +70,15 @@ export class Host implements ActorContext {
   }
 
   input(id: number, input: unknown): void {
-    this.run(() => {
-      const resident = this.residents.get(id);
-      if (resident) this.enter(resident).actor.onInput(resident.state, input, this);
-    });
+    this.handle(id, INPUT, -1, input);
   }
 
   deliver(from: number, to: number, message: unknown): void {
-    this.run(() => {
-      const resident = this.residents.get(to);
-      if (resident) this.enter(resident).actor.onMessage(resident.state, message, from, this);
-    });
+    this.handle(to, MESSAGE, from, message);
   }
 
   resetLink(id: number, peer: number): void {
-    this.run(() => {
-      const resident = this.residents.get(id);
-      if (resident) this.enter(resident).actor.onLinkReset(resident.state, peer, this);
-    });
+    this.handle(id, LINK_RESET, peer, undefined);
   }
 
   /** Runs a task between handlers, and then all that follows from it. */
@@ -103,64 +100,59 @@ export class Host implements ActorContext {
     }
   }
 
-  // The context of whichever actor is running.
-
-  get id(): number {
-    return this.current.id;
+  /** Any id may be that of an actor in another process. */
+  protected override exists(): boolean {
+    return true;
   }
 
-  get config(): unknown {
-    return this.current.config;
-  }
-
-  neighbor(port: number): number {
-    throw new RangeError(`it has no port ${port}`);
-  }
-
-  portOf(): number {
-    return -1;
-  }
-
-  random(): number {
-    return Math.random();
-  }
-
-  send(to: number, message: unknown): void {
+  protected post(to: number, message: unknown): void {
     if (this.residents.has(to)) this.deliver(this.id, to, message);
     else this.surroundings.sendAway(this.id, to, message);
   }
 
-  setTimer(timer: string, afterMs: number): void {
-    this.clearTimer(timer);
-    if (Number.isFinite(afterMs)) this.arm(this.current, timer, this.now + afterMs);
+  protected arm(timer: string, afterMs: number): void {
+    this.disarm(timer);
+    this.schedule(this.current, timer, this.now + afterMs);
   }
 
-  clearTimer(timer: string): void {
+  protected disarm(timer: string): void {
     const { timers } = this.current;
     clearTimeout(timers.get(timer));
     timers.delete(timer);
   }
 
-  emit(event: unknown): void {
+  protected publish(event: unknown): void {
     const { onEvent } = this.current;
     this.tasks.push(() => onEvent(event as never));
   }
 
-  private enter(resident: Resident): Resident {
-    this.current = resident;
-    this.now = monotonicMs();
-    return resident;
+  private handle(id: number, kind: number, peer: number, payload: unknown): void {
+    this.run(() => {
+      const resident = this.residents.get(id);
+      if (!resident) return;
+      this.become(resident);
+      this.dispatch(resident.actor, resident.state, kind, peer, payload);
+      this.leave();
+    });
   }
 
-  private arm(resident: Resident, timer: string, due: number): void {
+  /** Residents come and go, so they share one slot, and with it one count of draws. */
+  private become(resident: Resident): void {
+    this.current = resident;
+    this.config = resident.config;
+    this.now = monotonicMs();
+    this.enter(resident.id, 0);
+  }
+
+  private schedule(resident: Resident, timer: string, due: number): void {
     const fire = (): void => {
       // Node rounds its timers, and may be up to a millisecond early.
       if (monotonicMs() < due) {
-        this.arm(resident, timer, due);
+        this.schedule(resident, timer, due);
         return;
       }
       resident.timers.delete(timer);
-      this.run(() => this.enter(resident).actor.onTimer(resident.state, timer, this));
+      this.handle(resident.id, TIMER, resident.id, timer);
     };
     resident.timers.set(timer, setTimeout(fire, Math.max(1, Math.ceil(due - monotonicMs()))));
   }

@@ -42,7 +42,7 @@ export function embeddedNetwork(host: Host): Network {
   let floor = 0;
   let lead = 0;
   const nothing = (): void => {};
-  host.spawn(DIRECTORY, directory, undefined, nothing);
+  host.add(DIRECTORY, directory, undefined, nothing);
   return {
     leaseMs: Number.POSITIVE_INFINITY,
     describe: (): string => "this process",

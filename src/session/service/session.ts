@@ -60,7 +60,7 @@ export class Session implements Venue, Surroundings, Inbox {
     this.attendants.set(id, attendant);
     this.joining.set(id, setTimeout(timedOut, JOIN_LIMIT_MS));
     this.present++;
-    host.spawn(id, member, this.config, (event) => this.onEvent(attendant, event));
+    host.add(id, member, this.config, (event) => this.onEvent(attendant, event));
     host.input(id, { type: "bind", label, fenceFloor, near: inviter, wallMicros: wallMicros() });
   }
 

@@ -1,8 +1,8 @@
 import { generateGraph } from "../../graph/generators.js";
 import type { Graph } from "../../graph/graph.js";
+import type { Delay } from "../../model/actors/delay.js";
 import type { AcpOptions } from "../../protocols/acp/config.js";
 import { Random } from "../../random.js";
-import type { Delay } from "../../runtime/actors/virtual/delay.js";
 import type { FloorFaults } from "../floor/options.js";
 
 export interface Workload {

@@ -1,6 +1,8 @@
 // The members and the directory of one simulated session, on a virtual network.
 import { degreeOf } from "../../graph/graph.js";
 import { breadthFirstParents } from "../../graph/search.js";
+import { INPUT } from "../../model/actors/context.js";
+import { checkDelay, longDelay } from "../../model/actors/delay.js";
 import { directory } from "../../protocols/membership/directory.js";
 import {
   type MemberConfig,
@@ -11,8 +13,6 @@ import {
 } from "../../protocols/membership/member.js";
 import { mix, Random, seedKey, unitOf } from "../../random.js";
 import { VirtualNetwork } from "../../runtime/actors/network.js";
-import { checkDelay, longDelay } from "../../runtime/actors/virtual/delay.js";
-import { INPUT } from "../../runtime/actors/virtual/host.js";
 import type { NetworkFaults, NetworkOptions } from "../../runtime/actors/virtual/options.js";
 import type { Scenario } from "./scenario.js";
 

@@ -1,7 +1,7 @@
 // Crashes and churn need tree repair and a new controller, so they are measured in a simulated live session.
 import type { Draft } from "../../draft.js";
 import { distancesFrom } from "../../graph/search.js";
-import { checkDelay, longDelay } from "../../runtime/actors/virtual/delay.js";
+import { checkDelay, longDelay } from "../../model/actors/delay.js";
 import { simulateSession } from "../faults/simulate.js";
 import type { FloorOptions } from "./options.js";
 import { Recorder, type Step } from "./recorder.js";

@@ -1,8 +1,8 @@
 import type { DefinedActor } from "../../model/actor.js";
+import { checkDelay, longDelay } from "../../model/actors/delay.js";
 import { Random } from "../../random.js";
 import { VirtualNetwork } from "../../runtime/actors/network.js";
 import { Pacer } from "../../runtime/actors/pacer.js";
-import { checkDelay, longDelay } from "../../runtime/actors/virtual/delay.js";
 import type { Traffic } from "../../runtime/actors/virtual/options.js";
 import type { ClientEvent, ClientTypes } from "./client.js";
 import type { Recorder } from "./recorder.js";

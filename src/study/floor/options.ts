@@ -1,9 +1,9 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { GraphSource } from "../../graph/load.js";
 import { checkKnown } from "../../known-options.js";
+import { checkDelay, type Delay } from "../../model/actors/delay.js";
+import { checkFraction } from "../../model/actors/wire.js";
 import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.js";
-import { checkDelay, type Delay } from "../../runtime/actors/virtual/delay.js";
-import { checkFraction } from "../../runtime/actors/virtual/options.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
 
 export const floorAlgorithms = ["acp", "raymond", "raymond-piggybacked", "central"] as const;

@@ -65,8 +65,8 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   /** @internal */
   constructor(plan: ShardPlan, pool: WorkerPool, signal: AbortSignal | undefined) {
     super();
-    this.graph = plan.graph;
-    this.seed = plan.seed;
+    this.graph = plan.setup.graph;
+    this.seed = plan.setup.seed;
     this.plan = plan;
     this.pool = pool;
     this.signal = signal;

@@ -29,7 +29,7 @@ export function compileDelivery({ onMessage }: DefinedActor): (site: DeliverySit
         const payload = payloads[head];
         payloads[head] = undefined;
         mailbox.head = (head + 1) & mailbox.mask;
-        context.enter(place);
+        context.enterPlace(place);
         count++;
         if (from < 0 || troubled) site.dispatch(place, from, payload);
         else onMessage(states[place], payload, from, context);

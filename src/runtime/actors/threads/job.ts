@@ -1,23 +1,20 @@
 // What a worker thread does for a run of actors. A thread serves one run at a time.
 import { CoppiceError } from "../../../errors.js";
-import type { DefinedActor } from "../../../model/actor.js";
+import { loadActorModule } from "../load.js";
 import type { ShardCounts, ShardPlan } from "./plan.js";
 import { Shard } from "./shard.js";
 
 let shard: Shard | undefined;
 
-async function load({ module, config }: ShardPlan): Promise<DefinedActor> {
-  if ("builtIn" in module) return (await import(module.builtIn)).createActor(config);
-  return (await import("../load.js")).loadActor(module.path);
-}
-
 export async function open(plan: ShardPlan, index: number): Promise<void> {
-  shard = new Shard(plan, index, await load(plan));
+  shard = new Shard(plan, index, await loadActorModule(plan.module, plan.setup.config));
 }
 
-export function run(): { readonly idle: boolean; readonly counts: ShardCounts } {
+export async function run(): Promise<{ readonly idle: boolean; readonly counts: ShardCounts }> {
   if (!shard) throw new CoppiceError("CLOSED", "the run of actors is closed");
-  return { idle: shard.run(), counts: shard.counts };
+  const outcome = { idle: shard.run(), counts: shard.counts };
+  await shard.context.settle();
+  return outcome;
 }
 
 /** The states at these places in the shard. */

@@ -1,5 +1,6 @@
-import type { Graph } from "../../../graph/graph.js";
+import type { Adjacency } from "../../../graph/graph.js";
 import type { Partition } from "../../../graph/partition.js";
+import type { ActorSetup } from "../../../model/actors/setup.js";
 import type { RouterPlan } from "../../router/router.js";
 
 /** What becomes of an actor that throws: the whole run fails, it stays stopped, or it starts afresh. */
@@ -11,10 +12,10 @@ export type ActorModule = { readonly path: string } | { readonly builtIn: string
 /** All that a worker needs to host its shard. The main thread is the router's last shard. */
 export interface ShardPlan extends Partition {
   readonly module: ActorModule;
-  readonly config: unknown;
-  readonly graph: Graph;
+  readonly setup: ActorSetup;
+  /** The ids of each slot's neighbours. */
+  readonly neighbors: Adjacency;
   readonly router: RouterPlan;
-  readonly seed: number;
   readonly supervision: Supervision;
   readonly maxRestarts: number;
   readonly mailBudgetMb: number;

@@ -1,10 +1,10 @@
 import { CoppiceError } from "../../../errors.js";
 import { quotedName } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
+import { actorFailure } from "../../../model/actors/failure.js";
 import { isolate } from "../../../model/isolate.js";
 import { type Receiver, Router } from "../../router/router.js";
 import { packError } from "../../threads/outcome.js";
-import { actorFailure } from "../failure.js";
 import { Decoder } from "./codec.js";
 import { MAX_UNSENT_WORDS, ShardContext } from "./context.js";
 import { compileDelivery, type DeliverySite } from "./deliver.js";
@@ -138,7 +138,7 @@ export class Shard implements Receiver, DeliverySite {
   private startSome(): number {
     const from = this.started;
     while (this.started < this.ids.length && this.started - from < this.batch) {
-      this.context.enter(this.started);
+      this.context.enterPlace(this.started);
       this.actor.onStart(this.states[this.started++], this.context);
     }
     return this.started - from;
@@ -154,7 +154,7 @@ export class Shard implements Receiver, DeliverySite {
       const timer = alarms.free(slot) as string;
       if (!timers.take(id, timer, slot)) continue;
       const place = this.plan.layout.slots[id] - this.first;
-      context.enter(place);
+      context.enterPlace(place);
       this.actor.onTimer(this.states[place], timer, context);
     }
     return count;
@@ -187,7 +187,8 @@ export class Shard implements Receiver, DeliverySite {
   }
 
   private measure(): void {
-    const { graph, mailBudgetMb } = this.plan;
+    const { mailBudgetMb } = this.plan;
+    const { graph } = this.plan.setup;
     const start = performance.now();
     const share = this.mailbox.estimateBytes() / 2 ** 20 / mailBudgetMb;
     // Large messages take long to measure, and that must stay a small part of the work.
@@ -208,16 +209,16 @@ export class Shard implements Receiver, DeliverySite {
   }
 
   private initialize(place: number): void {
-    this.context.enter(place);
+    this.context.enterPlace(place);
     try {
-      this.states[place] = this.actor.init(this.context);
+      this.states[place] = this.context.initialState(this.actor, this.states[place]);
     } catch (cause) {
       throw this.failure(cause);
     }
   }
 
   private failure(cause: unknown): CoppiceError {
-    return actorFailure(this.actor.name, quotedName(this.plan.graph, this.context.id), cause);
+    return actorFailure(this.actor.name, quotedName(this.plan.setup.graph, this.context.id), cause);
   }
 
   private supervise(cause: unknown): void {
@@ -235,7 +236,7 @@ export class Shard implements Receiver, DeliverySite {
     const place = layout.slots[id] - this.first;
     context.incarnations.set(id, incarnation + 1);
     this.initialize(place);
-    for (let port = 0; port < context.degree; port++) context.post(context.neighbor(port), LINK_RESET, id);
+    for (let port = 0; port < context.degree; port++) context.postFrom(context.neighbor(port), LINK_RESET, id);
     this.restarting = true;
   }
 

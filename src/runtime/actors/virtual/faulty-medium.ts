@@ -1,10 +1,12 @@
 import { CoppiceError } from "../../../errors.js";
+import { LINK_RESET, MESSAGE } from "../../../model/actors/context.js";
+import { longDelay } from "../../../model/actors/delay.js";
+import { checkFraction } from "../../../model/actors/wire.js";
 import { type Frame, LinkLayer } from "../../../model/link.js";
 import { mix, seedKey, unitOf } from "../../../random.js";
 import { Draws } from "../draws.js";
-import { longDelay } from "./delay.js";
-import { FUTILE_TASK, LINK_RESET, MESSAGE, type Medium, TASK, type VirtualHost } from "./host.js";
-import { checkFraction, type NetworkFaults } from "./options.js";
+import { FUTILE_TASK, type Medium, TASK, type VirtualHost } from "./host.js";
+import type { NetworkFaults } from "./options.js";
 
 const MAX_BACKOFF = 8;
 /** Far above any burst, since a healthy link would lose all of one that is longer. */

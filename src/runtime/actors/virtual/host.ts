@@ -1,24 +1,21 @@
 import { CoppiceError } from "../../../errors.js";
-import type { ActorContext, DefinedActor } from "../../../model/actor.js";
-import { GraphPlace } from "../../../model/actor-place.js";
+import { type Graph, slotOf } from "../../../graph/graph.js";
+import type { DefinedActor } from "../../../model/actor.js";
+import { Context, MESSAGE } from "../../../model/actors/context.js";
+import { checkDelay, type Distribution, drawDelay } from "../../../model/actors/delay.js";
+import type { ActorSetup } from "../../../model/actors/setup.js";
 import { Draws } from "../draws.js";
 import { EventQueue } from "../event-queue.js";
-import { checkTimerDelay, unknownActor } from "../failure.js";
 import { TimerTable } from "../timers.js";
-import { checkDelay, type Distribution, drawDelay } from "./delay.js";
 import type { NetworkOptions, Traffic } from "./options.js";
 
 export const PREFETCHED = 128;
 
-// The kinds of event, beside `TIMER`.
-export const MESSAGE = 0;
-export const INPUT = 1;
-export const START = 3;
-export const LINK_RESET = 4;
+// The kinds of event, beside those that run a handler.
 /** A function to call. If it is for an actor it waits out a pause, like the actor's handlers. */
-export const TASK = 5;
+export const TASK = 7;
 /** A task that resends to a peer out of reach, and so does not keep a run going. */
-export const FUTILE_TASK = 6;
+export const FUTILE_TASK = 8;
 
 /** What a faulty network puts between the actors and virtual time. */
 export interface Medium {
@@ -34,7 +31,7 @@ export interface Role {
 }
 
 /** The actors' side of the virtual network: the context that their handlers get, and the effects that it queues. */
-export class VirtualHost extends GraphPlace implements ActorContext {
+export class VirtualHost extends Context {
   readonly queue = new EventQueue();
   readonly states: unknown[] = [];
   readonly incarnations: number[] = [];
@@ -53,25 +50,24 @@ export class VirtualHost extends GraphPlace implements ActorContext {
   readonly delay: number | Distribution | ((from: number, to: number, message: unknown) => number);
   events: unknown[] | undefined = undefined;
   medium: Medium | undefined = undefined;
-  config: unknown = undefined;
   time = 0;
   /** Only keeps the reads of `prefetch` from being optimized away. */
   prefetched = 0;
   private readonly onSend: NetworkOptions["onSend"];
   private readonly delays: Draws;
-  private readonly choices: Draws;
+  private readonly graph: Graph;
   /** When each link's latest message arrives, by edge and for other pairs: a later one must not overtake it. */
   private readonly edgeArrivals: Float64Array;
   private readonly pairArrivals = new Map<number, number>();
   private readonly coming = new Int32Array(PREFETCHED);
   private pairsToKeep = 1024;
 
-  constructor({ graph, delay = 1, onSend }: NetworkOptions, seed: number) {
-    super(graph);
+  constructor(setup: ActorSetup, { delay = 1, onSend }: NetworkOptions) {
+    super(setup);
+    this.graph = setup.graph;
     this.delay = typeof delay === "function" ? delay : checkDelay(delay);
     this.onSend = onSend;
-    this.delays = new Draws(seed, "delays");
-    this.choices = new Draws(seed, "actors");
+    this.delays = new Draws(setup.seed, "delays");
     this.edgeArrivals = new Float64Array(typeof this.delay === "number" ? 0 : this.graph.targets.length);
   }
 
@@ -83,17 +79,16 @@ export class VirtualHost extends GraphPlace implements ActorContext {
     return this.medium ? this.medium.clockOf(this.id) : this.time;
   }
 
-  random(): number {
-    return this.choices.draw();
+  protected override exists(id: number): boolean {
+    return this.has(id);
   }
 
   has(id: number): boolean {
     return id >>> 0 === id && id < this.states.length;
   }
 
-  send(to: number, message: unknown): void {
+  protected post(to: number, message: unknown): void {
     const { id: from, delay } = this;
-    if (!this.has(to)) throw unknownActor(to);
     this.traffic.messages++;
     this.onSend?.(from, to, message);
     if (this.medium) this.medium.send(from, to, message);
@@ -102,18 +97,17 @@ export class VirtualHost extends GraphPlace implements ActorContext {
       this.queue.add(this.inOrder(from, to, this.time + this.delayOf(from, to, message)), MESSAGE, to, from, message);
   }
 
-  setTimer(timer: string, afterMs: number): void {
-    checkTimerDelay(timer, afterMs);
+  protected arm(timer: string, afterMs: number): void {
     const { id, medium } = this;
     const due = medium ? medium.timeAt(id, this.now + afterMs) : this.time + afterMs;
     this.timers.set(id, timer, Math.max(due, this.time));
   }
 
-  clearTimer(timer: string): void {
+  protected disarm(timer: string): void {
     this.timers.clear(this.id, timer);
   }
 
-  emit(event: unknown): void {
+  protected publish(event: unknown): void {
     if (this.events) this.events.push(event);
     else this.events = [event];
   }
@@ -144,7 +138,7 @@ export class VirtualHost extends GraphPlace implements ActorContext {
   }
 
   private inOrder(from: number, to: number, arrival: number): number {
-    const edge = this.edgeTo(to);
+    const edge = from < this.nodes ? slotOf(this.graph, from, to) : -1;
     if (edge < 0) return this.pairInOrder(from * 2 ** 26 + to, arrival);
     if (arrival > this.edgeArrivals[edge]) this.edgeArrivals[edge] = arrival;
     return this.edgeArrivals[edge];

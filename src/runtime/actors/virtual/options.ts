@@ -2,7 +2,8 @@ import { CoppiceError } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { checkKnown } from "../../../known-options.js";
 import type { ActorTypes } from "../../../model/actor.js";
-import type { Delay } from "./delay.js";
+import type { Delay } from "../../../model/actors/delay.js";
+import type { ParamValues } from "../../../model/params.js";
 
 /** What the network does to frames and clocks. With any of this, even `{}`, messages go through the link layer. */
 export interface NetworkFaults {
@@ -23,6 +24,7 @@ export interface NetworkOptions<Types extends ActorTypes = ActorTypes> {
   readonly graph?: Graph;
   /** Without a graph: how many actors, none with neighbours. */
   readonly size?: number;
+  readonly params?: ParamValues;
   readonly config?: Types["config"];
   readonly seed?: number;
   /** Default: 1 ms. A function scripts it; the link layer's own frames have no `message`. */
@@ -62,7 +64,7 @@ export interface Traffic {
 
 export function checkNetworkOptions(options: Partial<Record<keyof NetworkOptions, unknown>>): void {
   const hooks = ["onEvent", "onSend", "afterStep"] as const;
-  checkKnown("createNetwork", options, ["graph", "size", "config", "seed", "delay", "faults", ...hooks]);
+  checkKnown("createNetwork", options, ["graph", "size", "params", "config", "seed", "delay", "faults", ...hooks]);
   const { graph, size, faults } = options;
   if (faults) checkKnown<NetworkFaults>("faults", faults, ["loss", "duplication", "reordering", "drift", "resendMs"]);
   if ((graph === undefined) === (size === undefined)) {
@@ -76,9 +78,4 @@ export function checkLimits(limits: RunLimits): Required<RunLimits> {
     if (until >= 0 && maxEvents >= 0) return { until, maxEvents };
   }
   throw new CoppiceError("USAGE", "run() takes { until, maxEvents }, each a number that is not negative");
-}
-
-export function checkFraction(name: string, value: number = 0): number {
-  if (typeof value === "number" && value >= 0 && value < 1) return value;
-  throw new CoppiceError("USAGE", `${name} must be at least 0 and below 1, not ${value}`);
 }

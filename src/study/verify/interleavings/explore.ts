@@ -2,6 +2,7 @@ import { CoppiceError, checkInteger } from "../../../errors.js";
 import { loadGraph } from "../../../graph/load.js";
 import { checkKnown } from "../../../known-options.js";
 import { defineActor } from "../../../model/actor.js";
+import { createActorSetup } from "../../../model/actors/setup.js";
 import { plainAnswer } from "../answer.js";
 import { pacer } from "../shift.js";
 import type { Exploration, ExploredViolation, ExploreOptions, World } from "./options.js";
@@ -97,7 +98,12 @@ export async function explore(options: ExploreOptions): Promise<Exploration> {
   const maxStates = checkInteger("maxStates", options.maxStates ?? DEFAULT_MAX_STATES, 1, MOST_STATES);
   const places = await loadGraph(options.graph, { seed: options.seed ?? 0 });
   const actors = checkInteger("the number of actors to explore", places.nodes, 1, MOST_ACTORS);
-  const reactions = new Reactions(defineActor(actor), places, config, draws);
+  const defined = defineActor(actor);
+  const reactions = new Reactions(
+    defined,
+    createActorSetup(defined, places, { seed: options.seed ?? 0, config }),
+    draws,
+  );
   const search = new Search(new Worlds(reactions, actors, options), options);
   const { graph, ends } = search;
   const pace = pacer();

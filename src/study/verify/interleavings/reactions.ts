@@ -1,8 +1,7 @@
 import { CoppiceError, messageOf } from "../../../errors.js";
-import type { Adjacency } from "../../../graph/graph.js";
-import type { ActorContext, DefinedActor } from "../../../model/actor.js";
-import { GraphPlace } from "../../../model/actor-place.js";
-import { checkTimerDelay, unknownActor } from "../../../runtime/actors/failure.js";
+import type { DefinedActor } from "../../../model/actor.js";
+import { Context, INPUT, MESSAGE, START, TIMER } from "../../../model/actors/context.js";
+import type { ActorSetup } from "../../../model/actors/setup.js";
 import { Branches } from "../branches.js";
 import { Catalogue } from "./catalogue.js";
 import type { Stimulus } from "./options.js";
@@ -31,11 +30,10 @@ export interface Addressed {
 }
 
 /** A host that runs each handler once for each distinct state and stimulus, and remembers what it did. */
-export class Reactions extends GraphPlace implements ActorContext {
+export class Reactions extends Context {
   readonly incarnation = 0;
   /** There is no clock: a timer may fire at any moment after it is set. */
   readonly now = 0;
-  readonly config: unknown;
   readonly locals = new Catalogue<Local>();
   readonly stimuli = new Catalogue<Stimulus>();
   private readonly actor: DefinedActor;
@@ -47,10 +45,9 @@ export class Reactions extends GraphPlace implements ActorContext {
   private sent: Addressed[] = [];
   private events: unknown[] = [];
 
-  constructor(actor: DefinedActor, graph: Adjacency, config: unknown, draws: readonly number[] = []) {
-    super(graph);
+  constructor(actor: DefinedActor, setup: ActorSetup, draws: readonly number[] = []) {
+    super(setup);
     this.actor = actor;
-    this.config = config;
     this.draws = draws;
   }
 
@@ -65,32 +62,31 @@ export class Reactions extends GraphPlace implements ActorContext {
     return reactions;
   }
 
-  send(to: number, message: unknown): void {
-    if (!(Number.isInteger(to) && to >= 0 && to < this.graph.nodes)) throw unknownActor(to);
+  protected post(to: number, message: unknown): void {
     this.sent.push({ to, stimulus: this.stimuli.numberOf({ kind: "message", from: this.id, message }) });
   }
 
-  setTimer(timer: string, afterMs: number): void {
-    checkTimerDelay(timer, afterMs);
+  protected arm(timer: string): void {
     this.timers.add(timer);
   }
 
-  clearTimer(timer: string): void {
+  protected disarm(timer: string): void {
     this.timers.delete(timer);
   }
 
-  emit(event: unknown): void {
+  protected publish(event: unknown): void {
     this.events.push(structuredClone(event));
   }
 
-  random(): number {
+  protected override draw(bound: number | undefined): number {
+    if (bound !== undefined) return this.branches.below(this.id, this.drawn++, bound);
     if (this.draws.length === 0) throw new CoppiceError("USAGE", "the actor draws: give the values to try as `draws`");
     return this.draws[this.branches.below(this.id, this.drawn++, this.draws.length)];
   }
 
   private react(before: number, stimulus: number): Reaction {
     const local = this.locals.copyOf(before);
-    this.id = local.id;
+    this.enter(local.id);
     this.drawn = 0;
     this.timers = new Set(local.timers);
     this.sent = [];
@@ -102,6 +98,7 @@ export class Reactions extends GraphPlace implements ActorContext {
       if (thrown instanceof CoppiceError && ["USAGE", "BAD_DEFINITION"].includes(thrown.code)) throw thrown;
       error = messageOf(thrown);
     }
+    this.leave();
     local.timers = [...this.timers].sort();
     return {
       actor: local.id,
@@ -115,14 +112,14 @@ export class Reactions extends GraphPlace implements ActorContext {
 
   private handle(local: Local, stimulus: Stimulus): void {
     const { actor } = this;
-    if (stimulus.kind === "message") actor.onMessage(local.state, stimulus.message, stimulus.from, this);
-    else if (stimulus.kind === "input") actor.onInput(local.state, stimulus.input, this);
+    if (stimulus.kind === "message") this.dispatch(actor, local.state, MESSAGE, stimulus.from, stimulus.message);
+    else if (stimulus.kind === "input") this.dispatch(actor, local.state, INPUT, -1, stimulus.input);
     else if (stimulus.kind === "timer") {
       this.timers.delete(stimulus.timer);
-      actor.onTimer(local.state, stimulus.timer, this);
+      this.dispatch(actor, local.state, TIMER, local.id, stimulus.timer);
     } else {
-      local.state = actor.init(this);
-      actor.onStart(local.state, this);
+      local.state = this.initialState(actor);
+      this.dispatch(actor, local.state, START, -1, undefined);
     }
   }
 }

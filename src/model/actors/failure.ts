@@ -10,7 +10,3 @@ export function actorFailure(actor: string, node: string, cause: unknown): Coppi
 export function unknownActor(id: unknown): RangeError {
   return new RangeError(`there is no actor with the id ${typeof id === "string" ? JSON.stringify(id) : String(id)}`);
 }
-
-export function checkTimerDelay(timer: string, afterMs: number): void {
-  if (!Number.isFinite(afterMs)) throw new RangeError(`timer "${timer}" needs a finite delay, not ${afterMs}`);
-}

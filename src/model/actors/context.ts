@@ -1,0 +1,236 @@
+import { setImmediate } from "node:timers/promises";
+import { CoppiceError } from "../../errors.js";
+import { type Adjacency, slotOf } from "../../graph/graph.js";
+import { grown } from "../../graph/names.js";
+import { mix, seedKey, unitOf } from "../../random.js";
+import { type ActorContext, type DefinedActor, defineActor } from "../actor.js";
+import type { ParamValues } from "../params.js";
+import { unknownActor } from "./failure.js";
+import type { ActorSetup } from "./setup.js";
+import { Topology } from "./topology.js";
+
+// What makes a handler run.
+export const MESSAGE = 0;
+export const INPUT = 1;
+export const TIMER = 2;
+export const START = 3;
+export const LINK_RESET = 4;
+export const LINK_UP = 5;
+export const LINK_DOWN = 6;
+
+/** The slot of a context in which no handler is running. */
+const OUTSIDE = 2 ** 30 - 1;
+
+/**
+ * What `self` means, for every host. A host adds only how effects are carried out, and what time it is.
+ * It keeps its actors in slots, in any order that suits it; by default a node's slot is its id.
+ */
+export abstract class Context implements ActorContext {
+  id = -1;
+  config: unknown;
+  readonly nodes: number;
+  readonly params: ParamValues;
+  readonly topology: Topology;
+  abstract readonly now: number;
+  abstract readonly incarnation: number;
+  protected slot = OUTSIDE;
+  /** By slot: how many draws the actor has made, in all its incarnations. */
+  protected drawCounts: Int32Array = new Int32Array(0);
+  /** The neighbours' ids, by slot. */
+  private readonly adjacency: Adjacency;
+  private readonly offsets: Int32Array;
+  private readonly targets: Int32Array;
+  private readonly drawKey: number;
+  private watched = false;
+  private misuse: CoppiceError | undefined = undefined;
+
+  constructor(setup: ActorSetup, adjacency: Adjacency = setup.graph) {
+    this.config = setup.config;
+    this.nodes = setup.graph.nodes;
+    this.params = setup.params;
+    this.topology = new Topology(setup);
+    this.adjacency = adjacency;
+    this.offsets = adjacency.offsets;
+    this.targets = adjacency.targets;
+    this.drawKey = seedKey(setup.seed, "actors");
+  }
+
+  protected abstract post(to: number, message: unknown): void;
+  /** Sets or replaces a timer. `afterMs` is finite and not negative. */
+  protected abstract arm(timer: string, afterMs: number): void;
+  protected abstract disarm(timer: string): void;
+  protected abstract publish(event: unknown): void;
+
+  /** Whether an id past the graph's nodes has been given to an actor. */
+  protected exists(_id: number): boolean {
+    return false;
+  }
+
+  /** Returns the id of a new actor, which is to start once the running handler has returned. */
+  protected create(_actor: DefinedActor, _config: unknown): number {
+    throw new CoppiceError("USAGE", "actors cannot spawn others here");
+  }
+
+  /** Ends the running actor once its handler has returned. */
+  protected retire(): void {
+    throw new CoppiceError("USAGE", "actors cannot stop themselves here");
+  }
+
+  /** A draw depends only on the seed, the actor and how many it has made, so every host gives the same ones. */
+  protected draw(bound: number | undefined): number {
+    const { slot } = this;
+    if (slot >= this.drawCounts.length) this.drawCounts = grown(this.drawCounts, slot + 1);
+    const unit = unitOf(mix(mix(this.drawKey, this.id | 0), this.drawCounts[slot]++));
+    return bound === undefined ? unit : Math.floor(unit * bound);
+  }
+
+  // For hosts.
+
+  enter(id: number, slot: number = id): void {
+    this.id = id;
+    this.slot = slot;
+  }
+
+  /** Call it before any code but a handler can run, so that a `self` that was kept speaks for nobody. */
+  leave(): void {
+    this.slot = OUTSIDE;
+  }
+
+  /** The state that the actor starts with. After a crash, `before` is the state that the crash left. */
+  initialState(actor: DefinedActor, before?: unknown): unknown {
+    const state = actor.init(this);
+    if (state instanceof Promise) throw new CoppiceError("BAD_DEFINITION", "init must return a state, not a promise");
+    for (const key of actor.durable) {
+      if (!Object.hasOwn(Object(state), key)) {
+        throw new CoppiceError("BAD_DEFINITION", `durable names ${key}, which the state that init returns lacks`);
+      }
+      if (before !== undefined) Reflect.set(state as object, key, Reflect.get(before as object, key));
+    }
+    return state;
+  }
+
+  /** Runs the handler for a kind of stimulus. `peer` is a message's sender, or the other end of a link. */
+  dispatch(actor: DefinedActor, state: unknown, kind: number, peer: number, payload: unknown): void {
+    if (kind === MESSAGE) actor.onMessage(state, payload, peer, this);
+    else if (kind === TIMER) actor.onTimer(state, payload as string, this);
+    else if (kind === INPUT) actor.onInput(state, payload, this);
+    else if (kind === START) actor.onStart(state, this);
+    else if (kind === LINK_RESET) actor.onLinkReset(state, peer, this);
+    else if (kind === LINK_UP) actor.onLinkUp(state, peer, this);
+    else actor.onLinkDown(state, peer, this);
+  }
+
+  /** Lets the event loop turn, and throws if a callback that a handler left behind has used `self` by then. */
+  async settle(): Promise<void> {
+    this.leave();
+    this.watched = true;
+    await setImmediate();
+    this.watched = false;
+    this.throwIfMisused();
+  }
+
+  throwIfMisused(): void {
+    if (this.misuse) throw this.misuse;
+  }
+
+  // For handlers.
+
+  get name(): string {
+    return this.isOutside("name") ? "" : this.topology.nameOf(this.id);
+  }
+
+  get degree(): number {
+    if (this.isPlain()) return this.offsets[this.slot + 1] - this.offsets[this.slot];
+    return this.isOutside("degree") ? 0 : this.topology.neighborsOf(this.id).length;
+  }
+
+  neighbor(port: number): number {
+    if (this.isPlain() && port >>> 0 === port) {
+      const edge = this.offsets[this.slot] + port;
+      if (edge < this.offsets[this.slot + 1]) return this.targets[edge];
+    }
+    return this.isOutside("neighbor") ? -1 : this.topology.neighbor(this.id, port);
+  }
+
+  portOf(id: number): number {
+    if (!this.isPlain()) return this.isOutside("portOf") ? -1 : this.topology.neighborsOf(this.id).indexOf(id);
+    const edge = slotOf(this.adjacency, this.slot, id);
+    return edge < 0 ? -1 : edge - this.offsets[this.slot];
+  }
+
+  nameOf(id: number): string {
+    if (!this.isActor(id)) throw unknownActor(id);
+    return this.topology.nameOf(id);
+  }
+
+  constant(name: string): number {
+    return this.isOutside("constant") ? 0 : this.topology.constant(name, this.id);
+  }
+
+  edgeConstant(name: string, port: number): number {
+    return this.isOutside("edgeConstant") ? 0 : this.topology.edgeConstant(name, this.id, this.neighbor(port));
+  }
+
+  random(bound?: number): number {
+    if (bound !== undefined && !(bound >>> 0 === bound && bound > 0)) refuseBound(bound);
+    return this.isOutside("random") ? 0 : this.draw(bound);
+  }
+
+  send(to: number, message: unknown): void {
+    if (this.isOutside("send")) return;
+    if (!this.isActor(to)) throw unknownActor(to);
+    this.post(to, message);
+  }
+
+  setTimer(timer: string, afterMs: number): void {
+    if (this.isOutside("setTimer")) return;
+    if (Number.isFinite(afterMs)) this.arm(timer, Math.max(afterMs, 0));
+    else if (afterMs === Number.POSITIVE_INFINITY) this.disarm(timer);
+    else refuseDelay(timer, afterMs);
+  }
+
+  clearTimer(timer: string): void {
+    if (!this.isOutside("clearTimer")) this.disarm(timer);
+  }
+
+  emit(event: unknown): void {
+    if (!this.isOutside("emit")) this.publish(event);
+  }
+
+  spawn(actor: DefinedActor, config?: unknown): number {
+    return this.isOutside("spawn") ? -1 : this.create(defineActor(actor), config);
+  }
+
+  stop(): void {
+    if (!this.isOutside("stop")) this.retire();
+  }
+
+  /** Whether the running actor is a node with the graph's own neighbours. */
+  private isPlain(): boolean {
+    return this.slot < this.nodes && !this.topology.edited;
+  }
+
+  private isActor(id: number): boolean {
+    return (id >>> 0 === id && id < this.nodes) || (Number.isSafeInteger(id) && id >= 0 && this.exists(id));
+  }
+
+  private isOutside(member: string): boolean {
+    return this.slot === OUTSIDE && this.noteMisuse(member);
+  }
+
+  private noteMisuse(member: string): true {
+    const slip = `an actor used self.${member} after its handler had returned, as in .then() or setTimeout`;
+    this.misuse ??= new CoppiceError("BAD_DEFINITION", `${slip}: self is valid only while a handler runs`);
+    // Thrown here, it would end the process as an unhandled rejection before `settle` could report it.
+    if (this.watched) return true;
+    throw this.misuse;
+  }
+}
+
+function refuseBound(bound: unknown): never {
+  throw new RangeError(`a draw's bound must be a whole number from 1 to 2^32 - 1, not ${bound}`);
+}
+
+function refuseDelay(timer: string, afterMs: unknown): never {
+  throw new RangeError(`timer "${timer}" needs a finite delay, or Infinity for never, not ${afterMs}`);
+}

@@ -1,0 +1,159 @@
+import { isDeepStrictEqual } from "node:util";
+import { CoppiceError } from "../../errors.js";
+import { quoted } from "../../graph/names.js";
+import type { DefinedActor } from "../actor.js";
+import { IllegalStep } from "../execution.js";
+import { deepFreeze, fingerprint, isChangeToFrozen } from "../plain-data.js";
+import { Context, START } from "./context.js";
+import { actorFailure } from "./failure.js";
+import { type ActorSetup, familyOf, spawnedId } from "./setup.js";
+
+export type Effect =
+  | { readonly kind: "send"; readonly to: number; readonly message: unknown }
+  | { readonly kind: "set-timer"; readonly timer: string; readonly afterMs: number }
+  | { readonly kind: "clear-timer"; readonly timer: string }
+  | { readonly kind: "emit"; readonly event: unknown }
+  | { readonly kind: "spawn"; readonly id: number; readonly actor: DefinedActor; readonly config: unknown }
+  | { readonly kind: "stop" };
+
+/** An actor, as far as running its handlers needs. */
+export interface Subject {
+  readonly id: number;
+  /** A node's id. Spawned actors take the slots that follow. */
+  readonly slot: number;
+  readonly actor: DefinedActor;
+  readonly config: unknown;
+  readonly incarnation: number;
+  state: unknown;
+  /** How many of its handlers have run. */
+  handled: number;
+}
+
+/** Each of an actor's first handlers runs twice, and then one in this many: copying a hub's state is slow. */
+const RUNS_TWICE = 256;
+
+/** Runs one handler at a time, and returns its effects as data. Unless it is trusting, it refuses every slip it sees. */
+export class Evaluator extends Context {
+  now = 0;
+  incarnation = 0;
+  /** The draws that a search chose for the step at hand, and how many of them have been used. */
+  private chosen: readonly number[] | undefined = undefined;
+  private used = 0;
+  private effects: Effect[] = [];
+  /** By family: how many actors it has spawned. */
+  private readonly spawns = new Map<number, number>();
+  private readonly trusting: boolean;
+
+  constructor(setup: ActorSetup, trusting: boolean) {
+    super(setup);
+    this.trusting = trusting;
+  }
+
+  choose(draws: readonly number[] | undefined): void {
+    this.chosen = draws;
+    this.used = 0;
+  }
+
+  /** For `START` it runs `init` first, and the subject's state is what a crash left, if anything. */
+  evaluate(subject: Subject, kind: number, peer: number, payload: unknown): Effect[] {
+    this.enter(subject.id, subject.slot);
+    this.config = subject.config;
+    this.incarnation = subject.incarnation;
+    const twice = !this.trusting && (subject.handled < RUNS_TWICE || subject.handled % RUNS_TWICE === 0);
+    subject.handled++;
+    try {
+      const rehearsed = twice && this.rehearse(subject, kind, peer, payload);
+      subject.state = this.attempt(subject.actor, subject.state, kind, peer, payload);
+      if (rehearsed) requireSame(rehearsed, this.outcome(subject.state));
+      return this.effects;
+    } catch (cause) {
+      if (cause instanceof IllegalStep) throw cause;
+      const slip = isChangeToFrozen(cause) ? new CoppiceError("BAD_DEFINITION", CHANGED_MESSAGE, { cause }) : cause;
+      throw actorFailure(subject.actor.name, quoted(this.topology.nameOf(subject.id)), slip);
+    } finally {
+      this.leave();
+    }
+  }
+
+  /** Runs the handler on a copy of the state, and takes back all that it did. */
+  private rehearse({ id, slot, actor, state }: Subject, kind: number, peer: number, payload: unknown): unknown {
+    const family = familyOf(id, this.nodes);
+    const [draws, used, spawns] = [this.drawCounts[slot] ?? 0, this.used, this.spawns.get(family) ?? 0];
+    const outcome = this.outcome(this.attempt(actor, copyOf(state), kind, peer, payload));
+    this.drawCounts[slot] = draws;
+    this.used = used;
+    if (this.spawns.has(family)) this.spawns.set(family, spawns);
+    return outcome;
+  }
+
+  private attempt(actor: DefinedActor, before: unknown, kind: number, peer: number, payload: unknown): unknown {
+    this.effects = [];
+    const state = kind === START ? this.initialState(actor, before) : before;
+    this.dispatch(actor, state, kind, peer, payload);
+    return state;
+  }
+
+  private outcome(state: unknown): unknown {
+    const plain = (effect: Effect): unknown => (effect.kind === "spawn" ? [effect.id, effect.actor.name] : effect);
+    return [state, this.effects.map(plain)];
+  }
+
+  protected override draw(bound: number | undefined): number {
+    if (!this.chosen) return super.draw(bound);
+    const value = this.chosen[this.used++];
+    if (value >= 0 && value < (bound ?? 1) && (bound === undefined || Number.isInteger(value))) return value;
+    throw new IllegalStep(`its draws, ${this.chosen.join(", ")}, do not fit what the handler asks for`);
+  }
+
+  protected override exists(id: number): boolean {
+    const family = familyOf(id, this.nodes);
+    return id <= spawnedId(family, this.spawns.get(family) ?? 0, this.nodes);
+  }
+
+  protected override create(actor: DefinedActor, config: unknown): number {
+    const family = familyOf(this.id, this.nodes);
+    const nth = (this.spawns.get(family) ?? 0) + 1;
+    this.spawns.set(family, nth);
+    const id = spawnedId(family, nth, this.nodes);
+    this.effects.push({ kind: "spawn", id, actor, config });
+    return id;
+  }
+
+  protected override retire(): void {
+    this.effects.push({ kind: "stop" });
+  }
+
+  protected post(to: number, message: unknown): void {
+    this.effects.push({ kind: "send", to, message: this.trusting ? message : deepFreeze(message) });
+  }
+
+  protected arm(timer: string, afterMs: number): void {
+    this.effects.push({ kind: "set-timer", timer, afterMs });
+  }
+
+  protected disarm(timer: string): void {
+    this.effects.push({ kind: "clear-timer", timer });
+  }
+
+  protected publish(event: unknown): void {
+    this.effects.push({ kind: "emit", event });
+  }
+}
+
+const CHANGED_MESSAGE =
+  "it changed a message, or a part of its state that it had sent or received; send and keep copies instead";
+
+function copyOf(state: unknown): unknown {
+  try {
+    return structuredClone(state);
+  } catch {
+    // This names the part that is not plain data.
+    return fingerprint(state);
+  }
+}
+
+function requireSame(first: unknown, second: unknown): void {
+  if (isDeepStrictEqual(first, second) || fingerprint(first) === fingerprint(second)) return;
+  const causes = "Math.random, Date.now or a variable outside its state";
+  throw new CoppiceError("BAD_DEFINITION", `a handler gave two results for one state, as one that uses ${causes} does`);
+}

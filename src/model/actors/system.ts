@@ -1,0 +1,210 @@
+import { CoppiceError, locatedMessageOf } from "../../errors.js";
+import type { ActorTypes, DefinedActor } from "../actor.js";
+import type { BrokenCondition } from "../execution.js";
+import type { ParamValues } from "../params.js";
+import { readOnlyViews } from "../plain-data.js";
+import type { OutputValue } from "../protocol.js";
+import type { ActorSetup } from "./setup.js";
+import type { Topology } from "./topology.js";
+
+/** The whole system, for conditions, outputs and metrics. It is for reading only. */
+export interface ActorSystem<State = unknown, Params = ParamValues> {
+  readonly params: Params;
+  /** How many nodes the graph has. */
+  readonly nodes: number;
+  /** Virtual time, in milliseconds. */
+  readonly now: number;
+  /** How many messages the actors have sent. */
+  readonly messages: number;
+  /** The state of a node's actor; if that is down, as it was left. */
+  node(index: number): State;
+  isUp(index: number): boolean;
+  name(index: number): string;
+  degree(index: number): number;
+  neighbor(index: number, port: number): number;
+  constant(name: string, index: number): number;
+  edgeConstant(name: string, index: number, port: number): number;
+  /** This and the next four cover the nodes that are up, in node order. */
+  states(): State[];
+  every(test: (state: State, index: number) => boolean): boolean;
+  count(test: (state: State, index: number) => boolean): number;
+  names(test: (state: State, index: number) => boolean): string[];
+  sum(value: (state: State, index: number) => number): number;
+  /** The states of the running actors that were spawned from a definition, in order of id. */
+  spawned<Own, Types extends ActorTypes>(actor: DefinedActor<Own, Types>): Own[];
+}
+
+/** What a host shows of its actors. */
+export interface SystemSource {
+  readonly now: number;
+  readonly messages: number;
+  readonly topology: Topology;
+  stateOf(id: number): unknown;
+  isUp(id: number): boolean;
+  spawnedStates(actor: DefinedActor): unknown[];
+}
+
+type Test = (state: unknown, index: number) => boolean;
+
+function refuseChange(): never {
+  throw new TypeError("it changes a state, which it may only read: copy first, as toSorted() does");
+}
+
+class SystemView implements ActorSystem {
+  readonly params: ParamValues;
+  readonly nodes: number;
+  private readonly source: SystemSource;
+  private readonly show: (state: unknown) => unknown;
+
+  constructor({ params, graph }: ActorSetup, source: SystemSource, guarded: boolean) {
+    this.params = params;
+    this.nodes = graph.nodes;
+    this.source = source;
+    this.show = guarded ? readOnlyViews(refuseChange) : (state: unknown): unknown => state;
+  }
+
+  get now(): number {
+    return this.source.now;
+  }
+
+  get messages(): number {
+    return this.source.messages;
+  }
+
+  node(index: number): unknown {
+    return this.show(this.source.stateOf(this.check(index)));
+  }
+
+  isUp(index: number): boolean {
+    return this.source.isUp(this.check(index));
+  }
+
+  name(index: number): string {
+    return this.source.topology.nameOf(this.check(index));
+  }
+
+  degree(index: number): number {
+    return this.source.topology.neighborsOf(this.check(index)).length;
+  }
+
+  neighbor(index: number, port: number): number {
+    return this.source.topology.neighbor(this.check(index), port);
+  }
+
+  constant(name: string, index: number): number {
+    return this.source.topology.constant(name, this.check(index));
+  }
+
+  edgeConstant(name: string, index: number, port: number): number {
+    return this.source.topology.edgeConstant(name, index, this.neighbor(index, port));
+  }
+
+  states(): unknown[] {
+    const states: unknown[] = [];
+    this.count((state) => states.push(state) > 0);
+    return states;
+  }
+
+  every(test: Test): boolean {
+    return this.count((state, index) => !isTrue(test(state, index))) === 0;
+  }
+
+  count(test: Test): number {
+    return this.sum((state, index) => (isTrue(test(state, index)) ? 1 : 0));
+  }
+
+  names(test: Test): string[] {
+    const names: string[] = [];
+    this.count((state, index) => isTrue(test(state, index)) && names.push(this.name(index)) > 0);
+    return names;
+  }
+
+  sum(value: (state: unknown, index: number) => number): number {
+    const { source, show } = this;
+    let sum = 0;
+    for (let index = 0; index < this.nodes; index++) {
+      if (source.isUp(index)) sum += value(show(source.stateOf(index)), index);
+    }
+    return sum;
+  }
+
+  spawned<Own>(actor: DefinedActor<Own>): Own[] {
+    return this.source.spawnedStates(actor).map(this.show) as Own[];
+  }
+
+  private check(index: number): number {
+    if (index >>> 0 === index && index < this.nodes) return index;
+    throw new RangeError(`there is no node with the index ${index}`);
+  }
+}
+
+/** A promise or a list is true whatever it holds, so a test that returned one could never fail. */
+function isTrue(answer: unknown): boolean {
+  if (!(answer instanceof Promise || Array.isArray(answer))) return Boolean(answer);
+  throw new TypeError("a test of a state must return true or false, not a promise or a list");
+}
+
+function wrongAnswer(wanted: string, answer: unknown): never {
+  const what = answer instanceof Promise ? "a promise" : Array.isArray(answer) ? "a list" : typeof answer;
+  throw new TypeError(`it must return ${wanted}, not ${what === "object" ? "an object" : what}`);
+}
+
+const checks = {
+  condition: (answer: unknown): unknown =>
+    typeof answer === "boolean" ? answer : wrongAnswer("true or false", answer),
+  metric: (answer: unknown): unknown => (typeof answer === "number" ? answer : wrongAnswer("a number", answer)),
+  output: (answer: unknown): unknown =>
+    answer === null || ["string", "number", "boolean"].includes(typeof answer)
+      ? answer
+      : wrongAnswer("a string, a number, a boolean or null", answer),
+};
+
+/** Evaluates an actor's conditions, outputs and metrics on a host's current state. */
+export class Observer {
+  private readonly actor: DefinedActor;
+  private readonly setup: ActorSetup;
+  private readonly source: SystemSource;
+  private readonly guarded: boolean;
+
+  /** With `guarded`, a function that would change a state is refused, and each read costs several times as much. */
+  constructor(actor: DefinedActor, setup: ActorSetup, source: SystemSource, guarded: boolean) {
+    this.actor = actor;
+    this.setup = setup;
+    this.source = source;
+    this.guarded = guarded;
+  }
+
+  holds(kind: "always" | "atEnd" | "sometimes", name: string): boolean {
+    return this.read("condition", name, this.actor[kind][name]);
+  }
+
+  /** The first condition of a kind that fails. */
+  broken(kind: "always" | "atEnd"): BrokenCondition | undefined {
+    for (const name in this.actor[kind]) if (!this.holds(kind, name)) return { kind, name };
+    return undefined;
+  }
+
+  outputs(): Record<string, OutputValue> {
+    return this.readAll("output", this.actor.outputs);
+  }
+
+  metrics(): Record<string, number> {
+    return this.readAll("metric", this.actor.metrics);
+  }
+
+  private readAll<Value>(
+    what: keyof typeof checks,
+    readings: Readonly<Record<string, (system: ActorSystem) => Value>>,
+  ): Record<string, Value> {
+    return Object.fromEntries(Object.entries(readings).map(([name, read]) => [name, this.read(what, name, read)]));
+  }
+
+  private read<Value>(what: keyof typeof checks, name: string, read: (system: ActorSystem) => Value): Value {
+    try {
+      return checks[what](read(new SystemView(this.setup, this.source, this.guarded))) as Value;
+    } catch (cause) {
+      const culprit = `the ${what} ${name} of actor "${this.actor.name}"`;
+      throw new CoppiceError("PROTOCOL_FAULT", `${culprit} failed: ${locatedMessageOf(cause)}`, { cause });
+    }
+  }
+}

@@ -1,0 +1,129 @@
+import { slotOf } from "../../graph/graph.js";
+import { nodeName } from "../../graph/names.js";
+import type { ActorSetup } from "./setup.js";
+import type { SystemFault } from "./steps.js";
+
+/** A node has gained or lost a neighbour. */
+export interface LinkChange {
+  readonly node: number;
+  readonly peer: number;
+  readonly up: boolean;
+}
+
+type Constants = Readonly<Record<string, number>>;
+
+const NONE = new Int32Array(0);
+
+function pairKey(one: number, other: number): string {
+  return one < other ? `${one} ${other}` : `${other} ${one}`;
+}
+
+function missingConstant(on: string, name: string, known: object): never {
+  throw new RangeError(`there is no ${on} constant ${name} (there are: ${Object.keys(known).join(", ") || "none"})`);
+}
+
+/** The graph as it is now: its edges come and go, and partitions split it. Spawned actors have no neighbours. */
+export class Topology {
+  /** Whether any node's neighbours have ever differed from the graph's. */
+  edited = false;
+  private readonly setup: ActorSetup;
+  /** Where they differ from the graph's: each node's edges, and those of them whose ends are both present. */
+  private readonly edges = new Map<number, Int32Array>();
+  private readonly neighbors = new Map<number, Int32Array>();
+  private readonly absent = new Set<number>();
+  private readonly added = new Map<string, Constants>();
+  private readonly removed = new Set<string>();
+  private readonly sides = new Map<number, number>();
+  private lastSide = 0;
+
+  constructor(setup: ActorSetup) {
+    this.setup = setup;
+  }
+
+  nameOf(id: number): string {
+    return id < this.setup.graph.nodes ? nodeName(this.setup.graph, id) : String(id);
+  }
+
+  /** In node order. */
+  neighborsOf(id: number): Int32Array {
+    return this.neighbors.get(id) ?? this.edgesOf(id);
+  }
+
+  neighbor(id: number, port: number): number {
+    const neighbor: number | undefined = this.neighborsOf(id)[port];
+    if (typeof port !== "number" || neighbor === undefined) throw new RangeError(`it has no port ${port}`);
+    return neighbor;
+  }
+
+  constant(name: string, id: number): number {
+    const { nodeConstants } = this.setup;
+    if (!Object.hasOwn(nodeConstants, name)) missingConstant("node", name, nodeConstants);
+    if (id >= nodeConstants[name].length) throw new RangeError("a spawned actor has no node, and so no constants");
+    return nodeConstants[name][id];
+  }
+
+  edgeConstant(name: string, id: number, peer: number): number {
+    const { graph, edgeConstants } = this.setup;
+    if (!Object.hasOwn(edgeConstants, name)) missingConstant("edge", name, edgeConstants);
+    const given = this.added.size > 0 ? this.added.get(pairKey(id, peer))?.[name] : undefined;
+    const value: number | undefined = given ?? edgeConstants[name][slotOf(graph, id, peer)];
+    if (value === undefined) throw new RangeError(`the edge to ${this.nameOf(peer)} was added without a ${name}`);
+    return value;
+  }
+
+  /** Whether mail can pass: no partition lies between the two, and no edge between them has been removed. */
+  connects(from: number, to: number): boolean {
+    if (this.sides.size > 0 && this.sides.get(from) !== this.sides.get(to)) return false;
+    return this.removed.size === 0 || !this.removed.has(pairKey(from, to));
+  }
+
+  /** Carries out a fault's effect on the graph, and returns what it means for the nodes that were there throughout. */
+  apply(fault: SystemFault): LinkChange[] {
+    if (fault.kind === "add-edge") return this.setEdge(fault.node, fault.peer, fault.constants ?? {});
+    if (fault.kind === "remove-edge") return this.setEdge(fault.node, fault.peer, undefined);
+    if (fault.kind === "leave" || fault.kind === "join") return this.setPresent(fault.node, fault.kind === "join");
+    if (fault.kind === "heal") this.sides.clear();
+    if (fault.kind === "partition") {
+      this.lastSide++;
+      for (const id of fault.nodes) this.sides.set(id, this.lastSide);
+    }
+    return [];
+  }
+
+  private edgesOf(id: number): Int32Array {
+    const { nodes, offsets, targets } = this.setup.graph;
+    return this.edges.get(id) ?? (id < nodes ? targets.subarray(offsets[id], offsets[id + 1]) : NONE);
+  }
+
+  /** Without `constants`, it removes the edge. */
+  private setEdge(one: number, other: number, constants: Constants | undefined): LinkChange[] {
+    const key = pairKey(one, other);
+    const up = constants !== undefined;
+    if (this.edgesOf(one).includes(other) === up) return [];
+    if (up) this.added.set(key, { ...this.added.get(key), ...constants });
+    this.removed[up ? "delete" : "add"](key);
+    const changes = [one, other].sort((a, b) => a - b).map((node) => ({ node, peer: one + other - node, up }));
+    for (const { node, peer } of changes) {
+      const before = this.edgesOf(node);
+      this.edges.set(node, up ? Int32Array.from([...before, peer]).sort() : before.filter((end) => end !== peer));
+      this.update(node);
+    }
+    return this.absent.has(one) || this.absent.has(other) ? [] : changes;
+  }
+
+  private setPresent(id: number, up: boolean): LinkChange[] {
+    if (this.absent.has(id) !== up) return [];
+    this.absent[up ? "delete" : "add"](id);
+    const present = [...this.edgesOf(id)].filter((node) => !this.absent.has(node));
+    for (const node of [id, ...present]) this.update(node);
+    return present.map((node) => ({ node, peer: id, up }));
+  }
+
+  private update(id: number): void {
+    const edges = this.edgesOf(id);
+    const present = this.absent.has(id) ? NONE : edges.filter((end) => !this.absent.has(end));
+    this.edited = true;
+    if (present.length === edges.length) this.neighbors.delete(id);
+    else this.neighbors.set(id, present);
+  }
+}

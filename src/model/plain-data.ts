@@ -1,0 +1,82 @@
+// States and messages are plain data: objects, arrays, maps, sets, typed arrays and primitives.
+import { CoppiceError } from "../errors.js";
+
+const MUTATORS = ["set", "add", "delete", "clear", "sort", "reverse", "fill", "copyWithin"];
+
+/** A text that two values share only if no code could tell them apart, order and shared parts included. */
+export function fingerprint(value: unknown, seen: Map<object, number> = new Map()): string {
+  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "function" || typeof value === "symbol") refuse(`a ${typeof value}`);
+  if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
+  if (seen.has(value)) return `#${seen.get(value)}`;
+  seen.set(value, seen.size);
+  const list = (parts: Iterable<unknown>): string => Array.from(parts, (part) => fingerprint(part, seen)).join();
+  const kind = Object.getPrototypeOf(value)?.constructor ?? Object;
+  if (kind === Object) return `{${list(Object.entries(value).flat())}}`;
+  if (kind === Map) return `Map[${list([...(value as Map<unknown, unknown>)].flat())}]`;
+  if (kind === Array || kind === Set || (ArrayBuffer.isView(value) && Symbol.iterator in value)) {
+    return `${kind.name}[${list(value as Iterable<unknown>)}]`;
+  }
+  return refuse(`a ${kind.name}`);
+}
+
+function refuse(what: string): never {
+  throw new CoppiceError("BAD_DEFINITION", `states, messages and inputs must be plain data, and one holds ${what}`);
+}
+
+function refuseChange(): never {
+  throw new TypeError("Cannot change a read only map or set");
+}
+
+/** Freezes a value and all within it, in place. Typed arrays cannot be frozen, and are left alone. */
+export function deepFreeze<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null || Object.isFrozen(value) || ArrayBuffer.isView(value)) return value;
+  const isCollection = value instanceof Map || value instanceof Set;
+  if (isCollection) {
+    for (const name of MUTATORS) if (name in value) Object.defineProperty(value, name, { value: refuseChange });
+  }
+  Object.freeze(value);
+  for (const part of isCollection ? [...value.keys(), ...value.values()] : Object.values(value)) deepFreeze(part);
+  return value;
+}
+
+/** Whether an error is what changing a frozen value throws. */
+export function isChangeToFrozen(error: unknown): boolean {
+  return error instanceof TypeError && /read only|not extensible|Cannot delete property/.test(error.message);
+}
+
+/** Shows live values through views that call `onChange`, which must throw, instead of changing them. */
+export function readOnlyViews(onChange: () => never): <Value>(value: Value) => Value {
+  const views = new WeakMap<object, object>();
+  const traps: ProxyHandler<object> = {
+    get: (target, key): unknown => view(Reflect.get(target, key)),
+    set: onChange,
+    defineProperty: onChange,
+    deleteProperty: onChange,
+  };
+
+  function viewOf(value: object): object {
+    // The methods of these work only on the real thing, so they are copied.
+    if (value instanceof Map) return guard(new Map(Array.from(value, ([key, part]) => [view(key), view(part)])));
+    if (value instanceof Set) return guard(new Set(Array.from(value, view)));
+    if (ArrayBuffer.isView(value)) return guard((value as Uint8Array).slice());
+    // A proxy must show a frozen object's own parts, not views of them.
+    if (Object.isFrozen(value)) return new Proxy(Array.isArray(value) ? [...value] : { ...value }, traps);
+    return new Proxy(value, traps);
+  }
+
+  function guard(copy: object): object {
+    for (const name of MUTATORS) if (name in copy) Object.defineProperty(copy, name, { value: onChange });
+    return copy;
+  }
+
+  function view<Value>(value: Value): Value {
+    if (typeof value !== "object" || value === null) return value;
+    const known = views.get(value) ?? viewOf(value);
+    views.set(value, known);
+    return known as Value;
+  }
+
+  return view;
+}

@@ -1,0 +1,60 @@
+import type { ActorTypes, DefinedActor } from "../../model/actor.js";
+import type { WireOptions } from "../../model/actors/wire.js";
+import type { BrokenCondition } from "../../model/execution.js";
+import type { ParamValues } from "../../model/params.js";
+import type { OutputValue } from "../../model/protocol.js";
+import type { ProblemOptions } from "../rules/problem.js";
+import type { FaultPlan } from "./fault-schedule.js";
+
+/** How actors that have been set up are run in virtual time. It is plain data. */
+export interface SimulationSettings extends WireOptions, FaultPlan {
+  /** The virtual time to stop at, in milliseconds. Default: when nothing is left to happen. */
+  readonly until?: number;
+  /** The virtual time between samples of the metrics. Default: the actor's own. */
+  readonly sampleMs?: number;
+}
+
+export const SETTINGS = [
+  ...(["delay", "loss", "duplication", "reordering", "until", "sampleMs"] as const),
+  ...(["faults", "churn", "turnover", "edgeChurn", "partitions", "downtime", "calmAfter"] as const),
+];
+
+export interface SimulationOptions<State = unknown, Types extends ActorTypes = ActorTypes>
+  extends ProblemOptions,
+    SimulationSettings {
+  /** The path or URL of a module whose default export is an actor; or a definition, which runs on the calling thread. */
+  readonly actor: string | URL | DefinedActor<State, Types>;
+  readonly config?: Types["config"];
+  /** Gets what the actors emit, in the order of the run. */
+  onEvent?(event: Types["event"], id: number, timeMs: number): void;
+  onProgress?(progress: { readonly events: number; readonly timeMs: number }): void;
+  readonly signal?: AbortSignal;
+}
+
+/** Each metric at one moment, before anything that happens at that very time. */
+export interface Sample {
+  readonly timeMs: number;
+  readonly values: Readonly<Record<string, number>>;
+}
+
+export interface SimulationResult {
+  readonly actor: string;
+  readonly params: ParamValues;
+  readonly seed: number;
+  readonly nodes: number;
+  readonly edges: number;
+  readonly links: DefinedActor["links"];
+  /** `idle`: nothing was left to happen. `until`: time ran out. `violation`: a condition failed. */
+  readonly stopped: "idle" | "until" | "violation";
+  readonly violation?: BrokenCondition;
+  /** Handlers run. */
+  readonly events: number;
+  /** Sent by actors. */
+  readonly messages: number;
+  readonly timeMs: number;
+  /** How often each kind of fault struck, for those that did: `drop`, `duplicate`, `crash` and so on. */
+  readonly faults: Readonly<Record<string, number>>;
+  readonly outputs: Readonly<Record<string, OutputValue>>;
+  readonly samples: readonly Sample[];
+  readonly seconds: { readonly run: number };
+}

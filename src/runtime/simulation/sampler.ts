@@ -1,0 +1,35 @@
+import { CoppiceError } from "../../errors.js";
+import type { Sample } from "./options.js";
+
+const MAX_SAMPLES = 2 ** 16;
+
+/** Samples metrics at multiples of a period. Past 65,536 samples it keeps every other one, and doubles the period. */
+export class Sampler {
+  samples: Sample[] = [];
+  private periodMs: number;
+  private readonly read: (() => Sample["values"]) | undefined;
+
+  /** Without `read`, there is nothing to sample. */
+  constructor(periodMs: number, read: (() => Sample["values"]) | undefined) {
+    if (!(Number.isFinite(periodMs) && periodMs > 0)) {
+      throw new CoppiceError("USAGE", `sampleMs must be above 0, not ${periodMs}`);
+    }
+    this.periodMs = periodMs;
+    this.read = read;
+  }
+
+  get nextTime(): number {
+    return this.read ? this.samples.length * this.periodMs : Number.POSITIVE_INFINITY;
+  }
+
+  /** Call it before anything happens at `time`. */
+  advance(time: number): void {
+    let values: Sample["values"] | undefined;
+    while (this.read && this.nextTime <= time) {
+      values ??= this.read();
+      if (this.samples.push({ timeMs: this.nextTime, values }) < MAX_SAMPLES) continue;
+      this.samples = this.samples.filter((_, nth) => nth % 2 === 0);
+      this.periodMs *= 2;
+    }
+  }
+}

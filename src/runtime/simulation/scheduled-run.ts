@@ -1,0 +1,130 @@
+import TinyQueue from "tinyqueue";
+import { edgeCount } from "../../graph/graph.js";
+import type { ActorMachine } from "../../model/actors/machine.js";
+import { compareDue, type Pending } from "../../model/actors/pending.js";
+import type { ActorStep } from "../../model/actors/steps.js";
+import type { BrokenCondition } from "../../model/execution.js";
+import { checkTime, FaultSchedule } from "./fault-schedule.js";
+import type { SimulationResult, SimulationSettings } from "./options.js";
+import { Sampler } from "./sampler.js";
+
+/** Decides the order of deliveries and timers. */
+export interface DeliveryScheduler {
+  /** Something has become ready. It may cease to be, without notice, and may then be added again. */
+  added?(pending: Pending): void;
+  /** Returns one that is ready, and is called only while there is one. Steps count from 1. */
+  pick(step: number): Pending;
+}
+
+/** Everything happens when it is due. */
+export function byTime(): DeliveryScheduler {
+  const queue = new TinyQueue<Pending>([], compareDue);
+  return {
+    added: (pending: Pending): void => void queue.push(pending),
+    pick(): Pending {
+      while (!queue.peek()?.ready) queue.pop();
+      return queue.peek() as Pending;
+    },
+  };
+}
+
+/** Sees each step just after the machine has taken it, with the message or timer that it took up. */
+export type OnStep = (step: ActorStep, pending: Pending | undefined) => void;
+
+/** A run of the reference machine under a scheduler and a plan of faults. With `byTime`, it is what a simulation means. */
+export class ScheduledRun {
+  events = 0;
+  stopped: SimulationResult["stopped"] | undefined = undefined;
+  readonly machine: ActorMachine;
+  private violation: BrokenCondition | undefined = undefined;
+  private readonly scheduler: DeliveryScheduler;
+  private readonly schedule: FaultSchedule;
+  private readonly sampler: Sampler;
+  private readonly until: number;
+  private readonly onStep: OnStep | undefined;
+  private readonly faults: Record<string, number> = {};
+  /** The datagrams whose fate is yet to be drawn. */
+  private readonly sent: Pending[] = [];
+  private picks = 0;
+  private seconds = 0;
+
+  constructor(machine: ActorMachine, settings: SimulationSettings, scheduler: DeliveryScheduler, onStep?: OnStep) {
+    const { actor, setup, observer } = machine;
+    const hasMetrics = Object.keys(actor.metrics).length > 0;
+    this.machine = machine;
+    this.scheduler = scheduler;
+    this.until = checkTime("until", settings.until ?? Number.POSITIVE_INFINITY);
+    this.schedule = new FaultSchedule(settings, setup.graph, setup.seed);
+    this.sampler = new Sampler(settings.sampleMs ?? actor.sampleMs, hasMetrics ? () => observer.metrics() : undefined);
+    this.onStep = onStep;
+    machine.onReady = (pending: Pending): void => {
+      if (machine.begun) scheduler.added?.(pending);
+    };
+  }
+
+  /** Takes up to this many steps, and returns whether the run is over. */
+  advance(steps: number): boolean {
+    const began = performance.now();
+    for (let left = steps; left > 0 && !this.stopped; left--) this.next();
+    this.seconds += (performance.now() - began) / 1000;
+    return this.stopped !== undefined;
+  }
+
+  result(): SimulationResult {
+    const { machine, stopped = "until", violation, events, faults, sampler, seconds } = this;
+    const { actor, setup, messages } = machine;
+    const { params, seed, graph } = setup;
+    const system = { actor: actor.name, params, seed, nodes: graph.nodes, edges: edgeCount(graph), links: actor.links };
+    const timeMs = stopped === "until" ? this.until : machine.now;
+    const readings = { outputs: machine.outputs(), samples: sampler.samples, seconds: { run: seconds } };
+    return { ...system, stopped, ...(violation && { violation }), events, messages, timeMs, faults, ...readings };
+  }
+
+  private next(): void {
+    const { machine, schedule, sampler, until } = this;
+    if (!machine.begun) {
+      this.take(machine.stepOf(machine.ready[0]), machine.ready[0]);
+      return;
+    }
+    const pending = machine.ready.length > 0 ? this.scheduler.pick(++this.picks) : undefined;
+    const due = pending ? Math.max(machine.now, pending.due) : Number.POSITIVE_INFINITY;
+    const time = Math.min(due, schedule.nextTime);
+    if (time === Number.POSITIVE_INFINITY) {
+      sampler.advance(machine.now);
+      this.violation = machine.observer.broken("atEnd");
+      this.stopped = this.violation ? "violation" : "idle";
+      return;
+    }
+    sampler.advance(Math.min(time, until));
+    if (time > until) this.stopped = "until";
+    else if (pending && due < schedule.nextTime) this.take(machine.stepOf(pending), pending);
+    else this.take(schedule.take(), undefined);
+  }
+
+  private take(step: ActorStep, pending: Pending | undefined): void {
+    const { machine, sent } = this;
+    this.apply(step, pending);
+    if (machine.actor.links === "datagram") {
+      for (const handling of machine.handlings) for (const message of handling.sent) sent.push(message);
+    }
+    if (!machine.begun) return;
+    if (machine.handlings.length > 0 || pending === undefined) this.violation = machine.observer.broken("always");
+    if (this.violation) this.stopped = "violation";
+    else for (const message of sent.splice(0)) this.drawFate(message);
+  }
+
+  private drawFate(message: Pending): void {
+    const { wire, now: time } = this.machine;
+    const { node, from, number } = message;
+    if (wire.isLost(from, number)) this.apply({ kind: "drop", node, from, number, time }, message);
+    else if (wire.isDuplicated(from, number)) this.apply({ kind: "duplicate", node, from, number, time }, message);
+  }
+
+  private apply(step: ActorStep, pending: Pending | undefined): void {
+    const { kind } = step;
+    this.machine.apply(step, pending);
+    this.events += this.machine.handlings.length;
+    if (!["start", "deliver", "timer", "reset"].includes(kind)) this.faults[kind] = (this.faults[kind] ?? 0) + 1;
+    this.onStep?.(step, pending);
+  }
+}

@@ -1,0 +1,45 @@
+import { checkKnown } from "../../known-options.js";
+import { type ActorTypes, type DefinedActor, defineActor } from "../../model/actor.js";
+import { ActorMachine } from "../../model/actors/machine.js";
+import { type ActorSetup, createActorSetup } from "../../model/actors/setup.js";
+import { chooseSeed } from "../../random.js";
+import { loadActor } from "../actors/load.js";
+import { loadGraphFor, PROBLEM_OPTIONS } from "../rules/problem.js";
+import { SETTINGS, type SimulationOptions, type SimulationResult, type SimulationSettings } from "./options.js";
+import { byTime, ScheduledRun } from "./scheduled-run.js";
+
+const SLICE_STEPS = 1024;
+
+type Hooks = Pick<SimulationOptions, "onEvent" | "onProgress" | "signal">;
+
+/** Simulates on this thread, in short turns. */
+export async function simulateSetup(
+  actor: DefinedActor,
+  setup: ActorSetup,
+  settings: SimulationSettings,
+  { onEvent, onProgress, signal }: Hooks = {},
+): Promise<SimulationResult> {
+  const machine = new ActorMachine(actor, setup, settings);
+  const run = new ScheduledRun(machine, settings, byTime(), (): void => {
+    for (const { node, events } of machine.handlings) for (const event of events) onEvent?.(event, node, machine.now);
+  });
+  for (let over = false; !over; ) {
+    signal?.throwIfAborted();
+    over = run.advance(SLICE_STEPS);
+    await machine.settle();
+    onProgress?.({ events: run.events, timeMs: machine.now });
+  }
+  return run.result();
+}
+
+export async function simulateActors<State, Types extends ActorTypes>(
+  options: SimulationOptions<State, Types>,
+): Promise<SimulationResult> {
+  const hooks = ["onEvent", "onProgress", "signal"] as const;
+  checkKnown("simulateActors", options, ["actor", ...PROBLEM_OPTIONS, "config", ...SETTINGS, ...hooks]);
+  const source = options.actor;
+  const actor = typeof source === "string" || source instanceof URL ? await loadActor(source) : defineActor(source);
+  const seed = chooseSeed(options.seed);
+  const setup = createActorSetup(actor, await loadGraphFor(actor, options, seed), { ...options, seed });
+  return simulateSetup(actor as DefinedActor, setup, options, options as Hooks);
+}
