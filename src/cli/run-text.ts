@@ -16,6 +16,7 @@ function verdictText({ stopped, cycleLength = 0 }: Pick<Activity, "stopped" | "c
     paused: "was interrupted by the next fault",
     "max-moves": "did not converge within the move limit",
     livelock: `did not converge: it is in a livelock, a cycle of ${plural(cycleLength, "step")}`,
+    violation: "ended in a violation: the state is legitimate, but lacks the protocol's property",
     stuck: "did not converge: no node is enabled, and the state is not legitimate",
   }[stopped];
 }

@@ -1,7 +1,6 @@
-import type { portTo } from "../graph/layout.js";
 import type { Draws } from "./draws.js";
 import type { FieldCode } from "./field-code.js";
-import type { Machine, MachineClass } from "./machine.js";
+import type { Helpers, Machine, MachineClass } from "./machine.js";
 import type { Protocol } from "./protocol.js";
 import type { Setup } from "./setup.js";
 
@@ -13,21 +12,20 @@ import type { Setup } from "./setup.js";
  */
 export function compileMachine(
   protocol: Protocol,
-  move: Protocol["move"],
   width: number,
   randomized: boolean,
-  load: FieldCode["load"],
-  plainlyFits: FieldCode["plainlyFits"],
-  store: FieldCode["store"],
+  code: FieldCode,
   /** A second copy for rare uses, whose other shapes would slow the first. */
   rarely: FieldCode,
-  findPort: typeof portTo,
-  rule0: string,
-  rule1: string | undefined,
-  rule2: string | undefined,
+  helpers: Helpers,
 ): MachineClass {
-  const { potential } = protocol;
+  const { move, potential } = protocol;
+  const { load } = code;
+  const { portTo, slip, refuseOthers, strictCopy, noSuchPort, checkBound, checkProbability } = helpers;
+  const { ruleIndex, checkDomains, checkDraws } = helpers;
   const fields = Object.entries(protocol.fields);
+  const nodeConstants = Object.keys(protocol.nodeConstants);
+  const copied = helpers.copiesViews(protocol);
 
   const Neighbor = class {
     readonly $node: Node;
@@ -40,7 +38,7 @@ export function compileMachine(
 
     get back(): number {
       const node = this.$node;
-      return findPort(node.$machine.setup.layout, node.$targets[this.$edge], node.$slot);
+      return portTo(node.$machine.setup.layout, node.$targets[this.$edge], node.$slot);
     }
   };
 
@@ -69,12 +67,13 @@ export function compileMachine(
       this.$machine = machine;
       this.$state = machine.state;
       this.$targets = targets;
-      this.params = machine.setup.params;
+      this.params = machine.params;
       this.nodes = nodes;
       this.$slot = slot;
       this.$first = offsets[slot];
       this.degree = offsets[slot + 1] - offsets[slot];
       rarely.load(this, scratch, machine.state, slot * width);
+      if (copied) helpers.expose(this, nodeConstants);
     }
 
     get max(): object {
@@ -83,7 +82,7 @@ export function compileMachine(
 
     get successor(): number {
       const { successors } = this.$machine.setup;
-      if (!successors) throw new TypeError('only a protocol with topology: "ring" has an orientation');
+      if (!successors) return slip("notARing");
       return successors[this.$slot];
     }
 
@@ -98,47 +97,24 @@ export function compileMachine(
     }
 
     random(bound: number): number {
-      if (!(Number.isInteger(bound) && bound > 0))
-        throw new RangeError(`random needs a positive integer, not ${bound}`);
+      checkBound(bound);
       return this.$machine.draws.below(this.$slot, this.$nextDraw(), bound);
     }
 
     chance(probability: number): boolean {
+      checkProbability(probability);
       return this.$machine.draws.chance(this.$slot, this.$nextDraw(), probability);
     }
 
     $nextDraw(): number {
-      if (!randomized) throw new TypeError("a protocol that draws must declare randomized: true");
+      if (!randomized) slip("undeclaredDraw");
       return this.$drawn++;
     }
   }
 
   class Next {}
 
-  function noSuchPort(port: unknown): never {
-    throw new RangeError(`it has no port ${port}`);
-  }
-
-  function checkDomains({ next, node: { degree }, setup: { lows, highs } }: BoundMachine): void {
-    for (const [field, [name, spec]] of fields.entries()) {
-      const value = (next as Record<string, number | null>)[name];
-      const low = spec === "pointer" ? 0 : lows[degree * width + field];
-      const high = highs[degree * width + field];
-      if (value === null ? spec === "pointer" : Number.isInteger(value) && value >= low && value <= high) continue;
-      throw new RangeError(
-        `${name} must be ${spec === "pointer" ? "null or a port" : "an integer"} from ${low} to ${high}, not ${value}`,
-      );
-    }
-  }
-
-  function laterRule(name: string): number {
-    const { rules } = protocol;
-    const index = rules.indexOf(name);
-    if (index < 0) throw new TypeError(`move must return undefined or one of ${rules.join(", ")}, not ${name}`);
-    return index;
-  }
-
-  function getter<Self>(kind: { prototype: Self }, name: string, get: (this: Self) => number | null): void {
+  function getter<Self>(kind: { prototype: Self }, name: string, get: (this: Self) => unknown): void {
     Object.defineProperty(kind.prototype, name, { get });
   }
 
@@ -157,7 +133,7 @@ export function compileMachine(
       return this.$node.$machine.setup.highs[this.$node.degree * width + field];
     });
   });
-  Object.keys(protocol.nodeConstants).forEach((name, column) => {
+  nodeConstants.forEach((name, column) => {
     getter(Node, name, function (): number {
       return this.$machine.setup.nodeConstants[column][this.$slot];
     });
@@ -172,19 +148,25 @@ export function compileMachine(
     });
   });
 
-  /** Makes a misspelt read an error, not undefined. The trap is last in the chain, where no real member's lookup goes. */
-  function refuseOthers(kind: { prototype: object }, what: string, ownMembers: readonly string[]): void {
-    for (const name of ownMembers) Object.defineProperty(kind.prototype, name, { writable: true });
-    const get = (target: object, name: string | symbol): unknown => {
-      if (typeof name === "symbol" || name in target || name === "toJSON") return Reflect.get(target, name);
-      throw new TypeError(`${what} has no ${name}`);
+  const names = Object.keys(protocol.fields);
+  const ofNeighbor = [...names, ...nodeConstants, ...Object.keys(protocol.edgeConstants), "back"];
+  helpers.showMembers(Node, [...names, ...nodeConstants, "degree"]);
+  helpers.showMembers(Neighbor, ofNeighbor);
+  helpers.showMembers(Maxima, names);
+  if (copied) {
+    const { neighbor } = Node.prototype;
+    Node.prototype.neighbor = function (this: Node, port: number): object {
+      return Object.freeze(strictCopy("a neighbour", helpers.membersOf(neighbor.call(this, port), ofNeighbor)));
     };
-    Object.setPrototypeOf(kind.prototype, new Proxy({}, { get }));
+    getter(Node, "max", function (): object {
+      return Object.freeze(strictCopy("node.max", helpers.membersOf(new Maxima(this), names)));
+    });
   }
   const nodeMembers = "$machine $state $targets params nodes $slot $first $drawn $listened degree".split(" ");
-  refuseOthers(Node, "a node", [...nodeMembers, ...Object.keys(protocol.fields)]);
+  refuseOthers(Node, "a node", [...nodeMembers, ...names]);
   refuseOthers(Neighbor, "a neighbour", ["$node", "$edge"]);
   refuseOthers(Maxima, "node.max", ["$node"]);
+  refuseOthers(Next, "next", names);
 
   class BoundMachine implements Machine {
     readonly protocol = protocol;
@@ -195,9 +177,15 @@ export function compileMachine(
     draws: Draws;
     private readonly offsets: Int32Array;
     readonly safeBounds: object;
+    readonly params: object;
+    private doubts = 0;
+    /** How many more times a node may draw and stay disabled before that is looked into. */
+    trust = 0;
     readonly next = new Next();
     private readonly scratch = new Next();
     readonly node: Node;
+    declare ask: Machine["ask"];
+    declare answer: Machine["answer"];
 
     constructor(setup: Setup, state: Int32Array, moveCounts: Uint32Array, draws: Draws) {
       this.setup = setup;
@@ -206,6 +194,7 @@ export function compileMachine(
       this.draws = draws;
       this.offsets = setup.layout.offsets;
       this.safeBounds = setup.safeBounds;
+      this.params = strictCopy("params", setup.params);
       this.node = new Node(this, 0, this.next);
       rarely.load(this.node, this.scratch, state, 0);
       // A misspelt field is then an error, not a move that does nothing.
@@ -217,27 +206,38 @@ export function compileMachine(
       return this.node.$slot;
     }
 
+    get drew(): boolean {
+      return this.node.$drawn > 0;
+    }
+
     get listened(): boolean {
       return this.node.$listened === 1;
     }
 
-    ask(slot: number, firstEdge: number, degree: number): string | undefined {
-      const { node, next } = this;
-      node.$slot = slot;
-      node.$first = firstEdge;
-      node.degree = degree;
-      node.$listened = 0;
-      if (randomized) node.$drawn = 0;
-      load(node, next, node.$state, slot * width);
-      return move(node, next);
+    /** For `ask`: the rule changed what it should not have, or drew and then made no move. */
+    doubt(): void {
+      const { node, next, state } = this;
+      const before = this.view(node.$slot);
+      const changed = (now: object): boolean =>
+        names.some((name) => Reflect.get(now, name) !== Reflect.get(before, name));
+      if (changed(node)) slip("assigned");
+      if (changed(next)) slip("noRule");
+      // To draw first and decide without the draw is no slip, and a rule that always does so must stay fast.
+      this.trust = ++this.doubts < 16 ? 0 : 4096;
+      checkDraws(this, false, () => {
+        node.$drawn = 0;
+        rarely.load(node, next, state, node.$slot * width);
+        return move(node, next) !== undefined;
+      });
     }
 
-    answer(rule: string, into: Int32Array, at: number): number {
-      const { next } = this;
-      if (!plainlyFits(next, this)) checkDomains(this);
-      const index = rule === rule0 ? 0 : rule === rule1 ? 1 : rule === rule2 ? 2 : laterRule(rule);
-      store(next, into, at);
-      return index;
+    /** For `answer`, like the next. */
+    checkDomains(): void {
+      checkDomains(protocol, this.setup, this.node.degree, this.next);
+    }
+
+    laterRule(rule: string): number {
+      return ruleIndex(protocol, rule);
     }
 
     evaluate(slot: number): number {
@@ -249,12 +249,6 @@ export function compileMachine(
     isEnabled(slot: number): boolean {
       const first = this.offsets[slot];
       return this.ask(slot, first, this.offsets[slot + 1] - first) !== undefined;
-    }
-
-    leavesNodeAlone(slot: number): boolean {
-      this.evaluate(slot);
-      rarely.store(this.node, this.pending, 0);
-      return this.pending.every((value, field) => value === this.state[slot * width + field]);
     }
 
     commit(slot: number): void {
@@ -269,7 +263,8 @@ export function compileMachine(
       node.$first = offsets[slot];
       node.degree = offsets[slot + 1] - node.$first;
       load(node, this.scratch, node.$state, slot * width);
-      return potential ? potential(node) : 0;
+      const share = potential ? potential(node) : 0;
+      return typeof share === "number" && !Number.isNaN(share) ? share : helpers.shareOf("potential", share);
     }
 
     view(slot: number): Node {
@@ -278,5 +273,6 @@ export function compileMachine(
     }
   }
 
+  Object.assign(BoundMachine.prototype, { ask: code.ask, answer: code.answer });
   return BoundMachine;
 }

@@ -31,3 +31,11 @@ export class KeyedDraws implements Draws {
     return unitOf(mix(mix(mix(this.key, this.order[slot]), this.moveCounts[slot] | 0), nth));
   }
 }
+
+/** The draws that a search chose for one move. `chance` draws 1 for true. */
+export function givenDraws(values: readonly number[]): Draws {
+  return {
+    below: (_slot: number, nth: number): number => values[nth] ?? 0,
+    chance: (_slot: number, nth: number): boolean => values[nth] === 1,
+  };
+}

@@ -1,6 +1,7 @@
 import { CoppiceError } from "../errors.js";
 import { strayKey, strayKeyOf } from "../known-options.js";
 import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
+import { firstDeferred } from "./slip.js";
 
 /** What a policy can ask about the system. Nodes are numbers from 0 to `nodes - 1`. */
 export interface PolicyContext<Params> {
@@ -98,7 +99,11 @@ export type Policy = {
   readonly params: ParamSpecs;
 } & Scoped<ParamValues>;
 
-const KEYS = "kind name params scope lazy renumbered create probability yields";
+const KEYS = {
+  shard: "kind name params scope lazy renumbered create",
+  graph: "kind name params scope lazy create",
+  node: "kind name params scope lazy probability yields",
+};
 
 /** Defines a scheduler policy. */
 export function definePolicy<Param extends string = never, const Values = unknown>(
@@ -115,8 +120,11 @@ export function definePolicy<Param extends string = never, const Values = unknow
 function problemOf(policy: Policy): string | undefined {
   if (typeof policy.name !== "string" || policy.name === "") return "it needs a name";
   if (!["shard", "graph", "node"].includes(policy.scope)) return 'its scope must be "shard", "graph" or "node"';
-  const stray = strayKey(policy, KEYS);
-  if (stray) return `a definition has no key ${stray}`;
+  const stray = strayKey(policy, KEYS[policy.scope]);
+  if (stray) return `a definition has no key ${stray} when its scope is "${policy.scope}"`;
+  if (policy.lazy && policy.scope !== "shard") return 'only a policy whose scope is "shard" can be lazy';
+  const deferred = firstDeferred(policy);
+  if (deferred) return deferred;
   const strayWithin = strayKeyOf("parameter", policy.params, PARAM_KEYS);
   if (strayWithin) return strayWithin;
   if (policy.scope !== "node") return typeof policy.create === "function" ? undefined : "it needs a create function";

@@ -2,6 +2,7 @@ import { CoppiceError } from "../errors.js";
 import { strayKey, strayKeyOf } from "../known-options.js";
 import type { NodeView, System } from "./node-view.js";
 import { type DeclaredParams, type GraphSize, PARAM_KEYS, type ParamSpecs, type ParamsOf } from "./params.js";
+import { firstDeferred, kindOf } from "./slip.js";
 
 /** What a field's bounds may depend on. */
 export interface BoundContext<Params, Constant extends string> extends GraphSize {
@@ -184,6 +185,10 @@ function problemOf(protocol: Protocol): string | undefined {
   if (new Set(rules).size < rules.length) return "two rules have the same name";
   if (typeof protocol.move !== "function") return "it needs a move function";
   if (typeof protocol.legitimate !== "function") return "it needs a legitimate function";
+  const flag = (["exclusive", "silent", "randomized"] as const).find((key) => typeof protocol[key] !== "boolean");
+  if (flag) return `${flag} must be true or false, not ${kindOf(protocol[flag])}`;
+  const deferred = firstDeferred({ ...outputs, ...pointers, ...protocol });
+  if (deferred) return deferred;
   if (!["any", "connected", "tree", "ring"].includes(topology)) return `there is no topology ${topology}`;
   const unbounded = Object.entries(fields).find(([, spec]) => spec !== "pointer" && spec?.max === undefined);
   if (unbounded) return `the field ${unbounded[0]} needs a max, or to be "pointer"`;

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../errors.js";
+import { CoppiceError, locatedMessageOf } from "../errors.js";
 import { type Adjacency, degreeOf, edgeCount, type Graph } from "../graph/graph.js";
 import { type Layout, plainLayout } from "../graph/layout.js";
 import { requireConnected, requireRing, requireTree } from "../graph/shape.js";
@@ -6,6 +6,7 @@ import { shared } from "../shared-memory.js";
 import { constantValues } from "./constants.js";
 import { type GraphSize, type ParamValues, resolveParams } from "./params.js";
 import type { BoundContext, Protocol } from "./protocol.js";
+import { strictCopy } from "./slip.js";
 
 /** How a pointer field holds null. */
 export const NO_PORT = -1;
@@ -41,7 +42,7 @@ export interface SetupOptions {
 export function sizeOf(graph: Adjacency): GraphSize {
   let maxDegree = 0;
   for (let node = 0; node < graph.nodes; node++) maxDegree = Math.max(maxDegree, degreeOf(graph, node));
-  return { nodes: graph.nodes, edges: edgeCount(graph), maxDegree };
+  return strictCopy("the graph's size", { nodes: graph.nodes, edges: edgeCount(graph), maxDegree });
 }
 
 export type GraphDemands = Pick<Protocol, "name" | "topology" | "minNodes" | "refuse">;
@@ -52,7 +53,7 @@ export function checkGraph(protocol: GraphDemands, graph: Graph): void {
   const problem =
     graph.nodes < minNodes
       ? `needs at least ${minNodes} nodes, and the graph has ${graph.nodes}`
-      : protocol.refuse?.(sizeOf(graph));
+      : declaring(protocol, () => protocol.refuse?.(sizeOf(graph)));
   if (problem) throw new CoppiceError("BAD_GRAPH", `${name} ${problem}`);
   if (topology === "tree") requireTree(graph);
   if (topology === "ring") requireRing(graph);
@@ -61,6 +62,20 @@ export function checkGraph(protocol: GraphDemands, graph: Graph): void {
 
 /** Binds a protocol to a graph that `checkGraph` has accepted. */
 export function createSetup(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
+  return declaring(protocol, () => bind(protocol, graph, options));
+}
+
+/** Runs `action`, which calls the functions among the protocol's declarations. */
+export function declaring<Result>({ name }: Pick<Protocol, "name">, action: () => Result): Result {
+  try {
+    return action();
+  } catch (cause) {
+    if (cause instanceof CoppiceError) throw cause;
+    throw new CoppiceError("BAD_DEFINITION", `protocol ${name}: ${locatedMessageOf(cause)}`, { cause });
+  }
+}
+
+function bind(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
   const { seed, layout = plainLayout(graph) } = options;
   const size = sizeOf(graph);
   const params = resolveParams(protocol.name, protocol.params, options.params ?? {}, size);
@@ -73,7 +88,11 @@ export function createSetup(protocol: Protocol, graph: Graph, options: SetupOpti
     });
   const nodeConstants = constants("node");
   const edgeConstants = constants("edge");
-  const { width, lows, highs, safeBounds } = tabulateDomains(protocol, graph, { ...size, params, largest });
+  const { width, lows, highs, safeBounds } = tabulateDomains(protocol, graph, {
+    ...size,
+    params: strictCopy("params", params),
+    largest: strictCopy("largest", largest),
+  });
   const successors = protocol.topology === "ring" ? orient(layout) : undefined;
   return { graph, layout, params, seed, width, lows, highs, safeBounds, nodeConstants, edgeConstants, successors };
 }
@@ -107,9 +126,10 @@ function tabulateDomains(
     const degree = degreeOf(graph, node);
     if (done[degree]) continue;
     done[degree] = 1;
+    const seen = strictCopy("the context of a bound", { ...context, degree });
     for (const [field, [name, spec]] of fields.entries()) {
       const bounds = spec === "pointer" ? [NO_PORT, degree - 1] : [spec.min ?? 0, spec.max];
-      const [low, high] = bounds.map((bound) => (typeof bound === "function" ? bound({ ...context, degree }) : bound));
+      const [low, high] = bounds.map((bound) => (typeof bound === "function" ? bound(seen) : bound));
       if (!(Number.isInteger(low) && Number.isInteger(high) && -INT32_MAX <= low && low <= high && high <= INT32_MAX)) {
         const domain = `${protocol.name}: ${name} would range from ${low} to ${high}`;
         throw new CoppiceError("LIMIT", `${domain}, but bounds must be integers in order, within ±${INT32_MAX}`);

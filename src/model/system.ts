@@ -1,8 +1,9 @@
 import { CoppiceError, locatedMessageOf } from "../errors.js";
 import { nodeName } from "../graph/names.js";
-import type { Machine } from "./machine.js";
+import type { Evaluator } from "./machine.js";
 import type { System } from "./node-view.js";
-import type { OutputValue } from "./protocol.js";
+import type { OutputValue, Protocol } from "./protocol.js";
+import { kindOf, refuseOthers, Slip, shareOf } from "./slip.js";
 
 type Test = (node: unknown, index: number) => boolean;
 
@@ -16,13 +17,13 @@ export interface Census {
 export class MachineSystem implements System<unknown> {
   readonly params: unknown;
   readonly nodes: number;
-  private readonly machine: Machine;
+  private readonly machine: Evaluator;
   private readonly census: Census | undefined;
 
-  constructor(machine: Machine, census?: Census) {
+  constructor(machine: Evaluator, census?: Census) {
     this.machine = machine;
     this.census = census;
-    this.params = machine.setup.params;
+    this.params = machine.params;
     this.nodes = machine.setup.layout.nodes;
   }
 
@@ -59,7 +60,7 @@ export class MachineSystem implements System<unknown> {
 
   every(test: Test): boolean {
     const { order } = this.machine.setup.layout;
-    for (let slot = 0; slot < this.nodes; slot++) if (!test(this.machine.view(slot), order[slot])) return false;
+    for (let slot = 0; slot < this.nodes; slot++) if (!passes(test(this.machine.view(slot), order[slot]))) return false;
     return true;
   }
 
@@ -77,16 +78,39 @@ export class MachineSystem implements System<unknown> {
     const { order } = this.machine.setup.layout;
     const indices: number[] = [];
     for (let slot = 0; slot < this.nodes; slot++)
-      if (test(this.machine.view(slot), order[slot])) indices.push(order[slot]);
+      if (passes(test(this.machine.view(slot), order[slot]))) indices.push(order[slot]);
     return indices;
   }
 }
 
-export function tallyAt(machine: Machine, slot: number): number {
-  return Number(machine.protocol.tally?.(machine.view(slot)) ?? 0);
+refuseOthers(MachineSystem, "system", ["params", "nodes", "machine", "census"]);
+
+/** A test of one node may give a number or null, as a flag or a pointer does. Anything else is a slip. */
+export function passes(answer: unknown): boolean {
+  if (typeof answer === "boolean") return answer;
+  if (typeof answer === "number" || answer === null) return Boolean(answer);
+  throw new Slip(`the test given to every, count or names must return true or false, not ${kindOf(answer)}`);
 }
 
-export function outputsOf(machine: Machine): Record<string, OutputValue> {
+/** Asks one of a protocol's conditions. A promise or a list would pass for true, whatever it holds. */
+export function holds(protocol: Protocol, condition: "legitimate" | "property", system: System<unknown>): boolean {
+  const answer: unknown =
+    condition === "legitimate" ? protocol.legitimate(system) : (protocol.property ?? always)(system);
+  if (typeof answer === "boolean") return answer;
+  if (answer === 0 || answer === 1) return answer === 1;
+  const problem = `${condition} must return true or false, not ${kindOf(answer)}`;
+  throw new CoppiceError("BAD_DEFINITION", `protocol ${protocol.name}: ${problem}`);
+}
+
+function always(): boolean {
+  return true;
+}
+
+export function tallyAt(machine: Evaluator, slot: number): number {
+  return shareOf("tally", machine.protocol.tally?.(machine.view(slot)));
+}
+
+export function outputsOf(machine: Evaluator): Record<string, OutputValue> {
   const { protocol } = machine;
   const system = new MachineSystem(machine);
   const outputs: Record<string, OutputValue> = {};

@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import type { ModuleCache } from "jiti";
 import { CoppiceError, messageOf } from "../errors.js";
+import { noteModuleTexts } from "../model/copies.js";
 import { importOwn } from "../own-files.js";
 import { type ModuleFile, readModuleFiles } from "./module-files.js";
 
@@ -81,5 +82,7 @@ async function evaluate([entry, ...imports]: readonly ModuleFile[]): Promise<unk
   }
   const exports = await run(entry, true);
   // A CommonJS module assigns its definition to `module.exports`.
-  return (exports as { default?: unknown } | undefined)?.default ?? exports;
+  const definition = (exports as { default?: unknown } | undefined)?.default ?? exports;
+  noteModuleTexts(definition, [entry.text, ...imports.map(({ text }) => text)]);
+  return definition;
 }

@@ -261,7 +261,12 @@ test("a policy's wrong choices are errors that name the step and the nodes", asy
       protocol: "election",
       graph: "path:5",
       init: "zero",
-      policy: definePolicy({ name: "mine", scope, ...more, create: () => ({ woke() {}, pick }) }),
+      policy: definePolicy({
+        name: "mine",
+        scope,
+        ...more,
+        create: () => (more?.lazy ? { woke() {}, pick } : { pick }),
+      }),
     });
   const second = (choice) => (step) => (step === 1 ? 1 : choice);
   for (const scope of ["shard", "graph"]) {

@@ -274,7 +274,7 @@ test("slips that would pass unseen are errors", async () => {
       pattern,
     );
   await refused({ move: (node) => Object.assign(node, { x: 1 }) && "r" }, /assign to next/);
-  await refused({ move: () => (Math.random() < 0.2 ? "r" : undefined) }, /two answers for one state/);
+  await refused({ move: () => (Math.random() < 0.2 ? "r" : undefined) }, /two answers in one state/);
   await refused({ outputs: { all: (system) => system.names(() => true) } }, /output all must be/);
 });
 

@@ -1,5 +1,3 @@
-import { guarded } from "../../model/protocol-fault.js";
-import { MachineSystem } from "../../model/system.js";
 import type { ReplayResult } from "../../runtime/trace/replay.js";
 import { counted, html, type Markup, numeral, section, table } from "../html.js";
 import type { Page } from "../page.js";
@@ -20,7 +18,7 @@ export async function runPage(recording: Recording, result: ReplayResult): Promi
   const notes = [!film && UNDRAWN, faults > 0 && " Dashed lines mark faults."].filter((note) => note !== false);
   return {
     title: `${protocol} on ${counted(nodes, "node")}`,
-    verdict: verdictOf(recording, result),
+    verdict: verdictOf(result),
     facts: [
       ...Object.entries(outputs).map(
         ([name, value]) => [name, typeof value === "number" ? numeral(value) : String(value ?? "none")] as const,
@@ -42,19 +40,12 @@ export async function runPage(recording: Recording, result: ReplayResult): Promi
   };
 }
 
-function verdictOf({ machine }: Recording, { violation, converged, cycleLength }: ReplayResult): Page["verdict"] {
+function verdictOf({ violation, stopped, cycleLength }: ReplayResult): Page["verdict"] {
   if (violation) return { isGood: false, text: `Not valid at line ${violation.line}: ${violation.message}` };
   if (cycleLength) return { isGood: false, text: `Livelock: a cycle of ${counted(cycleLength, "step")}` };
-  const system = new MachineSystem(machine);
-  if (converged) {
-    const isGood = guarded(machine, () => machine.protocol.property?.(system) ?? true);
-    return { isGood, text: isGood ? "Converged" : "Legitimate, but it lacks the protocol's property" };
-  }
-  const isStuck = system.enabled === 0;
-  return {
-    isGood: false,
-    text: isStuck ? "Stuck: no node is enabled, and the state is not legitimate" : "Not converged",
-  };
+  if (stopped === "violation") return { isGood: false, text: "Legitimate, but it lacks the protocol's property" };
+  if (stopped === "stuck") return { isGood: false, text: "Stuck: no node is enabled, and the state is not legitimate" };
+  return { isGood: stopped === "converged", text: stopped === "converged" ? "Converged" : "Not converged" };
 }
 
 function moveTables({ machine, curves, movesByWorker }: Recording, moves: number): Markup[] {

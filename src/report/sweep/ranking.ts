@@ -1,3 +1,4 @@
+import { ALPHA } from "../../study/sweep/statistics/inference.js";
 import type { SweepCell, SweepScenario, SweepSummary } from "../../study/sweep/summary.js";
 import { againstBest } from "../../study/sweep/summary.js";
 import { withInterval } from "../estimates.js";
@@ -12,8 +13,8 @@ export function failedTrials({ failures }: SweepCell): number {
 }
 
 function isLevelWithBest(scenario: SweepScenario, cell: SweepCell): boolean {
-  const interval = againstBest(scenario, cell)?.difference.interval;
-  return cell.succeeded === scenario.cells[0].succeeded && !!interval && interval.low <= 0 && interval.high >= 0;
+  const test = againstBest(scenario, cell);
+  return cell.succeeded === scenario.cells[0].succeeded && test !== undefined && test.adjustedP >= ALPHA;
 }
 
 export function rankingSection(summary: SweepSummary, label: Labeller): Markup {
@@ -35,7 +36,7 @@ export function rankingSection(summary: SweepSummary, label: Labeller): Markup {
   return section(
     "Ranking",
     `Mean ${metricTitle(metric)} over the trials that succeeded, with 95% confidence; ${better} is better. Green marks the best ` +
-      `${contenderNoun(summary)}, and ≈ any whose paired difference from it may be zero. Failures rank behind any mean.${omission}`,
+      `${contenderNoun(summary)}, and ≈ any that a paired test cannot tell from it (p of ${ALPHA} or more, with Holm's correction). Failures rank behind any mean.${omission}`,
     table(scenarios, [
       { title: "Graph", cell: (scenario) => label(scenario.graph, scenario), isText: true },
       ...contenders.map((contender) => ({

@@ -3,7 +3,7 @@ import type { Machine } from "../../model/machine.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { type RuleTypes, ruleActor } from "../../model/rule-actor.js";
 import { graphSite } from "../../model/rule-sites.js";
-import { MachineSystem } from "../../model/system.js";
+import { holds, MachineSystem } from "../../model/system.js";
 import { Tracker } from "../rules/tracker.js";
 import type { MoveRecord } from "../trace/writer.js";
 import { VirtualNetwork } from "./network.js";
@@ -46,7 +46,8 @@ export async function runDelayed(machine: Machine, options: DelayedOptions): Pro
   const { offsets, targets, slots } = setup.layout;
   if (census) refresh(census, machine, slots);
   const system = new MachineSystem(machine, census);
-  const isLegitimate = (): boolean => census !== undefined && guarded(machine, () => protocol.legitimate(system));
+  const isLegitimate = (): boolean =>
+    census !== undefined && guarded(machine, () => holds(protocol, "legitimate", system));
   const ruleMoves = protocol.rules.map(() => 0);
   let moves = 0;
   let timeMs = 0;

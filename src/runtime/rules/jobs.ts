@@ -1,5 +1,6 @@
 // What a run asks of its threads. All heavy work is here, so the caller's event loop stays free.
 import type { Graph } from "../../graph/graph.js";
+import { probe, SAMPLE_WORK, watchPurity } from "../../model/probe.js";
 import type { Protocol } from "../../model/protocol.js";
 import { clockSeconds } from "../clock.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol } from "./definitions.js";
@@ -58,6 +59,7 @@ export async function prepare(
   const start = await loadStart(protocol, graph, job.init);
   const seconds = clockSeconds() - began;
   applyStart(protocol, world.setup, start, world.state);
+  probe(protocol, world.setup, SAMPLE_WORK.run);
   const outline: Outline = {
     name: protocol.name,
     rules: protocol.rules,
@@ -73,8 +75,12 @@ export async function prepare(
 export async function runShard(job: Definitions, leg: Leg, shard: number): Promise<ShardReport> {
   const [protocol, policy] = await definitionsOf(job);
   weighWorld(leg.world);
-  if (job.network) return (await import("./networked.js")).runNetworked(protocol, job.network, leg);
-  return (await hostFor(policy))(protocol, policy, leg, shard);
+  const requirePure = watchPurity(protocol, leg.world.setup, leg.world.state);
+  const report = job.network
+    ? await (await import("./networked.js")).runNetworked(protocol, job.network, leg)
+    : (await hostFor(policy))(protocol, policy, leg, shard);
+  requirePure();
+  return report;
 }
 
 export async function verdictOn(protocol: Job["protocol"], world: World): Promise<Verdict> {

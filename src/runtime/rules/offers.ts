@@ -3,16 +3,16 @@ import { plainLayout } from "../../graph/layout.js";
 import type { Machine } from "../../model/machine.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Candidates, GraphPolicy, Scheduler, ShardPolicy } from "../../model/policy.js";
+import { refuseOthers } from "../../model/slip.js";
 import { slotName } from "../../model/states.js";
 import type { ChosenPolicy } from "./definitions.js";
+import { checkHooks } from "./hooks.js";
 import { MachineContext, policyFault, takesSlots } from "./policy-context.js";
 
 const NONE = -1;
 const ABSENT = 0;
 const LISTED = 1;
 const WAITING = 2;
-/** A scheduler may have methods of its own, but these were meant to be called. */
-const MISNAMED_HOOKS = ["onEnabled", "onDisabled", "onWaiting", "onMoved", "onMove"];
 
 /** A doubly linked list of nodes, in the order in which they joined. */
 class CandidateList implements Candidates {
@@ -60,6 +60,8 @@ class CandidateList implements Candidates {
   }
 }
 
+refuseOthers(CandidateList, "candidates", ["count", "oldest", "newest", "standing", "older", "newer"]);
+
 /** Tells a policy that is not lazy which nodes it may pick, and checks its picks. It takes and gives slots. */
 export class Offers {
   private readonly machine: Machine;
@@ -78,10 +80,8 @@ export class Offers {
     this.slots = slots;
     this.list = new CandidateList(nodes);
     const context = Object.assign(new MachineContext(machine, policy, shard, size), { candidates: this.list });
-    this.scheduler = (policy.definition as ShardPolicy<ParamValues> | GraphPolicy<ParamValues>).create(context);
-    const misnamed = MISNAMED_HOOKS.find((name) => name in this.scheduler);
-    if (misnamed)
-      throw policyFault(policy, 1, `has ${misnamed}, but its hooks are enabled, disabled, waiting and moved`);
+    const definition = policy.definition as ShardPolicy<ParamValues> | GraphPolicy<ParamValues>;
+    this.scheduler = checkHooks(policy, definition.create(context));
   }
 
   get count(): number {

@@ -4,13 +4,15 @@ import { type ParamValues, resolveParams } from "../../model/params.js";
 import type { PolicyContext } from "../../model/policy.js";
 import { protocolFault } from "../../model/protocol-fault.js";
 import { NO_PORT, type Setup, sizeOf } from "../../model/setup.js";
+import { refuseOthers, strictCopy } from "../../model/slip.js";
 import { slotName } from "../../model/states.js";
 import { Random } from "../../random.js";
 import type { ChosenPolicy } from "./definitions.js";
 
 export function policyParams({ definition, params }: ChosenPolicy, setup: Setup): ParamValues {
   const unused = Object.keys(definition.params).length + Object.keys(params).length === 0;
-  return unused ? params : resolveParams(`policy ${definition.name}`, definition.params, params, sizeOf(setup.layout));
+  const owner = `policy ${definition.name}`;
+  return strictCopy("params", unused ? params : resolveParams(owner, definition.params, params, sizeOf(setup.layout)));
 }
 
 export function policyFault({ definition }: ChosenPolicy, step: number, what: string, cause?: unknown): CoppiceError {
@@ -136,3 +138,6 @@ export class MachineContext implements PolicyContext<ParamValues> {
     }
   }
 }
+
+const MEMBERS = "params nodes size random machine bySlot order slots offsets targets saved depth";
+refuseOthers(MachineContext, "a policy's system", MEMBERS.split(" "));

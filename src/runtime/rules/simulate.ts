@@ -3,6 +3,7 @@ import { partitionSubtrees } from "../../graph/partition.js";
 import { checkKnown } from "../../known-options.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Policy } from "../../model/policy.js";
+import { probe, SAMPLE_WORK, watchPurity } from "../../model/probe.js";
 import type { Protocol } from "../../model/protocol.js";
 import { chooseSeed } from "../../random.js";
 import { clockSeconds } from "../clock.js";
@@ -30,6 +31,8 @@ export interface TrialOptions extends MoveOptions {
   readonly seed: number;
   readonly params?: ParamValues;
   readonly init?: Start;
+  /** Whether to look for slips first. A sweep does that once for all its trials. */
+  readonly probing?: boolean;
 }
 
 /** Runs a protocol on the calling thread, as `run` does on one worker. */
@@ -41,7 +44,7 @@ export async function simulate(options: SimulateOptions): Promise<RunSummary & F
   const policy = await loadPolicy(options.policy ?? protocol.policy, options.policyParams);
   const graph = await loadGraphFor(protocol, options, seed);
   const init = await loadStart(protocol, graph, options.init);
-  return simulateGraph(protocol, policy, graph, { ...options, seed, init }, clockSeconds() - began);
+  return simulateGraph(protocol, policy, graph, { ...options, seed, init, probing: true }, clockSeconds() - began);
 }
 
 /** The same for what is already loaded. The graph must have passed `checkGraph`. */
@@ -56,8 +59,11 @@ export function simulateGraph(
   const loaded = clockSeconds();
   const world = createWorld(protocol, graph, partitionSubtrees(graph, 1), options);
   applyStart(protocol, world.setup, options.init ?? "random", world.state);
+  if (options.probing) probe(protocol, world.setup, SAMPLE_WORK.run);
+  const requirePure = watchPurity(protocol, world.setup, world.state);
   const leg = planLeg(world, policy.definition.scope !== "shard", options);
   const reports = [(leg.lockstep ? runLockstep : runFree)(protocol, policy, leg, 0)];
+  requirePure();
   const { began, seconds } = span(reports);
   const summary: RunSummary = {
     protocol: protocol.name,

@@ -1,9 +1,7 @@
 import { CoppiceError } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { nodeLookup, quoted, quotedName } from "../../graph/names.js";
-import { createMachine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
-import { probeRules } from "../../model/protocol-fault.js";
 import type { Setup } from "../../model/setup.js";
 import { fillStart, type NamedState, storeState } from "../../model/states.js";
 
@@ -44,7 +42,6 @@ export async function loadStart(protocol: Protocol, graph: Graph, init: Init = "
 export function applyStart(protocol: Protocol, setup: Setup, start: Start, state: Int32Array): void {
   if (typeof start === "string") fillStart(protocol, setup, state, start);
   else storeStart(protocol, setup, start, state);
-  probeRules(createMachine(protocol, setup, state));
 }
 
 function storeStart(protocol: Protocol, setup: Setup, start: GivenStart, state: Int32Array): void {

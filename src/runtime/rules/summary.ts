@@ -1,14 +1,18 @@
 import { CoppiceError } from "../../errors.js";
-import { createMachine } from "../../model/machine.js";
+import { checkDraws } from "../../model/branches.js";
+import { createMachine, type Evaluator } from "../../model/machine.js";
 import type { ParamValues } from "../../model/params.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
-import { MachineSystem, outputsOf } from "../../model/system.js";
+import { holds, MachineSystem, outputsOf } from "../../model/system.js";
 import type { ShardReport } from "./leg.js";
 import type { World } from "./world.js";
 
-/** Why a run ended. It is `stuck` when no node is enabled and the state is not legitimate; `paused` for a fault. */
-export type Stop = "converged" | "max-moves" | "livelock" | "stuck" | "paused";
+/**
+ * Why a run ended. It is `stuck` when no node is enabled and the state is not legitimate, a `violation` when the state
+ * is legitimate but lacks the protocol's property, and `paused` for a fault.
+ */
+export type Stop = "converged" | "max-moves" | "livelock" | "stuck" | "violation" | "paused";
 
 export interface WorkerSummary {
   readonly nodes: number;
@@ -51,6 +55,9 @@ export interface RunSummary extends Activity {
 /** What the state alone says. */
 export interface Verdict {
   readonly terminal: boolean;
+  /** Whether a run ends here: the state is legitimate and, for a silent protocol, terminal. */
+  readonly settled: boolean;
+  /** Whether it has the protocol's property too. */
   readonly converged: boolean;
   readonly outputs: Activity["outputs"];
 }
@@ -61,12 +68,41 @@ export function judge(
   { setup, state, moveCounts }: Pick<World, "setup" | "state" | "moveCounts">,
 ): Verdict {
   const machine = createMachine(protocol, setup, state, moveCounts);
-  return guarded(machine, () => {
-    const system = new MachineSystem(machine);
-    const terminal = system.enabled === 0;
-    const converged = (terminal || !protocol.silent) && Boolean(protocol.legitimate(system));
-    return { terminal, converged, outputs: outputsOf(machine) };
+  // A node that only a draw has disabled would stay so for ever, since its draws change only when it moves.
+  guarded(machine, () => {
+    for (let slot = 0; protocol.randomized && protocol.silent && slot < setup.layout.nodes; slot++) {
+      const enabled = machine.isEnabled(slot);
+      if (machine.drew) checkDraws(machine, enabled, () => machine.isEnabled(slot));
+    }
   });
+  return verdictOf(machine);
+}
+
+export function verdictOf(machine: Evaluator): Verdict {
+  const { protocol } = machine;
+  return guarded(machine, () => {
+    const uncounted = new MachineSystem(machine);
+    const { enabled } = uncounted;
+    const system = new MachineSystem(machine, {
+      enabled,
+      get tally(): number {
+        return uncounted.tally;
+      },
+    });
+    const terminal = enabled === 0;
+    const settled = (terminal || !protocol.silent) && holds(protocol, "legitimate", system);
+    return {
+      terminal,
+      settled,
+      converged: settled && holds(protocol, "property", system),
+      outputs: outputsOf(machine),
+    };
+  });
+}
+
+export function stopOf({ converged, settled, terminal }: Omit<Verdict, "outputs">, cycleLength?: number): Stop {
+  if (settled) return converged ? "converged" : "violation";
+  return terminal ? "stuck" : cycleLength ? "livelock" : "max-moves";
 }
 
 /** For a leg that nothing cut short. Its shards found no more to do, so only an impure rule can disagree now. */
@@ -92,7 +128,7 @@ export function activityOf(
   reports: readonly ShardReport[],
   verdict: Verdict,
 ): Activity {
-  const { converged, terminal, outputs } = verdict;
+  const { converged, outputs } = verdict;
   const [{ steps, rounds, cycleLength, network }] = reports;
   const workers = reports.map(({ ruleCounts, permitWaits, began, ended, idleMs, blockedMs }, shard) => ({
     nodes: bounds[shard + 1] - bounds[shard],
@@ -106,7 +142,7 @@ export function activityOf(
   }));
   return {
     converged,
-    stopped: converged ? "converged" : terminal ? "stuck" : cycleLength ? "livelock" : "max-moves",
+    stopped: stopOf(verdict, cycleLength),
     moves: sum(workers.map(({ moves }) => moves)),
     rules: Object.fromEntries(
       rules.map((name, rule) => [name, sum(reports.map(({ ruleCounts }) => ruleCounts[rule]))]),

@@ -1,7 +1,5 @@
 import { quoted, quotedName } from "../../graph/names.js";
-import type { Draws } from "../../model/draws.js";
-import { DISABLED } from "../../model/machine.js";
-import { protocolFault } from "../../model/protocol-fault.js";
+import type { RuleMove } from "../../model/reference.js";
 import { nameState } from "../../model/states.js";
 import type { Move } from "./format.js";
 import { nodeOf, type Restored } from "./snapshot.js";
@@ -16,7 +14,7 @@ export interface AuditedMove {
   readonly worker: number;
 }
 
-/** Re-executes moves and checks each. It shares the protocol's rules with the run, and nothing of the router. */
+/** Re-executes moves on the reference machine and checks each. It shares the protocol's rules with the run, and nothing of the router. */
 export class Audit {
   moves = 0;
   steps = 0;
@@ -25,7 +23,6 @@ export class Audit {
   private readonly allowAdjacent: boolean;
   private readonly onStep: ((moves: readonly AuditedMove[]) => void) | undefined;
   private restored!: Restored;
-  private seededDraws!: Draws;
   /** By node: the `end` of its last move, and the step that it was part of. */
   private ends!: Float64Array;
   private lastSteps!: Float64Array;
@@ -33,7 +30,7 @@ export class Audit {
   private lockstep: number | undefined;
   /** The moves of the current step, and their new fields, which take effect together. */
   private batch: AuditedMove[] = [];
-  private readonly fields: number[] = [];
+  private made: RuleMove[] = [];
 
   constructor(restored: Restored, allowAdjacent: boolean, onStep?: (moves: readonly AuditedMove[]) => void) {
     this.allowAdjacent = allowAdjacent;
@@ -48,7 +45,6 @@ export class Audit {
   adopt(restored: Restored): void {
     const { nodes } = restored.machine.setup.graph;
     this.restored = restored;
-    this.seededDraws = restored.machine.draws;
     this.ends = new Float64Array(nodes).fill(Number.NEGATIVE_INFINITY);
     this.lastSteps = new Float64Array(nodes).fill(-1);
   }
@@ -64,28 +60,23 @@ export class Audit {
     this.lockstep = step;
     const node = nodeOf(this.restored, move.node);
     this.checkExclusion(node, move);
-    const rule = this.checkRule(node, move);
+    const made = this.checkRule(node, move);
     this.ends[node] = end;
     this.lastSteps[node] = this.steps;
-    this.batch.push({ node, rule, worker: move.worker });
-    for (const value of this.restored.machine.pending) this.fields.push(value);
+    this.batch.push({ node, rule: made.rule, worker: move.worker });
+    this.made.push(made);
     this.moves++;
     if (step === undefined) this.endStep();
   }
 
   /** Call before a fault and at the end, too. */
   endStep(): void {
-    const { batch, fields } = this;
+    const { batch, made } = this;
     if (batch.length === 0) return;
-    const { machine } = this.restored;
-    let at = 0;
-    for (const { node } of batch) {
-      for (let field = 0; field < machine.pending.length; field++) machine.pending[field] = fields[at++];
-      machine.commit(node);
-    }
+    this.restored.machine.take(made);
     this.steps++;
     this.batch = [];
-    fields.length = 0;
+    this.made = [];
     this.onStep?.(batch);
   }
 
@@ -107,25 +98,16 @@ export class Audit {
     }
   }
 
-  private checkRule(node: number, move: Move): number {
+  private checkRule(node: number, move: Move): RuleMove {
     const { machine } = this.restored;
-    const { protocol, setup, pending } = machine;
-    const { draws } = move;
-    machine.draws = draws
-      ? { below: (_, nth) => draws[nth] ?? 0, chance: (_, nth) => draws[nth] === 1 }
-      : this.seededDraws;
-    let rule: number;
-    try {
-      rule = machine.evaluate(node);
-    } catch (cause) {
-      throw protocolFault(machine, cause);
-    }
-    machine.draws = this.seededDraws;
-    if (rule === DISABLED) throw new Violation(`node ${quoted(move.node)} moved while it was disabled`);
-    const due = nameState(protocol, setup, node, pending, 0);
+    const { protocol, setup } = machine;
+    const made = machine.moveOf(node, move.draws);
+    if (!made) throw new Violation(`node ${quoted(move.node)} moved while it was disabled`);
+    const { rule, fields } = made;
+    const due = nameState(protocol, setup, node, fields, 0);
     let same = protocol.rules[rule] === move.rule;
     for (const field in due) same &&= due[field] === move.state[field];
-    if (same) return rule;
+    if (same) return made;
     const [told, right] = [
       `${move.rule} to ${JSON.stringify(move.state)}`,
       `${protocol.rules[rule]} to ${JSON.stringify(due)}`,

@@ -1,11 +1,12 @@
 import { CoppiceError } from "../../errors.js";
 import { Malformed, onLine, readingFile } from "../../graph/malformed.js";
 import { checkKnown } from "../../known-options.js";
-import type { Machine } from "../../model/machine.js";
+import { createMachine, type Machine } from "../../model/machine.js";
+import { probe, SAMPLE_WORK } from "../../model/probe.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
 import { isModulePath } from "../modules.js";
 import { loadProtocol, type Source } from "../rules/definitions.js";
-import { judge } from "../rules/summary.js";
+import { type Stop, stopOf, verdictOf } from "../rules/summary.js";
 import { Audit, type AuditedMove, Violation } from "./audit.js";
 import type { CorruptionLine, EditLine, TraceFooter, TraceHeader } from "./format.js";
 import { lineBatches } from "./lines.js";
@@ -32,6 +33,8 @@ export interface ReplayResult {
   /** Moves that overlapped a neighbour's, in a run or a protocol that allows it. */
   readonly overlaps: number;
   readonly converged: boolean;
+  /** How it ends. An execution that could go on counts as `max-moves`. */
+  readonly stopped: Stop;
   readonly cycleLength?: number;
   readonly outputs: Readonly<Record<string, OutputValue>>;
 }
@@ -79,7 +82,14 @@ class Replay {
     this.header = header;
     this.watcher = watcher;
     this.audit = new Audit(restore(protocol, header.seed, header), header.allowAdjacent, watcher?.step.bind(watcher));
-    watcher?.begin(this.audit.system.machine, header);
+    probe(protocol, this.audit.system.machine.setup, SAMPLE_WORK.run);
+    watcher?.begin(this.compiled(), header);
+  }
+
+  /** A watcher looks at far more than the audit does, so it gets a fast machine on the same state. */
+  private compiled(): Machine {
+    const { protocol, setup, state, moveCounts } = this.audit.system.machine;
+    return createMachine(protocol, setup, state, moveCounts);
   }
 
   take(line: Record<string, unknown>): void {
@@ -100,16 +110,15 @@ class Replay {
     if (fault.fault === "corrupt") for (const { node, state } of fault.nodes) setState(audit.system, node, state);
     else audit.adopt(restore(this.protocol, this.header.seed, fault));
     this.faults++;
-    this.watcher?.fault(audit.system.machine, fault);
+    this.watcher?.fault(this.compiled(), fault);
   }
 
   result(line: number, problem: string | undefined): ReplayResult {
     const { audit, protocol, faults, footer } = this;
     const { moves, steps, overlaps, system } = audit;
-    const { converged, outputs } = judge(protocol, system.machine);
+    const { converged, settled, terminal, outputs } = verdictOf(system.machine);
     const message =
-      problem ??
-      (footer?.converged && !converged ? "the footer says that the run converged, and it did not" : undefined);
+      problem ?? (footer?.converged && !settled ? "the footer says that the run converged, and it did not" : undefined);
     const violation = message === undefined ? undefined : { line, message };
     const { nodes } = system.machine.setup.graph;
     return {
@@ -122,6 +131,7 @@ class Replay {
       faults,
       overlaps,
       converged,
+      stopped: stopOf({ converged, settled, terminal }, footer?.cycleLength),
       cycleLength: footer?.cycleLength,
       outputs,
     };

@@ -1,15 +1,15 @@
 import { buildGraph } from "../../graph/build.js";
 import { Malformed } from "../../graph/malformed.js";
 import { NameIndex, quoted } from "../../graph/names.js";
-import { createMachine, type Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
+import { ReferenceMachine } from "../../model/reference.js";
 import { checkGraph, createSetup } from "../../model/setup.js";
 import { storeState } from "../../model/states.js";
 import type { Snapshot } from "./format.js";
 
 /** A system rebuilt from a trace. Each node is in the slot of its own index. */
 export interface Restored {
-  readonly machine: Machine;
+  readonly machine: ReferenceMachine;
   readonly indexOf: (name: string) => number;
 }
 
@@ -39,7 +39,7 @@ export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): R
     edgeAttributes: edgeConstants,
   });
   checkGraph(protocol, graph);
-  const machine = createMachine(protocol, createSetup(protocol, graph, { params: snapshot.params, seed }));
+  const machine = new ReferenceMachine(protocol, createSetup(protocol, graph, { params: snapshot.params, seed }));
   if (protocol.randomized) machine.moveCounts.set(snapshot.moveCounts ?? []);
   const restored = { machine, indexOf: (name: string): number => names.find(name) };
   const named: Record<string, unknown> = {};

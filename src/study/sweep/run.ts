@@ -37,6 +37,10 @@ export async function runSweep(options: SweepOptions): Promise<SweepResult> {
   signal?.addEventListener("abort", stop);
   try {
     const { survey, inputs } = await pool.run("survey", [grid, code.modules, pool.paths]);
+    await pool.run("probe", [{ grid, survey, code }, pool.paths, inputs]).catch((error: CoppiceError) => {
+      // A state that kills its thread is for the trials that reach it to report.
+      if (error.code !== "WORKER_FAILED") throw error;
+    });
     const { analysis, resumed } = await fill({ grid, survey, code }, stored, inputs, pool, options);
     const summary = analysis.summary();
     await writeTables(out, summary);

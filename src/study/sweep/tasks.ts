@@ -10,7 +10,7 @@ import type { Row } from "./csv.js";
 import { Definitions, loadByDigest } from "./definitions.js";
 import { FLOOR, type Grid } from "./grid.js";
 import { type Inputs, packGraph, unpack } from "./inputs.js";
-import { type GraphFacts, type Survey, trialSeed } from "./plan.js";
+import { type GraphFacts, type Plan, type Survey, trialSeed } from "./plan.js";
 import type { Study } from "./studies/study.js";
 
 async function studyOf({ protocol, settings }: Grid | Batch, definitions: Definitions): Promise<Study> {
@@ -43,6 +43,17 @@ async function survey(
     }
   }
   return { survey: { ...description, graphs }, inputs };
+}
+
+/** Refuses a definition that is wrong under every seed. So that the seed has no say, graphs are drawn from seed 0. */
+async function probe({ grid, survey, code }: Plan, paths: ModulePaths, inputs: Inputs): Promise<void> {
+  const study = await studyOf(grid, new Definitions(code.modules, paths));
+  if (!study.probe) return;
+  for (const [at, source] of grid.graphs.entries()) {
+    const { digest } = survey.graphs[at];
+    const graph = digest ? unpack<Graph>(inputs, digest) : await study.loadGraph(source, 0).catch(() => undefined);
+    if (graph) study.probe(grid, graph);
+  }
 }
 
 /** Whatever a trial throws becomes its row. Only a failure to load the code fails the batch. */
@@ -84,7 +95,7 @@ async function checkModules(paths: ModulePaths): Promise<void> {
   }
 }
 
-const tasks = { survey, runBatch, checkModules };
+const tasks = { survey, probe, runBatch, checkModules };
 export type Tasks = typeof tasks;
 
 export default async function perform([name, ...args]: [keyof Tasks, ...never[]]): Promise<Outcome> {

@@ -1,4 +1,5 @@
 import type { Draft } from "../../draft.js";
+import { Branches } from "../../model/branches.js";
 import { createMachine, type Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { Setup } from "../../model/setup.js";
@@ -6,7 +7,6 @@ import { nameState, slotName } from "../../model/states.js";
 import { judge } from "../../runtime/rules/summary.js";
 import type { RunInfo } from "../../runtime/trace/format.js";
 import { type MoveRecord, TraceWriter } from "../../runtime/trace/writer.js";
-import { Branches } from "./branches.js";
 import type { Witness, WitnessMove } from "./options.js";
 
 /** A start and a schedule: all that it takes to run an execution again. */

@@ -1,7 +1,7 @@
 import { DISABLED, type Machine } from "../../../model/machine.js";
 import type { LazyScheduler } from "../../../model/policy.js";
 import { guarded } from "../../../model/protocol-fault.js";
-import { MachineSystem } from "../../../model/system.js";
+import { holds, MachineSystem } from "../../../model/system.js";
 import type { Observer } from "../observers.js";
 import type { Offers } from "../offers.js";
 import { Tracker } from "../tracker.js";
@@ -93,6 +93,6 @@ export class ExactTracking implements Observer, LazyScheduler {
 
   private isOver(): boolean {
     const { machine, system } = this;
-    return system !== undefined && guarded(machine, () => machine.protocol.legitimate(system));
+    return system !== undefined && guarded(machine, () => holds(machine.protocol, "legitimate", system));
   }
 }

@@ -6,6 +6,7 @@ import { Barrier } from "../../router/barrier.js";
 import { Router } from "../../router/router.js";
 import { Recorder } from "../../trace/recording.js";
 import type { ChosenPolicy } from "../definitions.js";
+import { checkHooks } from "../hooks.js";
 import { type Leg, pauseLeg, ROW, type ShardReport } from "../leg.js";
 import { observe } from "../observers.js";
 import { badPick, Offers } from "../offers.js";
@@ -73,7 +74,7 @@ class FreeShard {
     this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
     const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
     const scheduler = lazy
-      ? definition.create(new MachineContext(machine, policy, shard, end - first))
+      ? checkHooks(policy, definition.create(new MachineContext(machine, policy, shard, end - first)))
       : (this.exact as LazyScheduler);
     this.counter = leg.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
     this.core = {

@@ -1,7 +1,7 @@
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
-import { MachineSystem } from "../../../model/system.js";
+import { holds, MachineSystem } from "../../../model/system.js";
 import { clockSeconds } from "../../clock.js";
 import { Barrier } from "../../router/barrier.js";
 import { Router } from "../../router/router.js";
@@ -134,7 +134,7 @@ class LockstepShard implements Seat {
     if (enabled === 0 || board.sum(PAUSED) > 0) return true;
     if (!machine.protocol.silent) {
       const system = new MachineSystem(machine, { enabled, tally: board.sum(TALLY) });
-      if (guarded(machine, () => machine.protocol.legitimate(system))) return true;
+      if (guarded(machine, () => holds(machine.protocol, "legitimate", system))) return true;
       // The policy may look ahead in the shared state, which no shard must still be reading.
       if (this.chooser instanceof AskingChooser) this.meet();
     }

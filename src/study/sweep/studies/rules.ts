@@ -1,5 +1,6 @@
 import { CoppiceError } from "../../../errors.js";
 import { resolveParams } from "../../../model/params.js";
+import { probe, SAMPLE_WORK } from "../../../model/probe.js";
 import { createSetup, sizeOf } from "../../../model/setup.js";
 import { checkMoveOptions } from "../../../runtime/rules/leg.js";
 import { loadGraphFor } from "../../../runtime/rules/problem.js";
@@ -10,6 +11,15 @@ import type { Definitions } from "../definitions.js";
 import { combinations, type Settings } from "../grid.js";
 import { packStart, unpack } from "../inputs.js";
 import type { Study } from "./study.js";
+
+/** What does not suit one drawn graph may suit the sweep's own. */
+function unlessRefused<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
 
 export async function rulesStudy(source: string, settings: Settings, definitions: Definitions): Promise<Study> {
   const protocol = await definitions.protocol(source);
@@ -55,6 +65,13 @@ export async function rulesStudy(source: string, settings: Settings, definitions
         typeof start === "string" ? [] : [[inits[at], packStart(inputs, start.columns)]],
       );
       return { starts: Object.fromEntries(files) };
+    },
+
+    probe({ params: axes }, graph) {
+      for (const params of combinations(axes)) {
+        const setup = unlessRefused(() => createSetup(protocol, graph, { params, seed: 0 }));
+        if (setup) probe(protocol, setup, SAMPLE_WORK.run);
+      }
     },
 
     async prepare({ contenders, scenarios }, inputs) {

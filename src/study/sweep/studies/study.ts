@@ -19,6 +19,8 @@ export interface Study {
     inputs: Inputs,
   ): Promise<Pick<GraphFacts, "starts" | "grants">>;
   prepare(batch: Batch, inputs: Inputs): Promise<Trial>;
+  /** Throws if the definition has a slip. What depends on a trial is left to become its row. */
+  probe?(grid: Grid, graph: Graph): void;
 }
 
 /** Gives a row's `status` and results. */

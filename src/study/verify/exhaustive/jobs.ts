@@ -3,6 +3,7 @@ import type { Draft } from "../../../draft.js";
 import { CoppiceError } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { layOut } from "../../../graph/layout.js";
+import { probe, SAMPLE_WORK, watchPurity } from "../../../model/probe.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
@@ -11,7 +12,6 @@ import { loadGraphFor } from "../../../runtime/rules/problem.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
 import type { Subject } from "../lanes.js";
 import type { DaemonName, VerifyOptions, Witness } from "../options.js";
-import { probePurity } from "../probe.js";
 import { pacer, type Shift, showGauges } from "../shift.js";
 import { type DepthFinding, Depths } from "./depths.js";
 import { type EvidenceKind, evidence } from "./evidence.js";
@@ -80,18 +80,21 @@ async function sweep<Finding>(
   const space = await spaceOf(check);
   const pass = begin(space);
   const pace = pacer();
+  const requirePure = watchPurity(space.machine.protocol, check.setup);
   for (;;) {
     let from = Atomics.add(shift.tickets, 0, 1) * CHUNK_STATES;
-    if (from >= check.states) return pass.finding;
+    if (from >= check.states) break;
     for (const to = Math.min(from + CHUNK_STATES, check.states); from < to; await pace()) {
       from = guarded(space.machine, () => pass.advance(from, to));
       showGauges(shift, pass.done);
     }
   }
+  requirePure();
+  return pass.finding;
 }
 
 export async function survey(check: Check, table: Table, shift: Shift): Promise<SurveyFinding> {
-  if (shift.lane === 0) probePurity(await loadProtocol(check.source), check.setup);
+  if (shift.lane === 0) probe(await loadProtocol(check.source), check.setup, SAMPLE_WORK.check);
   return sweep(check, shift, (space) => new Survey(space, table));
 }
 

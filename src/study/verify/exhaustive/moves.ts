@@ -1,5 +1,6 @@
+import { Branches, MAX_BRANCHES } from "../../../model/branches.js";
 import { DISABLED, type Machine } from "../../../model/machine.js";
-import { Branches, MAX_BRANCHES } from "../branches.js";
+import { slip } from "../../../model/slip.js";
 import { type Neighborhoods, neighborhoodsOf } from "./neighborhoods.js";
 import type { Numbering } from "./numbering.js";
 import { specialize } from "./specialize.js";
@@ -134,7 +135,7 @@ export class Moves implements Lister {
     this.branches.each(() => outcomes.add(this.evaluate(slot)));
     const shifts = [...outcomes];
     if (shifts.length === 1) return shifts[0];
-    if (outcomes.has(STILL)) throw new TypeError("a draw decided whether the node is enabled");
+    if (outcomes.has(STILL)) slip("drawDecides");
     const index = this.forkIndices.get(shifts.join()) ?? this.forks.push(shifts) - 1;
     this.forkIndices.set(shifts.join(), index);
     return FIRST_FORK - index;

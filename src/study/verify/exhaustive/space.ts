@@ -2,8 +2,7 @@ import { degreeOf } from "../../../graph/graph.js";
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import type { Setup } from "../../../model/setup.js";
-import { type Census, MachineSystem } from "../../../model/system.js";
-import { plainAnswer } from "../answer.js";
+import { type Census, holds, MachineSystem, passes } from "../../../model/system.js";
 import type { DaemonName } from "../options.js";
 import { stepsUnder } from "./daemon.js";
 import { Moves } from "./moves.js";
@@ -12,17 +11,17 @@ import type { Lister, Steps } from "./steps.js";
 
 /** `every` starts with the nodes that see least, so that a failure answers for as many states as it can. */
 class NearSightedSystem extends MachineSystem {
-  private readonly visits: readonly number[];
+  readonly #visits: readonly number[];
 
   constructor(machine: Machine, census: Census, sights: Int32Array) {
     super(machine, census);
     const { layout } = machine.setup;
     const slots = [...sights.keys()].sort((a, b) => sights[a] - sights[b] || degreeOf(layout, a) - degreeOf(layout, b));
-    this.visits = slots.map((slot) => layout.order[slot]);
+    this.#visits = slots.map((slot) => layout.order[slot]);
   }
 
   override every(test: (node: unknown, index: number) => boolean): boolean {
-    for (const index of this.visits) if (!test(this.node(index), index)) return false;
+    for (const index of this.#visits) if (!passes(test(this.node(index), index))) return false;
     return true;
   }
 }
@@ -72,7 +71,7 @@ export class StateSpace implements Census {
   }
 
   isLegitimate(state: number): boolean {
-    return this.machine.protocol.legitimate(this.systemIn(state));
+    return holds(this.machine.protocol, "legitimate", this.systemIn(state));
   }
 
   /** The first later state that differs in a node that the last test saw. Those before it would get the same answer. */
@@ -83,7 +82,7 @@ export class StateSpace implements Census {
 
   hasProperty(state: number): boolean {
     const { protocol } = this.machine;
-    return protocol.property === undefined || plainAnswer("property", protocol.property(this.systemIn(state)));
+    return protocol.property === undefined || holds(protocol, "property", this.systemIn(state));
   }
 
   private systemIn(state: number): MachineSystem {

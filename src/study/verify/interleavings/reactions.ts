@@ -2,7 +2,7 @@ import { CoppiceError, messageOf } from "../../../errors.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { Context, INPUT, MESSAGE, START, TIMER } from "../../../model/actors/context.js";
 import type { ActorSetup } from "../../../model/actors/setup.js";
-import { Branches } from "../branches.js";
+import { Branches } from "../../../model/branches.js";
 import { Catalogue } from "./catalogue.js";
 import type { Stimulus } from "./options.js";
 

@@ -1,6 +1,7 @@
 // What the threads of a worst-case search do. Each searches on its own, from a seed of its own.
 import type { Draft } from "../../../draft.js";
 import { layOut } from "../../../graph/layout.js";
+import { probe, SAMPLE_WORK, watchPurity } from "../../../model/probe.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
 import { Random } from "../../../random.js";
@@ -10,7 +11,6 @@ import { loadGraphFor } from "../../../runtime/rules/problem.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
 import type { Subject } from "../lanes.js";
 import type { Witness } from "../options.js";
-import { probePurity } from "../probe.js";
 import { pacer, type Shift, showGauges } from "../shift.js";
 import { Annealing, type Find } from "./annealing.js";
 import { Player } from "./player.js";
@@ -31,13 +31,14 @@ export async function prepare(subject: Subject): Promise<Problem> {
   const protocol = await loadProtocol(subject.protocol);
   const graph = await loadGraphFor(protocol, subject, subject.seed);
   const setup = createSetup(protocol, graph, { ...subject, layout: layOut(graph) });
+  probe(protocol, setup, SAMPLE_WORK.check);
   return { source: subject.protocol, name: protocol.name, setup };
 }
 
 export async function search({ source, setup }: Problem, limits: Limits, shift: Shift): Promise<Find> {
   const { lane, lanes, tickets } = shift;
   const protocol = await loadProtocol(source);
-  if (lane === 0) probePurity(protocol, setup);
+  const requirePure = watchPurity(protocol, setup);
   const player = new Player(protocol, setup);
   const annealing = new Annealing(player, new Random(setup.seed, `search ${lane}`));
   const runs = Math.ceil((limits.runs - lane) / lanes);
@@ -49,6 +50,7 @@ export async function search({ source, setup }: Problem, limits: Limits, shift: 
     if (annealing.failed && runs === Infinity) Atomics.store(tickets, 0, 1);
     await pace();
   } while (!annealing.failed && annealing.runs < runs && clockSeconds() < limits.deadline && tickets[0] === 0);
+  requirePure();
   return annealing.result();
 }
 

@@ -3,7 +3,7 @@ import type { Draws } from "../../../model/draws.js";
 import { createMachine, DISABLED, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import type { Setup } from "../../../model/setup.js";
-import { MachineSystem } from "../../../model/system.js";
+import { holds, MachineSystem } from "../../../model/system.js";
 import { Ranking } from "../../../policies/ranking.js";
 import { Tracker } from "../../../runtime/rules/tracker.js";
 import type { Execution } from "../execution.js";
@@ -74,7 +74,7 @@ export class Player {
       const slot = ranking.first;
       this.drew = false;
       const still = machine.evaluate(slot) === DISABLED;
-      if ((tracker || still) && machine.protocol.legitimate(system)) this.ending = "converged";
+      if ((tracker || still) && holds(machine.protocol, "legitimate", system)) this.ending = "converged";
       else if (still) this.ending = "deadlock";
       else {
         this.move(slot);

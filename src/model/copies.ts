@@ -1,0 +1,47 @@
+// A compiled view reads its members on demand, which is what makes it fast, and so a copy of it is empty. Only a
+// protocol whose text copies one pays for views that hold their members. The probe refuses a copy that is missed here.
+import type { Protocol } from "./protocol.js";
+
+const moduleTexts = new WeakMap<object, readonly string[]>();
+
+/** Lets `copiesViews` see the helpers beside a definition too. */
+export function noteModuleTexts(definition: unknown, texts: readonly string[]): void {
+  if (typeof definition === "object" && definition !== null) moduleTexts.set(definition, texts);
+}
+
+const COPYING = String.raw`(?:\.\.\.|\bin\s|(?:Object\.(?:keys|values|entries)|structuredClone)\(|Object\.assign\(.*?,)\s*`;
+/** A name that is given a neighbour, or that takes the node. */
+const VIEW_NAMES = /(\w+)\s*(?::[^=;\n]+)?=\s*\w+\.neighbor\(|\bmove\s*:?\s*\(\s*(\w+)/g;
+const OTHER_COPIES =
+  /\{\s*\.\.\.\s*\w+\s*\}|Object\.assign\(\s*\{\s*\}\s*,\s*\w+\s*\)|,\s*\.\.\.\w+\s*\}\s*=\s*\w+(\.neighbor\(|\s*;)/;
+
+export function copiesViews(protocol: Protocol): boolean {
+  const code = Object.values({ ...protocol.outputs, ...protocol.pointers, ...protocol });
+  const text = [...(moduleTexts.get(protocol) ?? []), ...code.filter((part) => typeof part === "function")].join("\n");
+  const names = Array.from(text.matchAll(VIEW_NAMES), ([, neighbor, node]) => neighbor ?? node);
+  const view = String.raw`\w+\.(?:neighbor\(|node\(|max\b(?![.(]))|(?:${["node", ...names].join("|")})\s*[,})]`;
+  return OTHER_COPIES.test(text) || new RegExp(`${COPYING}(?:${view})`).test(text);
+}
+
+export function membersOf(view: object, names: readonly string[]): Record<string, unknown> {
+  const members: Record<string, unknown> = {};
+  for (const name of names) members[name] = (view as Record<string, unknown>)[name];
+  return members;
+}
+
+/** Makes these getters of its class the view's own, so that a copy gets their values. */
+export function expose(view: object, names: readonly string[]): void {
+  for (const name of names) {
+    const { get } = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(view), name) ?? {};
+    Object.defineProperty(view, name, { get, enumerable: true });
+  }
+}
+
+/** Has `console.log` and JSON show these members of a class's views, and none of its workings. */
+export function showMembers(kind: { prototype: object }, names: readonly string[]): void {
+  function value(this: object): object {
+    return membersOf(this, names);
+  }
+  for (const key of ["toJSON", Symbol.for("nodejs.util.inspect.custom")])
+    Object.defineProperty(kind.prototype, key, { value });
+}
