@@ -1,4 +1,4 @@
-import type { Audience, Poll, Role } from "../protocols/acp/inputs.js";
+import type { Audience, CastOptions, Poll, Role } from "../protocols/acp/inputs.js";
 import type { Lock, LockMode, MemberInfo, Waiting } from "./types.js";
 
 export interface FloorRequestOptions {
@@ -20,6 +20,8 @@ export interface FloorStanding extends MemberInfo {
   readonly mode: LockMode;
   /** 0 while it waits. */
   readonly fence: number;
+  /** The duration that the request carries, if it has one. */
+  readonly turnMs?: number;
 }
 
 export interface FloorQueue {
@@ -32,10 +34,16 @@ export interface FloorState {
   readonly contended: boolean;
   /** The id of the member that controls the floor. */
   readonly controller: number;
+  /** Empty if it is free, between two holders, or kept for a member that has died. */
+  readonly holders: MemberInfo[];
 }
 
 /** Decides on one of this member's own requests: yes, no, or by a vote. */
-export type Admission = (request: { name: string; mode: LockMode }) => boolean | Poll | Promise<boolean | Poll>;
+export type Admission = (request: {
+  name: string;
+  mode: LockMode;
+  turnMs?: number;
+}) => boolean | Poll | Promise<boolean | Poll>;
 
 export interface FloorEvents {
   /** `group` is null for a message to this member alone. */
@@ -70,8 +78,8 @@ export interface Floors {
   join(group: string): void;
   quit(group: string): void;
   /** Sends any value that `structuredClone` accepts. */
-  send(to: Audience, value: unknown): void;
-  /** Asks the nearest member that knows. */
+  send(to: Audience, value: unknown, options?: CastOptions): void;
+  /** Asks the nearest member that knows, and follows the token from there to its holders. */
   query(name: string): Promise<FloorState>;
   /** Reports the holders and the queue, at once and after each change. Returns a function that ends the reports. */
   watch(name: string, listener: (queue: FloorQueue) => void): () => void;

@@ -1,6 +1,7 @@
 // What crosses the port between a member's application thread and the service thread.
 import type { AcpEvent, DenialReason, LossReason, RevocationReason } from "../protocols/acp/events.js";
 import type { AcpInput, FloorMode } from "../protocols/acp/inputs.js";
+import type { QueuePolicyName } from "../protocols/acp/policies.js";
 import type { TreeLimits } from "../protocols/membership/records.js";
 import type { PackedError } from "../runtime/threads/outcome.js";
 import type { NatsSettings } from "../transport/nats/options.js";
@@ -73,6 +74,7 @@ export type ServiceRoute = Route<ToService, readonly ToMember[]>;
 export interface Settings {
   readonly limits: Partial<TreeLimits>;
   readonly entriesPerVisit: number;
+  readonly policy: QueuePolicyName;
   readonly remote?: RemoteSettings;
 }
 

@@ -3,6 +3,7 @@ import { getEnvironmentData, MessageChannel, setEnvironmentData } from "node:wor
 import { CoppiceError, checkInteger } from "../errors.js";
 import { checkKnown } from "../known-options.js";
 import { ownModule } from "../own-files.js";
+import { checkPolicyName } from "../protocols/acp/policies.js";
 import { MAX_MEMBERS } from "../protocols/membership/records.js";
 import { Thread } from "../runtime/threads/thread.js";
 import { natsSettings } from "../transport/nats/options.js";
@@ -18,7 +19,7 @@ const MAX_LEASE_MS = 3_600_000;
 const MAX_LABEL_LENGTH = 128;
 const MAX_REPLICAS = 5;
 const MEMBER_OPTIONS = ["label", "fenceFloor"] as const;
-const SESSION_OPTIONS = [...MEMBER_OPTIONS, "entriesPerVisit", "degree", "height"] as const;
+const SESSION_OPTIONS = [...MEMBER_OPTIONS, "entriesPerVisit", "degree", "height", "policy"] as const;
 
 /** The service threads that this thread is starting now. */
 const starting = new Map<string, Promise<unknown>>();
@@ -48,10 +49,14 @@ function checkRemote({ nats, name, leaseMs = LEASE_MS, replicas }: NatsSessionOp
   };
 }
 
-function checkSettings({ degree, height, entriesPerVisit }: SessionOptions, remote?: RemoteSettings): Settings {
+function checkSettings(
+  { degree, height, entriesPerVisit, policy = "cursor" }: SessionOptions,
+  remote?: RemoteSettings,
+): Settings {
   return {
     limits: { degree: optional("degree", degree, 1, MAX_MEMBERS), height: optional("height", height, 1, MAX_MEMBERS) },
     entriesPerVisit: checkInteger("entriesPerVisit", entriesPerVisit ?? ENTRIES_PER_VISIT, 1),
+    policy: checkPolicyName(policy),
     remote,
   };
 }

@@ -1,3 +1,4 @@
+import type { QueuePolicyName } from "../protocols/acp/policies.js";
 import type { NatsTarget } from "../transport/nats/options.js";
 import type { Floors } from "./floor-types.js";
 
@@ -13,6 +14,8 @@ export interface SessionOptions extends MemberOptions {
   readonly degree?: number;
   /** The most levels below the tree's root. Default: 8. The opener's value holds. */
   readonly height?: number;
+  /** The order in which waiting members get a floor, after priority. Default: "cursor". */
+  readonly policy?: QueuePolicyName;
   /** How many times in a row this process's members may take a lock that another waits for. Default: 64. */
   readonly entriesPerVisit?: number;
 }

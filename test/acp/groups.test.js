@@ -145,11 +145,11 @@ test("a watcher of a free resource hears that it is free", () => {
   assert.equal(views(stage(TREE).tell("x", { type: "watch", resource }).run()), ["x: |"]);
 });
 
-test("a hop that has lent the token answers a query from its own state", () => {
+test("a hop that has lent the token answers a query without the controller", () => {
   const s = stage(TREE).ask("x").skip().tell("y", { type: "query", resource, query: 5 }).run();
   const { query, answeredBy, controller, state } = s.eventsOf("answer")[0];
   assert.equal([query, answeredBy, controller, state], [5, s.id("h"), s.id("c"), "exclusive"]);
-  s.shows("y > h SEEK\nh > y ANSWER\ny answer").release("x").skip();
+  s.shows("y > h SEEK\nh > x INQUIRY\nx > h ANSWER\nh > y ANSWER\ny answer").release("x").skip();
   s.tell("y", { type: "query", resource, query: 6 }).run();
   assert.equal([s.eventsOf("answer")[0].answeredBy, s.eventsOf("answer")[0].state], [s.id("c"), "free"]);
 });

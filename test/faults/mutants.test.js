@@ -16,7 +16,7 @@ const mutants = [
   [
     "the anchored deadline",
     TWO_HOLDERS,
-    ["acp/loans", "deadline, recall });", "deadline, recall, spanMs: branch.deadline - self.now });"],
+    ["acp/loans", 'type: "grant",', 'type: "grant", spanMs: branch.deadline - self.now,'],
     ["acp/token", "newLoan(from, message)", "newLoan(from, { ...message, deadline: self.now + 0.8 * message.spanMs })"],
   ],
   [
@@ -85,7 +85,7 @@ const mutants = [
   [
     "one visit a pass",
     /and the bound is/,
-    ["acp/demand", "if (branch.counted & STEAL)", "if (branch.counted & STEAL || branch.id === SELF)"],
+    ["acp/demand", "if (branch.counted & STEAL ||", "if (branch.counted & STEAL || branch.id === SELF ||"],
   ],
   ["the reclaim", /still waiting/, ["acp/leases", "reclaim(node, self, entry, branch);", ""]],
 ];

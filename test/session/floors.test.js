@@ -48,7 +48,12 @@ function specify(title, joinAll) {
     await waiting(2);
     assert.equal(queue.held, [{ id: chair.id, label: "chair", mode: "exclusive", fence: held.lock.fence }]);
     await until(async () => (await ann.floors.query("mic")).contended && (await bob.floors.query("mic")).contended);
-    assert.equal(await ann.floors.query("mic"), { state: "exclusive", contended: true, controller: chair.id });
+    assert.equal(await ann.floors.query("mic"), {
+      state: "exclusive",
+      contended: true,
+      controller: chair.id,
+      holders: [{ id: chair.id, label: "chair" }],
+    });
     assert.is(await ann.floors.request("mic", { ifAvailable: true }, (floor) => floor), null);
     assert.ok(await isFree(ann, "mic"));
     await Promise.all([held.release(), ...turns]);
@@ -109,6 +114,61 @@ function specify(title, joinAll) {
     await fails(() => ann.floors.request("mic", { priority: 256 }, forever), "USAGE", /priority/);
   });
 
+  test("ordered casts reach a group in one order, and a ttl keeps a cast near", async () => {
+    const all = [chair, ann, bob];
+    await gather("room", all);
+    const got = all.map(() => []);
+    for (const [at, member] of all.entries())
+      member.floors.on("message", ({ value }) => value !== "hello" && got[at].push(value));
+    for (let count = 0; count < 50; count++) {
+      for (const member of all) member.floors.send({ group: "room" }, `${member.label} ${count}`, { ordered: true });
+    }
+    await until(() => got.every((values) => values.length === 150));
+    assert.equal(got, [got[0], got[0], got[0]]);
+    for (const values of got) values.length = 0;
+    // The chair is the root, with the others below it.
+    for (const ttl of [0, 1, 2]) ann.floors.send({ group: "room" }, ttl, { ttl });
+    await until(() => got.every((values) => values.includes(2)));
+    assert.equal(got, [[1, 2], [0, 1, 2], [2]]);
+    await fails(() => ann.floors.send({ member: bob.id }, 1, { ordered: true }), "USAGE", /whole group/);
+    await fails(() => ann.floors.send({ group: "room" }, 1, { ttl: -1 }), "USAGE", /ttl/);
+    await fails(() => ann.floors.send({ group: "room" }, 1, { order: true }), "USAGE", /order/);
+  });
+
+  test("watchers and the admission hook see a request's duration, and a query names every reader", async () => {
+    const asked = [];
+    ann.floors.setRole({ admit: (request) => asked.push(request) > 0 });
+    const held = [
+      await hold(ann.floors, "mic", { mode: "shared", turnMs: 60_000 }),
+      await hold(bob.floors, "mic", { mode: "shared" }),
+    ];
+    await until(() => queue.held.length === 2);
+    assert.equal(asked, [{ name: "mic", mode: "shared", turnMs: 60_000 }]);
+    assert.equal(Object.fromEntries(queue.held.map(({ label, turnMs }) => [label, turnMs])), {
+      ann: 60_000,
+      bob: undefined,
+    });
+    assert.equal((await ann.floors.query("mic")).holders.map(({ label }) => label).sort(), ["ann", "bob"]);
+    await Promise.all(held.map(({ release }) => release()));
+  });
+
+  test("least-recently-served puts a member that has never spoken first", async () => {
+    const members = await joinAll(["host", "often", "once", "never"], { policy: "least-recently-served" });
+    const [host, often, once, never] = members;
+    let pending = 0;
+    host.floors.watch("mic", (latest) => {
+      pending = latest.pending.length;
+    });
+    for (const member of [once, often, often]) await member.floors.request("mic", () => {});
+    const held = await hold(host.floors, "mic");
+    const order = [];
+    const turns = [often, once, never].map((member) => member.floors.request("mic", () => order.push(member.label)));
+    await until(() => pending === 3);
+    await Promise.all([held.release(), ...turns]);
+    assert.equal(order, ["never", "once", "often"]);
+    await Promise.all(members.map((member) => member.close()));
+  });
+
   test("a floor is handed off, and its fences go on rising", async () => {
     const before = await ann.floors.request("mic", ({ fence }) => fence);
     const announced = new Promise((resolve) => ann.floors.once("controller", resolve));
@@ -121,14 +181,15 @@ function specify(title, joinAll) {
   test.run();
 }
 
-specify("embedded", async ([label, ...rest]) => {
-  const opener = await openSession({ label });
+specify("embedded", async ([label, ...rest], options) => {
+  const opener = await openSession({ label, ...options });
   return [opener, ...(await Promise.all(rest.map((label) => joinSession(opener.invite(), { label }))))];
 });
 
-specify("over NATS", async (labels) => {
+specify("over NATS", async (labels, options) => {
   const { url } = await startNats();
   const members = [];
-  for (const label of labels) members.push(await joinSession({ nats: url, name: "talks", label, leaseMs: 20_000 }));
+  for (const label of labels)
+    members.push(await joinSession({ nats: url, name: "talks", label, leaseMs: 20_000, ...options }));
   return members;
 });

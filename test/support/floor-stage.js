@@ -1,10 +1,10 @@
 // A small tree of ACP actors with a script: every message and event is written down as one line of text.
 import * as assert from "uvu/assert";
 import { graphFromData } from "#internal/graph/data";
+import { MESSAGE } from "#internal/model/actors/context";
 import { acp } from "#internal/protocols/acp/actor";
 import { acpConfig, fixedTreeConfig } from "#internal/protocols/acp/config";
 import { VirtualNetwork } from "#internal/runtime/actors/network";
-import { MESSAGE } from "#internal/runtime/actors/virtual/host";
 
 const modeNames = ["none", "write", "read", "write+read", "", "steal", "", "steal+read"];
 
@@ -27,6 +27,7 @@ class Stage {
   events = [];
   #requests = new Map();
   #serial = 0;
+  #tree;
 
   /** `edges` reads "a-b b-c". The first node is the root, and the controller unless `controller` names another. */
   constructor(edges, { controller, controllers = {}, delay = 1, faults, live, holdMs, ...options } = {}) {
@@ -63,12 +64,17 @@ class Stage {
     return this.network.stateOf(this.id(name));
   }
 
-  /** Gives every node of a live session a new tree, as "parent-child" edges. */
-  setTree(edges, controller = this.names[0]) {
+  /** Gives every node of a live session, or those in `to`, a new tree, as "parent-child" edges. */
+  setTree(edges, controller = this.names[0], to = undefined) {
     const pairs = edges.split(" ").map((edge) => edge.split("-").map((name) => this.id(name)));
     const parents = [[pairs[0][0], -1], ...pairs.map(([parent, child]) => [child, parent])];
-    for (const name of this.names) this.tell(name, { type: "tree", parents, controller: this.id(controller) });
-    return this;
+    const version = (this.#tree?.version ?? 0) + 1;
+    this.#tree = { type: "tree", parents, version, controller: this.id(controller) };
+    return this.repeatTree(to);
+  }
+
+  repeatTree(to = this.names.join(" ")) {
+    return this.tell(to, this.#tree);
   }
 
   tell(names, input) {

@@ -14,9 +14,24 @@ const variants = (table) =>
 function primitives({ resource, natural, integer, real }) {
   const payload = fc.uint8Array({ maxLength: 2000 });
   const stamp = { resource, epoch: natural, round: natural, step: integer };
-  const demand = { resource, modes: fc.constantFrom(0, 1, 2, 3, 5, 7), priority: fc.nat(255), clock: real };
+  const demand = {
+    resource,
+    modes: fc.constantFrom(0, 1, 2, 3, 5, 7),
+    priority: fc.nat(255),
+    turnMs: real,
+    lastServed: real,
+    clock: real,
+  };
   const mode = fc.constantFrom("exclusive", "shared");
   const recall = fc.nat(2);
+  const findings = {
+    query: integer,
+    answeredBy: natural,
+    controller: integer,
+    state: mode,
+    contended: fc.boolean(),
+    holders: fc.array(natural),
+  };
   const body = variants({
     data: { payload },
     command: { resource, fence: natural, sequence: natural, payload },
@@ -26,18 +41,33 @@ function primitives({ resource, natural, integer, real }) {
     vote: { resource, request: integer, inFavour: fc.boolean() },
     offer: { resource },
     seat: { resource, controller: integer, term: natural },
-    standing: { resource, serial: natural, claims: fc.array(plain({ request: integer, mode, fence: natural })) },
+    standing: {
+      resource,
+      serial: natural,
+      claims: fc.array(plain({ request: integer, mode, fence: natural, turnMs: real })),
+    },
     census: { resource, known: fc.array(natural) },
     repaired: {},
-    answer: { query: integer, controller: integer, state: mode, contended: fc.boolean() },
+    answer: findings,
+    inquiry: { ...findings, resource, asker: natural, ahead: fc.array(natural) },
+    submission: { group: resource, serial: natural, version: natural, era: natural, payload },
+    ordered: { sender: natural, era: natural, sequence: natural, payload },
   });
   const purpose = fc.constantFrom("try-exclusive", "try-shared", "revoke", "query");
   const spread = fc.constantFrom("member", "everyone", "group", "subtree", "below", "nearest");
   return variants({
     request: demand,
-    grant: { ...stamp, mode: fc.constantFrom(1, 2), fence: natural, lastFence: natural, deadline: real, recall },
+    grant: {
+      ...stamp,
+      mode: fc.constantFrom(1, 2),
+      fence: natural,
+      lastFence: natural,
+      deadline: real,
+      recall,
+      cutoff: real,
+    },
     return: { ...stamp, ...demand, fence: natural },
-    recall: { ...stamp, recall },
+    recall: { ...stamp, recall, cutoff: real },
     renew: { ...stamp, clock: real },
     extend: { ...stamp, deadline: real },
     probe: stamp,
@@ -82,10 +112,13 @@ test("every packet comes back as it was sent", () => {
   );
 });
 
-test("version 1 keeps its layout", () => {
-  const bare = { type: "request", resource: "r", modes: 1, priority: 0, clock: 1 };
+test("version 2 keeps its layout", () => {
+  const bare = { type: "request", resource: "r", modes: 1, priority: 0, turnMs: 2, lastServed: 0, clock: 1 };
   const bytes = Buffer.from(encodePacket({ from: 1, to: 64, bare }));
-  assert.is(bytes.subarray(0, -4).toString("hex"), "011c0000000280010202000472000200000000000000f03f");
+  assert.is(
+    bytes.subarray(0, -4).toString("hex"),
+    "022c000000028001020200047200020000000000000000400000000000000000000000000000f03f",
+  );
 });
 
 test("any flipped bit, and any cut, is caught", () => {

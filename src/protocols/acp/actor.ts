@@ -56,6 +56,9 @@ export const acp = defineActor({
 
   init: ({ config, incarnation }: ActorPlace<AcpTypes>): AcpState => ({
     tree: null,
+    version: Number.MAX_SAFE_INTEGER,
+    era: incarnation,
+    ordering: null,
     controller: (config ?? missingConfig()).controller,
     authority: config.controller >= 0 && incarnation === 0 ? firstAuthority : null,
     highWater: 0,

@@ -1,6 +1,6 @@
 // Inputs come from applications, and a mistake in one must not pass for another input.
 import { CoppiceError, checkInteger } from "../../errors.js";
-import type { Audience, RequestInput, Role } from "./inputs.js";
+import type { Audience, CastOptions, RequestInput, Role } from "./inputs.js";
 import { type Entry, isReserved, type Self } from "./state.js";
 
 const MAX_PRIORITY = 255;
@@ -28,6 +28,14 @@ export function checkRequest(self: Self, entry: Entry | undefined, input: Reques
   if (entry === undefined || request > entry.highestRequest) return;
   if ([...entry.holds, ...entry.queue].some((claim): boolean => claim.request === request)) {
     refuse(`request ${request} for ${JSON.stringify(input.resource)} is still open`);
+  }
+}
+
+export function checkCast(to: Audience, { ordered, ttl }: CastOptions): void {
+  checkAudience(to);
+  if (ttl !== undefined) checkInteger("ttl", ttl, 0);
+  if (ordered && ("member" in to || "nearest" in to || to.under !== undefined || ttl !== undefined)) {
+    refuse("an ordered cast goes to a whole group, so it takes { group } alone, and no ttl");
   }
 }
 

@@ -2,10 +2,7 @@
 import type { Audience } from "./inputs.js";
 import { type Body, EXCLUSIVE } from "./messages.js";
 import { post } from "./post.js";
-import { type AcpState, countDrop, type Entry, type Self } from "./state.js";
-
-/** How many resources' last commands a target remembers. */
-const REMEMBERED = 4096;
+import { type AcpState, countDrop, type Entry, remember, type Self } from "./state.js";
 
 /** Returns whether the request is a valid exclusive hold, without which nothing is sent. */
 export function sendCommand(
@@ -35,8 +32,6 @@ export function onCommand(node: AcpState, self: Self, command: Body & { type: "c
     countDrop(node, "stale");
     return;
   }
-  node.delivered.delete(resource);
-  node.delivered.set(resource, [fence, sequence]);
-  if (node.delivered.size > REMEMBERED) node.delivered.delete(node.delivered.keys().next().value as string);
+  remember(node.delivered, resource, [fence, sequence]);
   self.emit({ type: "command", resource, from, fence, sequence, payload });
 }

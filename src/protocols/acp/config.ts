@@ -3,7 +3,7 @@ import type { Graph } from "../../graph/graph.js";
 import { breadthFirstParents } from "../../graph/search.js";
 import { requireTree } from "../../graph/shape.js";
 import { type Labels, labelMembers, labelNodes } from "./labels.js";
-import { type QueuePolicy, type QueuePolicyName, queuePolicies } from "./policies.js";
+import { checkPolicyName, type QueuePolicy, type QueuePolicyName } from "./policies.js";
 
 export interface AcpOptions {
   /** The order of a pass, after priority. Default: "cursor". Only a name can reach worker threads. */
@@ -72,12 +72,8 @@ function checkNumber(name: string, value: number, valid: boolean, expected: stri
 /** The settings of a member of a live session. */
 export function acpConfig(options: AcpOptions = {}): AcpConfig {
   const { policy = "cursor", windowMs = 0, parkMs, turnMs = FOR_EVER, leaseMs = FOR_EVER, drift = 0.01 } = options;
-  if (typeof policy !== "function" && !Object.hasOwn(queuePolicies, policy)) {
-    const names = Object.keys(queuePolicies).join(", ");
-    throw new CoppiceError("USAGE", `there is no queue policy "${policy}"; the policies are ${names}`);
-  }
   return {
-    policy,
+    policy: typeof policy === "function" ? policy : checkPolicyName(policy),
     entriesPerVisit: checkInteger("entriesPerVisit", options.entriesPerVisit ?? 1, 1),
     windowMs: checkNumber("windowMs", windowMs, windowMs >= 0 && windowMs < FOR_EVER, "0 or more, and finite"),
     parkMs: parkMs === undefined ? null : checkNumber("parkMs", parkMs, parkMs >= 0, "0 or more"),

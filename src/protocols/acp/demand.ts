@@ -1,6 +1,6 @@
 // Aggregation: which branches wait for a resource, and in what order a pass visits them.
-import { EXCLUSIVE, SHARED, STEAL, UNWANTED } from "./messages.js";
-import { queuePolicies } from "./policies.js";
+import { EXCLUSIVE, SHARED, STEAL, UNRANKED, UNWANTED } from "./messages.js";
+import { queuePolicies, usesRank } from "./policies.js";
 import { upFor } from "./routing.js";
 import { type AcpState, type Branch, coveredBy, type Entry, NEVER, NO_PASS, SELF, type Self } from "./state.js";
 
@@ -14,6 +14,9 @@ export function addEntry(node: AcpState, self: Self, resource: string): Entry {
     up: upFor(node, self, resource),
     told: 0,
     toldPriority: 0,
+    toldTurnMs: NEVER,
+    toldLastServed: UNRANKED,
+    timed: false,
     tellAt: NEVER,
     branches: new Map(),
     due: [],
@@ -48,6 +51,7 @@ export function branchOf(entry: Entry, id: number): Branch {
       counted: 0,
       priority: 0,
       arrived: 0,
+      turnMs: NEVER,
       lastServed: 0,
       pass: -1,
       clock: 0,
@@ -86,9 +90,9 @@ function remove(ids: number[], id: number): boolean {
   return at >= 0;
 }
 
-/** A steal always joins the current pass. Any other demand does if the pass has not gone by it. */
+/** A steal always joins the current pass. Any other demand does if the pass has not gone by it, or a cutoff ends it. */
 function joinsPass(self: Self, entry: Entry, branch: Branch): boolean {
-  if (branch.counted & STEAL) return true;
+  if (branch.counted & STEAL || self.config.policy === "least-recently-served") return true;
   if (entry.cursor === NO_PASS || branch.pass === entry.pass) return false;
   return branch.id > entry.cursor || branch.priority > 0 || self.config.policy !== "cursor";
 }
@@ -129,19 +133,31 @@ export function setDemand(
   if (flipped & STEAL) entry.steals += counted & STEAL ? 1 : -1;
   if (flipped & counted & SHARED) entry.readers.push(branch.id);
   else if (flipped & SHARED) remove(entry.readers, branch.id);
-  if (flipped & counted & EXCLUSIVE && self.config.policy !== "cursor") {
-    branch.arrived = ++node.ticks;
-    branch.lastServed = node.served?.get(branch.id) ?? 0;
-  }
+  if (flipped & counted & EXCLUSIVE && self.config.policy !== "cursor") branch.arrived = ++node.ticks;
   if (moved && before & EXCLUSIVE && !remove(entry.due, branch.id)) remove(entry.later, branch.id);
   if (moved && counted & EXCLUSIVE) addWriter(self, entry, branch);
+}
+
+/** Records what a branch's requests say of themselves. Call it before `setDemand`. */
+export function setRank(self: Self, entry: Entry, branch: Branch, turnMs: number, lastServed: number): void {
+  const { policy } = self.config;
+  const moved = turnMs !== branch.turnMs || (lastServed !== UNRANKED && lastServed !== branch.lastServed);
+  branch.turnMs = turnMs;
+  if (turnMs !== NEVER) entry.timed = true;
+  if (!usesRank(policy)) return;
+  if (lastServed !== UNRANKED) branch.lastServed = lastServed;
+  if (moved && branch.counted & EXCLUSIVE && remove(entry.due, branch.id)) addWriter(self, entry, branch);
+  const shorter = typeof policy === "function" && turnMs < entry.toldTurnMs;
+  if (entry.told & EXCLUSIVE && (shorter || branch.lastServed < entry.toldLastServed)) entry.tellAt = self.now;
 }
 
 /** A member is served in the order it asked, so only its first request is demand. */
 export function syncOwnDemand(node: AcpState, self: Self, entry: Entry): void {
   const first = entry.queue.length > 0 ? entry.queue[0] : undefined;
   const modes = first === undefined ? 0 : first.mode | (first.steal ? STEAL : 0);
-  setDemand(node, self, entry, branchOf(entry, SELF), modes, first?.priority ?? 0);
+  const own = branchOf(entry, SELF);
+  if (first) setRank(self, entry, own, first.turnMs, node.served?.get(entry.resource) ?? 0);
+  setDemand(node, self, entry, own, modes, first?.priority ?? 0);
 }
 
 export function hasWriters(entry: Entry): boolean {
@@ -157,6 +173,13 @@ export function topPriority(entry: Entry): number {
   const { due, later } = entry;
   const next = due.length > 0 ? branchOf(entry, due[due.length - 1]).priority : 0;
   return later.length > 0 ? Math.max(next, entry.laterPriority) : next;
+}
+
+export function shortestTurn(entry: Entry): number {
+  let shortest = NEVER;
+  if (!entry.timed) return shortest;
+  for (const { counted, turnMs } of entry.branches.values()) if (counted !== 0) shortest = Math.min(shortest, turnMs);
+  return shortest;
 }
 
 export function beginPass(self: Self, entry: Entry): void {
@@ -175,9 +198,5 @@ export function beginPass(self: Self, entry: Entry): void {
 export function visit(node: AcpState, self: Self, entry: Entry, branch: Branch): void {
   entry.cursor = branch.id;
   branch.pass = entry.pass;
-  if (self.config.policy !== "cursor") {
-    node.served ??= new Map();
-    node.served.set(branch.id, ++node.ticks);
-  }
   setDemand(node, self, entry, branch, branch.modes & SHARED, 0);
 }

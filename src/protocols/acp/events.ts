@@ -1,4 +1,5 @@
 import type { FloorMode, RequestKey } from "./inputs.js";
+import type { Findings } from "./messages.js";
 
 export interface GrantEvent extends RequestKey {
   readonly type: "grant";
@@ -24,6 +25,8 @@ export interface Standing {
   readonly mode: FloorMode;
   /** 0 while it waits. */
   readonly fence: number;
+  /** The longest that its turn may last; Infinity if there is no limit. */
+  readonly turnMs: number;
 }
 
 export type AcpEvent =
@@ -36,7 +39,7 @@ export type AcpEvent =
   /** The hold is over, and needs no release. */
   | (RequestKey & { readonly type: "lost"; readonly reason: LossReason })
   | (RequestKey & { readonly type: "denied"; readonly reason: DenialReason })
-  | (RequestKey & { readonly type: "admission"; readonly mode: FloorMode })
+  | (RequestKey & { readonly type: "admission"; readonly mode: FloorMode; readonly turnMs: number })
   /** A member's request is put to this one's vote. */
   | (RequestKey & { readonly type: "ballot"; readonly member: number })
   /** At the controller, once for each ceiling: less than a full range is left under it. */
@@ -63,12 +66,8 @@ export type AcpEvent =
       readonly held: readonly Standing[];
       readonly pending: readonly Standing[];
     }
-  /** From the first node on the way to the controller that has a token for the resource, or from the controller. */
-  | {
-      readonly type: "answer";
-      readonly query: number;
-      readonly answeredBy: number;
-      readonly controller: number;
-      readonly state: FloorMode | "free";
-      readonly contended: boolean;
-    };
+  /**
+   * `answeredBy` is the first node on the way to the controller that has a token for the resource, or the controller.
+   * The holders are found by following the loans, so there is none while the token is between two.
+   */
+  | (Findings & { readonly type: "answer" });

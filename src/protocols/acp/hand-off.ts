@@ -5,7 +5,7 @@ import { endHold } from "./holds.js";
 import { contains } from "./labels.js";
 import { catchUp, followAuthority } from "./leases.js";
 import { forfeit } from "./loans.js";
-import type { Body } from "./messages.js";
+import { type Body, NO_DEMAND } from "./messages.js";
 import { post } from "./post.js";
 import { enqueue } from "./requests.js";
 import { controllerOf, controlOf, homeOf, treeOf, upFor } from "./routing.js";
@@ -19,7 +19,7 @@ export function repoint(node: AcpState, self: Self, entry: Entry): void {
   entry.up = upFor(node, self, entry.resource);
   if (entry.up === before) return;
   if (entry.told !== 0 && contains(treeOf(node, self), before)) {
-    self.send(before, { type: "request", resource: entry.resource, modes: 0, priority: 0, clock: self.now });
+    self.send(before, { type: "request", resource: entry.resource, ...NO_DEMAND, clock: self.now });
   }
   entry.told = 0;
   entry.tellAt = NEVER;

@@ -3,6 +3,7 @@ import { syncOwnDemand } from "./demand.js";
 import type { AcpEvent, DenialReason, LossReason, RevocationReason } from "./events.js";
 import type { FloorMode } from "./inputs.js";
 import { EXCLUSIVE } from "./messages.js";
+import { noteServed } from "./ranking.js";
 import { type AcpState, type Claim, type Entry, isReserved, type Loan, NEVER, remind, type Self } from "./state.js";
 
 export function modeName(mode: number): FloorMode {
@@ -22,11 +23,12 @@ export function grantFirst(
   recall: (self: Self, entry: Entry, loan: Loan) => number,
 ): void {
   const claim = entry.queue.shift() as Claim;
-  syncOwnDemand(node, self, entry);
   if (claim.mode === EXCLUSIVE) {
     claim.fence = loan.fence + 1;
     loan.fence = claim.parked ? loan.lastFence : claim.fence;
   } else claim.fence = loan.fence;
+  noteServed(node, self, entry, claim.fence);
+  syncOwnDemand(node, self, entry);
   claim.lastFence = loan.fence;
   claim.deadline = loan.deadline;
   claim.wanted = claim.parked && recall(self, entry, loan) > 0;

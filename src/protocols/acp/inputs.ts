@@ -41,6 +41,8 @@ export interface TreeInput {
   readonly type: "tree";
   /** Each member with its parent, which is -1 for the root. Children are labelled in this order. */
   readonly parents: readonly (readonly [member: number, parent: number])[];
+  /** Rises with every change to the tree. */
+  readonly version: number;
   /** -1 while there is none. */
   readonly controller: number;
 }
@@ -71,6 +73,13 @@ export type Audience =
   | { readonly group: string; readonly under?: number }
   | { readonly group: string; readonly nearest: true }
   | { readonly member: number };
+
+export interface CastOptions {
+  /** For a whole group: all its members get such casts in one order, which respects causality. */
+  readonly ordered?: boolean;
+  /** The most links of the tree that the cast may cross. Default: as many as it needs. */
+  readonly ttl?: number;
+}
 
 /** Admits a request once `needed` members of a group have voted for it. A member's first vote is its only one. */
 export interface Poll {
@@ -112,7 +121,7 @@ export type AcpInput =
   /** Makes a member the controller of one resource. */
   | { readonly type: "hand-off"; readonly resource: string; readonly member: number }
   | { readonly type: "join" | "quit"; readonly group: string }
-  | { readonly type: "cast"; readonly to: Audience; readonly payload: Uint8Array }
+  | (CastOptions & { readonly type: "cast"; readonly to: Audience; readonly payload: Uint8Array })
   /** From an exclusive holder. */
   | (RequestKey & { readonly type: "command"; readonly to: Audience; readonly payload: Uint8Array })
   | { readonly type: "watch" | "unwatch"; readonly resource: string }

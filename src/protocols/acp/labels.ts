@@ -85,6 +85,10 @@ export function contains(labels: Labels, member: number): boolean {
   return positionOf(labels, member) >= 0;
 }
 
+export function rootOf(labels: Labels): number {
+  return memberAt(labels, labels.parent.indexOf(-1));
+}
+
 export function parentOf(labels: Labels, member: number): number {
   const at = positionOf(labels, member);
   return at < 0 ? NOBODY : memberAt(labels, labels.parent[at]);

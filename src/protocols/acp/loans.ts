@@ -1,9 +1,10 @@
 // The token's moves: lending it, giving it back, and telling the way up what is wanted.
-import { branchOf, setDemand, topPriority, totalDemand } from "./demand.js";
+import { branchOf, setDemand, shortestTurn, topPriority, totalDemand } from "./demand.js";
 import type { LossReason } from "./events.js";
 import { denyWaiting, loseHolds } from "./holds.js";
 import { anchoredDeadline, cappedDeadline } from "./lease-rules.js";
 import { EXCLUSIVE, type GrantMessage, STEAL } from "./messages.js";
+import { leastServed } from "./ranking.js";
 import {
   type AcpState,
   type Branch,
@@ -22,7 +23,7 @@ export function clockOf(self: Self): number {
   return self.config.leaseMs === NEVER ? 0 : self.now;
 }
 
-export function newLoan(lender: number, terms: Omit<GrantMessage, "type" | "resource">): Loan {
+export function newLoan(lender: number, terms: Omit<GrantMessage, "type" | "resource" | "cutoff">): Loan {
   const { epoch, round, step, mode, fence, lastFence, recall, deadline } = terms;
   return {
     lender,
@@ -33,6 +34,9 @@ export function newLoan(lender: number, terms: Omit<GrantMessage, "type" | "reso
     fence,
     lastFence,
     recall,
+    cutoff: NEVER,
+    lentCutoff: NEVER,
+    favoured: false,
     fresh: true,
     closed: false,
     inherited: false,
@@ -71,12 +75,24 @@ export function addBorrower(node: AcpState, self: Self, entry: Entry, loan: Loan
 }
 
 export function lend(node: AcpState, self: Self, entry: Entry, loan: Loan, branch: Branch): void {
-  const { epoch, round, mode, fence, lastFence } = loan;
+  const { epoch, round, mode, fence, lastFence, lentCutoff: cutoff } = loan;
   const { resource, recall } = entry;
   const step = ++node.steps;
   addBorrower(node, self, entry, loan, branch, step);
   const deadline = recordLease(node, self, entry, loan, branch);
-  self.send(branch.id, { type: "grant", resource, epoch, round, step, mode, fence, lastFence, deadline, recall });
+  self.send(branch.id, {
+    type: "grant",
+    resource,
+    epoch,
+    round,
+    step,
+    mode,
+    fence,
+    lastFence,
+    deadline,
+    recall,
+    cutoff,
+  });
 }
 
 /** The caller sets the branch's demand afterwards, since the loan no longer covers any of it. */
@@ -100,13 +116,17 @@ export function reclaimAll(node: AcpState, self: Self, entry: Entry): void {
   while (entry.borrowers.length > 0) reclaim(node, self, entry, branchOf(entry, entry.borrowers[0]));
 }
 
-export function sendRecall(self: Self, { resource, recall }: Entry, { epoch, round }: Loan, branch: Branch): void {
-  if (branch.id >= 0) self.send(branch.id, { type: "recall", resource, epoch, round, step: branch.step, recall });
+export function sendRecall(self: Self, { resource, recall }: Entry, loan: Loan, branch: Branch): void {
+  const { epoch, round, lentCutoff: cutoff } = loan;
+  if (branch.id >= 0)
+    self.send(branch.id, { type: "recall", resource, epoch, round, step: branch.step, recall, cutoff });
 }
 
 function noteTold(node: AcpState, self: Self, entry: Entry, modes: number, priority: number): void {
   entry.told = modes;
   entry.toldPriority = priority;
+  entry.toldTurnMs = shortestTurn(entry);
+  entry.toldLastServed = leastServed(self, entry);
   entry.tellAt = NEVER;
   if (modes === 0 || self.config.leaseMs === NEVER) return;
   // An old anchor loses a share of its age to the drift margin, so a long wait renews it.
@@ -131,7 +151,21 @@ export function giveBack(node: AcpState, self: Self, entry: Entry, loan: Loan): 
   const modes = lender === entry.up ? totalDemand(entry) : 0;
   const priority = modes & EXCLUSIVE ? topPriority(entry) : 0;
   if (lender === entry.up) noteTold(node, self, entry, modes, priority);
-  self.send(lender, { type: "return", resource, epoch, round, step, fence, modes, priority, clock: clockOf(self) });
+  const { toldTurnMs: turnMs, toldLastServed: lastServed } = entry;
+  const clock = clockOf(self);
+  self.send(lender, {
+    type: "return",
+    resource,
+    epoch,
+    round,
+    step,
+    fence,
+    modes,
+    priority,
+    turnMs,
+    lastServed,
+    clock,
+  });
 }
 
 /** Ends a loan that has run out or been superseded, as have all the loans made from it. */
@@ -159,7 +193,8 @@ export function tellUp(node: AcpState, self: Self, entry: Entry): void {
   const news = !gathering && (modes !== entry.told || priority > entry.toldPriority);
   if (!news && (entry.tellAt === NEVER || self.now < entry.tellAt)) return;
   noteTold(node, self, entry, modes, priority);
-  self.send(entry.up, { type: "request", resource: entry.resource, modes, priority, clock: clockOf(self) });
+  const { resource, toldTurnMs: turnMs, toldLastServed: lastServed } = entry;
+  self.send(entry.up, { type: "request", resource, modes, priority, turnMs, lastServed, clock: clockOf(self) });
 }
 
 /** Denies everyone who waits at or behind this node, because a limit was reached at or above it. */

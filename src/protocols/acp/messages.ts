@@ -23,9 +23,16 @@ export interface Demand {
   readonly resource: string;
   readonly modes: number;
   readonly priority: number;
+  /** The shortest duration that one of those requests allows itself. */
+  readonly turnMs: number;
+  /** The lowest fence that one of the writers last held: 0 if it never has, and UNRANKED if no record is kept. */
+  readonly lastServed: number;
   /** The sender's clock, which anchors the next lease. */
   readonly clock: number;
 }
+
+export const UNRANKED = -1;
+export const NO_DEMAND = { modes: 0, priority: 0, turnMs: Number.POSITIVE_INFINITY, lastServed: UNRANKED } as const;
 
 interface RequestMessage extends Demand {
   readonly type: "request";
@@ -41,6 +48,8 @@ export interface GrantMessage extends Stamp {
   /** On the borrower's clock. */
   readonly deadline: number;
   readonly recall: number;
+  /** Under least-recently-served, a node last served above this fence must wait: someone elsewhere is ahead of it. */
+  readonly cutoff: number;
 }
 
 export interface ReturnMessage extends Stamp, Demand {
@@ -52,6 +61,7 @@ export interface RecallMessage extends Stamp {
   readonly type: "recall";
   readonly resource: string;
   readonly recall: number;
+  readonly cutoff: number;
 }
 
 export interface RenewMessage extends Stamp {
@@ -93,6 +103,17 @@ export interface ClaimSummary {
   readonly request: number;
   readonly mode: FloorMode;
   readonly fence: number;
+  readonly turnMs: number;
+}
+
+/** What a query has found out. */
+export interface Findings {
+  readonly query: number;
+  readonly answeredBy: number;
+  readonly controller: number;
+  readonly state: FloorMode | "free";
+  readonly contended: boolean;
+  readonly holders: readonly number[];
 }
 
 /** What a post carries. */
@@ -119,12 +140,30 @@ export type Body =
     }
   | { readonly type: "census"; readonly resource: string; readonly known: readonly number[] }
   | { readonly type: "repaired" }
+  /** A query that follows the loans to their holders. `ahead` has the borrowers that it has yet to visit. */
+  | (Findings & {
+      readonly type: "inquiry";
+      readonly resource: string;
+      readonly asker: number;
+      readonly ahead: readonly number[];
+    })
+  | (Findings & { readonly type: "answer" })
+  /** A cast on its way to the root. It has its sender's count and tree, and the era of the last cast it got. */
   | {
-      readonly type: "answer";
-      readonly query: number;
-      readonly controller: number;
-      readonly state: FloorMode | "free";
-      readonly contended: boolean;
+      readonly type: "submission";
+      readonly group: string;
+      readonly serial: number;
+      readonly version: number;
+      readonly era: number;
+      readonly payload: Uint8Array;
+    }
+  /** A cast to which the root has given its place in the total order. */
+  | {
+      readonly type: "ordered";
+      readonly sender: number;
+      readonly era: number;
+      readonly sequence: number;
+      readonly payload: Uint8Array;
     };
 
 /** "subtree" travels to `target`, and goes on from there as "below". */

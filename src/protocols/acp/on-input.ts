@@ -1,5 +1,6 @@
 import { CoppiceError } from "../../errors.js";
 import { advance, currentEntry } from "./advance.js";
+import { cast } from "./casts.js";
 import { checkAudience, checkName, checkRequest, checkTerms } from "./checks.js";
 import { sendCommand } from "./commands.js";
 import { setDistance } from "./groups.js";
@@ -86,7 +87,7 @@ export function onInput(node: AcpState, self: Self, input: AcpInput): void {
       setDistance(node, self, checkName(input.group), SELF, input.type === "join" ? 0 : NEVER);
       break;
     case "cast":
-      post(node, self, checkAudience(input.to), { type: "data", payload: input.payload });
+      cast(node, self, input);
       break;
     default:
       advance(node, self, input.resource, record(node, self, input));

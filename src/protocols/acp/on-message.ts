@@ -1,4 +1,5 @@
 import { advance, currentEntry } from "./advance.js";
+import { onOrdered, onSubmission } from "./casts.js";
 import { onCommand } from "./commands.js";
 import { onGroup } from "./groups.js";
 import { claimControl, onSeatNotice } from "./hand-off.js";
@@ -6,6 +7,7 @@ import { denyWaiting } from "./holds.js";
 import { onExtend, onProbe, onRenew } from "./leases.js";
 import type { AcpMessage, Body, PostMessage } from "./messages.js";
 import { route } from "./post.js";
+import { onInquiry } from "./queries.js";
 import { onHello, reseat } from "./repair.js";
 import { countVote, denyApplicants } from "./requests.js";
 import { onSeek } from "./seek.js";
@@ -32,14 +34,23 @@ export function readPost(node: AcpState, self: Self, { body, origin, spread, gro
     case "data":
       self.emit({ type: "cast", from: origin, group: spread === "member" ? null : group, payload: body.payload });
       break;
+    case "submission":
+      onSubmission(node, self, body, origin);
+      break;
+    case "ordered":
+      onOrdered(node, self, body, group);
+      break;
     case "command":
       onCommand(node, self, body, origin);
       break;
     case "ballot":
       self.emit({ type: "ballot", resource: body.resource, request: body.request, member: origin });
       break;
+    case "inquiry":
+      onInquiry(node, self, body);
+      break;
     case "answer":
-      self.emit({ ...body, answeredBy: origin });
+      self.emit({ ...body });
       break;
     case "standing":
       onStanding(node, self, body, origin);

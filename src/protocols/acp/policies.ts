@@ -1,10 +1,14 @@
+import { CoppiceError } from "../../errors.js";
+
 /** A branch of the tree that waits for a token, or the node itself, whose id is then -1. */
 export interface Waiter {
   readonly id: number;
   /** When it began to wait, on the node's count of events. */
   readonly arrived: number;
-  /** When the node last lent it any token, on the same count; 0 if never. */
+  /** Of the nodes that wait there, the lowest fence with which one last held the resource; 0 if one never has. */
   readonly lastServed: number;
+  /** The shortest duration that a request there carries; Infinity if none has one. */
+  readonly turnMs: number;
 }
 
 /** Orders waiters of equal priority, as for `Array.sort`. Whatever it says, a pass visits each waiter only once. */
@@ -18,3 +22,14 @@ export const queuePolicies = {
 } satisfies Record<string, QueuePolicy>;
 
 export type QueuePolicyName = keyof typeof queuePolicies;
+
+export function checkPolicyName(name: QueuePolicyName): QueuePolicyName {
+  if (Object.hasOwn(queuePolicies, name)) return name;
+  const names = Object.keys(queuePolicies).join(", ");
+  throw new CoppiceError("USAGE", `there is no queue policy "${name}"; the policies are ${names}`);
+}
+
+/** Whether a policy may look at `lastServed` and `turnMs`, which must then be kept up to date. */
+export function usesRank(policy: QueuePolicyName | QueuePolicy): boolean {
+  return policy !== "cursor" && policy !== "fifo";
+}

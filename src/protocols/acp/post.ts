@@ -50,9 +50,15 @@ function addressOf(to: Audience | "everyone"): [spread: Spread, target: number, 
 }
 
 /** If this node is among the audience, its copy is read once the current handler is done. */
-export function post(node: AcpState, self: Self, to: Audience | "everyone", body: Body): void {
+export function post(
+  node: AcpState,
+  self: Self,
+  to: Audience | "everyone",
+  body: Body,
+  ttl: number = fullTtl(node, self),
+): void {
   const [spread, target, group] = addressOf(to);
-  const message: PostMessage = { type: "post", spread, origin: self.id, target, group, ttl: fullTtl(node, self), body };
+  const message: PostMessage = { type: "post", spread, origin: self.id, target, group, ttl, body };
   if (!route(node, self, message, SELF)) return;
   node.ownPosts ??= [];
   node.ownPosts.push(message);

@@ -6,7 +6,7 @@ import { forgetGroupsBehind, repeatGroups } from "./groups.js";
 import { dropLapsedSeats, repoint, seatNotice } from "./hand-off.js";
 import { denyWaiting, loseHolds } from "./holds.js";
 import type { Authority, TreeInput } from "./inputs.js";
-import { contains, labelMembers, neighboursOf, parentOf } from "./labels.js";
+import { contains, labelMembers, neighboursOf, parentOf, rootOf } from "./labels.js";
 import { catchUp, followAuthority, renew, seekAdoption } from "./leases.js";
 import { sendRecall } from "./loans.js";
 import { post } from "./post.js";
@@ -28,14 +28,16 @@ function repeatDemand(self: Self, entry: Entry, peer: number): void {
   if (entry.up === peer && entry.told !== 0) entry.tellAt = self.now;
 }
 
-export function onTree(node: AcpState, self: Self, { parents, controller }: TreeInput): void {
+export function onTree(node: AcpState, self: Self, { parents, version, controller }: TreeInput): void {
   const before = treeOf(node, self);
   const tree = labelMembers(parents);
   node.tree = tree;
+  node.version = version;
+  if (rootOf(tree) !== rootOf(before)) node.era = version;
   node.controller = controller;
   const departed = before.members?.filter((member): boolean => !contains(tree, member)) ?? [];
   for (const member of departed) {
-    node.served?.delete(member);
+    node.ordering?.serials.delete(member);
     node.seen?.delete(member);
   }
   const [old, current] = [before, tree].map((labels): Set<number> => new Set(neighboursOf(labels, self.id)));

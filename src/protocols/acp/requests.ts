@@ -20,6 +20,10 @@ function deny(self: Self, { resource, request }: RequestKey, reason: DenialReaso
   if (!isReserved(resource)) self.emit({ type: "denied", resource, request, reason });
 }
 
+function allowedTurn(node: AcpState, self: Self, { turnMs = NEVER, parked }: RequestInput): number {
+  return parked ? turnMs : Math.min(turnMs, node.role?.turnMs ?? NEVER, self.config.turnMs);
+}
+
 /** Puts an admitted request in the queue. Returns its row, if there is one. */
 export function enqueue(node: AcpState, self: Self, input: RequestInput): Entry | undefined {
   const entry =
@@ -35,12 +39,11 @@ export function enqueue(node: AcpState, self: Self, input: RequestInput): Entry 
     return entry;
   }
   const role = input.parked ? null : node.role;
-  const capMs = input.parked ? NEVER : Math.min(role?.turnMs ?? NEVER, self.config.turnMs);
   const claim: Claim = {
     request: input.request,
     mode,
     priority: input.priority ?? role?.priority ?? 0,
-    turnMs: Math.min(input.turnMs ?? NEVER, capMs),
+    turnMs: allowedTurn(node, self, input),
     steal: input.steal === true,
     parked: input.parked === true,
     triedAt: input.ifAvailable ? self.now : NEVER,
@@ -71,7 +74,13 @@ export function onRequestInput(node: AcpState, self: Self, input: RequestInput):
   else {
     node.applicants ??= [];
     node.applicants.push({ input, voters: [], needed: NEVER, against: NEVER, until: NEVER });
-    self.emit({ type: "admission", resource, request, mode: input.mode ?? "exclusive" });
+    self.emit({
+      type: "admission",
+      resource,
+      request,
+      mode: input.mode ?? "exclusive",
+      turnMs: allowedTurn(node, self, input),
+    });
   }
   return undefined;
 }

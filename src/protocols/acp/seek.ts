@@ -1,9 +1,10 @@
 // Errands that must reach the token: "only if available", a moderator's revocation, and queries.
-import { totalDemand } from "./demand.js";
-import { denyWaiting, modeName, revokeHold } from "./holds.js";
+
+import { denyWaiting, revokeHold } from "./holds.js";
 import { EXCLUSIVE, type SeekMessage, UNWANTED } from "./messages.js";
 import { post } from "./post.js";
-import { controllerOf, fullTtl, upFor } from "./routing.js";
+import { answerQuery } from "./queries.js";
+import { fullTtl, upFor } from "./routing.js";
 import { type AcpState, type Claim, countDrop, type Entry, NEVER, remind, SELF, type Self } from "./state.js";
 
 /** Only a real holder makes a resource busy. If waiters did too, two tries at a free resource could both fail. */
@@ -11,22 +12,6 @@ function isBusy(self: Self, entry: Entry, purpose: SeekMessage["purpose"]): bool
   if (purpose === "try-shared" && entry.loan?.mode !== EXCLUSIVE && entry.recall === UNWANTED) return false;
   const { inUse } = self.config;
   return entry.holds.some((hold): boolean => !hold.parked || !inUse || inUse(self.id, entry.resource, hold.request));
-}
-
-function answerQuery(node: AcpState, self: Self, entry: Entry | undefined, seek: SeekMessage): void {
-  const inUse = entry?.loan && entry.holds.length + entry.borrowers.length > 0;
-  post(
-    node,
-    self,
-    { member: seek.origin },
-    {
-      type: "answer",
-      query: seek.subject,
-      controller: controllerOf(node, self, seek.resource),
-      state: inUse && entry.loan ? modeName(entry.loan.mode) : "free",
-      contended: entry !== undefined && totalDemand(entry) !== 0,
-    },
-  );
 }
 
 export function onSeek(node: AcpState, self: Self, entry: Entry | undefined, seek: SeekMessage): void {

@@ -48,6 +48,8 @@ export interface Branch {
   counted: number;
   priority: number;
   arrived: number;
+  /** As last reported in its demand. */
+  turnMs: number;
   lastServed: number;
   /** The last pass that visited it. */
   pass: number;
@@ -75,6 +77,11 @@ export interface Loan {
   fence: number;
   readonly lastFence: number;
   recall: number;
+  /** The cutoff that came with the token, and the one that its borrower has been sent. */
+  cutoff: number;
+  lentCutoff: number;
+  /** The borrower was chosen for its priority, so waiters elsewhere do not cut its visit short. */
+  favoured: boolean;
   /** Not used yet. However badly it is wanted back, every loan is good for one pass. */
   fresh: boolean;
   /** Not to be used again. */
@@ -99,6 +106,11 @@ export interface Entry {
   up: number;
   told: number;
   toldPriority: number;
+  /** The rank that the way up was told. A waiter that beats it is news. */
+  toldTurnMs: number;
+  toldLastServed: number;
+  /** Some request has carried a duration. Until one does, nobody looks for the shortest. */
+  timed: boolean;
   /** When the aggregation window ends, or the demand is next repeated. */
   tellAt: number;
   readonly branches: Map<number, Branch>;
@@ -165,12 +177,27 @@ export interface Applicant {
   until: number;
 }
 
-type DropReason = "ttl" | "target" | "stale" | "limit";
+/** A node's part in the total order of casts. */
+export interface Ordering {
+  /** The place of the last cast that it delivered. */
+  era: number;
+  sequence: number;
+  /** At the root: how many casts it has placed, and the last serial of each sender. */
+  placed: number;
+  readonly serials: Map<number, number>;
+}
+
+export type DropReason = "ttl" | "target" | "stale" | "limit";
 
 /** The tables that few nodes need are null until they are used, which keeps an idle node small. */
 export interface AcpState extends Mint {
   /** Null on a fixed tree, where the configuration has it. */
   tree: Labels | null;
+  /** The version of that tree. A fixed tree is never out of date. */
+  version: number;
+  /** Higher at every later root: the version in which this node saw the root change, or else its incarnation. */
+  era: number;
+  ordering: Ordering | null;
   controller: number;
   role: Role | null;
   leaving: boolean;
@@ -183,7 +210,8 @@ export interface AcpState extends Mint {
   /** The last fence ceiling that was reported low. */
   lowCeiling: number;
   alarm: number;
-  served: Map<number, number> | null;
+  /** The fence with which this node last held each resource, for the policies that rank by it. */
+  served: Map<string, number> | null;
   /** The highest step seen from each lender. */
   seen: Map<number, number> | null;
   /** Not null once any hand-off has passed this way. */
@@ -219,6 +247,22 @@ export function coveredBy(mode: number): number {
 /** Names that begin with a hyphen are the protocol's own. The Web Locks API reserves them too. */
 export function isReserved(name: string): boolean {
   return name[0] === "-";
+}
+
+const REMEMBERED = 4096;
+
+/** Notes something about a resource, in a table that keeps only the most recent ones. */
+export function remember<Note>(table: Map<string, Note>, resource: string, note: Note): void {
+  table.delete(resource);
+  table.set(resource, note);
+  if (table.size > REMEMBERED) table.delete(table.keys().next().value as string);
+}
+
+const SERIALS_PER_INCARNATION = 2 ** 40;
+
+/** A count that rises across restarts too. */
+export function nextSerial(node: AcpState, self: Self): number {
+  return self.incarnation * SERIALS_PER_INCARNATION + ++node.ticks;
 }
 
 export function countDrop(node: AcpState, reason: DropReason): void {

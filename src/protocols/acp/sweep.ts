@@ -5,7 +5,19 @@ import { grantFirst, revokeHold, tellMember } from "./holds.js";
 import { hasTime } from "./leases.js";
 import { giveBack, lend, sendRecall, tellUp } from "./loans.js";
 import { EXCLUSIVE, SHARED, STEAL, UNWANTED, URGENT, WANTED } from "./messages.js";
-import { type AcpState, type Entry, isReserved, type Loan, NEVER, NO_PASS, remind, SELF, type Self } from "./state.js";
+import { borrowersCutoff, nextInRank } from "./ranking.js";
+import {
+  type AcpState,
+  type Branch,
+  type Entry,
+  isReserved,
+  type Loan,
+  NEVER,
+  NO_PASS,
+  remind,
+  SELF,
+  type Self,
+} from "./state.js";
 
 /** How badly this node needs the token back from its borrowers and its own holders. */
 function recallLevel(self: Self, entry: Entry, loan: Loan): number {
@@ -19,9 +31,12 @@ function recallLevel(self: Self, entry: Entry, loan: Loan): number {
 
 function passOnRecall(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
   const level = recallLevel(self, entry, loan);
-  if (level === entry.recall && level !== URGENT) return;
-  if (level !== entry.recall) {
+  const cutoff = entry.borrowers.length > 0 ? borrowersCutoff(self, entry, loan) : NEVER;
+  const changed = level !== entry.recall || cutoff < loan.lentCutoff;
+  if (!changed && level !== URGENT) return;
+  if (changed) {
     entry.recall = level;
+    loan.lentCutoff = cutoff;
     for (const id of entry.borrowers) sendRecall(self, entry, loan, branchOf(entry, id));
   }
   if (level === UNWANTED) return;
@@ -46,6 +61,18 @@ function staysParked(node: AcpState, self: Self, entry: Entry, loan: Loan): bool
   return self.now < loan.parkedUntil;
 }
 
+/** The branch to visit next, unless the token has done its work here. */
+function nextWriter(self: Self, entry: Entry, loan: Loan): Branch | undefined {
+  const unwanted = loan.recall === UNWANTED && loan.lender !== SELF && entry.readers.length === 0;
+  if (self.config.policy === "least-recently-served") return nextInRank(self, entry, loan, unwanted);
+  if (entry.due.length === 0) {
+    entry.cursor = NO_PASS;
+    if (entry.later.length === 0 || !(loan.fresh || unwanted)) return undefined;
+    beginPass(self, entry);
+  }
+  return branchOf(entry, entry.due[entry.due.length - 1]);
+}
+
 /** Takes the pass one visit further. Returns whether the token is still needed here. */
 function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boolean {
   if (entry.holds.length > 0 || entry.borrowers.length > 0) return true;
@@ -58,13 +85,8 @@ function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boo
     return true;
   }
   entry.entriesLeft = 0;
-  if (entry.due.length === 0) {
-    entry.cursor = NO_PASS;
-    const unwanted = loan.recall === UNWANTED && loan.lender !== SELF && entry.readers.length === 0;
-    if (entry.later.length === 0 || !(loan.fresh || unwanted)) return staysParked(node, self, entry, loan);
-    beginPass(self, entry);
-  }
-  const branch = branchOf(entry, entry.due[entry.due.length - 1]);
+  const branch = nextWriter(self, entry, loan);
+  if (branch === undefined) return staysParked(node, self, entry, loan);
   if (urgent && (branch.counted & STEAL) === 0) return false;
   if (!hasTime(node, self, entry, loan)) return true;
   loan.fresh = false;
@@ -74,6 +96,9 @@ function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boo
     grantFirst(node, self, entry, loan, recallLevel);
   } else {
     entry.recall = recallLevel(self, entry, loan);
+    loan.lentCutoff = borrowersCutoff(self, entry, loan);
+    // This stands for a branch that keeps no record. Any other says better when it returns the token.
+    if (self.config.policy !== "cursor") branch.lastServed = loan.fence + 1;
     lend(node, self, entry, loan, branch);
   }
   return true;

@@ -1,9 +1,16 @@
 // What a node records when demand or the token reaches it. Each handler returns the row that must then settle.
-import { addEntry, branchOf, hasRoom, setDemand } from "./demand.js";
+import { addEntry, branchOf, hasRoom, setDemand, setRank } from "./demand.js";
 import { bearsStamp } from "./lease-rules.js";
 import { catchUp, scheduleRenewal } from "./leases.js";
 import { clockOf, forfeit, newLoan, reclaimAll, refuseAll, removeBorrower } from "./loans.js";
-import { type Demand, EXCLUSIVE, type GrantMessage, type RecallMessage, type ReturnMessage } from "./messages.js";
+import {
+  type Demand,
+  EXCLUSIVE,
+  type GrantMessage,
+  NO_DEMAND,
+  type RecallMessage,
+  type ReturnMessage,
+} from "./messages.js";
 import { type AcpState, type Branch, countDrop, coveredBy, type Entry, NEVER, type Self } from "./state.js";
 
 function hearDemand(node: AcpState, self: Self, entry: Entry, branch: Branch, demand: Demand): void {
@@ -11,6 +18,7 @@ function hearDemand(node: AcpState, self: Self, entry: Entry, branch: Branch, de
     branch.clock = demand.clock;
     branch.heardAt = self.now;
   }
+  if (demand.modes !== 0) setRank(self, entry, branch, demand.turnMs, demand.lastServed);
   setDemand(node, self, entry, branch, demand.modes, demand.priority);
 }
 
@@ -69,28 +77,21 @@ export function onGrant(
   }
   if (entry === undefined || entry.loan !== null) {
     // Its demand was withdrawn, or is served by a loan that came another way during a repair.
-    self.send(from, {
-      type: "return",
-      resource,
-      epoch,
-      round,
-      step,
-      fence,
-      modes: 0,
-      priority: 0,
-      clock: clockOf(self),
-    });
+    self.send(from, { type: "return", resource, epoch, round, step, fence, ...NO_DEMAND, clock: clockOf(self) });
     if (entry?.up === from) entry.told = 0;
     return;
   }
   if (from === entry.up) entry.told &= ~coveredBy(message.mode);
   entry.loan = newLoan(from, message);
+  entry.loan.cutoff = message.cutoff;
   scheduleRenewal(node, self, entry, entry.loan);
   catchUp(node, self, entry);
 }
 
 export function onRecall({ loan }: Entry, message: RecallMessage, from: number): void {
-  if (loan?.lender === from && bearsStamp(message, loan, loan.step)) loan.recall = message.recall;
+  if (loan?.lender !== from || !bearsStamp(message, loan, loan.step)) return;
+  loan.recall = message.recall;
+  loan.cutoff = Math.min(loan.cutoff, message.cutoff);
 }
 
 export function onFull(node: AcpState, self: Self, entry: Entry, from: number): void {

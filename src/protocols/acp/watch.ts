@@ -6,9 +6,7 @@ import { contains } from "./labels.js";
 import type { Body, ClaimSummary } from "./messages.js";
 import { post } from "./post.js";
 import { treeOf, upFor } from "./routing.js";
-import { type AcpState, type Entry, NEVER, SELF, type Self, type View, wakeAt } from "./state.js";
-
-const SERIALS_PER_INCARNATION = 2 ** 40;
+import { type AcpState, type Entry, NEVER, nextSerial, SELF, type Self, type View, wakeAt } from "./state.js";
 
 function watchersOf(resource: string): string {
   return `-${resource}`;
@@ -21,8 +19,10 @@ export function hasClaims(entry: Entry | undefined): boolean {
 function standingOf(node: AcpState, self: Self, resource: string): Body {
   const entry = node.entries.get(resource);
   const own = entry ? [...entry.holds, ...entry.queue] : [];
-  const claims = own.map(({ request, mode, fence }): ClaimSummary => ({ request, mode: modeName(mode), fence }));
-  return { type: "standing", resource, serial: self.incarnation * SERIALS_PER_INCARNATION + ++node.ticks, claims };
+  const claims = own.map(
+    ({ request, mode, fence, turnMs }): ClaimSummary => ({ request, mode: modeName(mode), fence, turnMs }),
+  );
+  return { type: "standing", resource, serial: nextSerial(node, self), claims };
 }
 
 export function publish(node: AcpState, self: Self, entry: Entry): void {

@@ -107,7 +107,8 @@ const membershipPart = embed<MemberState, MemberTypes, Membership, MembershipTyp
     }
     if (event.type === "yielded") return;
     const controller = event.authority && event.authority.leaseMs > 0 ? event.authority.controller : -1;
-    floorPart.onInput(state, { type: "tree", parents: parentsOf(event.tree), controller }, self);
+    const { version } = event.tree;
+    floorPart.onInput(state, { type: "tree", parents: parentsOf(event.tree), version, controller }, self);
   },
 });
 

@@ -1,7 +1,9 @@
 import { deserialize, serialize } from "node:v8";
 import { EventEmitter } from "eventemitter3";
 import { CoppiceError, checkInteger } from "../../errors.js";
-import type { Audience, Poll, RequestKey, Role } from "../../protocols/acp/inputs.js";
+import { checkKnown } from "../../known-options.js";
+import { checkCast } from "../../protocols/acp/checks.js";
+import type { Audience, CastOptions, Poll, RequestKey, Role } from "../../protocols/acp/inputs.js";
 import { MAX_TIMER_MS } from "../clock.js";
 import type {
   Admission,
@@ -18,7 +20,7 @@ import { parseRequest } from "./arguments.js";
 import { Claim } from "./claim.js";
 import { type Connection, resourceOf } from "./connection.js";
 import { Line } from "./line.js";
-import type { Watches } from "./watches.js";
+import { durationOf, type Watches } from "./watches.js";
 
 const MAX_NAME_LENGTH = 1024;
 /** Well inside the 1 MiB that NATS allows a message by default. */
@@ -142,8 +144,11 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
     this.#connection.input({ type: "quit", group: groupOf(group) });
   }
 
-  send(to: Audience, value: unknown): void {
-    this.#connection.input({ type: "cast", to: audienceOf(to), payload: payloadOf(value) });
+  send(to: Audience, value: unknown, options: CastOptions = {}): void {
+    checkKnown("send", options, ["ordered", "ttl"]);
+    const cast = { to: audienceOf(to), ordered: Boolean(options.ordered), ttl: options.ttl };
+    checkCast(cast.to, cast);
+    this.#connection.input({ type: "cast", ...cast, payload: payloadOf(value) });
   }
 
   async query(name: string): Promise<FloorState> {
@@ -161,10 +166,12 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
   }
 
   /** A hook that throws fails the request with its error. */
-  async #decide({ resource, request, mode }: FloorNews & { type: "admission" }): Promise<void> {
+  async #decide({ resource, request, mode, turnMs }: FloorNews & { type: "admission" }): Promise<void> {
     const connection = this.#connection;
     try {
-      const verdict = verdictOf((await this.#admit?.({ name: nameIn(resource), mode })) ?? false);
+      const verdict = verdictOf(
+        (await this.#admit?.({ name: nameIn(resource), mode, ...durationOf(turnMs) })) ?? false,
+      );
       connection.input({ type: "decide", resource, request, verdict });
     } catch (error) {
       connection.lines.get(request)?.drain(error as Error, false);
@@ -179,8 +186,13 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
     if (event.type === "update") this.#watches.onUpdate(event, describe);
     else if (event.type === "admission") this.#decide(event);
     else if (event.type === "answer") {
-      const { state, contended, controller } = event;
-      this.#connection.answer(event.query, { state, contended, controller });
+      const { state, contended, controller, holders } = event;
+      this.#connection.answer(event.query, {
+        state,
+        contended,
+        controller,
+        holders: holders.map((id) => describe(id)),
+      });
     } else if (event.type === "cast") {
       const group = event.group && nameIn(event.group);
       this.emit("message", { from: describe(event.from), group, value: deserialize(event.payload) });

@@ -19,6 +19,10 @@ interface Watch {
 
 const RECHECK_MS = 20;
 
+export function durationOf(turnMs: number): { turnMs?: number } {
+  return Number.isFinite(turnMs) ? { turnMs } : {};
+}
+
 function report(watch: Watch): void {
   for (const listener of watch.listeners) {
     if (!watch.informed || !watch.latest || listener.reported === watch.latest) continue;
@@ -56,7 +60,12 @@ export class Watches {
   onUpdate({ resource, held, pending }: FloorNews & { type: "update" }, describe: (id: number) => MemberInfo): void {
     const watch = this.watches.get(resource);
     if (!watch || this.connection.outage) return;
-    const standing = ({ member, mode, fence }: Standing): FloorStanding => ({ ...describe(member), mode, fence });
+    const standing = ({ member, mode, fence, turnMs }: Standing): FloorStanding => ({
+      ...describe(member),
+      mode,
+      fence,
+      ...durationOf(turnMs),
+    });
     watch.latest = { held: held.map(standing), pending: pending.map(standing) };
     watch.informed ||= held.length > 0;
     report(watch);

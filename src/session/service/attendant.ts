@@ -19,6 +19,7 @@ export interface Venue {
 
 function mentioned(event: FloorNews): number[] {
   if (event.type === "update") return [...event.held, ...event.pending].map(({ member }) => member);
+  if (event.type === "answer") return [...event.holders];
   if ("from" in event) return [event.from];
   return "member" in event ? [event.member] : [];
 }

@@ -37,13 +37,13 @@ export class Session implements Venue, Surroundings, Inbox {
   }
 
   async connect(): Promise<void> {
-    const { remote, limits } = this.settings;
+    const { remote, limits, policy } = this.settings;
     this.network = remote
       ? await (await import("../nats/network.js")).natsNetwork(remote, this)
       : embeddedNetwork(this.host);
     const inUse = (id: number, _: string, ticket: number): boolean =>
       this.attendants.get(id)?.visits.inUse(ticket) ?? false;
-    this.config = memberConfig(DIRECTORY, { leaseMs: this.network.leaseMs, parkMs: 0, inUse }, limits);
+    this.config = memberConfig(DIRECTORY, { leaseMs: this.network.leaseMs, parkMs: 0, inUse, policy }, limits);
     this.tally = new Census(this.attendants, this.network);
   }
 

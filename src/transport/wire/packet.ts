@@ -5,7 +5,7 @@ import { ByteReader, ByteWriter, Malformed } from "./bytes.js";
 import { type Field, flag, integer, listOf, natural, oneOf, record } from "./fields.js";
 import { message } from "./primitives.js";
 
-const VERSION = 1;
+const VERSION = 2;
 const PREFIX_BYTES = 5;
 const CHECKSUM_BYTES = 4;
 

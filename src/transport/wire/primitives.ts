@@ -39,9 +39,17 @@ const modes: Field<number> = oneOf(
   EXCLUSIVE | STEAL,
   EXCLUSIVE | SHARED | STEAL,
 );
-const demand = { resource, modes, priority: between(0, 255), clock: real };
+const demand = { resource, modes, priority: between(0, 255), turnMs: real, lastServed: real, clock: real };
 const stamp = { epoch: natural, round: natural, step: integer };
-const claim = record<ClaimSummary>({ request, mode: oneOf("exclusive", "shared"), fence: natural });
+const claim = record<ClaimSummary>({ request, mode: oneOf("exclusive", "shared"), fence: natural, turnMs: real });
+const findings = {
+  query: integer,
+  answeredBy: natural,
+  controller: integer,
+  state: oneOf("exclusive", "shared", "free"),
+  contended: flag,
+  holders: listOf(natural),
+};
 
 const body = union<Body>({
   data: { payload: blob },
@@ -55,7 +63,10 @@ const body = union<Body>({
   standing: { resource, serial: natural, claims: listOf(claim) },
   census: { resource, known: listOf(natural) },
   repaired: {},
-  answer: { query: integer, controller: integer, state: oneOf("exclusive", "shared", "free"), contended: flag },
+  answer: findings,
+  inquiry: { ...findings, resource, asker: natural, ahead: listOf(natural) },
+  submission: { group: text, serial: natural, version: natural, era: natural, payload: blob },
+  ordered: { sender: natural, era: natural, sequence: natural, payload: blob },
 });
 
 const variants: Variants<AcpMessage> = {
@@ -68,9 +79,10 @@ const variants: Variants<AcpMessage> = {
     lastFence: natural,
     deadline: real,
     recall,
+    cutoff: real,
   },
   return: { ...demand, ...stamp, fence: natural },
-  recall: { resource, ...stamp, recall },
+  recall: { resource, ...stamp, recall, cutoff: real },
   renew: { resource, ...stamp, clock: real },
   extend: { resource, ...stamp, deadline: real },
   probe: { resource, ...stamp },
