@@ -4,6 +4,7 @@ import type { BrokenCondition } from "../execution.js";
 import type { ParamValues } from "../params.js";
 import { readOnlyViews } from "../plain-data.js";
 import type { OutputValue } from "../protocol.js";
+import { strictCopy } from "../slip.js";
 import type { ActorSetup } from "./setup.js";
 import type { Topology } from "./topology.js";
 
@@ -57,7 +58,7 @@ class SystemView implements ActorSystem {
   private readonly show: (state: unknown) => unknown;
 
   constructor({ params, graph }: ActorSetup, source: SystemSource, guarded: boolean) {
-    this.params = params;
+    this.params = Object.freeze(strictCopy("params", params));
     this.nodes = graph.nodes;
     this.source = source;
     this.show = guarded ? readOnlyViews(refuseChange) : (state: unknown): unknown => state;

@@ -1,11 +1,9 @@
-import { quoted, quotedName } from "../../graph/names.js";
+import { quotedName } from "../../graph/names.js";
+import { IllegalStep } from "../../model/execution.js";
 import type { RuleMove } from "../../model/reference.js";
-import { nameState } from "../../model/states.js";
+import { moveFor } from "../../model/rule-execution.js";
 import type { Move } from "./format.js";
 import { nodeOf, type Restored } from "./snapshot.js";
-
-/** The trace is well formed, but tells of something that must not happen. */
-export class Violation extends Error {}
 
 /** A move that has passed the audit. */
 export interface AuditedMove {
@@ -14,7 +12,7 @@ export interface AuditedMove {
   readonly worker: number;
 }
 
-/** Re-executes moves on the reference machine and checks each. It shares the protocol's rules with the run, and nothing of the router. */
+/** Checks each move on the reference machine. It shares the protocol's rules with the run, and nothing else. */
 export class Audit {
   moves = 0;
   steps = 0;
@@ -52,15 +50,15 @@ export class Audit {
   move(move: Move): void {
     const { start, end, step } = move;
     if (start <= this.lastStart || end <= start)
-      throw new Violation(`the tickets ${start} and ${end} are out of order`);
+      throw new IllegalStep(`the tickets ${start} and ${end} are out of order`);
     if (step !== undefined && step < (this.lockstep ?? step))
-      throw new Violation(`step ${step} follows step ${this.lockstep}`);
+      throw new IllegalStep(`step ${step} follows step ${this.lockstep}`);
     if (step !== this.lockstep) this.endStep();
     this.lastStart = start;
     this.lockstep = step;
     const node = nodeOf(this.restored, move.node);
     this.checkExclusion(node, move);
-    const made = this.checkRule(node, move);
+    const made = moveFor(this.restored.machine, { node, rule: move.rule, state: move.state, draws: move.draws });
     this.ends[node] = end;
     this.lastSteps[node] = this.steps;
     this.batch.push({ node, rule: made.rule, worker: move.worker });
@@ -84,7 +82,7 @@ export class Audit {
     const { protocol, setup } = this.restored.machine;
     const { graph } = setup;
     const overlapsWith = (other: number): boolean => this.ends[other] >= start || this.lastSteps[other] === this.steps;
-    if (overlapsWith(node)) throw new Violation(`node ${quotedName(graph, node)} made two moves at once`);
+    if (overlapsWith(node)) throw new IllegalStep(`node ${quotedName(graph, node)} made two moves at once`);
     for (let edge = graph.offsets[node]; edge < graph.offsets[node + 1]; edge++) {
       if (!overlapsWith(graph.targets[edge])) continue;
       // Outside lockstep every protocol needs its permits, to read fresh states.
@@ -92,26 +90,9 @@ export class Audit {
         this.overlaps++;
         return;
       }
-      throw new Violation(
+      throw new IllegalStep(
         `the moves of the adjacent nodes ${quotedName(graph, graph.targets[edge])} and ${quotedName(graph, node)} overlap`,
       );
     }
-  }
-
-  private checkRule(node: number, move: Move): RuleMove {
-    const { machine } = this.restored;
-    const { protocol, setup } = machine;
-    const made = machine.moveOf(node, move.draws);
-    if (!made) throw new Violation(`node ${quoted(move.node)} moved while it was disabled`);
-    const { rule, fields } = made;
-    const due = nameState(protocol, setup, node, fields, 0);
-    let same = protocol.rules[rule] === move.rule;
-    for (const field in due) same &&= due[field] === move.state[field];
-    if (same) return made;
-    const [told, right] = [
-      `${move.rule} to ${JSON.stringify(move.state)}`,
-      `${protocol.rules[rule]} to ${JSON.stringify(due)}`,
-    ];
-    throw new Violation(`node ${quoted(move.node)} moved by ${told}, but its rule gives ${right}`);
   }
 }

@@ -1,13 +1,14 @@
 import { CoppiceError } from "../../errors.js";
 import { Malformed, onLine, readingFile } from "../../graph/malformed.js";
 import { checkKnown } from "../../known-options.js";
+import { IllegalStep } from "../../model/execution.js";
 import { createMachine, type Machine } from "../../model/machine.js";
 import { probe, SAMPLE_WORK } from "../../model/probe.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
 import { isModulePath } from "../modules.js";
 import { loadProtocol, type Source } from "../rules/definitions.js";
 import { type Stop, stopOf, verdictOf } from "../rules/summary.js";
-import { Audit, type AuditedMove, Violation } from "./audit.js";
+import { Audit, type AuditedMove } from "./audit.js";
 import type { CorruptionLine, EditLine, TraceFooter, TraceHeader } from "./format.js";
 import { lineBatches } from "./lines.js";
 import { parseFault, parseFooter, parseHeader, parseMove } from "./schema.js";
@@ -103,7 +104,7 @@ class Replay {
     if (!("fault" in line)) {
       this.footer = parseFooter(line);
       if (this.footer.moves !== audit.moves)
-        throw new Violation(`the footer counts ${this.footer.moves} moves, and the trace has ${audit.moves}`);
+        throw new IllegalStep(`the footer counts ${this.footer.moves} moves, and the trace has ${audit.moves}`);
       return;
     }
     const fault = parseFault(line);
@@ -160,7 +161,7 @@ export function replay(path: string, options: ReplayOptions = {}, watcher?: Repl
         options.onProgress?.(replaying?.audit.moves ?? 0);
       }
     } catch (error) {
-      if (replaying && error instanceof Violation) return replaying.result(line, error.message);
+      if (replaying && error instanceof IllegalStep) return replaying.result(line, error.message);
       throw onLine(error, line);
     }
     if (!replaying?.footer)
