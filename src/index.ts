@@ -1,6 +1,8 @@
 export { CoppiceError, type ErrorCode } from "./errors.js";
 export * from "./graph/index.js";
 export type { Partitioner } from "./graph/partition.js";
+export type { Pending } from "./model/actors/pending.js";
+export type { DeliveryContext, DeliveryPolicy, DeliveryScheduler } from "./model/delivery-policy.js";
 export type { Neighbor, NodeView, System } from "./model/node-view.js";
 export type { GraphSize, ParamSpec, ParamValues } from "./model/params.js";
 export {

@@ -1,5 +1,6 @@
 import { CoppiceError } from "../errors.js";
 import { strayKey, strayKeyOf } from "../known-options.js";
+import type { DeliveryPolicy, DeliveryScope } from "./delivery-policy.js";
 import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
 import { firstDeferred } from "./slip.js";
 
@@ -103,26 +104,37 @@ const KEYS = {
   shard: "kind name params scope lazy renumbered create",
   graph: "kind name params scope lazy create",
   node: "kind name params scope lazy probability yields",
+  delivery: "kind name params scope create",
 };
 
-/** Defines a scheduler policy. */
+interface Named<Param extends string, Values> {
+  readonly name: string;
+  readonly params?: DeclaredParams<Param, Values>;
+}
+
+/** Defines the order in which message actors get their messages and timers. */
 export function definePolicy<Param extends string = never, const Values = unknown>(
-  definition: { readonly name: string; readonly params?: DeclaredParams<Param, Values> } & Scoped<
-    NoInfer<ParamsOf<Param, Values>>
-  >,
-): Policy {
-  const policy = { params: {}, ...definition, kind: "policy" } as unknown as Policy;
+  definition: Named<Param, Values> & DeliveryScope<NoInfer<ParamsOf<Param, Values>>>,
+): DeliveryPolicy;
+/** Defines a scheduler policy for rule protocols. */
+export function definePolicy<Param extends string = never, const Values = unknown>(
+  definition: Named<Param, Values> & Scoped<NoInfer<ParamsOf<Param, Values>>>,
+): Policy;
+export function definePolicy(definition: object): Policy | DeliveryPolicy {
+  const policy = { params: {}, ...definition, kind: "policy" } as Policy | DeliveryPolicy;
   const problem = problemOf(policy);
   if (problem) throw new CoppiceError("BAD_DEFINITION", `policy ${policy.name ?? "without a name"}: ${problem}`);
   return policy;
 }
 
-function problemOf(policy: Policy): string | undefined {
+function problemOf(policy: Policy | DeliveryPolicy): string | undefined {
   if (typeof policy.name !== "string" || policy.name === "") return "it needs a name";
-  if (!["shard", "graph", "node"].includes(policy.scope)) return 'its scope must be "shard", "graph" or "node"';
+  if (!Object.hasOwn(KEYS, policy.scope))
+    return 'its scope must be "shard", "graph" or "node"; or for actors, "delivery"';
   const stray = strayKey(policy, KEYS[policy.scope]);
   if (stray) return `a definition has no key ${stray} when its scope is "${policy.scope}"`;
-  if (policy.lazy && policy.scope !== "shard") return 'only a policy whose scope is "shard" can be lazy';
+  if ("lazy" in policy && policy.lazy && policy.scope !== "shard")
+    return 'only a policy whose scope is "shard" can be lazy';
   const deferred = firstDeferred(policy);
   if (deferred) return deferred;
   const strayWithin = strayKeyOf("parameter", policy.params, PARAM_KEYS);

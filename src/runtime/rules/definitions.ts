@@ -1,4 +1,5 @@
 import { CoppiceError } from "../../errors.js";
+import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
@@ -28,6 +29,13 @@ const policies: Catalogue<Policy> = {
   maximal: async () => (await import("../../policies/sets.js")).maximal,
   distributed: async () => (await import("../../policies/sets.js")).distributed,
   synchronous: async () => (await import("../../policies/sets.js")).synchronous,
+};
+
+const deliveryPolicies: Catalogue<DeliveryPolicy> = {
+  time: async () => (await import("../../policies/delivery.js")).time,
+  random: async () => (await import("../../policies/delivery.js")).random,
+  "newest-first": async () => (await import("../../policies/delivery.js")).newestFirst,
+  pct: async () => (await import("../../policies/delivery.js")).pct,
 };
 
 const builtIns = new WeakSet<object>();
@@ -71,8 +79,8 @@ export function loadProtocol(source: Source<Protocol> | PinnedModule): Promise<P
 }
 
 /** A policy with the parameters that were given for it. */
-export interface ChosenPolicy {
-  readonly definition: Policy;
+export interface ChosenPolicy<Definition = Policy> {
+  readonly definition: Definition;
   readonly params: ParamValues;
 }
 
@@ -82,10 +90,34 @@ export function splitPolicy(text: string): { readonly source: string; readonly p
   return { source, params: Object.fromEntries(list?.split(",").map((pair) => pair.split("=")) ?? []) };
 }
 
-export async function loadPolicy(
-  given: Source<Policy> | PinnedModule,
+type GivenPolicy = Source<Policy | DeliveryPolicy> | PinnedModule;
+
+/** Loads a policy from `own` or from a module, and refuses one that is for the other kind of protocol. */
+async function choose(
+  own: Catalogue<Policy | DeliveryPolicy>,
+  given: GivenPolicy,
+  params: ParamValues,
+): Promise<ChosenPolicy<Policy | DeliveryPolicy>> {
+  const { source, params: written } = typeof given === "string" ? splitPolicy(given) : { source: given, params: {} };
+  const other = own === policies ? deliveryPolicies : policies;
+  const isOthers = typeof source === "string" && !Object.hasOwn(own, source) && Object.hasOwn(other, source);
+  const definition = await load<Policy | DeliveryPolicy>("policy", isOthers ? other : own, source);
+  const delivers = definition.scope === "delivery";
+  if (delivers === (own === deliveryPolicies)) return { definition, params: { ...written, ...params } };
+  const [meant, wanted, scope] = delivers
+    ? ["message actors", "a rule protocol", '"shard", "graph" or "node"']
+    : ["rule protocols", "an actor", '"delivery"'];
+  const advice = `${wanted} takes ${Object.keys(own).join(", ")}, or a policy whose scope is ${scope}`;
+  throw new CoppiceError("USAGE", `the policy ${definition.name} is for ${meant}: ${advice}`);
+}
+
+export function loadPolicy(given: Source<Policy> | PinnedModule, params: ParamValues = {}): Promise<ChosenPolicy> {
+  return choose(policies, given, params) as Promise<ChosenPolicy>;
+}
+
+export function loadDeliveryPolicy(
+  given: Source<DeliveryPolicy> | PinnedModule,
   params: ParamValues = {},
-): Promise<ChosenPolicy> {
-  const split = typeof given === "string" ? splitPolicy(given) : { source: given, params: {} };
-  return { definition: await load("policy", policies, split.source), params: { ...split.params, ...params } };
+): Promise<ChosenPolicy<DeliveryPolicy>> {
+  return choose(deliveryPolicies, given, params) as Promise<ChosenPolicy<DeliveryPolicy>>;
 }

@@ -1,3 +1,4 @@
+import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import type { Policy } from "../../model/policy.js";
 import { firstDeferred, kindOf } from "../../model/slip.js";
 import type { ChosenPolicy } from "./definitions.js";
@@ -5,6 +6,7 @@ import { policyFault } from "./policy-context.js";
 
 const EXACT_HOOKS = ["enabled", "disabled", "waiting", "moved", "pick"];
 const LAZY_HOOKS = ["woke", "pick"];
+const DELIVERY_HOOKS = ["added", "pick"];
 const LIKE_A_HOOK = /^(on|handle)[A-Z_]|enabl|disabl|wait|^mov|^w[ao]k/;
 
 /** The functions of an object, its own first, and then those of its class and each class above that. */
@@ -40,26 +42,29 @@ function uncalled(
   })?.name;
 }
 
-function problemOf(scheduler: Record<string, unknown>, policy: Policy): string | undefined {
+function problemOf(scheduler: Record<string, unknown>, policy: Policy | DeliveryPolicy): string | undefined {
   if (typeof scheduler !== "object" || scheduler === null || scheduler instanceof Promise)
     return `got ${kindOf(scheduler)} from create, which must return an object with its hooks`;
-  const hooks = policy.lazy ? LAZY_HOOKS : EXACT_HOOKS;
+  const hooks = policy.scope === "delivery" ? DELIVERY_HOOKS : policy.lazy ? LAZY_HOOKS : EXACT_HOOKS;
   const stray = uncalled(methodsOf(scheduler), hooks, "create" in policy && policy.create);
   if (stray) {
     const known = `${hooks.slice(0, -1).join(", ")} and pick`;
     return `has ${stray}, but its hooks are ${known}, and nothing else calls it (a helper's name may start with _)`;
   }
-  const missing = (policy.lazy ? hooks : ["pick"]).find((hook) => typeof scheduler[hook] !== "function");
+  const missing = (hooks === LAZY_HOOKS ? hooks : ["pick"]).find((hook) => typeof scheduler[hook] !== "function");
   if (missing) return `has no ${missing} function`;
   const deferred = firstDeferred(Object.fromEntries(hooks.map((hook) => [hook, scheduler[hook]])));
   return deferred && `has a hook that is too late: ${deferred}`;
 }
 
 /** The members with which each policy's schedulers have passed, since a sweep makes one for each trial. */
-const passed = new WeakMap<Policy, string>();
+const passed = new WeakMap<object, string>();
 
 /** Returns what a policy's `create` gave, unless it has a hook that would never be called. */
-export function checkHooks<Scheduler extends object>(policy: ChosenPolicy, scheduler: Scheduler): Scheduler {
+export function checkHooks<Scheduler extends object>(
+  policy: ChosenPolicy<Policy | DeliveryPolicy>,
+  scheduler: Scheduler,
+): Scheduler {
   const members = `${scheduler?.constructor?.name} ${Object.keys(scheduler ?? {})}`;
   if (passed.get(policy.definition) === members) return scheduler;
   const problem = problemOf(scheduler as Record<string, unknown>, policy.definition);

@@ -15,7 +15,12 @@ export function policyParams({ definition, params }: ChosenPolicy, setup: Setup)
   return strictCopy("params", unused ? params : resolveParams(owner, definition.params, params, sizeOf(setup.layout)));
 }
 
-export function policyFault({ definition }: ChosenPolicy, step: number, what: string, cause?: unknown): CoppiceError {
+export function policyFault(
+  { definition }: ChosenPolicy<{ name: string }>,
+  step: number,
+  what: string,
+  cause?: unknown,
+): CoppiceError {
   const why = cause === undefined ? "" : `: ${locatedMessageOf(cause)}`;
   return new CoppiceError("POLICY_FAULT", `policy ${definition.name}, at step ${step}, ${what}${why}`, { cause });
 }

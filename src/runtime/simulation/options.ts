@@ -1,5 +1,6 @@
 import type { ActorTypes, DefinedActor } from "../../model/actor.js";
 import type { WireOptions } from "../../model/actors/wire.js";
+import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import type { BrokenCondition } from "../../model/execution.js";
 import type { ParamValues } from "../../model/params.js";
 import type { OutputValue } from "../../model/protocol.js";
@@ -25,6 +26,9 @@ export interface SimulationOptions<State = unknown, Types extends ActorTypes = A
   /** The path or URL of a module whose default export is an actor; or a definition, which runs on the calling thread. */
   readonly actor: string | URL | DefinedActor<State, Types>;
   readonly config?: Types["config"];
+  /** The order of messages and timers: `time` (the default), `random`, `newest-first`, `pct`, a module's path or a definition. */
+  readonly policy?: string | URL | DeliveryPolicy;
+  readonly policyParams?: ParamValues;
   /** Gets what the actors emit, in the order of the run. */
   onEvent?(event: Types["event"], id: number, timeMs: number): void;
   onProgress?(progress: { readonly events: number; readonly timeMs: number }): void;

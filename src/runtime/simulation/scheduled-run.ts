@@ -1,32 +1,12 @@
-import TinyQueue from "tinyqueue";
 import { edgeCount } from "../../graph/graph.js";
 import type { ActorMachine } from "../../model/actors/machine.js";
-import { compareDue, type Pending } from "../../model/actors/pending.js";
+import type { Pending } from "../../model/actors/pending.js";
 import type { ActorStep } from "../../model/actors/steps.js";
+import type { DeliveryScheduler } from "../../model/delivery-policy.js";
 import type { BrokenCondition } from "../../model/execution.js";
 import { checkTime, FaultSchedule } from "./fault-schedule.js";
 import type { SimulationResult, SimulationSettings } from "./options.js";
 import { Sampler } from "./sampler.js";
-
-/** Decides the order of deliveries and timers. */
-export interface DeliveryScheduler {
-  /** Something has become ready. It may cease to be, without notice, and may then be added again. */
-  added?(pending: Pending): void;
-  /** Returns one that is ready, and is called only while there is one. Steps count from 1. */
-  pick(step: number): Pending;
-}
-
-/** Everything happens when it is due. */
-export function byTime(): DeliveryScheduler {
-  const queue = new TinyQueue<Pending>([], compareDue);
-  return {
-    added: (pending: Pending): void => void queue.push(pending),
-    pick(): Pending {
-      while (!queue.peek()?.ready) queue.pop();
-      return queue.peek() as Pending;
-    },
-  };
-}
 
 /** Sees each step just after the machine has taken it, with the message or timer that it took up. */
 export type OnStep = (step: ActorStep, pending: Pending | undefined) => void;

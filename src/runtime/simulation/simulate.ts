@@ -2,11 +2,14 @@ import { checkKnown } from "../../known-options.js";
 import { type ActorTypes, type DefinedActor, defineActor } from "../../model/actor.js";
 import { ActorMachine } from "../../model/actors/machine.js";
 import { type ActorSetup, createActorSetup } from "../../model/actors/setup.js";
+import { byTime } from "../../policies/delivery.js";
 import { chooseSeed } from "../../random.js";
 import { loadActor } from "../actors/load.js";
+import { loadDeliveryPolicy } from "../rules/definitions.js";
 import { loadGraphFor, PROBLEM_OPTIONS } from "../rules/problem.js";
+import { type ChosenDelivery, PolicyScheduler } from "./delivery.js";
 import { SETTINGS, type SimulationOptions, type SimulationResult, type SimulationSettings } from "./options.js";
-import { byTime, ScheduledRun } from "./scheduled-run.js";
+import { ScheduledRun } from "./scheduled-run.js";
 
 const SLICE_STEPS = 1024;
 
@@ -18,9 +21,11 @@ export async function simulateSetup(
   setup: ActorSetup,
   settings: SimulationSettings,
   { onEvent, onProgress, signal }: Hooks = {},
+  policy?: ChosenDelivery,
 ): Promise<SimulationResult> {
   const machine = new ActorMachine(actor, setup, settings);
-  const run = new ScheduledRun(machine, settings, byTime(), (): void => {
+  const scheduler = policy ? new PolicyScheduler(policy, machine, settings) : byTime();
+  const run = new ScheduledRun(machine, settings, scheduler, (): void => {
     for (const { node, events } of machine.handlings) for (const event of events) onEvent?.(event, node, machine.now);
   });
   for (let over = false; !over; ) {
@@ -36,10 +41,19 @@ export async function simulateActors<State, Types extends ActorTypes>(
   options: SimulationOptions<State, Types>,
 ): Promise<SimulationResult> {
   const hooks = ["onEvent", "onProgress", "signal"] as const;
-  checkKnown("simulateActors", options, ["actor", ...PROBLEM_OPTIONS, "config", ...SETTINGS, ...hooks]);
+  checkKnown("simulateActors", options, [
+    "actor",
+    ...PROBLEM_OPTIONS,
+    "config",
+    "policy",
+    "policyParams",
+    ...SETTINGS,
+    ...hooks,
+  ]);
   const source = options.actor;
   const actor = typeof source === "string" || source instanceof URL ? await loadActor(source) : defineActor(source);
   const seed = chooseSeed(options.seed);
   const setup = createActorSetup(actor, await loadGraphFor(actor, options, seed), { ...options, seed });
-  return simulateSetup(actor as DefinedActor, setup, options, options as Hooks);
+  const policy = await loadDeliveryPolicy(options.policy ?? "time", options.policyParams);
+  return simulateSetup(actor as DefinedActor, setup, options, options as Hooks, policy);
 }
