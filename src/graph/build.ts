@@ -2,8 +2,9 @@ import { CoppiceError } from "../errors.js";
 import { shared, sharedCopy } from "../shared-memory.js";
 import { type Adjacency, type Graph, type NameTable, slotOf } from "./graph.js";
 import { quotedName } from "./names.js";
+import { arrowsOf } from "./ring.js";
 
-const MAX_NODES = 50_000_000;
+export const MAX_NODES = 50_000_000;
 const MAX_EDGES = 100_000_000;
 
 /** Edge `e` joins `from[e]` and `to[e]`, in any order and direction. */
@@ -11,6 +12,8 @@ export interface EdgeArrays {
   readonly nodes: number;
   readonly from: ArrayLike<number>;
   readonly to: ArrayLike<number>;
+  /** The edges are arrows, which set the way that a ring runs. */
+  readonly directed?: boolean;
   readonly names?: NameTable;
   /** By node; NaN where a node has none. */
   readonly nodeAttributes?: Readonly<Record<string, ArrayLike<number>>>;
@@ -43,7 +46,8 @@ export function buildGraph(edges: EdgeArrays): Graph {
   for (const [name, values] of Object.entries(edges.edgeAttributes ?? {})) {
     edgeAttributes[name] = spreadOverSlots({ nodes, offsets, targets }, edges, name, values);
   }
-  return { nodes, offsets, targets, names, nodeAttributes, edgeAttributes };
+  const arrows = edges.directed ? arrowsOf({ nodes, offsets, targets }, from, to) : undefined;
+  return { nodes, offsets, targets, names, nodeAttributes, edgeAttributes, ...(arrows && { arrows }) };
 }
 
 function countRowEnds(offsets: Int32Array, from: ArrayLike<number>, to: ArrayLike<number>): void {

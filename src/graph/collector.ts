@@ -94,6 +94,7 @@ export class Collector {
   readonly nodeColumns: Columns;
   readonly edgeColumns: Columns;
   edges = 0;
+  directed = false;
   private names = new NameIndex();
   private from = new Int32Array(64);
   private to = new Int32Array(64);
@@ -114,6 +115,16 @@ export class Collector {
   /** The node with this name, added if it is new. */
   node(name: string): number {
     return this.names.intern(name);
+  }
+
+  has(name: string): boolean {
+    return this.names.find(name) >= 0;
+  }
+
+  /** For formats whose nodes are `1` to `count`. */
+  numberNodes(count: number): void {
+    checkSize(count, 0);
+    for (let number = 1; number <= count; number++) this.node(String(number));
   }
 
   /**
@@ -165,6 +176,7 @@ export class Collector {
       nodes,
       from: this.from.subarray(0, edges),
       to: this.to.subarray(0, edges),
+      directed: this.directed,
       names: names && { bytes: sharedCopy(Uint8Array, names.bytes), offsets: sharedCopy(Uint32Array, names.offsets) },
       nodeAttributes: this.nodeColumns.finish(nodes),
       edgeAttributes: this.edgeColumns.finish(edges),

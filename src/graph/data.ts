@@ -8,6 +8,8 @@ type Attributes = Readonly<Record<string, unknown>>;
 
 /** A graph as plain data. Properties other than `source`, `target` and an `id` that is no number are attributes. */
 export interface GraphData {
+  /** Whether a ring follows its edges, from source to target. */
+  readonly directed?: boolean;
   readonly nodes?: readonly (NodeId | ({ readonly id: NodeId } & Attributes))[];
   readonly edges: readonly (
     | readonly [NodeId, NodeId, Attributes?]
@@ -16,8 +18,9 @@ export interface GraphData {
   )[];
 }
 
-export function graphFromData({ nodes = [], edges }: GraphData, wanted: WantedAttributes): Graph {
+export function graphFromData({ nodes = [], edges, directed }: GraphData, wanted: WantedAttributes): Graph {
   const collector = new Collector(wanted);
+  collector.directed = directed === true;
   try {
     if (!Array.isArray(nodes) || !Array.isArray(edges)) throw new Malformed("its nodes and edges must be arrays");
     eachItem("nodes", nodes, (item) => {

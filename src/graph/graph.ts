@@ -22,6 +22,8 @@ export interface Graph extends Adjacency {
   readonly nodeAttributes: Readonly<Record<string, Float64Array>>;
   /** The same for edges, parallel to `targets`. */
   readonly edgeAttributes: Readonly<Record<string, Float64Array>>;
+  /** For a directed ring that does not run from the first node to the earlier of its neighbours. */
+  readonly arrows?: "backward" | "opposed";
   /** What `loadGraph` was asked to keep, if its source may have had other attributes. */
   readonly keptOnly?: { readonly nodeAttributes?: readonly string[]; readonly edgeAttributes?: readonly string[] };
 }

@@ -17,8 +17,32 @@ export interface LoadOptions extends WantedAttributes {
 }
 
 export async function loadGraph(source: GraphSource, options: LoadOptions): Promise<Graph> {
-  const graph = await wholeGraph(source, options);
-  return options.spanningTree ? (await import("./spanning-tree.js")).spanningTree(graph) : graph;
+  const graphs = await wholeGraphs(source, options);
+  if (graphs.length === 1) return trimmed(graphs[0], options);
+  const advice = "Only verify takes them all: for anything else, pick one line, as in sed -n 1p FILE > one.g6";
+  throw new CoppiceError("BAD_FILE", `${source} holds ${graphs.length} graphs. ${advice}`);
+}
+
+/** Visits every graph of a source that may hold many, and says which one is refused. */
+export async function mapGraphs<Result>(
+  source: GraphSource,
+  options: LoadOptions,
+  visit: (graph: Graph) => Result,
+): Promise<Result[]> {
+  const graphs = await wholeGraphs(source, options);
+  const results: Result[] = [];
+  try {
+    for (const graph of graphs) results.push(visit(await trimmed(graph, options)));
+  } catch (error) {
+    if (graphs.length === 1 || !(error instanceof CoppiceError) || error.code === "USAGE") throw error;
+    const advice = error.message.includes("not connected") ? ". geng -c lists only connected graphs" : "";
+    throw new CoppiceError(error.code, `${source}, graph ${results.length + 1}: ${error.message}${advice}`);
+  }
+  return results;
+}
+
+async function trimmed(graph: Graph, { spanningTree }: LoadOptions): Promise<Graph> {
+  return spanningTree ? (await import("./spanning-tree.js")).spanningTree(graph) : graph;
 }
 
 /** For runs that are yet to be chosen. The graph remembers what was kept, so that none takes a default in its place. */
@@ -33,13 +57,13 @@ export async function loadGraphForLater(source: GraphSource, options: LoadOption
   return { ...graph, keptOnly: { ...(!bareNodes && { nodeAttributes }), ...(!bareEdges && { edgeAttributes }) } };
 }
 
-async function wholeGraph(source: GraphSource, options: LoadOptions): Promise<Graph> {
-  if (typeof source === "string" && isGeneratorSpec(source)) return generateGraph(source, options.seed);
+async function wholeGraphs(source: GraphSource, options: LoadOptions): Promise<Graph[]> {
+  if (typeof source === "string" && isGeneratorSpec(source)) return [generateGraph(source, options.seed)];
   if (typeof source === "string" || source instanceof URL) {
     return (await import("./formats/file.js")).readGraphFile(source, options);
   }
   if (typeof source !== "object" || source === null) {
     throw new CoppiceError("USAGE", "a graph must be a generator such as random:100, a file's path, or {nodes, edges}");
   }
-  return "offsets" in source ? source : (await import("./data.js")).graphFromData(source, options);
+  return ["offsets" in source ? source : (await import("./data.js")).graphFromData(source, options)];
 }

@@ -100,6 +100,9 @@ export function requireRing(graph: Graph): void {
     );
   }
   requireConnected(graph);
+  if (graph.arrows !== "opposed") return;
+  const advice = "Turn them all one way, or make the graph undirected";
+  throw new CoppiceError("BAD_GRAPH", `the ring's arrows point against each other, so it has no direction. ${advice}`);
 }
 
 /** The cycle that the first edge outside the search tree closes. */

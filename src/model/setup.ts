@@ -1,6 +1,7 @@
 import { CoppiceError, locatedMessageOf } from "../errors.js";
 import { type Adjacency, degreeOf, edgeCount, type Graph } from "../graph/graph.js";
 import { type Layout, plainLayout } from "../graph/layout.js";
+import { orient } from "../graph/ring.js";
 import { requireConnected, requireRing, requireTree } from "../graph/shape.js";
 import { shared } from "../shared-memory.js";
 import { constantValues } from "./constants.js";
@@ -93,7 +94,7 @@ function bind(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
     params: strictCopy("params", params),
     largest: strictCopy("largest", largest),
   });
-  const successors = protocol.topology === "ring" ? orient(layout) : undefined;
+  const successors = protocol.topology === "ring" ? orient(layout, graph.arrows) : undefined;
   return { graph, layout, params, seed, width, lows, highs, safeBounds, nodeConstants, edgeConstants, successors };
 }
 
@@ -142,15 +143,4 @@ function tabulateDomains(
     }
   }
   return { width, lows, highs, safeBounds };
-}
-
-/** The ring runs from the first node in node order toward the earlier of its neighbours. */
-function orient({ nodes, offsets, targets, slots }: Layout): Uint8Array {
-  const successors = shared(Uint8Array, nodes);
-  for (let step = 1, from = slots[0]; step < nodes; step++) {
-    const slot = targets[offsets[from] + successors[from]];
-    successors[slot] = targets[offsets[slot]] === from ? 1 : 0;
-    from = slot;
-  }
-  return successors;
 }

@@ -7,23 +7,9 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
-import { edgesOf, namesOf, read } from "./support.js";
+import { edgesOf, namesOf, read, reading, weighted } from "./support.js";
 
-const weighted = { edgeAttributes: ["weight"], nodeAttributes: ["root"] };
-
-function reads(title, name, cases) {
-  test(title, async () => {
-    for (const [content, edges] of cases)
-      assert.is(edgesOf(await read(name, content, weighted)).join(" "), edges, `${content}`);
-  });
-}
-
-function refuses(title, name, cases) {
-  test(title, async () => {
-    for (const [content, pattern, code = "BAD_FILE"] of cases)
-      await fails(() => read(name, content, weighted), code, pattern);
-  });
-}
+const { reads, refuses } = reading(test);
 
 reads("edge lists", "g.edgelist", [
   ["# title\n\n a  b \r\nb\tc # note\rc c\n% other\nb a", "a-b b-c"],
@@ -94,6 +80,10 @@ reads("DOT", "g.gv", [
   ["graph { a -- {b; c} -- subgraph s {d -- e [weight=1]} [weight=2] }", "a-b=2 a-c=2 b-d=2 b-e=2 c-d=2 c-e=2 d-e=1"],
   ["graph { subgraph s {a} subgraph s {b} c -- subgraph s {} ; d, e -- c }", "a-c b-c c-d c-e"],
   ["graph { edge [weight=3] a--b { edge [weight=4] b--c } c--d }", "a-b=3 b-c=4 c-d=3"],
+  ["graph { subgraph s { edge [weight=5]; a -- b } subgraph s { b -- c } c -- d }", "a-b=5 b-c=5 c-d"],
+  ["graph { subgraph s { a -- b } edge [weight=2] subgraph s { b -- c } }", "a-b b-c=2"],
+  ["graph { subgraph s { edge [weight=5] a } subgraph t { subgraph s { b -- c } } d -- subgraph s {} }", "a-d b-c"],
+  ["strict graph { a -- b [weight=1]; b -- a [weight=2]; edge [weight=9]; a -- b -- c }", "a-b=2 b-c=9"],
   [
     'graph { a [label=<<b>x -- y</b>>] b [label="x"] "a" -- "no" + "de" -- "q\\"\\\nr" -- <b> -- nodes }',
     'a-node b-q"r b-nodes node-q"r',
@@ -137,6 +127,15 @@ reads("GraphML", "g.graphml", [
       '<key id="w" for="edge" attr.name="weight"><default>9</default></key>',
     ),
     "b-a&=2 b-c=9",
+  ],
+  [
+    graphml(
+      `<node id="a"><data key="y"><y:graph><y:node id="x"/></y:graph><graph><node id="z"/></graph></data></node>
+       <node id="b"/><y:node id="a"/><node xmlns="other" id="b"/><y:edge source="a" target="q"/>
+       <edge source="a" target="b"><data key="w"><y:note/>2</data><data key="y"><key id="w"/></data></edge>`,
+      '<key id="w" for="edge" attr.name="weight"/>',
+    ),
+    "a-b=2",
   ],
   [
     Buffer.from(

@@ -1,7 +1,9 @@
 import fc from "fast-check";
+import * as assert from "uvu/assert";
 import { loadGraph } from "#internal/graph/load";
 import { nodeName } from "#internal/graph/names";
 import { scratch } from "../support/cli.js";
+import { fails } from "../support/errors.js";
 
 export const namesOf = (graph) => Array.from({ length: graph.nodes }, (_, node) => nodeName(graph, node));
 
@@ -19,6 +21,22 @@ export function edgesOf(graph, attribute = "weight") {
 }
 
 export const read = (name, content, options) => loadGraph(scratch(name, content), { seed: 1, ...options });
+
+export const weighted = { edgeAttributes: ["weight"], nodeAttributes: ["root"] };
+
+/** Makes tests from tables: of a file's content and its edges, or its content and the refusal. */
+export const reading = (test) => ({
+  reads: (title, name, cases, options = weighted) =>
+    test(title, async () => {
+      for (const [content, edges] of cases)
+        assert.is(edgesOf(await read(name, content, options)).join(" "), edges, `${content}`);
+    }),
+  refuses: (title, name, cases, options = weighted) =>
+    test(title, async () => {
+      for (const [content, pattern, code = "BAD_FILE"] of cases)
+        await fails(() => read(name, content, options), code, pattern);
+    }),
+});
 
 export const check = (...parts) => fc.assert(fc.asyncProperty(...parts), { seed: 7, numRuns: 150 });
 

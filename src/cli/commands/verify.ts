@@ -27,7 +27,7 @@ export function define(command: Command): void {
     .conflicts(["graph", "format", "spanningTree", "constant"]);
   command
     .argument("<protocol>", PROTOCOL_HELP)
-    .option("--graph <graph>", GRAPH_HELP)
+    .option("--graph <graph>", `${GRAPH_HELP}; every graph of a graph6 file is checked`)
     .addOption(allTrees)
     .option("--policy <daemon>", "central, independent, distributed or synchronous (default: central)")
     .option("--allow-adjacent", "let neighbours move together");
@@ -40,15 +40,19 @@ async function act(protocol: string, flags: Flags): Promise<void> {
   const { allTrees, policy, allowAdjacent } = flags;
   if (allTrees === undefined && flags.graph === undefined)
     throw new CoppiceError("USAGE", "give --graph or --all-trees");
-  // Each phase has a pace of its own, and so a bar of its own. Over many trees they alternate, so the slowest stands for all.
+  // Each phase has a pace of its own, and so a bar of its own. Over many graphs they alternate, so the slowest stands for all.
   const bars = {
     legitimacy: await showProgress("states tested for legitimacy"),
     schedules: await showProgress("states explored"),
     draws: await showProgress("states tested for traps"),
   };
   let shown = bars.schedules;
+  let [explored, alternates] = [false, false];
   const onProgress = ({ phase, done, total }: VerifyProgress): void => {
-    if (done === 0 || (allTrees !== undefined && phase !== "schedules")) return;
+    // Only a further graph goes back to the first phase.
+    alternates ||= phase === "legitimacy" && explored;
+    explored ||= phase === "schedules";
+    if (done === 0 || (alternates && phase !== "schedules")) return;
     if (shown !== bars[phase]) shown.stop();
     shown = bars[phase];
     shown.update(done, total);
@@ -70,20 +74,37 @@ function edgesText({ edges }: TreeVerdict): string {
   return edges.map((edge) => edge.join("-")).join(" ");
 }
 
-function treesText({ trees }: TreesVerification): string {
-  const rows = trees.map((tree) => [
-    ...[tree.nodes, tree.states, tree.legitimateStates].map(count),
-    tree.failure ?? "holds",
-    tree.worstSteps === null ? "-" : count(tree.worstSteps),
-    count(tree.divergentStarts),
-    edgesText(tree),
+/** The graphs of a check that had many. */
+interface Family {
+  readonly noun: "tree" | "graph";
+  readonly members: readonly TreeVerdict[];
+  readonly witness: number;
+}
+
+function familyOf(result: Verification | TreesVerification): Family | undefined {
+  if ("trees" in result) return { noun: "tree", members: result.trees, witness: result.witnessTree };
+  return result.graphs && { noun: "graph", members: result.graphs, witness: result.witnessGraph ?? 0 };
+}
+
+function familyText({ noun, members }: Family): string {
+  const rows = members.map((member, at) => [
+    String(at + 1),
+    ...[member.nodes, member.states, member.legitimateStates].map(count),
+    member.failure ?? "holds",
+    member.worstSteps === null ? "-" : count(member.worstSteps),
+    count(member.divergentStarts),
+    edgesText(member),
   ]);
-  return table([["nodes", "states", "legitimate", "verdict", "worst steps", "divergent starts", "edges"], ...rows]);
+  return table([
+    [noun, "nodes", "states", "legitimate", "verdict", "worst steps", "divergent starts", "edges"],
+    ...rows,
+  ]);
 }
 
 function verificationText(result: Verification | TreesVerification): string {
   const { protocol, policy, holds, convergence, failure, witness } = result;
-  const subject = "trees" in result ? plural(result.trees.length, "tree") : plural(result.nodes, "node");
+  const family = familyOf(result);
+  const subject = family ? plural(family.members.length, family.noun) : plural((result as Verification).nodes, "node");
   const surely = result.worstSteps === null ? "holds with probability 1" : "holds";
   const rows = [
     ["states", `${count(result.states)}, of which ${count(result.legitimateStates)} legitimate`],
@@ -92,12 +113,14 @@ function verificationText(result: Verification | TreesVerification): string {
     ["property", result.property === null ? "none defined" : result.property ? "holds" : "fails"],
     ["worst case", worstText(result)],
   ];
-  if ("trees" in result)
-    rows.push([holds ? "worst tree" : "failing tree", edgesText(result.trees[result.witnessTree])]);
+  if (family) {
+    const edges = edgesText(family.members[family.witness]);
+    rows.push([`${holds ? "worst" : "failing"} ${family.noun}`, `${edges} (number ${family.witness + 1})`]);
+  }
   if (holds && result.worstSteps !== null) rows.push(startRow(witness));
   rows.push(["time", duration(result.seconds)], ["seed", String(result.seed)]);
   const parts = [`${protocol} on ${subject} ${holds ? "holds" : "fails"} under the ${policy} daemon`];
-  if ("trees" in result) parts.push(treesText(result));
+  if (family) parts.push(familyText(family));
   parts.push(table(rows));
   if (failure) parts.push(counterexampleText(failure, witness));
   return parts.join("\n\n");

@@ -1,6 +1,7 @@
 import { CoppiceError } from "../../errors.js";
 import { Malformed } from "../malformed.js";
 import { separatorOf } from "../separator.js";
+import { beginsAsGraph6 } from "./graph6.js";
 
 const extensions = {
   edgelist: ["edgelist", "edges", "el"],
@@ -12,6 +13,9 @@ const extensions = {
   dot: ["dot", "gv"],
   newick: ["newick", "nwk", "nw", "new", "nhx", "dnd", "tre", "treefile"],
   json: ["json"],
+  "matrix-market": ["matrix-market", "mtx", "mm"],
+  dimacs: ["dimacs", "gr", "col", "clq"],
+  graph6: ["graph6", "g6", "sparse6", "s6", "digraph6", "d6"],
 } as const;
 
 export type Format = keyof typeof extensions;
@@ -30,7 +34,6 @@ const signatures: readonly [Format, RegExp][] = [
 const foreign: readonly [string, RegExp][] = [
   ["NEXUS", /^#NEXUS/i],
   ["Pajek", /^\*(?:Vertices|Network)/i],
-  ["Matrix Market", /^%%MatrixMarket/],
 ];
 
 function formatNamed(word: string): Format | undefined {
@@ -49,7 +52,10 @@ export function detectFormat(path: string, head: string): Format {
   if (named && named !== "edgelist") return named;
   const unread = foreign.find(([, signature]) => signature.test(head));
   if (unread) throw new Malformed(`${unread[0]} files are not read; the formats are ${formats.join(", ")}`);
+  if (/^\s*%%?\s*MatrixMarket/i.test(head)) return "matrix-market";
+  if (/^\s*(?:c(?:[ \t].*)?[\r\n]\s*)*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*(?:[\r\n]|$)/.test(head)) return "dimacs";
   if (!named) {
+    if (beginsAsGraph6(head)) return "graph6";
     const opening = head.replace(/^(?:\s|(?:#|\/\/).*|\/\*[\s\S]*?\*\/)+/, "");
     const signed = signatures.find(([, signature]) => signature.test(opening));
     if (signed) return signed[0];

@@ -1,4 +1,4 @@
-import { checkSize } from "../build.js";
+import { checkSize, MAX_NODES } from "../build.js";
 import type { Collector, Column, Columns } from "../collector.js";
 import { checkNesting, Scanner } from "./scanner.js";
 
@@ -12,11 +12,24 @@ type Settings = readonly (readonly [Column, number])[];
 /** One side of an edge operator: a node, or several from a list or a subgraph. */
 type Operand = number | readonly number[];
 
-/** What `node [...]` and `edge [...]` have set so far. A subgraph starts with its parent's. */
+/** A graph or a subgraph. One that has a name can be opened again from the same parent, and goes on as it was. */
 interface Scope {
+  /** The defaults in force: those of the parent, and over them its own. */
   node: Settings;
   edge: Settings;
+  readonly own: { node: Settings; edge: Settings };
   readonly depth: number;
+  /** Where its members are among the mentions. */
+  readonly stretches: [start: number, end: number][];
+  subgraphs?: Map<string, Scope>;
+}
+
+function emptyScope(depth: number): Scope {
+  return { node: NO_SETTINGS, edge: NO_SETTINGS, own: { node: NO_SETTINGS, edge: NO_SETTINGS }, depth, stretches: [] };
+}
+
+function merged(earlier: Settings, later: Settings): Settings {
+  return later.length === 0 ? earlier : [...new Map([...earlier, ...later])];
 }
 
 const NO_SETTINGS: Settings = [];
@@ -24,7 +37,8 @@ const NO_SETTINGS: Settings = [];
 class DotReader {
   /** Every node named inside a subgraph, in order. A subgraph's members are stretches of it. */
   private readonly mentions: number[] = [];
-  private readonly namedSubgraphs = new Map<string, [start: number, end: number][]>();
+  /** In a strict graph, an edge that is stated again is the same edge. Only its attributes can tell. */
+  private strictEdges: Map<number, number> | undefined;
 
   constructor(
     private readonly scanner: Scanner,
@@ -32,11 +46,12 @@ class DotReader {
   ) {}
 
   readFile(): void {
-    const { scanner } = this;
-    scanner.take(/strict\b/iy);
-    if (!scanner.take(/(?:di)?graph\b/iy)) scanner.expected("graph or digraph");
+    const { scanner, collector } = this;
+    if (scanner.take(/strict\b/iy) && collector.edgeColumns.all.length > 0) this.strictEdges = new Map();
+    collector.directed = scanner.take(/digraph\b/iy) !== undefined;
+    if (!collector.directed && !scanner.take(/graph\b/iy)) scanner.expected("graph or digraph");
     if (scanner.peek() !== "{") this.id("{");
-    this.block({ node: NO_SETTINGS, edge: NO_SETTINGS, depth: 0 });
+    this.block(emptyScope(0));
     scanner.eat(";");
     if (scanner.take(KEYWORD)) scanner.fail("a second graph begins here; keep one graph to a file");
     if (scanner.peek() !== "") scanner.expected("nothing after the last }");
@@ -55,7 +70,10 @@ class DotReader {
     if (keyword === "node" || keyword === "edge" || keyword === "graph") {
       if (scanner.peek() !== "[") scanner.expected(`[ after ${keyword} (quote it if it is a name)`);
       if (keyword === "graph") this.settings(undefined);
-      else scope[keyword] = [...new Map([...scope[keyword], ...this.settings(collector[`${keyword}Columns`])])];
+      else {
+        scope.own[keyword] = merged(scope.own[keyword], this.settings(collector[`${keyword}Columns`]));
+        scope[keyword] = merged(scope[keyword], scope.own[keyword]);
+      }
       return;
     }
     if (keyword) scanner.at = scanner.tokenStart;
@@ -82,22 +100,26 @@ class DotReader {
     const operands = [first];
     while (scanner.take(EDGE_OPERATOR)) operands.push(this.operand(scope));
     const settings = this.settings(collector.edgeColumns);
-    const firstEdge = collector.edges;
-    for (let at = 1; at < operands.length; at++) this.join(operands[at - 1], operands[at]);
-    for (let edge = firstEdge; edge < collector.edges; edge++) {
-      for (const [column, value] of scope.edge) column.set(edge, value);
-      for (const [column, value] of settings) column.set(edge, value);
+    for (let at = 1; at < operands.length; at++) {
+      const [tails, heads] = [operands[at - 1], operands[at]];
+      if (typeof tails === "number" && typeof heads === "number") this.join(tails, heads, scope, settings);
+      else {
+        checkSize(0, collector.edges + listOf(tails).length * listOf(heads).length);
+        for (const tail of listOf(tails)) for (const head of listOf(heads)) this.join(tail, head, scope, settings);
+      }
     }
   }
 
-  private join(tails: Operand, heads: Operand): void {
-    const { collector } = this;
-    if (typeof tails === "number" && typeof heads === "number") {
-      collector.edge(tails, heads);
-      return;
+  private join(tail: number, head: number, scope: Scope, settings: Settings): void {
+    const { collector, strictEdges } = this;
+    const key = collector.directed || tail < head ? tail * MAX_NODES + head : head * MAX_NODES + tail;
+    let edge = strictEdges?.get(key);
+    if (edge === undefined) {
+      edge = collector.edge(tail, head);
+      strictEdges?.set(key, edge);
+      for (const [column, value] of scope.edge) column.set(edge, value);
     }
-    checkSize(0, collector.edges + listOf(tails).length * listOf(heads).length);
-    for (const tail of listOf(tails)) for (const head of listOf(heads)) collector.edge(tail, head);
+    for (const [column, value] of settings) column.set(edge, value);
   }
 
   private operand(scope: Scope): Operand {
@@ -109,16 +131,18 @@ class DotReader {
 
   /** Returns a function that lists the members, since most subgraphs are never asked for them. */
   private subgraph(scope: Scope): () => Operand {
-    const { scanner, mentions, namedSubgraphs } = this;
+    const { scanner, mentions } = this;
     if (scanner.peek() !== "{" && !scanner.take(/subgraph/iy))
       scanner.expected("a node (quote a keyword used as a name)");
     const name = scanner.peek() === "{" ? undefined : this.id("{");
+    const inner = (name !== undefined && scope.subgraphs?.get(name)) || emptyScope(scope.depth + 1);
+    if (name !== undefined) scope.subgraphs = (scope.subgraphs ?? new Map()).set(name, inner);
+    inner.node = merged(scope.node, inner.own.node);
+    inner.edge = merged(scope.edge, inner.own.edge);
     const start = mentions.length;
-    this.block({ ...scope, depth: scope.depth + 1 });
-    const stretches = (name !== undefined && namedSubgraphs.get(name)) || [];
-    stretches.push([start, mentions.length]);
-    if (name !== undefined) namedSubgraphs.set(name, stretches);
-    return () => [...new Set(stretches.flatMap(([from, to]) => mentions.slice(from, to)))];
+    this.block(inner);
+    inner.stretches.push([start, mentions.length]);
+    return () => [...new Set(inner.stretches.flatMap(([from, to]) => mentions.slice(from, to)))];
   }
 
   private nodeList(firstName: string, scope: Scope): Operand {

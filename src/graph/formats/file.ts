@@ -9,11 +9,12 @@ import { canonical, headOf, readInput } from "../input.js";
 import { lineAt, Malformed, readingFile } from "../malformed.js";
 import { nodeName, quoted } from "../names.js";
 import { checkFormat, detectFormat, type Format } from "./detect.js";
+import { readGraph6 } from "./graph6.js";
 
 /** A reader tells the collector what the UTF-8 holds, and throws `Malformed` with a line where it cannot. */
 type Reader = (bytes: Buffer, collector: Collector) => void | Promise<void>;
 
-const readers: Readonly<Record<Format, () => Promise<Reader>>> = {
+const readers: Readonly<Record<Exclude<Format, "graph6">, () => Promise<Reader>>> = {
   edgelist: async () => (await import("./lists.js")).readEdgeList,
   adjlist: async () => (await import("./lists.js")).readAdjacencyList,
   csv: async () => (await import("./csv.js")).readCsv,
@@ -23,14 +24,17 @@ const readers: Readonly<Record<Format, () => Promise<Reader>>> = {
   dot: async () => (await import("./dot.js")).readDot,
   newick: async () => (await import("./newick.js")).readNewick,
   json: async () => (await import("./node-link.js")).readNodeLink,
+  "matrix-market": async () => (await import("./matrix-market.js")).readMatrixMarket,
+  dimacs: async () => (await import("./dimacs.js")).readDimacs,
 };
 
 const UNDECODABLE = "\ufffd";
 
+/** Only a graph6 file holds more than one. */
 export async function readGraphFile(
   source: string | URL,
   options: WantedAttributes & { format?: string },
-): Promise<Graph> {
+): Promise<Graph[]> {
   const path = pathOf(source);
   if (/^[a-z-]{2,}(?::[\d,.]*)?$/i.test(path) && !existsSync(path)) {
     throw new CoppiceError(
@@ -38,18 +42,20 @@ export async function readGraphFile(
       `${path} is neither a file nor one of the generators ${generatorUsages().join(", ")}`,
     );
   }
-  const format = options.format === undefined ? undefined : checkFormat(options.format);
+  const given = options.format === undefined ? undefined : checkFormat(options.format);
   return readingFile(path, async () => {
     const raw = await readInput(path);
     const bytes = isAscii(raw) ? raw : Buffer.from(canonical(raw.toString()));
     const head = headOf(bytes);
     if (head.length === bytes.length && head.trim() === "") throw new Malformed("it is empty");
+    const format = given ?? detectFormat(path, head);
+    if (format === "graph6") return readGraph6(bytes);
     const collector = new Collector(options);
-    const read = await readers[format ?? detectFormat(path, head)]();
+    const read = await readers[format]();
     await read(bytes, collector);
     const graph = collector.finish();
     if (!isUtf8(raw)) requireDecodedNames(graph, bytes.toString());
-    return graph;
+    return [graph];
   });
 }
 

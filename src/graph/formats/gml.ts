@@ -56,6 +56,7 @@ class GmlReader {
       const key = this.key().toLowerCase();
       if (key === "node") this.readNode();
       else if (key === "edge") this.readEdge();
+      else if (key === "directed") this.collector.directed = this.value(1) === "1";
       else this.value(1);
     }
   }

@@ -20,6 +20,12 @@ class GraphmlReader {
   private readonly open: { readonly name: string; readonly item: number }[] = [];
   private latestKey: Key = {};
   private graphs = 0;
+  /** The prefixes of GraphML's own elements, colon and all. */
+  private readonly prefixes = new Set<string>();
+  private namespace: string | undefined;
+  /** How deep the parser is inside data or another namespace's element, where nothing is part of the graph. */
+  private hidden = 0;
+  private edgeDefault: string | undefined;
   /** Set inside an element whose text is wanted. */
   private onText: ((text: string) => void) | undefined;
   private text = "";
@@ -30,7 +36,7 @@ class GraphmlReader {
 
   read(xml: string): void {
     const { parser } = this;
-    parser.on("opentag", ({ name, attributes }) => this.enter(name.slice(name.indexOf(":") + 1), attributes));
+    parser.on("opentag", ({ name, attributes }) => this.enter(name, attributes));
     parser.on("closetag", () => this.leave());
     if (this.collector.nodeColumns.all.length + this.collector.edgeColumns.all.length > 0) {
       const gather = (text: string): void => {
@@ -52,9 +58,18 @@ class GraphmlReader {
     this.declarations.finish((line) => line);
   }
 
-  private enter(name: string, attributes: Attributes): void {
+  private enter(tag: string, attributes: Attributes): void {
     const parent = this.open.at(-1);
-    if (!parent && name !== "graphml") throw new Malformed(`it is XML, but its root is <${name}>, not <graphml>`);
+    const name = tag.slice(tag.indexOf(":") + 1);
+    const prefix = tag.slice(0, -name.length);
+    if (!parent) this.enterRoot(prefix, name, attributes);
+    const isOwn =
+      this.prefixes.has(prefix) && (prefix !== "" || (attributes.xmlns ?? this.namespace) === this.namespace);
+    if (this.hidden > 0 || !isOwn || parent?.name === "data" || parent?.name === "default") {
+      checkNesting(this.open.length + ++this.hidden);
+      return;
+    }
+    if (name === "graph") this.edgeDefault ??= attributes.edgedefault;
     let item = -1;
     if (parent?.name === "graph") item = this.graphMember(name, attributes);
     else if (name === "key") this.declareKey(attributes);
@@ -68,14 +83,29 @@ class GraphmlReader {
     checkNesting(this.open.push({ name, item }));
   }
 
+  private enterRoot(prefix: string, name: string, attributes: Attributes): void {
+    if (name !== "graphml") throw new Malformed(`it is XML, but its root is <${name}>, not <graphml>`);
+    this.namespace = attributes[prefix ? `xmlns:${prefix.slice(0, -1)}` : "xmlns"];
+    this.prefixes.add(prefix);
+    if (attributes.xmlns === undefined) this.prefixes.add("");
+    for (const [key, value] of Object.entries(attributes)) {
+      if (value === this.namespace && key.startsWith("xmlns"))
+        this.prefixes.add(key === "xmlns" ? "" : `${key.slice(6)}:`);
+    }
+  }
+
   private leave(): void {
+    if (this.hidden > 0) {
+      this.hidden--;
+      return;
+    }
     this.open.pop();
     this.onText?.(this.text);
     this.onText = undefined;
     this.text = "";
   }
 
-  private graphMember(name: string, { id, source, target }: Attributes): number {
+  private graphMember(name: string, { id, source, target, directed }: Attributes): number {
     const { declarations, parser } = this;
     if (name === "node") {
       if (id === undefined) throw new Malformed("a <node> needs an id");
@@ -84,6 +114,8 @@ class GraphmlReader {
     if (name === "hyperedge") throw new Malformed("hyperedges are not read; join nodes in pairs with <edge>");
     if (name !== "edge") return -1;
     if (source === undefined || target === undefined) throw new Malformed("an <edge> needs a source and a target");
+    const isArrow = directed === undefined ? this.edgeDefault === "directed" : directed === "true" || directed === "1";
+    this.collector.directed = isArrow && (this.collector.directed || this.collector.edges === 0);
     return this.collector.edge(declarations.mention(source, parser.line), declarations.mention(target, parser.line));
   }
 

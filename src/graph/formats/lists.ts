@@ -1,19 +1,11 @@
 import { type Collector, isDecimal } from "../collector.js";
-import { Malformed, onLine } from "../malformed.js";
+import { Malformed } from "../malformed.js";
 import { quoted } from "../names.js";
 import { type Layout, layoutOf, type Row, readDictionary, rowReader, SAMPLE_ROWS } from "./edge-table.js";
-import { Words } from "./words.js";
+import { Words, withWords } from "./words.js";
 
 const [DASH, GREATER, CLOSING_BRACE] = Buffer.from("->}");
 const ADVICE = "Quote names that have spaces, begin comments with #, and give --format adjlist for an adjacency list";
-
-function withWords<Result>(words: Words, read: (words: Words) => Result): Result {
-  try {
-    return read(words);
-  } catch (error) {
-    throw onLine(error, words.line);
-  }
-}
 
 /** Each line is a node and then its neighbours. */
 export function readAdjacencyList(bytes: Buffer, collector: Collector): void {
@@ -65,6 +57,7 @@ function readBareEdges(words: Words, collector: Collector): void {
   let hasExtras = false;
   while (words.next()) {
     const second = hasArrow(words) ? 2 : 1;
+    if (second === 2 && words.bytes[words.bounds[3] - 1] === GREATER) collector.directed = true;
     const width = words.count - second + 1;
     if (width < 2) throw new Malformed(`an edge needs two nodes, and ${quoted(words.text(0))} is one. ${ADVICE}`);
     const edge = collector.edgeBetween(words.bytes, words.bounds, 0, second);

@@ -17,6 +17,7 @@ export function readNodeLink(bytes: Buffer, collector: Collector): void {
   if (!Array.isArray(nodes) || !Array.isArray(edges)) {
     throw new Malformed('node-link JSON needs an array "links" or "edges", and may have an array "nodes"');
   }
+  collector.directed = data.directed === true;
   // In D3's older form nodes have no ids, and links give their places in the array.
   const isByPlace = nodes.length > 0 && nodes.every((node) => isRecord(node) && node.id === undefined);
   const declarations = new Declarations(collector);

@@ -1,4 +1,4 @@
-import { Malformed } from "../malformed.js";
+import { Malformed, onLine } from "../malformed.js";
 import { grown, quoted } from "../names.js";
 
 const [TAB, NEWLINE, RETURN, SPACE, QUOTE, HASH, PERCENT, OPEN, CLOSE, BRACE] = Buffer.from('\t\n\r "#%(){');
@@ -74,6 +74,42 @@ export class Words {
     return Array.from({ length: this.count }, (_, word) => this.text(word));
   }
 
+  /** The number that the word spells in digits alone, or -1. */
+  digits(word: number): number {
+    const { bytes, bounds } = this;
+    let number = bounds[2 * word] < bounds[2 * word + 1] ? 0 : -1;
+    for (let at = bounds[2 * word]; at < bounds[2 * word + 1]; at++) {
+      const digit = bytes[at] - 48;
+      if (digit >>> 0 > 9) return -1;
+      number = 10 * number + digit;
+    }
+    return number;
+  }
+
+  natural(word: number): number {
+    const number = this.digits(word);
+    if (number < 0) throw new Malformed(`expected a whole number, not ${quoted(this.text(word))}`);
+    return number;
+  }
+
+  /** The index of a node that the word numbers from 1. */
+  nodeNumber(word: number, nodes: number): number {
+    const number = this.natural(word);
+    if (number < 1 || number > nodes) throw new Malformed(`the nodes are 1 to ${nodes}, and this names ${number}`);
+    return number - 1;
+  }
+
+  /** Passes the coming lines that begin with this letter, whatever they hold. */
+  skipLinesOf(letter: number): this {
+    const { bytes } = this;
+    while (bytes[this.at] === letter || (bytes[this.at] >= TAB && bytes[this.at] <= SPACE)) {
+      if (bytes[this.at] === letter) this.at = this.lineEnd(this.at);
+      const passed = bytes[this.at++];
+      if (passed === NEWLINE || (passed === RETURN && bytes[this.at] !== NEWLINE)) this.line++;
+    }
+    return this;
+  }
+
   private lineEnd(start: number): number {
     const { bytes } = this;
     let at = start;
@@ -97,5 +133,14 @@ export class Words {
       else if (bytes[at] === CLOSE && --depth === 0) return at;
     }
     throw new Malformed("a parenthesis opens here and never closes");
+  }
+}
+
+/** Runs a reader. A fault with no line gets the one that was being read. */
+export function withWords<Result>(words: Words, read: (words: Words) => Result): Result {
+  try {
+    return read(words);
+  } catch (error) {
+    throw onLine(error, words.line);
   }
 }

@@ -1,6 +1,6 @@
 import { CoppiceError } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
-import { type GraphSource, loadGraph } from "../../graph/load.js";
+import { type GraphSource, type LoadOptions, loadGraph, mapGraphs } from "../../graph/load.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Protocol } from "../../model/protocol.js";
 import { checkGraph, type GraphDemands } from "../../model/setup.js";
@@ -22,12 +22,25 @@ export interface ProblemOptions {
 
 export const PROBLEM_OPTIONS = ["graph", "format", "spanningTree", "params", "constants", "seed"] as const;
 
+type Demands = GraphDemands & Pick<Protocol, "nodeConstants" | "edgeConstants">;
+
 /** Loads a graph that the protocol accepts, with an attribute under the name of each constant that has one. */
-export async function loadGraphFor(
-  protocol: GraphDemands & Pick<Protocol, "nodeConstants" | "edgeConstants">,
+export async function loadGraphFor(protocol: Demands, options: ProblemOptions, seed: number): Promise<Graph> {
+  return fitted(protocol, options, await loadGraph(options.graph, loadOptionsFor(protocol, options, seed)));
+}
+
+/** Likewise for each graph of a source that may hold many. */
+export function mapGraphsFor<Result>(
+  protocol: Demands,
   options: ProblemOptions,
   seed: number,
-): Promise<Graph> {
+  visit: (graph: Graph) => Result,
+): Promise<Result[]> {
+  const loading = loadOptionsFor(protocol, options, seed);
+  return mapGraphs(options.graph, loading, (graph) => visit(fitted(protocol, options, graph)));
+}
+
+function loadOptionsFor(protocol: Demands, options: ProblemOptions, seed: number): LoadOptions {
   const { format, spanningTree, constants = {} } = options;
   const [onNodes, onEdges] = [Object.keys(protocol.nodeConstants), Object.keys(protocol.edgeConstants)];
   for (const name of Object.keys(constants)) {
@@ -47,9 +60,12 @@ export async function loadGraphFor(
       `${protocol.name} reads ${skipped}, which this graph was loaded without: ${advice}`,
     );
   }
-  const graph = await loadGraph(options.graph, { seed, format, spanningTree, ...wanted });
-  checkGraph(protocol, graph);
+  return { seed, format, spanningTree, ...wanted };
+}
 
+function fitted(protocol: Demands, { constants = {} }: ProblemOptions, graph: Graph): Graph {
+  checkGraph(protocol, graph);
+  const attributeOf = (name: string): string => constants[name] ?? name;
   const renamed = (names: string[], attributes: Graph["nodeAttributes"]): Graph["nodeAttributes"] => {
     const absent = names.find((name) => constants[name] !== undefined && !attributes[constants[name]]);
     if (absent) throw new CoppiceError("BAD_GRAPH", `the graph has no attribute ${constants[absent]} for ${absent}`);
@@ -58,7 +74,7 @@ export async function loadGraphFor(
   };
   return {
     ...graph,
-    nodeAttributes: renamed(onNodes, graph.nodeAttributes),
-    edgeAttributes: renamed(onEdges, graph.edgeAttributes),
+    nodeAttributes: renamed(Object.keys(protocol.nodeConstants), graph.nodeAttributes),
+    edgeAttributes: renamed(Object.keys(protocol.edgeConstants), graph.edgeAttributes),
   };
 }

@@ -9,6 +9,7 @@ export interface Snapshot {
   readonly graph: {
     readonly nodes: readonly string[];
     readonly edges: readonly (readonly [number, number])[];
+    readonly arrows?: "backward";
     readonly nodeConstants: Readonly<Record<string, readonly number[]>>;
     /** Parallel to `edges`. */
     readonly edgeConstants: Readonly<Record<string, readonly number[]>>;

@@ -19,6 +19,7 @@ const snapshot = {
   graph: z.object({
     nodes: z.array(z.string()),
     edges: z.array(z.tuple([count, count])),
+    arrows: z.optional(z.literal("backward")),
     nodeConstants: constants,
     edgeConstants: constants,
   }),

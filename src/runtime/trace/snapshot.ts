@@ -14,7 +14,7 @@ export interface Restored {
 }
 
 export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): Restored {
-  const { nodes, edges, nodeConstants, edgeConstants } = snapshot.graph;
+  const { nodes, edges, arrows, nodeConstants, edgeConstants } = snapshot.graph;
   const names = new NameIndex();
   for (const [index, name] of nodes.entries()) {
     if (names.intern(name) !== index) throw new Malformed(`its graph names ${quoted(name)} twice`);
@@ -30,7 +30,7 @@ export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): R
   ) {
     throw new Malformed("its constants or move counts do not fit its graph");
   }
-  const graph = buildGraph({
+  const undirected = buildGraph({
     nodes: nodes.length,
     from: edges.map(([one]) => one),
     to: edges.map(([, other]) => other),
@@ -38,6 +38,7 @@ export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): R
     nodeAttributes: nodeConstants,
     edgeAttributes: edgeConstants,
   });
+  const graph = { ...undirected, arrows };
   checkGraph(protocol, graph);
   const machine = new ReferenceMachine(protocol, createSetup(protocol, graph, { params: snapshot.params, seed }));
   if (protocol.randomized) machine.moveCounts.set(snapshot.moveCounts ?? []);

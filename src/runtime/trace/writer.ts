@@ -141,6 +141,7 @@ function* snapshotLine(
 
   yield `${JSON.stringify({ ...opening, params: setup.params }).slice(0, -1)},"graph":{"nodes":`;
   yield* byNode((_, node) => nodeName(graph, node));
+  if (graph.arrows === "backward") yield ',"arrows":"backward"';
   yield ',"edges":';
   yield* byEdge((_, node, other) => `[${node},${other}]`);
   yield* columns("nodeConstants", protocol.nodeConstants, (column) =>

@@ -11,11 +11,12 @@ export type Inputs = Record<string, Uint8Array>;
 
 /** Returns the digest, which follows the content and not how this release of Node packs it. */
 export function packGraph(inputs: Inputs, graph: Graph): string {
-  const { offsets, targets, names, nodeAttributes, edgeAttributes } = graph;
+  const { offsets, targets, names, nodeAttributes, edgeAttributes, arrows } = graph;
   // As text, because the bits of NaN differ between processors.
   const attributes = [nodeAttributes, edgeAttributes]
     .flatMap(Object.entries)
     .map(([name, values]) => `${name}=${values}`);
+  if (arrows === "backward") attributes.push(arrows);
   const digest = digestOf([offsets, targets, ...(names ? [names.bytes, names.offsets] : []), ...attributes]);
   inputs[digest] ??= sharedCopy(Uint8Array, serialize(graph));
   return digest;

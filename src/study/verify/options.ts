@@ -107,7 +107,13 @@ interface Instance {
   readonly params: ParamValues;
 }
 
-export interface Verification extends Report, Instance, Verdict {}
+/** For a file of many graphs, counts are sums, and the rest is of the first graph that fails, or else of the worst. */
+export interface Verification extends Report, Instance, Verdict {
+  /** Each graph's result, in the file's order, if there are several. */
+  readonly graphs?: readonly TreeVerdict[];
+  /** The index in `graphs` of the witness's graph. */
+  readonly witnessGraph?: number;
+}
 
 export interface TreeVerdict extends Instance, Verdict {
   /** Nodes are named 0 to `nodes - 1`. */

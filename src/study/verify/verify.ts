@@ -6,7 +6,14 @@ import type { RemoteModule } from "../../runtime/threads/thread.js";
 import { Decision, type Jobs } from "./exhaustive/decide.js";
 import type { Check, Request } from "./exhaustive/jobs.js";
 import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, study } from "./lanes.js";
-import type { TreesVerification, Verdict, Verification, VerifyOptions, VerifyTreesOptions } from "./options.js";
+import type {
+  TreesVerification,
+  TreeVerdict,
+  Verdict,
+  Verification,
+  VerifyOptions,
+  VerifyTreesOptions,
+} from "./options.js";
 
 /** There are 4,766 rooted trees of this size. */
 const MAX_TREE_NODES = 12;
@@ -52,34 +59,33 @@ function decideAll(
 function mostTelling(verdicts: readonly Verdict[]): number {
   const failing = verdicts.findIndex(({ holds }) => !holds);
   const lengths = verdicts.map(({ worstSteps }) => worstSteps ?? Infinity);
-  return failing >= 0 ? failing : lengths.indexOf(Math.max(...lengths));
+  return failing >= 0 ? failing : lengths.indexOf(lengths.reduce((most, steps) => Math.max(most, steps)));
 }
 
 export async function verify(options: VerifyOptions): Promise<Verification> {
   checkKnown("verify", options, [...GRAPH_OPTIONS, ...CHECK_OPTIONS]);
-  const { report, checks, verdicts } = await decideAll(options, async (jobs, request) => [await jobs.prepare(request)]);
-  const { graph, params } = checks[0].setup;
-  return { ...report, nodes: graph.nodes, params, ...verdicts[0] };
-}
-
-function edgesOf({ nodes, offsets, targets }: Graph): [number, number][] {
-  // In preorder, a node's first neighbour is its parent.
-  return Array.from({ length: nodes - 1 }, (_, before) => [targets[offsets[before + 1]], before + 1]);
+  const outcome = await decideAll(options, (jobs, request) => jobs.prepare(request));
+  const { report, checks, telling } = outcome;
+  const { graph, params } = checks[telling].setup;
+  const each = checks.length > 1 && { witnessGraph: telling, graphs: byGraph(outcome) };
+  return { ...report, nodes: graph.nodes, params, ...overall(outcome), ...each };
 }
 
 export async function verifyTrees(options: VerifyTreesOptions): Promise<TreesVerification> {
   checkKnown("verifyTrees", options, ["nodes", ...CHECK_OPTIONS]);
   const most = checkInteger("the number of nodes", options.nodes, 1, MAX_TREE_NODES);
-  const { report, checks, verdicts, telling } = await decideAll(
-    { ...options, graph: `path:${most}` },
-    (jobs, request) => jobs.prepareTrees(request, most),
+  const outcome = await decideAll({ ...options, graph: `path:${most}` }, (jobs, request) =>
+    jobs.prepareTrees(request, most),
   );
+  return { ...outcome.report, ...overall(outcome), witnessTree: outcome.telling, trees: byGraph(outcome) };
+}
+
+function overall({ checks, verdicts, telling }: Outcome): Verdict {
   const all = (name: "convergence" | "closure" | "property"): boolean => verdicts.every((verdict) => verdict[name]);
   const sum = (name: "states" | "legitimateStates" | "divergentStarts"): number =>
     verdicts.reduce((total, verdict) => total + verdict[name], 0);
   const lengths = verdicts.map(({ worstSteps }) => worstSteps);
   return {
-    ...report,
     ...verdicts[telling],
     convergence: all("convergence"),
     closure: all("closure"),
@@ -87,13 +93,25 @@ export async function verifyTrees(options: VerifyTreesOptions): Promise<TreesVer
     states: sum("states"),
     legitimateStates: sum("legitimateStates"),
     divergentStarts: sum("divergentStarts"),
-    worstSteps: lengths.every((steps) => steps !== null) ? Math.max(...lengths) : null,
-    witnessTree: telling,
-    trees: checks.map(({ setup: { graph, params } }, at) => ({
-      nodes: graph.nodes,
-      edges: edgesOf(graph),
-      params,
-      ...verdicts[at],
-    })),
+    worstSteps: lengths.every((steps) => steps !== null)
+      ? lengths.reduce((most, steps) => Math.max(most, steps))
+      : null,
   };
+}
+
+function byGraph({ checks, verdicts }: Outcome): TreeVerdict[] {
+  return checks.map(({ setup: { graph, params } }, at) => ({
+    nodes: graph.nodes,
+    edges: edgesOf(graph),
+    params,
+    ...verdicts[at],
+  }));
+}
+
+function edgesOf({ nodes, offsets, targets }: Graph): [number, number][] {
+  const edges: [number, number][] = [];
+  for (let node = 0; node < nodes; node++) {
+    for (let at = offsets[node]; at < offsets[node + 1] && targets[at] < node; at++) edges.push([targets[at], node]);
+  }
+  return edges;
 }

@@ -8,7 +8,7 @@ import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
 import { loadProtocol } from "../../../runtime/rules/definitions.js";
-import { loadGraphFor } from "../../../runtime/rules/problem.js";
+import { mapGraphsFor } from "../../../runtime/rules/problem.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
 import type { Subject } from "../lanes.js";
 import type { DaemonName, VerifyOptions, Witness } from "../options.js";
@@ -57,9 +57,9 @@ function checkOn(protocol: Protocol, graph: Graph, request: Request): Check {
   return { source, name, randomized, hasProperty, policy, allowAdjacent, setup, states: countStates(name, setup) };
 }
 
-export async function prepare(request: Request): Promise<Check> {
+export async function prepare(request: Request): Promise<Check[]> {
   const protocol = await loadProtocol(request.protocol);
-  return checkOn(protocol, await loadGraphFor(protocol, request, request.seed), request);
+  return mapGraphsFor(protocol, request, request.seed, (graph) => checkOn(protocol, graph, request));
 }
 
 export async function prepareTrees(request: Request, nodes: number): Promise<Check[]> {
