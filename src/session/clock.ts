@@ -1,8 +1,9 @@
-const origin = Number(process.hrtime.bigint()) / 1e6 - performance.now();
+/** Fake timers replace `performance.now` and `process.hrtime`, and leave this alone. All threads share its origin. */
+const { uptime } = process;
 
 /** Monotonic milliseconds, the same on every thread of the process. */
 export function monotonicMs(): number {
-  return origin + performance.now();
+  return uptime() * 1000;
 }
 
 /** Node fires a longer timer at once. */

@@ -42,7 +42,7 @@ export type ToService =
   | Ask
   | { readonly type: "end"; readonly ticket: number }
   | { readonly type: "input"; readonly input: AcpInput }
-  | { readonly type: "census"; readonly call: number }
+  | { readonly type: "snapshot"; readonly call: number }
   | { readonly type: "close" };
 
 export type Ending = DenialReason | RevocationReason | LossReason;
@@ -61,7 +61,7 @@ export type ToMember =
   /** `members` describes those whom the event mentions. */
   | { readonly type: "news"; readonly event: FloorNews; readonly members: readonly MemberInfo[] }
   /** What all the other members hold and await. */
-  | { readonly type: "census"; readonly call: number; readonly others: LockSnapshot }
+  | { readonly type: "snapshot"; readonly call: number; readonly others: LockSnapshot }
   /** NATS has been out of reach for a lease, or with no error, is back. */
   | { readonly type: "outage"; readonly error: PackedError | undefined }
   /** Why the port is about to close. */

@@ -7,7 +7,7 @@ import { checkPolicyName } from "../protocols/acp/policies.js";
 import { MAX_MEMBERS } from "../protocols/membership/records.js";
 import { Thread } from "../runtime/threads/thread.js";
 import { natsSettings } from "../transport/nats/options.js";
-import { apply, awaitSeat } from "./client/apply.js";
+import { apply, awaitMember } from "./client/apply.js";
 import type { MemberRoute, RemoteSettings, Settings } from "./messages.js";
 import { Route } from "./route.js";
 import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
@@ -69,7 +69,7 @@ async function start(settings: Settings, options: MemberOptions): Promise<Member
   try {
     const threadId = (await thread.call(service, "serve", [session, settings, port, options], [port])) as number;
     const route: MemberRoute = new Route();
-    return await awaitSeat(route.usePort(port1), { session, pid: process.pid, threadId }, options.label);
+    return await awaitMember(route.usePort(port1), { session, pid: process.pid, threadId }, options.label);
   } catch (error) {
     await thread.terminate();
     throw error;

@@ -151,4 +151,6 @@ export interface Member extends MemberInfo {
   watchLeader(name: string, listener: (leader: Leader | null) => void): () => void;
   /** Rejects waiting requests, signals the holders, waits for them to finish, and leaves. */
   close(options?: CloseOptions): Promise<void>;
+  /** Closes the member at the end of an `await using` block. */
+  [Symbol.asyncDispose](): Promise<void>;
 }

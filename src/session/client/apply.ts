@@ -11,8 +11,8 @@ import { SessionMember } from "./member.js";
 /** How long the main thread has to pass the port on. */
 const PATIENCE_MS = 50;
 
-/** Resolves once the service thread at the other end of the route has seated the member. */
-export async function awaitSeat(route: MemberRoute, where: Omit<Invite, "inviter">, label?: string): Promise<Member> {
+/** Resolves once the service thread at the other end of the route has admitted the member. */
+export async function awaitMember(route: MemberRoute, where: Omit<Invite, "inviter">, label?: string): Promise<Member> {
   const connection = new Connection(route);
   return new SessionMember(connection, { ...where, inviter: await connection.joined }, label);
 }
@@ -43,7 +43,7 @@ export async function apply(invite: Invite, options: MemberOptions): Promise<Mem
   passPort(invite.threadId, { ...application, port }).catch(() => route.close());
   const timer = setTimeout(() => Atomics.load(admitted, 0) || applyByDetour(route, application), PATIENCE_MS);
   try {
-    return await awaitSeat(route, { session, pid, threadId: invite.threadId }, options.label);
+    return await awaitMember(route, { session, pid, threadId: invite.threadId }, options.label);
   } finally {
     clearTimeout(timer);
   }

@@ -6,7 +6,7 @@ import { Cell } from "../cell.js";
 import type { FloorState } from "../floor-types.js";
 import type { Ask, FloorNews, MemberRoute, ToMember, ToService } from "../messages.js";
 import type { MemberInfo } from "../types.js";
-import type { Desk, Line } from "./line.js";
+import type { Line, LineConnection } from "./line.js";
 
 const REPEAT_MS = 500;
 const LONGEST_PLAIN_NAME = 1024;
@@ -20,7 +20,7 @@ export function resourceOf(kind: string, name: string): string {
 }
 
 /** A member's end of its route to the service thread. */
-export class Connection implements Desk {
+export class Connection implements LineConnection {
   entriesPerVisit = 1;
   /** Set once the member is closing, or its session has ended. */
   ending: Error | undefined = undefined;
@@ -176,7 +176,7 @@ export class Connection implements Desk {
           this.onNews?.(message.event, (id) => message.members.find((known) => known.id === id) ?? { id }),
         );
         break;
-      case "census":
+      case "snapshot":
         this.answer(message.call, message.others);
         break;
       case "joined":

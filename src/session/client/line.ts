@@ -5,7 +5,7 @@ import { type Claim, ClaimList, type ClaimOwner } from "./claim.js";
 import { denialError, lossError } from "./endings.js";
 
 /** What a line needs of its member's connection. */
-export interface Desk {
+export interface LineConnection {
   readonly entriesPerVisit: number;
   /** Sends the request for a visit, and routes the answers to `line`. */
   ask(line: Line, ask: Omit<Ask, "type" | "ticket" | "at" | "page">): { ticket: number; cell: Cell };
@@ -27,7 +27,7 @@ export class Line implements ClaimOwner {
   readonly holding = new ClaimList();
   /** The visit asked for or under way; 0 if there is none. */
   ticket = 0;
-  private readonly desk: Desk;
+  private readonly connection: LineConnection;
   /** Where a line is kept for the next request of its name. Without one it serves a single claim. */
   private readonly home: Map<string, Line> | undefined;
   private readonly terms: Terms | undefined;
@@ -41,8 +41,8 @@ export class Line implements ClaimOwner {
   private overtakes = 0;
   private lingering = false;
 
-  constructor(desk: Desk, resource: string, name: string, home?: Map<string, Line>, terms?: Terms) {
-    this.desk = desk;
+  constructor(connection: LineConnection, resource: string, name: string, home?: Map<string, Line>, terms?: Terms) {
+    this.connection = connection;
     this.resource = resource;
     this.name = name;
     this.home = home;
@@ -108,7 +108,7 @@ export class Line implements ClaimOwner {
     const holders = this.holding.removeAll();
     this.forget(false);
     for (const claim of holders) claim.fail(lossError(this.resource, this.name, reason));
-    this.desk.end(ticket, true);
+    this.connection.end(ticket, true);
     this.advance();
   }
 
@@ -130,7 +130,7 @@ export class Line implements ClaimOwner {
     if (mode === "shared") return cell.enter(count, false);
     if (this.holding.size > 0 || this.fence > this.lastFence) return false;
     if (cell.word & WANTED) this.overtakes++;
-    return cell.enter(1, this.overtakes <= this.desk.entriesPerVisit);
+    return cell.enter(1, this.overtakes <= this.connection.entriesPerVisit);
   }
 
   private refuseFirst(reason: Ending): void {
@@ -181,7 +181,7 @@ export class Line implements ClaimOwner {
     const insists = this.fence > 0 && this.cell?.entries === 0;
     this.forget(false);
     const ask = { resource, name: resource.length > name.length ? undefined : name, mode, terms, after, insists };
-    ({ ticket: this.ticket, cell: this.cell } = this.desk.ask(this, ask));
+    ({ ticket: this.ticket, cell: this.cell } = this.connection.ask(this, ask));
     this.mode = mode;
     this.tentative = ifAvailable;
   }
@@ -192,7 +192,7 @@ export class Line implements ClaimOwner {
   }
 
   private forget(notify: boolean): void {
-    if (this.ticket > 0) this.desk.end(this.ticket, notify);
+    if (this.ticket > 0) this.connection.end(this.ticket, notify);
     this.ticket = this.fence = 0;
     this.cell = undefined;
   }

@@ -51,7 +51,7 @@ export class LockManager implements Locks {
   }
 
   async query(): Promise<LockSnapshot> {
-    const others = await this.#connection.call<LockSnapshot>((call) => ({ type: "census", call }));
+    const others = await this.#connection.call<LockSnapshot>((call) => ({ type: "snapshot", call }));
     const lines = [...this.#connection.lines.values()].filter((line) => line.resource[0] === LOCK);
     const own = (list: (line: Line) => ClaimList): LockInfo[] =>
       lines.flatMap((line) =>

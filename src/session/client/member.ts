@@ -66,4 +66,8 @@ export class SessionMember implements Member {
     const graceMs = options?.graceMs ?? CLOSE_GRACE_MS;
     return this.#connection.close(graceMs === Infinity ? graceMs : checkInteger("graceMs", graceMs, 0, MAX_TIMER_MS));
   }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
 }

@@ -4,7 +4,7 @@ import type { Seat } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
 import { LOCK } from "../messages.js";
 import type { LockInfo, LockMode, LockSnapshot } from "../types.js";
-import type { Attendant } from "./attendant.js";
+import type { MemberProxy } from "./member-proxy.js";
 import type { Network } from "./network.js";
 
 type Row = readonly [name: string, list: keyof LockSnapshot, mode: LockMode, count: number];
@@ -25,9 +25,9 @@ interface Round {
 const PAGE_LENGTH = 65536;
 const ROW_OVERHEAD = 32;
 
-function rowsOf(attendant: Attendant | undefined): Row[] {
+function rowsOf(proxy: MemberProxy | undefined): Row[] {
   const rows: Row[] = [];
-  for (const { ask, cell } of attendant?.visits.all.values() ?? []) {
+  for (const { ask, cell } of proxy?.visits.all.values() ?? []) {
     if (ask.resource[0] !== LOCK) continue;
     const name = ask.name ?? ask.resource.slice(2);
     const [exclusive, shared] = cell.waiting;
@@ -48,13 +48,13 @@ function record(snapshot: LockSnapshot, member: number, rows: readonly Row[]): v
 }
 
 export class Census {
-  private readonly attendants: ReadonlyMap<number, Attendant>;
+  private readonly proxies: ReadonlyMap<number, MemberProxy>;
   private readonly network: Network;
   private readonly rounds = new Map<number, Round>();
   private count = 0;
 
-  constructor(attendants: ReadonlyMap<number, Attendant>, network: Network) {
-    this.attendants = attendants;
+  constructor(proxies: ReadonlyMap<number, MemberProxy>, network: Network) {
+    this.proxies = proxies;
     this.network = network;
   }
 
@@ -62,13 +62,13 @@ export class Census {
   async take(asker: number, seats: readonly Seat[]): Promise<LockSnapshot> {
     // Out of the host's run, so that what the ports still hold takes effect before it is counted.
     await undefined;
-    for (const attendant of this.attendants.values()) attendant.catchUp();
+    for (const proxy of this.proxies.values()) proxy.catchUp();
     const snapshot: LockSnapshot = { held: [], pending: [] };
     const awaited = new Map<number, Row[]>();
     const round = ++this.count;
     for (const { id } of seats) {
-      if (!this.attendants.has(id)) awaited.set(id, []);
-      else if (id !== asker) record(snapshot, id, rowsOf(this.attendants.get(id)));
+      if (!this.proxies.has(id)) awaited.set(id, []);
+      else if (id !== asker) record(snapshot, id, rowsOf(this.proxies.get(id)));
     }
     for (const id of awaited.keys()) this.network.send(asker, id, { type: "tally", round });
     return new Promise((resolve) => {
@@ -108,10 +108,10 @@ export class Census {
   }
 
   private answer(asker: number, member: number, round: number): void {
-    this.attendants.get(member)?.catchUp();
+    this.proxies.get(member)?.catchUp();
     let rows: Row[] = [];
     let length = 0;
-    for (const [name, ...rest] of rowsOf(this.attendants.get(member))) {
+    for (const [name, ...rest] of rowsOf(this.proxies.get(member))) {
       rows.push([name.slice(0, PAGE_LENGTH), ...rest]);
       length += name.length + ROW_OVERHEAD;
       if (length < PAGE_LENGTH) continue;

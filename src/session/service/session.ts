@@ -5,9 +5,9 @@ import { seatOf } from "../../protocols/membership/tree.js";
 import { packError } from "../../runtime/threads/outcome.js";
 import type { ServiceRoute, Settings } from "../messages.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "../types.js";
-import { Attendant, type Venue } from "./attendant.js";
 import { Census, type CensusMessage } from "./census.js";
 import { Host, type Surroundings } from "./host.js";
+import { MemberProxy, type ProxySession } from "./member-proxy.js";
 import { DIRECTORY, embeddedNetwork, type Inbox, type Network, wallMicros } from "./network.js";
 
 /** Long enough for a cluster to elect a leader for the directory. */
@@ -16,11 +16,11 @@ const JOIN_LIMIT_MS = 20_000;
 const LEAVE_LIMIT_MS = 2000;
 
 /** The members of one session that are on this service thread. It ends with the last of them. */
-export class Session implements Venue, Surroundings, Inbox {
+export class Session implements ProxySession, Surroundings, Inbox {
   readonly host: Host = new Host(this);
-  readonly unsent = new Set<Attendant>();
+  readonly unsent = new Set<MemberProxy>();
   /** One for each member actor. It outlasts its application while the actor is needed as a hop or as the controller. */
-  private readonly attendants = new Map<number, Attendant>();
+  private readonly proxies = new Map<number, MemberProxy>();
   private readonly joining = new Map<number, NodeJS.Timeout>();
   private readonly settings: Settings;
   private readonly onEnd: () => void;
@@ -42,9 +42,9 @@ export class Session implements Venue, Surroundings, Inbox {
       ? await (await import("../nats/network.js")).natsNetwork(remote, this)
       : embeddedNetwork(this.host);
     const inUse = (id: number, _: string, ticket: number): boolean =>
-      this.attendants.get(id)?.visits.inUse(ticket) ?? false;
+      this.proxies.get(id)?.visits.inUse(ticket) ?? false;
     this.config = memberConfig(DIRECTORY, { leaseMs: this.network.leaseMs, parkMs: 0, inUse, policy }, limits);
-    this.tally = new Census(this.attendants, this.network);
+    this.tally = new Census(this.proxies, this.network);
   }
 
   admit(route: ServiceRoute, { label, fenceFloor = 0 }: MemberOptions, inviter?: number): void {
@@ -54,25 +54,25 @@ export class Session implements Venue, Surroundings, Inbox {
     }
     const { host } = this;
     const id = this.network.attach();
-    const attendant = new Attendant(this, id, route, fenceFloor);
+    const proxy = new MemberProxy(this, id, route, fenceFloor);
     const timedOut = (): void =>
-      attendant.hangUp(new CoppiceError("UNREACHABLE", `cannot join the session at ${this.network.describe()}`));
-    this.attendants.set(id, attendant);
+      proxy.hangUp(new CoppiceError("UNREACHABLE", `cannot join the session at ${this.network.describe()}`));
+    this.proxies.set(id, proxy);
     this.joining.set(id, setTimeout(timedOut, JOIN_LIMIT_MS));
     this.present++;
-    host.add(id, member, this.config, (event) => this.onEvent(attendant, event));
+    host.add(id, member, this.config, (event) => this.onEvent(proxy, event));
     host.input(id, { type: "bind", label, fenceFloor, near: inviter, wallMicros: wallMicros() });
   }
 
   /** The last member's route stays open until the session has been left, so that `close` waits for that. */
-  dismiss(attendant: Attendant): void {
-    this.settle(attendant.id);
+  dismiss(proxy: MemberProxy): void {
+    this.settle(proxy.id);
     if (--this.present > 0) {
-      this.host.input(attendant.id, { type: "leave" });
-      attendant.hangUp();
-    } else if (Number.isFinite(this.network.leaseMs) && this.attendants.size > 0) {
+      this.host.input(proxy.id, { type: "leave" });
+      proxy.hangUp();
+    } else if (Number.isFinite(this.network.leaseMs) && this.proxies.size > 0) {
       this.phase = "leaving";
-      for (const id of this.attendants.keys()) this.host.input(id, { type: "leave", forGood: true });
+      for (const id of this.proxies.keys()) this.host.input(id, { type: "leave", forGood: true });
       setTimeout(() => this.end(), LEAVE_LIMIT_MS);
     } else {
       this.end();
@@ -111,40 +111,40 @@ export class Session implements Venue, Surroundings, Inbox {
   }
 
   onIdle(): void {
-    for (const attendant of this.unsent) attendant.flush();
+    for (const proxy of this.unsent) proxy.flush();
     this.unsent.clear();
   }
 
   onOutage(error: Error | undefined): void {
     this.host.run(() => {
-      for (const attendant of this.attendants.values()) {
-        if (attendant.present && !this.joining.has(attendant.id))
-          attendant.tell({ type: "outage", error: error && packError(error) });
+      for (const proxy of this.proxies.values()) {
+        if (proxy.present && !this.joining.has(proxy.id))
+          proxy.tell({ type: "outage", error: error && packError(error) });
       }
     });
   }
 
   onFailure(error: unknown): void {
-    for (const attendant of this.attendants.values()) attendant.hangUp(error);
+    for (const proxy of this.proxies.values()) proxy.hangUp(error);
     this.end();
   }
 
-  private onEvent(attendant: Attendant, event: MemberTypes["event"]): void {
-    const { id } = attendant;
+  private onEvent(proxy: MemberProxy, event: MemberTypes["event"]): void {
+    const { id } = proxy;
     if (event.type === "view") {
       if (event.tree.version <= (this.tree?.version ?? 0)) return;
       this.tree = event.tree;
       this.network.seat(event.tree.seats);
       this.tally.seat(event.tree.seats);
     } else if (event.type === "bound") {
-      if (this.settle(id)) attendant.tell({ type: "joined", id, entriesPerVisit: this.settings.entriesPerVisit });
+      if (this.settle(id)) proxy.tell({ type: "joined", id, entriesPerVisit: this.settings.entriesPerVisit });
     } else if (event.type === "full") {
       const { members, degree, height } = event.limits;
       const limits = `${members} members, or a tree of degree ${degree} and height ${height}`;
-      attendant.hangUp(new CoppiceError("LIMIT", `the session is full: its limit is ${limits}`));
+      proxy.hangUp(new CoppiceError("LIMIT", `the session is full: its limit is ${limits}`));
       this.remove(id);
     } else if (event.type === "left") this.remove(id);
-    else if (attendant.present) attendant.onEvent(event);
+    else if (proxy.present) proxy.onEvent(event);
   }
 
   /** Returns whether the member was still joining. */
@@ -154,17 +154,17 @@ export class Session implements Venue, Surroundings, Inbox {
   }
 
   private remove(id: number): void {
-    this.attendants.delete(id);
+    this.proxies.delete(id);
     this.host.remove(id);
     this.network.detach(id);
-    if (this.phase === "leaving" && this.attendants.size === 0) this.end();
+    if (this.phase === "leaving" && this.proxies.size === 0) this.end();
   }
 
   private async end(): Promise<void> {
     if (this.phase === "ended") return;
     this.phase = "ended";
     await this.network.close();
-    for (const attendant of this.attendants.values()) attendant.hangUp();
+    for (const proxy of this.proxies.values()) proxy.hangUp();
     this.onEnd();
   }
 }

@@ -19,7 +19,7 @@ export interface Visit {
   timer: NodeJS.Timeout | undefined;
 }
 
-export interface VisitHost {
+export interface VisitOwner {
   input(input: AcpInput): void;
   tell(message: ToMember): void;
   /** Runs a task that a timer started. */
@@ -33,14 +33,14 @@ export type VisitEvent = Extract<AcpEvent, { type: "grant" | "extended" | "wante
 
 export class Visits {
   readonly all = new Map<number, Visit>();
-  private readonly host: VisitHost;
+  private readonly owner: VisitOwner;
   /** Tokens that may be lying unused, with their entries at the last sweep. */
   private readonly parked = new Map<Visit, number>();
   private sweeper: NodeJS.Timeout | undefined = undefined;
   private page: Int32Array = new Int32Array(0);
 
-  constructor(host: VisitHost) {
-    this.host = host;
+  constructor(owner: VisitOwner) {
+    this.owner = owner;
   }
 
   ask(ask: Ask): void {
@@ -53,7 +53,7 @@ export class Visits {
       return;
     }
     if (former) this.release(former);
-    this.host.input({ type: "request", resource, request: ticket, mode, parked: resource[0] !== FLOOR, ...terms });
+    this.owner.input({ type: "request", resource, request: ticket, mode, parked: resource[0] !== FLOOR, ...terms });
   }
 
   end(ticket: number): void {
@@ -79,29 +79,29 @@ export class Visits {
     else if (event.type === "extended") visit.cell.extend(event.deadline);
     else if (event.type === "wanted") this.recall(visit, 0);
     else if (event.type === "revoking") {
-      if (this.recall(visit, DUE)) this.host.tell({ type: "lost", ticket, reason: event.reason });
+      if (this.recall(visit, DUE)) this.owner.tell({ type: "lost", ticket, reason: event.reason });
     } else {
       visit.cell.shut();
       this.forget(visit);
-      this.host.tell({ type: event.type, ticket, reason: event.reason });
+      this.owner.tell({ type: event.type, ticket, reason: event.reason });
     }
   }
 
   private open(visit: Visit, { fence, lastFence, deadline, wanted }: GrantEvent): void {
     const { ask, cell } = visit;
     const { resource, ticket } = ask;
-    if (fence <= this.host.fenceFloor) {
+    if (fence <= this.owner.fenceFloor) {
       // The token was lent before this member's floor was known. Spent, it is replaced.
       this.forget(visit);
-      this.host.input({ type: "release", resource, request: ticket });
-      this.host.tell({ type: "grant", ticket, fence, lastFence });
+      this.owner.input({ type: "release", resource, request: ticket });
+      this.owner.tell({ type: "grant", ticket, fence, lastFence });
       return;
     }
     visit.fence = fence;
     cell.open(deadline);
-    const grant = (): void => this.host.tell({ type: "grant", ticket, fence, lastFence });
-    const delayMs = this.host.delayOf(fence);
-    if (delayMs > 0) setTimeout(() => this.host.run(grant), delayMs);
+    const grant = (): void => this.owner.tell({ type: "grant", ticket, fence, lastFence });
+    const delayMs = this.owner.delayOf(fence);
+    if (delayMs > 0) setTimeout(() => this.owner.run(grant), delayMs);
     else grant();
     if (wanted) this.recall(visit, 0);
     else if (resource[0] === LOCK) this.park(visit);
@@ -121,12 +121,12 @@ export class Visits {
 
   private after(visit: Visit, delayMs: number, task: () => void): void {
     clearTimeout(visit.timer);
-    visit.timer = setTimeout(() => this.host.run(task), delayMs);
+    visit.timer = setTimeout(() => this.owner.run(task), delayMs);
   }
 
   private park(visit: Visit): void {
     this.parked.set(visit, -1);
-    this.sweeper ??= setInterval(() => this.host.run(() => this.sweep()), SWEEP_MS);
+    this.sweeper ??= setInterval(() => this.owner.run(() => this.sweep()), SWEEP_MS);
   }
 
   private sweep(): void {
@@ -147,7 +147,7 @@ export class Visits {
   private take(visit: Visit, evenFresh: boolean): boolean {
     if (!visit.cell.take(evenFresh)) return false;
     this.release(visit);
-    this.host.tell({ type: "taken", ticket: visit.ask.ticket });
+    this.owner.tell({ type: "taken", ticket: visit.ask.ticket });
     return true;
   }
 
@@ -156,7 +156,7 @@ export class Visits {
     this.forget(visit);
     cell.shut();
     const lastFence = ask.mode === "shared" ? fence : fence + Math.max(0, cell.entries - 1);
-    this.host.input({
+    this.owner.input({
       type: "release",
       resource: ask.resource,
       request: ask.ticket,

@@ -4,17 +4,17 @@ import { packError } from "../../runtime/threads/outcome.js";
 import type { FloorNews, ServiceRoute, ToMember, ToService } from "../messages.js";
 import type { LockSnapshot, MemberInfo } from "../types.js";
 import type { Host } from "./host.js";
-import { type VisitHost, Visits } from "./visits.js";
+import { type VisitOwner, Visits } from "./visits.js";
 
-/** What an attendant needs of its session. */
-export interface Venue {
+/** What a proxy needs of its session. */
+export interface ProxySession {
   readonly host: Host;
-  /** Attendants with messages to send once the actors are idle. */
-  readonly unsent: Set<Attendant>;
+  /** Proxies with messages to send once the actors are idle. */
+  readonly unsent: Set<MemberProxy>;
   describe(id: number): MemberInfo;
   delayOf(fence: number): number;
   census(asker: number): Promise<LockSnapshot>;
-  dismiss(attendant: Attendant): void;
+  dismiss(proxy: MemberProxy): void;
 }
 
 function mentioned(event: FloorNews): number[] {
@@ -25,18 +25,18 @@ function mentioned(event: FloorNews): number[] {
 }
 
 /** Stands between a member's route and its actor. */
-export class Attendant implements VisitHost {
+export class MemberProxy implements VisitOwner {
   readonly id: number;
   readonly fenceFloor: number;
   readonly visits: Visits = new Visits(this);
   /** Whether the application is still there: it has neither closed the member nor died. */
   present = true;
-  private readonly venue: Venue;
+  private readonly session: ProxySession;
   private readonly route: ServiceRoute;
   private outbox: ToMember[] = [];
 
-  constructor(venue: Venue, id: number, route: ServiceRoute, fenceFloor: number) {
-    this.venue = venue;
+  constructor(session: ProxySession, id: number, route: ServiceRoute, fenceFloor: number) {
+    this.session = session;
     this.id = id;
     this.route = route;
     this.fenceFloor = fenceFloor;
@@ -45,20 +45,20 @@ export class Attendant implements VisitHost {
   }
 
   input(input: AcpInput): void {
-    this.venue.host.input(this.id, input);
+    this.session.host.input(this.id, input);
   }
 
   run(task: () => void): void {
-    this.venue.host.run(task);
+    this.session.host.run(task);
   }
 
   delayOf(fence: number): number {
-    return this.venue.delayOf(fence);
+    return this.session.delayOf(fence);
   }
 
   tell(message: ToMember): void {
     this.outbox.push(message);
-    this.venue.unsent.add(this);
+    this.session.unsent.add(this);
   }
 
   flush(): void {
@@ -94,7 +94,7 @@ export class Attendant implements VisitHost {
       case "command":
       case "update":
       case "answer":
-        this.tell({ type: "news", event, members: mentioned(event).map((id) => this.venue.describe(id)) });
+        this.tell({ type: "news", event, members: mentioned(event).map((id) => this.session.describe(id)) });
     }
   }
 
@@ -104,17 +104,17 @@ export class Attendant implements VisitHost {
       if (message.type === "ask") this.visits.ask(message);
       else if (message.type === "end") this.visits.end(message.ticket);
       else if (message.type === "input") this.input(message.input);
-      else if (message.type === "census") this.answerCensus(message.call);
+      else if (message.type === "snapshot") this.sendSnapshot(message.call);
       else {
         this.present = false;
         this.visits.endAll();
-        this.venue.dismiss(this);
+        this.session.dismiss(this);
       }
     });
   }
 
-  private async answerCensus(call: number): Promise<void> {
-    const others = await this.venue.census(this.id);
-    this.run(() => this.tell({ type: "census", call, others }));
+  private async sendSnapshot(call: number): Promise<void> {
+    const others = await this.session.census(this.id);
+    this.run(() => this.tell({ type: "snapshot", call, others }));
   }
 }
