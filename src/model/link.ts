@@ -8,7 +8,7 @@ interface End {
 export interface Frame<Message> extends End {
   /** A hello asks the peer to name itself. Hellos and data are answered; acks never are. */
   readonly kind: "hello" | "data" | "ack";
-  /** The receiver, as the sender knows it; both are -1 until it does. */
+  /** The receiver, as the sender knows it; each is -1 until it does. */
   readonly peerIncarnation: number;
   readonly peerGeneration: number;
   /** Data counts from 1. */
@@ -27,6 +27,8 @@ export interface LinkHost<Peer, Message> {
   reset(peer: Peer): void;
   /** Asks for one call of `wake(peer, at, now)` at about that time. It is never cancelled. */
   wakeAt(peer: Peer, at: number): void;
+  /** Where an address outlives a restart: the incarnation that mail sent now is for, though it has not been heard. */
+  incarnationOf?(peer: Peer): number;
 }
 
 export interface LinkOptions {
@@ -34,6 +36,7 @@ export interface LinkOptions {
   readonly incarnation: number;
   /** How long to wait for an answer: above a round trip plus `ackDelayMs`. It doubles up to `maxResendMs`. */
   readonly resendMs: number;
+  /** Only a long silence stretches the wait past this. */
   readonly maxResendMs: number;
   /** How long an acknowledgement waits for data to ride on. */
   readonly ackDelayMs: number;
@@ -44,6 +47,10 @@ export interface LinkOptions {
 /** How much data may be in flight, which also bounds what a receiver keeps out of order. */
 const WINDOW = 1024;
 const RESEND_BURST = 64;
+/** A silent peer is probed after this share of its silence, so one that is gone costs little and one that returns is soon found. */
+const SILENCE_SHARE = 1 / 32;
+/** The longest wait, in multiples of `maxResendMs`. */
+const MAX_STRETCH = 4096;
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** The sequence numbers of one pairing of two ends. */
@@ -66,6 +73,8 @@ interface Channel<Message> {
   greeting: boolean;
   resendMs: number;
   resendAt: number;
+  /** Since when it has waited for the peer without hearing anything. */
+  silentSince: number;
   ackAt: number;
   wakeAt: number;
 }
@@ -85,6 +94,7 @@ export class LinkLayer<Peer, Message> {
   send(peer: Peer, message: Message, now: number): void {
     const channel = this.channelTo(peer);
     const { stream } = channel;
+    if (channel.peerIncarnation < 0) channel.peerIncarnation = this.host.incarnationOf?.(peer) ?? -1;
     if (stream.backlog.size >= this.options.maxBacklog) stream.overflowed = true;
     if (!stream.overflowed) stream.backlog.set(++stream.queued, message);
     if (channel.peerGeneration < 0 && !channel.greeting) this.greet(peer, now);
@@ -113,7 +123,10 @@ export class LinkLayer<Peer, Message> {
     const channel = this.channelTo(peer);
     const newer = frame.incarnation - channel.peerIncarnation || frame.generation - channel.peerGeneration;
     if (newer < 0) return;
-    const replaced = newer > 0 && channel.peerGeneration >= 0;
+    const restarted = channel.peerIncarnation >= 0 && frame.incarnation > channel.peerIncarnation;
+    const replaced = restarted || (newer > 0 && channel.peerGeneration >= 0);
+    channel.silentSince = now;
+    if (channel.resendAt < NEVER) channel.resendAt = Math.min(channel.resendAt, now + channel.resendMs);
     channel.peerIncarnation = frame.incarnation;
     channel.peerGeneration = frame.generation;
     if (replaced) this.startAfresh(peer, channel);
@@ -154,6 +167,7 @@ export class LinkLayer<Peer, Message> {
       greeting: false,
       resendMs: this.options.resendMs,
       resendAt: NEVER,
+      silentSince: 0,
       ackAt: NEVER,
       wakeAt: NEVER,
     };
@@ -197,7 +211,8 @@ export class LinkLayer<Peer, Message> {
       this.transmit(peer, channel, "data", sequence, true);
     }
     channel.resendMs = Math.min(2 * channel.resendMs, this.options.maxResendMs);
-    channel.resendAt = now + channel.resendMs;
+    const stretched = Math.min(SILENCE_SHARE * (now - channel.silentSince), MAX_STRETCH * this.options.maxResendMs);
+    channel.resendAt = now + Math.max(channel.resendMs, stretched);
   }
 
   /** Transmits what the window allows, and asks to be woken for whatever is due next. */
@@ -208,6 +223,7 @@ export class LinkLayer<Peer, Message> {
     while (stream.transmitted < last) this.transmit(peer, channel, "data", ++stream.transmitted, false);
     if (channel.resendAt === NEVER && (channel.greeting || stream.backlog.size > 0)) {
       channel.resendAt = now + channel.resendMs;
+      channel.silentSince = now;
     }
     const due = stream.overflowed ? now : Math.min(channel.resendAt, channel.ackAt);
     if (due >= channel.wakeAt) return;

@@ -68,6 +68,35 @@ test("a run ends while a peer is out of reach, and resending takes up again once
   assert.is(network.stateOf(1).total, 5);
 });
 
+test("resending to a peer that stays silent backs off, and ends its wait once the peer is heard", () => {
+  for (const greeted of [false, true]) {
+    const network = new VirtualNetwork(counter, { graph, seed: 1, faults: {} });
+    if (greeted) network.input(0, 1);
+    network.at(50, () => network.partition([1]));
+    network.input(0, 1, 60);
+    network.run({ until: 3_600_000 });
+    assert.ok(network.traffic.resends < 400, `${network.traffic.resends} resends`);
+    network.heal();
+    network.input(1, 1);
+    network.run({ until: network.now + 50 });
+    assert.is(network.stateOf(1).total, greeted ? 2 : 1);
+  }
+});
+
+test("mail sent before a restart never reaches the next incarnation, and its sender is told", () => {
+  const fresh = { sent: 0, received: 0, total: 0, resets: 0 };
+  for (const place of [{ graph }, { size: 2 }]) {
+    for (const crashAt of [0, 0.5, 1.5, 2.5]) {
+      const network = new VirtualNetwork(counter, { ...place, seed: 1, faults: {} });
+      network.at(crashAt, () => network.crash(1));
+      network.input(0, 3);
+      network.at(100, () => network.restart(1));
+      network.run();
+      assert.equal([network.stateOf(1), network.stateOf(0).resets], [fresh, 1]);
+    }
+  }
+});
+
 test("a backlog past its bound resets the link at both ends, as does forgetting a peer", () => {
   const log = [];
   const pending = [];

@@ -3,6 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ActorMachine } from "#internal/model/actors/machine";
 import { createActorSetup } from "#internal/model/actors/setup";
+import { Host } from "#internal/session/service/host";
 import { fails } from "../support/errors.js";
 
 /** An input lists messages to send, as pairs. All that it hears goes into `heard`, which a restart keeps. */
@@ -157,6 +158,8 @@ test("self is refused once its handler has returned", async () => {
   network.run();
   await fails(() => kept.emit(1), "BAD_DEFINITION", /self.emit after/);
   await fails(() => network.run(), "BAD_DEFINITION", /self.emit after/);
+  new Host({ onIdle() {} }).add(1, defineActor({ name: "a", init() {}, onStart: (_, self) => (kept = self) }));
+  await fails(() => kept.id, "BAD_DEFINITION", /self.id after/);
 });
 
 test("parameters, names and constants reach an actor and its outputs", async () => {

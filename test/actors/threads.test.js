@@ -160,6 +160,15 @@ test("by default an actor that throws fails the run, with the real error as the 
   });
 });
 
+test("self is refused in a callback, under any supervision, even if the run never rests", async () => {
+  for (const busy of [false, true]) {
+    await withRun({ supervision: "restart" }, async (run) => {
+      await run.send(1, { type: "late", busy });
+      await fails(() => run.idle(), "BAD_DEFINITION", /self.id after its handler had returned/);
+    });
+  }
+});
+
 test("a stopped actor's mail is reported, and the others go on", async () => {
   await withRun({ supervision: "stop" }, async (run) => {
     const log = [];

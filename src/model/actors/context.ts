@@ -27,13 +27,14 @@ const OUTSIDE = 2 ** 30 - 1;
  * It keeps its actors in slots, in any order that suits it; by default a node's slot is its id.
  */
 export abstract class Context implements ActorContext {
-  id = -1;
   config: unknown;
   readonly nodes: number;
   readonly params: ParamValues;
   readonly topology: Topology;
   abstract readonly now: number;
   abstract readonly incarnation: number;
+  /** The id of the actor that runs, or that ran last. */
+  currentId = -1;
   protected slot = OUTSIDE;
   /** By slot: how many draws the actor has made, in all its incarnations. */
   protected drawCounts: Int32Array = new Int32Array(0);
@@ -81,14 +82,14 @@ export abstract class Context implements ActorContext {
   protected draw(bound: number | undefined): number {
     const { slot } = this;
     if (slot >= this.drawCounts.length) this.drawCounts = grown(this.drawCounts, slot + 1);
-    const unit = unitOf(mix(mix(this.drawKey, this.id | 0), this.drawCounts[slot]++));
+    const unit = unitOf(mix(mix(this.drawKey, this.currentId | 0), this.drawCounts[slot]++));
     return bound === undefined ? unit : Math.floor(unit * bound);
   }
 
   // For hosts.
 
   enter(id: number, slot: number = id): void {
-    this.id = id;
+    this.currentId = id;
     this.slot = slot;
   }
 
@@ -136,13 +137,17 @@ export abstract class Context implements ActorContext {
 
   // For handlers.
 
+  get id(): number {
+    return this.isOutside("id") ? -1 : this.currentId;
+  }
+
   get name(): string {
-    return this.isOutside("name") ? "" : this.topology.nameOf(this.id);
+    return this.isOutside("name") ? "" : this.topology.nameOf(this.currentId);
   }
 
   get degree(): number {
     if (this.isPlain()) return this.offsets[this.slot + 1] - this.offsets[this.slot];
-    return this.isOutside("degree") ? 0 : this.topology.neighborsOf(this.id).length;
+    return this.isOutside("degree") ? 0 : this.topology.neighborsOf(this.currentId).length;
   }
 
   neighbor(port: number): number {
@@ -150,11 +155,11 @@ export abstract class Context implements ActorContext {
       const edge = this.offsets[this.slot] + port;
       if (edge < this.offsets[this.slot + 1]) return this.targets[edge];
     }
-    return this.isOutside("neighbor") ? -1 : this.topology.neighbor(this.id, port);
+    return this.isOutside("neighbor") ? -1 : this.topology.neighbor(this.currentId, port);
   }
 
   portOf(id: number): number {
-    if (!this.isPlain()) return this.isOutside("portOf") ? -1 : this.topology.neighborsOf(this.id).indexOf(id);
+    if (!this.isPlain()) return this.isOutside("portOf") ? -1 : this.topology.neighborsOf(this.currentId).indexOf(id);
     const edge = slotOf(this.adjacency, this.slot, id);
     return edge < 0 ? -1 : edge - this.offsets[this.slot];
   }
@@ -165,11 +170,11 @@ export abstract class Context implements ActorContext {
   }
 
   constant(name: string): number {
-    return this.isOutside("constant") ? 0 : this.topology.constant(name, this.id);
+    return this.isOutside("constant") ? 0 : this.topology.constant(name, this.currentId);
   }
 
   edgeConstant(name: string, port: number): number {
-    return this.isOutside("edgeConstant") ? 0 : this.topology.edgeConstant(name, this.id, this.neighbor(port));
+    return this.isOutside("edgeConstant") ? 0 : this.topology.edgeConstant(name, this.currentId, this.neighbor(port));
   }
 
   random(bound?: number): number {

@@ -55,11 +55,11 @@ export class ShardContext extends Context {
   /** Makes it the context of the actor at a place in the shard. */
   enterPlace(place: number): void {
     this.slot = this.first + place;
-    this.id = this.order[this.slot];
+    this.currentId = this.order[this.slot];
   }
 
   get incarnation(): number {
-    return this.incarnations.get(this.id) ?? 0;
+    return this.incarnations.get(this.currentId) ?? 0;
   }
 
   get now(): number {
@@ -67,7 +67,7 @@ export class ShardContext extends Context {
   }
 
   protected post(to: number, message: unknown): void {
-    this.postFrom(to, this.id, message);
+    this.postFrom(to, this.currentId, message);
   }
 
   postFrom(to: number, from: number, payload: unknown): void {
@@ -77,15 +77,15 @@ export class ShardContext extends Context {
   }
 
   protected arm(timer: string, afterMs: number): void {
-    this.timers.set(this.id, timer, this.now + afterMs);
+    this.timers.set(this.currentId, timer, this.now + afterMs);
   }
 
   protected disarm(timer: string): void {
-    this.timers.clear(this.id, timer);
+    this.timers.clear(this.currentId, timer);
   }
 
   protected publish(event: unknown): void {
-    this.withinBudget(this.toMain).send(EVENT, this.id, 0, event);
+    this.withinBudget(this.toMain).send(EVENT, this.currentId, 0, event);
   }
 
   /** A shard waits for its readers between batches, so a link that fills up ends the batch. */

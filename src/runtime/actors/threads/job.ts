@@ -12,9 +12,8 @@ export async function open(plan: ShardPlan, index: number): Promise<void> {
 
 export async function run(): Promise<{ readonly idle: boolean; readonly counts: ShardCounts }> {
   if (!shard) throw new CoppiceError("CLOSED", "the run of actors is closed");
-  const outcome = { idle: shard.run(), counts: shard.counts };
-  await shard.context.settle();
-  return outcome;
+  const running = shard;
+  return { idle: await running.run(), counts: running.counts };
 }
 
 /** The states at these places in the shard. */

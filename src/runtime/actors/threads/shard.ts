@@ -19,6 +19,8 @@ const MAX_BATCH = 4096;
 const CONGESTED_SHARE = 1 / 32;
 /** `Router.wait` spins about this long before it looks at the clock. */
 const SHORTEST_SLEEP_MS = 0.05;
+/** The event loop turns this often, so that a callback that uses `self` too late is caught in a run that never ends. */
+const TURN_MS = 50;
 const MEASURE_FROM = 16;
 const MEASURE_EVERY_MS = 20;
 
@@ -63,6 +65,7 @@ export class Shard implements Receiver, DeliverySite {
     this.first = plan.bounds[shard];
     this.ids = plan.layout.order.subarray(this.first, plan.bounds[shard + 1]);
     for (let place = 0; place < this.ids.length; place++) this.initialize(place);
+    this.context.leave();
   }
 
   /** Only true of a shard that is idle, since messages are counted as they are handled. */
@@ -73,17 +76,11 @@ export class Shard implements Receiver, DeliverySite {
   }
 
   /** Runs until the router ends, and returns whether nothing is left to do. It can be called again. */
-  run(): boolean {
-    while (!this.router.ended) {
-      try {
-        this.finishRestart();
-        this.serve();
-      } catch (cause) {
-        if (this.overflow) throw this.overflow;
-        this.supervise(cause);
-      }
-    }
-    if (this.overflow) throw this.overflow;
+  async run(): Promise<boolean> {
+    do {
+      this.takeTurn(performance.now() + TURN_MS);
+      await this.context.settle();
+    } while (!this.router.ended);
     const waiting = this.mailbox.length + this.context.timers.pending;
     return waiting === 0 && !this.congested && this.router.to.every((link) => link.length === 0);
   }
@@ -100,14 +97,28 @@ export class Shard implements Receiver, DeliverySite {
     const state = this.states[place];
     if (from < 0) this.notices++;
     if (from === INPUT) this.inputsToReport++;
-    if (this.troubled && this.stopped.has(context.id)) {
-      if (from >= INPUT) context.toMain.send(DROPPED, context.id, from, payload);
+    if (this.troubled && this.stopped.has(context.currentId)) {
+      if (from >= INPUT) context.toMain.send(DROPPED, context.currentId, from, payload);
     } else if (from >= 0) actor.onMessage(state, payload, from, context);
     else if (from === INPUT) actor.onInput(state, payload, context);
     else if (from === LINK_RESET) actor.onLinkReset(state, payload as number, context);
   }
 
-  private serve(): void {
+  private takeTurn(until: number): void {
+    for (let over = false; !over && !this.router.ended; ) {
+      try {
+        this.finishRestart();
+        this.serve(until);
+        over = true;
+      } catch (cause) {
+        if (this.overflow) throw this.overflow;
+        this.supervise(cause);
+      }
+    }
+    if (this.overflow) throw this.overflow;
+  }
+
+  private serve(until: number): void {
     const { router, mailbox } = this;
     while (!router.ended) {
       const before = performance.now();
@@ -119,6 +130,7 @@ export class Shard implements Receiver, DeliverySite {
       const flushed = router.flush();
       router.drain(this);
       if (!flushed) this.awaitReaders();
+      if (before > until) return;
       if (mailbox.length > 0 || this.started < this.ids.length || this.congested) continue;
       this.sleep();
     }
@@ -218,12 +230,12 @@ export class Shard implements Receiver, DeliverySite {
   }
 
   private failure(cause: unknown): CoppiceError {
-    return actorFailure(this.actor.name, quotedName(this.plan.setup.graph, this.context.id), cause);
+    return actorFailure(this.actor.name, quotedName(this.plan.setup.graph, this.context.currentId), cause);
   }
 
   private supervise(cause: unknown): void {
     const { context } = this;
-    const { id, incarnation } = context;
+    const { currentId: id, incarnation } = context;
     const { supervision, maxRestarts, layout } = this.plan;
     if (supervision === "fail" || (supervision === "restart" && incarnation >= maxRestarts)) throw this.failure(cause);
     context.toMain.send(FAILURE, id, 0, packError(cause));
@@ -247,6 +259,8 @@ export class Shard implements Receiver, DeliverySite {
     // An actor that fails at every start never gets to the end of a batch, where its failures would be sent.
     this.awaitReaders();
     this.restarting = false;
-    this.actor.onStart(this.states[plan.layout.slots[context.id] - this.first], context);
+    const place = plan.layout.slots[context.currentId] - this.first;
+    context.enterPlace(place);
+    this.actor.onStart(this.states[place], context);
   }
 }

@@ -152,6 +152,7 @@ export class FaultyMedium implements Medium {
           dispatcher.step(LINK_RESET, id, peer, undefined);
         },
         wakeAt: (peer: number, clock: number): void => this.wakeAt(id, peer, clock),
+        incarnationOf: (peer: number): number => host.incarnations[peer],
       },
       {
         incarnation: host.incarnations[id],
