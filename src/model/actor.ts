@@ -1,4 +1,5 @@
 import { CoppiceError } from "../errors.js";
+import type { Graph } from "../graph/graph.js";
 import { strayKey, strayKeyOf } from "../known-options.js";
 import type { ActorSystem } from "./actors/system.js";
 import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
@@ -116,6 +117,8 @@ export interface Actor<State = unknown, Types extends ActorTypes = ActorTypes, P
   /** For the compiler only: `types: {} as { message: Ping | Pong; timer: "retry" }`. */
   readonly types?: Types;
   readonly params?: Specs;
+  /** Works out the config, once for a run that is given none: a routing table, say. */
+  defaultConfig?(graph: Graph, params: Params): Types["config"];
   init(place: ActorPlace<Types, Params>): State;
 }
 
@@ -128,13 +131,14 @@ export interface DefinedActor<State = unknown, Types extends ActorTypes = ActorT
   readonly name: string;
   readonly types?: Types;
   readonly params: ParamSpecs;
+  defaultConfig(graph: Graph, params: ParamValues): Types["config"];
   init(place: ActorPlace<Types>): State;
 }
 
 const HANDLERS = "onStart onMessage onInput onTimer onLinkReset onLinkUp onLinkDown";
 const READINGS = ["always", "atEnd", "sometimes", "outputs", "metrics"] as const;
 const SETTINGS = "topology minNodes links durable nodeConstants edgeConstants sampleMs";
-const KEYS = `kind name types params init ${HANDLERS} ${READINGS.join(" ")} ${SETTINGS}`;
+const KEYS = `kind name types params defaultConfig init ${HANDLERS} ${READINGS.join(" ")} ${SETTINGS}`;
 /** Outputs stand beside these in a result. */
 const RESULT_MEMBERS =
   "actor policy params graph seed trial status error stopped holds violation nodes edges links events messages " +
@@ -150,6 +154,7 @@ function refuse(handler: string, what: string): () => never {
 
 const defaults: Omit<DefinedActor, "kind" | "name" | "init"> = {
   params: {},
+  defaultConfig: ignore,
   topology: "any",
   minNodes: 1,
   links: "reliable",
@@ -206,7 +211,7 @@ function handlerProblem(actor: DefinedActor): string | undefined {
     return `it has an unknown handler ${stray}; the handlers are ${HANDLERS.replaceAll(" ", ", ")}`;
   }
   if (stray) return `a definition has no key ${stray}`;
-  for (const key of `init ${HANDLERS}`.split(" ")) {
+  for (const key of `defaultConfig init ${HANDLERS}`.split(" ")) {
     const handler: unknown = actor[key as keyof DefinedActor];
     if (typeof handler !== "function") return `${key} must be a function`;
     // Hosts reuse the context, so after an await it would speak for some other actor. A generator would never run.

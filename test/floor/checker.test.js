@@ -1,10 +1,9 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { acp } from "#internal/protocols/acp/actor";
-import { central } from "#internal/protocols/baselines/central";
+import { central } from "#internal/protocols/floor/central";
 import { VirtualNetwork } from "#internal/runtime/actors/network";
 import { FloorChecker } from "#internal/study/floor/checker";
-import { defineClient } from "#internal/study/floor/client";
 import { measureFloor } from "#internal/study/floor/measure";
 import { prepareTrial } from "#internal/study/floor/trial";
 import { fails } from "../support/errors.js";
@@ -23,7 +22,7 @@ function tampered(actor, tamper) {
 }
 
 async function violationOf(algorithm, options) {
-  return (await measureFloor({ graph: "kary:13,3", grants: 200, seed: 1, ...options }, algorithm)).violation;
+  return (await measureFloor({ graph: "kary:13,3", grants: 200, seed: 1, algorithm, ...options })).violation;
 }
 
 test("an algorithm that is left alone passes", async () => {
@@ -41,9 +40,9 @@ test("a controller that does not wait for the release is caught", async () => {
   assert.match(await violationOf(hasty), /granted "r" while node "\d+" held it/);
 
   // With no checker to end the run, the holders' shared counter shows it too.
-  const { graph, config } = await prepareTrial({ graph: "star:9", grants: 200 });
-  new VirtualNetwork(defineClient(hasty), { graph, config }).run();
-  assert.ok(config.counters[0] > 0 && config.counters[0] < 200);
+  const { graph, actor, params, config } = await prepareTrial({ graph: "star:9", grants: 200, algorithm: hasty });
+  new VirtualNetwork(actor, { graph, params, config }).run();
+  assert.ok(config.meter.counters[0] > 0 && config.meter.counters[0] < 200);
 });
 
 test("a second grant for one request is caught", async () => {

@@ -3,7 +3,7 @@ import { CoppiceError } from "../../errors.js";
 import { type Figure3Row, figure3 } from "../../study/floor/figure3.js";
 import { type FloorResult, measureFloor } from "../../study/floor/measure.js";
 import { type FloorFaults, type FloorOptions, floorAlgorithms, parseLoad } from "../../study/floor/options.js";
-import { number } from "../arguments.js";
+import { assignments, number } from "../arguments.js";
 import { interruption } from "../interruption.js";
 import { conclude, count, duration, table } from "../output.js";
 import { GRAPH_HELP } from "../problem-options.js";
@@ -13,6 +13,7 @@ import { plural } from "../run-text.js";
 interface Flags extends Omit<FloorOptions, "graph">, FloorFaults {
   readonly graph?: string;
   readonly controller?: string[];
+  readonly param?: Record<string, string>;
   readonly window?: number;
   readonly lease?: number;
   readonly report?: string;
@@ -37,12 +38,13 @@ export function define(command: Command): void {
     .option("--graph <G>", `a tree: ${GRAPH_HELP.replace(", kary:N,K or ring:N", " or kary:N,K")}`)
     .option("--format <name>", "the graph file's format, if its name and content do not tell")
     .option("--spanning-tree", "use a spanning tree of a connected graph")
-    .option("--algorithm <name>", `${floorAlgorithms.join(", ")} (default: acp)`)
+    .option("--algorithm <name>", `${floorAlgorithms.join(", ")}, or a module's path (default: acp)`)
+    .option("--param <NAME=VALUE>", "set a parameter of your own algorithm; may be repeated", assignments)
     .option("--load <load>", "light, burst, saturated (default), or requests a millisecond from all nodes", parseLoad)
     .option("--grants <N>", "stop after this many grants", number)
     .option("--resources <N>", "how many resources (default: 1)", number)
     .option("--controller <NODE...>", "the nodes that control the resources, in turn (default: the first node)")
-    .option("--policy <name>", "acp's queue policy: cursor (default), fifo or least-recently-served")
+    .option("--policy <name>", "acp's queue policy: cursor (default), fifo, least-recently-served, or a module's path")
     .option("--entries <K>", "acp's entries a visit (default: 1)", number)
     .option("--window <MS>", "how long an acp node gathers demand before it asks (default: 0)", number)
     .option("--hold <MS>", "how long each holder keeps the floor (default: 1, and 0 on threads)", number)
@@ -71,7 +73,7 @@ async function showMeasurement(flags: Flags): Promise<void> {
   const faults = given.length > 0 ? Object.fromEntries(given) : undefined;
   const progress = await showProgress("grants");
   const control = { signal: interruption.signal(), onProgress: progress.update };
-  const options = { ...flags, graph, controllers, windowMs, holdMs, leaseMs, faults, ...control };
+  const options = { ...flags, params: flags.param, graph, controllers, windowMs, holdMs, leaseMs, faults, ...control };
   const result = await measureFloor(options).finally(progress.stop);
   conclude(flags.json, result, () => describe(result), result.violation === null);
 }

@@ -24,7 +24,7 @@ export interface ActorSetupOptions {
   readonly config?: unknown;
 }
 
-type Declared = Pick<DefinedActor, "name" | "params" | "nodeConstants" | "edgeConstants">;
+type Declared = Pick<DefinedActor, "name" | "params" | "defaultConfig" | "nodeConstants" | "edgeConstants">;
 
 export function edgelessGraph(nodes: number): Graph {
   const [offsets, targets] = [shared(Int32Array, nodes + 1), shared(Int32Array, 0)];
@@ -32,8 +32,9 @@ export function edgelessGraph(nodes: number): Graph {
 }
 
 export function createActorSetup(actor: Declared, graph: Graph, options: ActorSetupOptions): ActorSetup {
-  const { seed, config } = options;
+  const { seed } = options;
   const params = resolveParams(actor.name, actor.params, options.params ?? {}, sizeOf(graph));
+  const { config = actor.defaultConfig(graph, params) } = options;
   const columns = (on: "node" | "edge"): Columns =>
     Object.fromEntries(
       Object.entries(actor[`${on}Constants`]).map(([name, spec]) => [

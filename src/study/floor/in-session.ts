@@ -15,9 +15,9 @@ const LEASE_DELAYS_A_LEVEL = 20;
 /** It never yields, so give it a thread. */
 export async function measureInSession(options: FloorOptions, draft: Draft | undefined): Promise<FloorResult> {
   const trial = await prepareTrial(options);
-  const { graph, seed, config } = trial;
-  const { resources, load, holdMs, grants } = config;
-  const { delay = 1, faults, policy, entries: entriesPerVisit, windowMs } = options;
+  const { graph, seed, load, params, config } = trial;
+  const [{ resources }, { grants }, { holdMs }, { policy }] = [config, config.meter, params, config.floor];
+  const { delay = 1, faults, entries: entriesPerVisit, windowMs } = options;
   const height = Math.max(...distancesFrom(graph, [0]));
   const leaseMs =
     options.leaseMs ?? (LEASE_DELAYS + LEASE_DELAYS_A_LEVEL * height) * (longDelay(checkDelay(delay)) || 1);

@@ -1,10 +1,9 @@
-import type { DefinedActor } from "../../model/actor.js";
 import { checkDelay, longDelay } from "../../model/actors/delay.js";
+import type { ClientEvent, ClientTypes } from "../../protocols/floor/client.js";
 import { Random } from "../../random.js";
 import { VirtualNetwork } from "../../runtime/actors/network.js";
 import { Pacer } from "../../runtime/actors/pacer.js";
 import type { Traffic } from "../../runtime/actors/virtual/options.js";
-import type { ClientEvent, ClientTypes } from "./client.js";
 import type { Recorder } from "./recorder.js";
 import { comesInRounds, roundsOf } from "./rounds.js";
 import type { Trial } from "./trial.js";
@@ -26,7 +25,7 @@ class Episodes {
     this.random = new Random(seed, "episodes");
     this.longestMs = EPISODE_DELAYS * (longDelay(checkDelay(options.delay ?? 1)) || 1);
     this.planned = Array.from({ length: pauses + partitions }, (_, nth) => ({
-      afterGrants: this.random.below(config.grants),
+      afterGrants: this.random.below(config.meter.grants),
       pause: nth < pauses,
     })).sort((one, other) => other.afterGrants - one.afterGrants);
   }
@@ -46,10 +45,9 @@ class Episodes {
 /** Returns a way to read the traffic, and the run itself: the traffic is wanted even if the checker ends that. */
 export function inVirtualTime(
   trial: Trial,
-  client: DefinedActor<unknown, ClientTypes>,
   recorder: Recorder,
 ): { traffic(): Traffic; readonly finished: Promise<void> } {
-  const { graph, seed, config, options } = trial;
+  const { graph, seed, actor, params, config, options } = trial;
   const episodes = options.faults && new Episodes(trial);
   const onEvent = (event: ClientEvent, node: number, time: number): void => {
     if (!recorder.done) recorder.record(event, time);
@@ -57,8 +55,16 @@ export function inVirtualTime(
     if (recorder.done && !comesInRounds(trial)) network.stop();
   };
   const { delay, faults } = options;
-  const network: Network = new VirtualNetwork(client, { graph, seed, config, delay, faults, onEvent });
-  const pacer = new Pacer(options.signal, () => options.onProgress?.(recorder.grants, config.grants));
+  const network: Network = new VirtualNetwork<unknown, ClientTypes>(actor, {
+    graph,
+    seed,
+    params,
+    config,
+    delay,
+    faults,
+    onEvent,
+  });
+  const pacer = new Pacer(options.signal, () => options.onProgress?.(recorder.grants, config.meter.grants));
   const run = async (): Promise<void> => {
     for (const round of roundsOf(trial)) {
       for (const [node, resource] of round) network.input(node, resource);

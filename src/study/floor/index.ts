@@ -2,6 +2,8 @@ import type { Figure3Row } from "./figure3.js";
 import type { FloorResult } from "./measure.js";
 import type { FloorOptions } from "./options.js";
 
+export { controllerOf, type FloorGrant, type FloorInput, type FloorTypes } from "../../protocols/floor/algorithm.js";
+export { defineFloorAlgorithm } from "../../protocols/floor/client.js";
 export type { FloorAlgorithm, FloorFaults, FloorLoad } from "./options.js";
 export type { Figure3Row, FloorOptions, FloorResult };
 

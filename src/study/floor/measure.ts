@@ -1,20 +1,18 @@
 import { type Draft, withDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
-import { type Algorithm, createActor, defineClient } from "./client.js";
 import type * as InSession from "./in-session.js";
 import { inVirtualTime } from "./in-virtual-time.js";
-import { type FloorOptions, needsSession } from "./options.js";
+import { type FloorOptions, located, needsSession } from "./options.js";
 import { Recorder } from "./recorder.js";
 import { type FloorResult, summarize, total } from "./result.js";
 import { prepareTrial, type Trial } from "./trial.js";
 
 export type { FloorResult };
 
-async function onFixedTree(trial: Trial, draft: Draft | undefined, algorithm?: Algorithm): Promise<FloorResult> {
-  const { config, options } = trial;
+async function onFixedTree(trial: Trial, draft: Draft | undefined): Promise<FloorResult> {
+  const [{ options }, { meter }] = [trial, trial.config];
   const recorder = new Recorder(trial, draft);
-  const client = algorithm ? defineClient(algorithm) : createActor(config);
-  const virtual = options.workers === undefined ? inVirtualTime(trial, client, recorder) : undefined;
+  const virtual = options.workers === undefined ? inVirtualTime(trial, recorder) : undefined;
   let violation: string | null = null;
   try {
     await (virtual?.finished ?? (await import("./on-threads.js")).onThreads(trial, recorder));
@@ -23,11 +21,11 @@ async function onFixedTree(trial: Trial, draft: Draft | undefined, algorithm?: A
     if (!(error instanceof CoppiceError && error.code === "VIOLATION")) throw error;
     violation = error.message;
   }
-  const lostUpdates = Math.max(0, recorder.releases - total(config.counters));
+  const lostUpdates = Math.max(0, recorder.releases - total(meter.counters));
   if (lostUpdates > 0) violation ??= `${lostUpdates} updates of the shared counter were lost`;
-  const messages = total(config.received);
+  const messages = total(meter.received);
   const traffic = (options.faults && virtual?.traffic()) ?? null;
-  const figures = { messages, controllerMessages: total(config.controlled), lostUpdates, traffic, violation };
+  const figures = { messages, controllerMessages: total(meter.controlled), lostUpdates, traffic, violation };
   return summarize(trial, recorder, figures);
 }
 
@@ -36,15 +34,23 @@ async function inSession({ options, graph, seed }: Trial, draft: Draft | undefin
     import("../../runtime/threads/crew.js"),
     import("../../own-files.js"),
   ]);
-  const plain = { ...options, graph, seed, pool: undefined, signal: undefined, onProgress: undefined };
+  const plain = {
+    ...options,
+    graph,
+    seed,
+    policy: options.policy && located(options.policy),
+    pool: undefined,
+    signal: undefined,
+    onProgress: undefined,
+  };
   const url = ownModule("./in-session.js", import.meta.url);
   return withCrew(options, (crew) => crew.thread(0).use<typeof InSession>(url).measureInSession(plain, draft));
 }
 
-/** Runs floor control under a load and a checker. In virtual time, `algorithm` can stand in for the one named. */
-export function measureFloor(options: FloorOptions, algorithm?: Algorithm): Promise<FloorResult> {
+/** Runs floor control under a load and a checker. */
+export function measureFloor(options: FloorOptions): Promise<FloorResult> {
   return withDraft(options.trace, async (draft) => {
     const trial = await prepareTrial(options);
-    return needsSession(options) ? inSession(trial, draft) : onFixedTree(trial, draft, algorithm);
+    return needsSession(options) ? inSession(trial, draft) : onFixedTree(trial, draft);
   });
 }

@@ -1,9 +1,13 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { GraphSource } from "../../graph/load.js";
 import { checkKnown } from "../../known-options.js";
+import type { DefinedActor } from "../../model/actor.js";
 import { checkDelay, type Delay } from "../../model/actors/delay.js";
 import { checkFraction } from "../../model/actors/wire.js";
+import type { ParamValues } from "../../model/params.js";
 import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.js";
+import { MAX_RESOURCES } from "../../protocols/floor/client.js";
+import { isModulePath, modulePath } from "../../runtime/modules.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
 
 export const floorAlgorithms = ["acp", "raymond", "raymond-piggybacked", "central"] as const;
@@ -35,8 +39,10 @@ export interface FloorOptions {
   readonly graph: GraphSource;
   readonly format?: string;
   readonly spanningTree?: boolean;
-  /** Default: "acp". */
-  readonly algorithm?: FloorAlgorithm;
+  /** A built-in's name, the path or URL of a module, or what `defineFloorAlgorithm` returned. Default: "acp". */
+  readonly algorithm?: FloorAlgorithm | (string & {}) | URL | DefinedActor;
+  /** The parameters of an algorithm of your own. */
+  readonly params?: ParamValues;
   /** Default: "saturated". */
   readonly load?: FloorLoad;
   /** Default: 100 a node and at least 10,000, but fewer where that would take long. */
@@ -45,8 +51,8 @@ export interface FloorOptions {
   readonly resources?: number;
   /** The names of the nodes that control the resources, in turn. Default: the first node. */
   readonly controllers?: readonly string[];
-  /** ACP's queue policy. The baselines' queues are FIFO. Default: "cursor". */
-  readonly policy?: QueuePolicyName | QueuePolicy;
+  /** ACP's queue policy: a name, a comparator, or the path or URL of a module that exports one. Default: "cursor". */
+  readonly policy?: QueuePolicyName | (string & {}) | URL | QueuePolicy;
   /** ACP's entries a visit. Default: 1. */
   readonly entries?: number;
   /** How long an ACP node gathers demand before it asks. Default: 0. */
@@ -71,7 +77,6 @@ export interface FloorOptions {
 }
 
 const MAX_GRANTS = 100_000_000;
-const MAX_RESOURCES = 1000;
 const MAX_EPISODES = 1_000_000;
 
 const FRACTIONS = ["loss", "duplication", "reordering", "drift"] as const;
@@ -80,11 +85,24 @@ const EPISODES = ["pauses", "partitions", "crashes", "churn"] as const;
 /** For the library's callers, whom no argument parser has told of a wrong name. */
 export function checkFloorNames(options: FloorOptions): void {
   const tree = ["graph", "format", "spanningTree", "resources", "controllers"] as const;
-  const service = ["algorithm", "policy", "entries", "windowMs", "leaseMs"] as const;
+  const service = ["algorithm", "params", "policy", "entries", "windowMs", "leaseMs"] as const;
   const work = ["load", "grants", "holdMs", "twoSteps", "delay", "faults"] as const;
   const run = ["workers", "pool", "seed", "trace", "signal", "onProgress"] as const;
   checkKnown("measureFloor", options, [...tree, ...service, ...work, ...run]);
   if (options.faults) checkKnown("faults", options.faults, [...FRACTIONS, ...EPISODES]);
+}
+
+export function isBuiltInAlgorithm(algorithm: unknown): algorithm is FloorAlgorithm {
+  return floorAlgorithms.includes(algorithm as FloorAlgorithm);
+}
+
+/** A name or a module, as text that means the same in every thread. */
+export function located(source: unknown): string {
+  return source instanceof URL ? modulePath(source) : String(source);
+}
+
+function nameOf(algorithm: NonNullable<FloorOptions["algorithm"]>): string {
+  return typeof algorithm === "string" || algorithm instanceof URL ? String(algorithm) : algorithm.name;
 }
 
 function refuse(problem: string): never {
@@ -104,24 +122,31 @@ export function needsSession({ faults }: Pick<FloorOptions, "faults">): boolean 
 
 function checkSessionOptions(options: Omit<FloorOptions, "graph">): void {
   const { algorithm = "acp", load, controllers, twoSteps, policy } = options;
-  if (algorithm !== "acp") refuse(`${algorithm} cannot recover from crashes or churn: only acp can`);
+  if (algorithm !== "acp") refuse(`${nameOf(algorithm)} cannot recover from crashes or churn: only acp can`);
   if (load === "light" || load === "burst" || twoSteps)
     refuse("crashes and churn need a rate, or saturation in one step");
   if (controllers) refuse("with crashes or churn the controller is elected, so it cannot be named");
-  if (typeof policy === "function") refuse("crashes and churn need one of the built-in queue policies");
+  if (typeof policy === "function") refuse("crashes and churn need a queue policy by name, or from a module");
 }
 
 /** Refuses what is wrong whatever the graph. */
 export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
   const { algorithm = "acp", load = "saturated", policy, entries = 1, windowMs = 0, holdMs = 0, faults } = options;
-  if (!floorAlgorithms.includes(algorithm)) {
-    refuse(`there is no algorithm "${algorithm}"; the algorithms are ${floorAlgorithms.join(", ")}`);
+  const isNamed = typeof algorithm === "string" || algorithm instanceof URL;
+  if (typeof algorithm === "string" && !isBuiltInAlgorithm(algorithm) && !isModulePath(algorithm)) {
+    refuse(
+      `there is no algorithm "${algorithm}"; the algorithms are ${floorAlgorithms.join(", ")}, or a module's path`,
+    );
+  }
+  if (!isNamed && algorithm?.kind !== "actor") refuse("the algorithm must be a name, a path or a definition");
+  if (isBuiltInAlgorithm(algorithm) && Object.keys(options.params ?? {}).length > 0) {
+    refuse(`parameters are for an algorithm of your own: ${algorithm} is set by the other options`);
   }
   if (typeof load === "number" ? !(load >= 1e-9 && load <= 1e9) : !["light", "burst", "saturated"].includes(load)) {
     refuse(`the load must be light, burst, saturated, or from 1e-9 to 1e9 requests a millisecond, not "${load}"`);
   }
   if (algorithm !== "acp" && ((policy ?? "fifo") !== "fifo" || entries !== 1 || windowMs !== 0)) {
-    refuse(`${algorithm} has a FIFO queue, one entry a visit and no window: only acp can change these`);
+    refuse(`${nameOf(algorithm)} has its own queue, one entry a visit and no window: only acp can change these`);
   }
   if (!(Number.isFinite(holdMs) && holdMs >= 0)) refuse(`the hold time must be 0 or more, not ${holdMs}`);
   if (options.twoSteps && load !== "saturated") refuse("only the saturated load can release and ask in two steps");
@@ -138,5 +163,7 @@ export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
     return;
   }
   if (faults || options.delay !== undefined) refuse("delays and faults need virtual time, so they exclude workers");
-  if (typeof policy === "function") refuse("a queue policy of your own needs virtual time, so it excludes workers");
+  if (typeof policy === "function" || !isNamed) {
+    refuse("workers load your algorithm or queue policy themselves, so give its module's path");
+  }
 }

@@ -1,7 +1,7 @@
 import { type Draft, writeDraft } from "../../draft.js";
 import { grown, nodeName, quotedName } from "../../graph/names.js";
+import type { ClientEvent } from "../../protocols/floor/client.js";
 import { FloorChecker } from "./checker.js";
-import type { ClientEvent } from "./client.js";
 import type { Trial } from "./trial.js";
 
 export interface Step extends Pick<ClientEvent, "node" | "resource" | "request" | "fence"> {
@@ -26,7 +26,7 @@ export class Recorder {
   private readonly lines: string[] = [];
 
   constructor(trial: Trial, draft: Draft | undefined) {
-    const { graph, config, promise, seed, options } = trial;
+    const { graph, actor, load, params, config, promise, seed, options } = trial;
     this.trial = trial;
     this.draft = draft;
     this.checker = new FloorChecker({
@@ -34,14 +34,14 @@ export class Recorder {
       nameOf: (node: number): string => quotedName(graph, node),
     });
     this.grantsByNode = new Float64Array(graph.nodes);
-    const { algorithm, load, grants, resources, holdMs } = config;
+    const [algorithm, { resources }, { grants }, { holdMs }] = [actor.name, config, config.meter, params];
     const { workers, faults, delay } = options;
     const run = { algorithm, load, grants, resources, holdMs, delay, faults, workers, seed, nodes: graph.nodes };
     this.lines.push(`${JSON.stringify({ version: TRACE_VERSION, kind: "floor", ...run })}\n`);
   }
 
   get done(): boolean {
-    return this.releases === this.trial.config.grants;
+    return this.releases === this.trial.config.meter.grants;
   }
 
   record(event: Step, time: number): void {

@@ -1,11 +1,12 @@
 import { quantileSorted } from "simple-statistics";
 import type { Traffic } from "../../runtime/actors/virtual/options.js";
-import type { FloorAlgorithm, FloorLoad } from "./options.js";
+import type { FloorLoad } from "./options.js";
 import type { Recorder } from "./recorder.js";
 import type { Trial } from "./trial.js";
 
 export interface FloorResult {
-  readonly algorithm: FloorAlgorithm;
+  /** Its name. */
+  readonly algorithm: string;
   readonly load: FloorLoad;
   readonly seed: number;
   readonly nodes: number;
@@ -47,7 +48,7 @@ export type HostFigures = Pick<
 >;
 
 export function summarize(trial: Trial, recorder: Recorder, figures: HostFigures): FloorResult {
-  const { config, graph, seed, options, promise } = trial;
+  const { actor, load, graph, seed, options, promise } = trial;
   const { checker, grants, grantsByNode, timeMs, waits } = recorder;
   const { messages, controllerMessages, lostUpdates, traffic, violation } = figures;
   recorder.flush();
@@ -56,8 +57,8 @@ export function summarize(trial: Trial, recorder: Recorder, figures: HostFigures
   const quantile = (share: number): number => (grants > 0 ? quantileSorted(sorted as unknown as number[], share) : 0);
   const perGrant = (amount: number): number => amount / Math.max(1, grants);
   return {
-    algorithm: config.algorithm,
-    load: config.load,
+    algorithm: actor.name,
+    load,
     seed,
     nodes: graph.nodes,
     workers: options.workers ?? null,

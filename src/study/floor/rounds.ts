@@ -4,13 +4,14 @@ import type { Trial } from "./trial.js";
 export type Round = readonly (readonly [node: number, resource: number])[];
 
 /** Whether the load comes from outside, in rounds that each start when the network is quiet. */
-export function comesInRounds({ config: { load } }: Trial): boolean {
+export function comesInRounds({ load }: Trial): boolean {
   return load === "light" || load === "burst";
 }
 
 /** The requests of each round. A load that the nodes make themselves is one round with none. */
 export function* roundsOf(trial: Trial): Iterable<Round> {
-  const { load, grants, resources } = trial.config;
+  const { load, config } = trial;
+  const [{ resources }, { grants }] = [config, config.meter];
   const clients = trial.graph.nodes * resources.length;
   const random = new Random(trial.seed, "load");
   if (!comesInRounds(trial)) yield [];

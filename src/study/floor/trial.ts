@@ -4,11 +4,14 @@ import { loadGraph } from "../../graph/load.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
 import { distancesFrom } from "../../graph/search.js";
 import { checkDelay, longestDelay } from "../../model/actors/delay.js";
+import { type ParamValues, resolveParams } from "../../model/params.js";
+import { sizeOf } from "../../model/setup.js";
 import { fixedTreeConfig } from "../../protocols/acp/config.js";
+import { type ClientConfig, type FloorActor, resourceNames, type Workload } from "../../protocols/floor/client.js";
+import { createMeter, type Meter } from "../../protocols/floor/meter.js";
 import { chooseSeed } from "../../random.js";
-import { shared } from "../../shared-memory.js";
-import { type ClientConfig, TALLIES } from "./client.js";
-import { checkFloorOptions, type FloorOptions, needsSession } from "./options.js";
+import { loadAlgorithm, loadQueuePolicy } from "./algorithm.js";
+import { checkFloorOptions, type FloorLoad, type FloorOptions, isBuiltInAlgorithm, needsSession } from "./options.js";
 
 /** The overtaking that an algorithm allows once a request is registered, and how long registering can take. */
 export interface OvertakingPromise {
@@ -21,7 +24,10 @@ export interface Trial {
   readonly options: FloorOptions;
   readonly graph: Graph;
   readonly seed: number;
-  readonly config: ClientConfig;
+  readonly actor: FloorActor;
+  readonly load: FloorLoad;
+  readonly params: ParamValues & Workload;
+  readonly config: ClientConfig & { readonly meter: Meter };
   readonly promise: OvertakingPromise | undefined;
 }
 
@@ -57,10 +63,14 @@ function defaultGrants(options: FloorOptions, clients: number, depths: Int32Arra
 }
 
 /** Nothing is promised where a message can take any time: on threads, or under faults. */
-function promiseOf(options: FloorOptions, depths: readonly Int32Array[]): OvertakingPromise | undefined {
-  const { algorithm = "acp", policy = "cursor", entries = 1, windowMs = 0, workers, faults } = options;
+function promiseOf(
+  algorithm: string,
+  options: FloorOptions,
+  depths: readonly Int32Array[],
+): OvertakingPromise | undefined {
+  const { policy = "cursor", entries = 1, windowMs = 0, workers, faults } = options;
   const delay = checkDelay(options.delay ?? 1);
-  if (workers !== undefined || faults) return undefined;
+  if (workers !== undefined || faults || !isBuiltInAlgorithm(algorithm)) return undefined;
   // Plain Raymond's request for the token's return trails the token, by any margin if delays vary.
   if (algorithm === "raymond" && typeof delay !== "number") return undefined;
   // Raymond's token may be anywhere, so a request may have to go down the tree as well as up.
@@ -78,15 +88,20 @@ function promiseOf(options: FloorOptions, depths: readonly Int32Array[]): Overta
 
 export async function prepareTrial(options: FloorOptions): Promise<Trial> {
   checkFloorOptions(options);
-  const {
-    algorithm = "acp",
-    load = "saturated",
-    resources: count = 1,
-    twoSteps = false,
-    format,
-    spanningTree,
-  } = options;
-  const { policy, entries: entriesPerVisit, windowMs, holdMs = options.workers === undefined ? 1 : 0 } = options;
+  const { load = "saturated", resources: count = 1, twoSteps = false, format, spanningTree } = options;
+  const { entries: entriesPerVisit, windowMs, holdMs = options.workers === undefined ? 1 : 0 } = options;
+  const [actor, policy] = [await loadAlgorithm(options.algorithm), await loadQueuePolicy(options.policy)];
+  // The meter ends the run. Light and burst loads come from outside.
+  const requests = load === "light" || load === "burst" ? 0 : Number.MAX_SAFE_INTEGER;
+  const workload: Workload = {
+    requests,
+    rate: typeof load === "number" ? load : 0,
+    holdMs,
+    resources: count,
+    twoSteps,
+  };
+  const taken = Object.keys(workload).find((name) => Object.hasOwn(options.params ?? {}, name));
+  if (taken) throw new CoppiceError("USAGE", `${taken} is part of the load, which floor's own options set`);
   const seed = chooseSeed(options.seed);
   const graph = await loadGraph(options.graph, { seed, format, spanningTree });
   const { nodes } = graph;
@@ -96,26 +111,14 @@ export async function prepareTrial(options: FloorOptions): Promise<Trial> {
   }
   const homes = controllersOf(graph, options.controllers);
   if (homes.length > count) throw new CoppiceError("USAGE", `${homes.length} controllers need as many resources`);
-  const resources = Array.from({ length: count }, (_, index) => (count === 1 ? "r" : `r${index + 1}`));
+  const resources = resourceNames(count);
   const controllers = Object.fromEntries(resources.map((name, index) => [name, homes[index % homes.length]]));
   const where = homes.length > 1 ? { controllers } : { controller: homes[0] };
   const floor = fixedTreeConfig(graph, { policy, entriesPerVisit, windowMs, ...where });
   const depths = homes.map((home) => distancesFrom(graph, [home]));
-  const isController = shared(Uint8Array, nodes);
-  for (const home of homes) isController[home] = 1;
-  const config: ClientConfig = {
-    algorithm,
-    floor,
-    load,
-    twoSteps,
-    holdMs,
-    grants: options.grants ?? defaultGrants(options, nodes * count, depths[0]),
-    resources,
-    isController,
-    tallies: shared(Int32Array, TALLIES),
-    received: shared(Float64Array, nodes),
-    controlled: shared(Float64Array, nodes),
-    counters: shared(Float64Array, count),
-  };
-  return { options, graph, seed, config, promise: promiseOf(options, depths) };
+  const meter = createMeter(nodes, homes, count, options.grants ?? defaultGrants(options, nodes * count, depths[0]));
+  const params = { ...options.params, ...workload };
+  resolveParams(actor.name, actor.params, params, sizeOf(graph));
+  const config = { floor, resources, meter };
+  return { options, graph, seed, actor, load, params, config, promise: promiseOf(actor.name, options, depths) };
 }

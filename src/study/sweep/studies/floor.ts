@@ -57,7 +57,7 @@ export function floorStudy({ format, spanningTree, grants, resources, entries, h
       for (const load of loads) {
         const own: number[] = [];
         for (const contender of contenders) {
-          own.push((await prepareTrial({ ...optionsFor(contender, load), graph, seed })).config.grants);
+          own.push((await prepareTrial({ ...optionsFor(contender, load), graph, seed })).config.meter.grants);
         }
         common.push(commonGrants(own, graph.nodes, resources));
       }

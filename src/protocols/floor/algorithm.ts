@@ -1,4 +1,4 @@
-import type { AcpConfig } from "./acp/config.js";
+import type { AcpConfig } from "../acp/config.js";
 
 /** A request is known by its resource and by a number that its node does not use twice. */
 interface Key {
@@ -12,12 +12,22 @@ export type FloorInput =
 
 export interface FloorGrant extends Key {
   readonly type: "grant";
+  /** Higher than any before it for the resource. */
   readonly fence: number;
 }
 
 /** A fixed tree, and where each resource's token starts. */
 export type FloorTree = Pick<AcpConfig, "tree" | "controller" | "controllers">;
 
-export function homeOf({ controller, controllers }: FloorTree, resource: string): number {
+/** The types of a floor-control algorithm that sends these messages. */
+export interface FloorTypes<Message = unknown> {
+  readonly message: Message;
+  readonly input: FloorInput;
+  readonly event: FloorGrant;
+  readonly config: FloorTree;
+}
+
+/** The node that has a resource's token at the start. */
+export function controllerOf({ controller, controllers }: FloorTree, resource: string): number {
   return controllers?.get(resource) ?? controller;
 }

@@ -1,6 +1,6 @@
 import { type ActorContext, type DefinedActor, defineActor } from "../../model/actor.js";
 import { nextHop } from "../acp/labels.js";
-import { type FloorGrant, type FloorInput, type FloorTree, homeOf } from "../floor-client.js";
+import { controllerOf, type FloorInput, type FloorTypes } from "./algorithm.js";
 import { dequeue, emptyFifo, enqueue, type Fifo, isEmpty } from "./fifo.js";
 
 type RaymondMessage =
@@ -8,12 +8,7 @@ type RaymondMessage =
   /** `wanted` is a piggybacked request to have it back. */
   | { readonly type: "token"; readonly resource: string; readonly fence: number; readonly wanted: boolean };
 
-interface RaymondTypes {
-  readonly message: RaymondMessage;
-  readonly input: FloorInput;
-  readonly event: FloorGrant;
-  readonly config: FloorTree;
-}
+type RaymondTypes = FloorTypes<RaymondMessage>;
 
 interface Entry {
   /** The neighbour that lies toward the token, or the node itself. */
@@ -36,7 +31,7 @@ function entryOf(state: RaymondState, resource: string, { id, config }: Self): E
   state.entries ??= new Map();
   const known = state.entries.get(resource);
   if (known) return known;
-  const home = homeOf(config, resource);
+  const home = controllerOf(config, resource);
   const holder = home === id ? id : nextHop(config.tree, id, home);
   const entry: Entry = { holder, using: false, asked: false, fence: 0, queue: emptyFifo() };
   state.entries.set(resource, entry);

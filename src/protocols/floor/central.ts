@@ -1,17 +1,12 @@
 import { type ActorContext, type DefinedActor, defineActor } from "../../model/actor.js";
 import { nextHop } from "../acp/labels.js";
-import { type FloorGrant, type FloorInput, type FloorTree, homeOf } from "../floor-client.js";
+import { controllerOf, type FloorGrant, type FloorInput, type FloorTypes } from "./algorithm.js";
 import { dequeue, emptyFifo, enqueue, type Fifo } from "./fifo.js";
 
 /** It goes hop by hop to `target`, and no hop does more than pass it on. */
 type CentralMessage = { readonly target: number; readonly origin: number; readonly body: FloorInput | FloorGrant };
 
-interface CentralTypes {
-  readonly message: CentralMessage;
-  readonly input: FloorInput;
-  readonly event: FloorGrant;
-  readonly config: FloorTree;
-}
+type CentralTypes = FloorTypes<CentralMessage>;
 
 interface Desk {
   held: boolean;
@@ -54,6 +49,6 @@ export const central: DefinedActor<CentralState, CentralTypes> = defineActor<Cen
   init: (): CentralState => ({ desks: null }),
   onMessage: (state: CentralState, message: CentralMessage, _: number, self: Self): void => route(state, message, self),
   onInput(state: CentralState, body: FloorInput, self: Self): void {
-    route(state, { target: homeOf(self.config, body.resource), origin: self.id, body }, self);
+    route(state, { target: controllerOf(self.config, body.resource), origin: self.id, body }, self);
   },
 });
