@@ -12,7 +12,7 @@ function entry(name: string, summary: string): [string, Entry] {
 }
 
 export const commands: Readonly<Record<string, Entry>> = Object.fromEntries([
-  entry("run", "Run a rule protocol on a graph until it converges"),
+  entry("run", "Run a rule protocol or a message actor on a graph"),
   entry("replay", "Re-execute a trace and audit every move"),
   entry("verify", "Check a protocol over every start and every schedule"),
   entry("worst", "Search for a protocol's longest execution"),

@@ -1,81 +1,135 @@
 import type { Command } from "commander";
+import { isActor } from "../../runtime/rules/definitions.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
-import type { Fault, NetworkSettings, RunOptions, RunResult } from "../../runtime/rules/options.js";
+import type { Fault, RunOptions } from "../../runtime/rules/options.js";
 import { run } from "../../runtime/rules/run.js";
+import { DELIVERY_POLICIES, FAULT_FLAGS, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";
 import { number } from "../arguments.js";
+import { addFlags, type Flags, readFlags, refuseFlags } from "../flags.js";
 import { interruption } from "../interruption.js";
 import { conclude } from "../output.js";
-import { addProblemOptions, GRAPH_HELP, PROTOCOL_HELP, type ProblemFlags, problemOptions } from "../problem-options.js";
+import { GRAPH_HELP, PROBLEM_FLAGS, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
+import { DAEMONS, RULE_FLAGS } from "../rule-flags.js";
 import { runText } from "../run-text.js";
 
-interface Flags
-  extends ProblemFlags,
-    NetworkSettings,
-    Pick<
-      RunOptions,
-      "init" | "policy" | "workers" | "partition" | "maxMoves" | "rounds" | "allowAdjacent" | "out" | "trace"
-    > {
-  readonly moveCost?: number;
-  readonly corrupt?: string[];
-  readonly corruptFraction?: number;
+interface Files {
+  readonly graph: string;
+  readonly trace?: string;
   readonly report?: string;
+  readonly metrics?: string;
   readonly json?: boolean;
 }
 
-const POLICIES = "fifo, lifo, random, round-robin, greedy, independent, maximal, distributed, synchronous";
+const RUN_FLAGS: Flags<{ policy: string; workers: number }> = {
+  policy: [
+    "--policy <policy>",
+    "the order of steps: a name or a module's path, and parameters as in distributed:p=0.3",
+  ],
+  workers: ["--workers <N>", "the number of threads (default: the fastest for the job)", number],
+};
+
+const RULE_RUN_FLAGS: Flags<Pick<RunOptions, "moveCostUs" | "rounds" | "out">> = {
+  moveCostUs: ["--move-cost <microseconds>", "time to spend in every move, with its permits held", number],
+  rounds: ["--rounds", "count rounds under an ordered policy too"],
+  out: ["--out <file>", "write the final state: DOT for a name ending in .dot or .gv, otherwise CSV"],
+};
+
+const CORRUPTION_FLAGS: Flags<{ nodes: string[]; fraction: number }> = {
+  nodes: ["--corrupt <nodes...>", "once converged, corrupt these nodes and measure the recovery"],
+  fraction: ["--corrupt-fraction <F>", "likewise, for this fraction of all nodes", number],
+};
+
+const RULES_ONLY = { ...RULE_FLAGS, ...RULE_RUN_FLAGS, ...CORRUPTION_FLAGS };
+const ACTORS_ONLY = {
+  ...TIME_FLAGS,
+  metrics: ["--metrics <file>", "write the samples of the metrics as CSV"] as const,
+  ...FAULT_FLAGS,
+};
+
+const AFTERWORD = `
+Policies, with the default first:
+  Rule protocols: ${DAEMONS}
+  Message actors: ${DELIVERY_POLICIES}
+
+Examples:
+  coppice run election --graph random:1000000 --workers 2
+  coppice run gossip.ts --graph regular:10000,20 --delay uniform:1,10 --until 30000 --churn 0.01`;
 
 export function define(command: Command): void {
-  addProblemOptions(command.argument("<protocol>", PROTOCOL_HELP).requiredOption("--graph <graph>", GRAPH_HELP))
-    .option("--init <start>", "random, zero, or a CSV file with a row for each node (default: random)")
-    .option(
-      "--policy <policy>",
-      `${POLICIES}, or a module's path; parameters follow, as in distributed:p=0.3 (default: fifo)`,
-    )
-    .option("--workers <N>", "the number of threads (default: the fastest for the graph)", number)
-    .option("--partition <name>", "subtrees, blocks, stripes, random, or a module's path (default: subtrees)")
-    .option("--max-moves <N>", "stop rather than make more moves than this", number)
-    .option("--move-cost <microseconds>", "time to spend in every move, with its permits held", number)
-    .option("--rounds", "count rounds under an ordered policy too")
-    .option("--allow-adjacent", "let neighbours move together")
-    .option("--corrupt <nodes...>", "once converged, corrupt these nodes and measure the recovery")
-    .option("--corrupt-fraction <F>", "likewise, for this fraction of all nodes", number)
-    .option(
-      "--delay <MS>",
-      "run over a simulated network: MS, uniform:MIN,MAX, exponential:MEAN or lognormal:MEDIAN,SIGMA",
-    )
-    .option("--loss <P>", "over that network, lose each frame with this chance", number)
-    .option("--duplication <P>", "likewise, deliver it twice", number)
-    .option("--reordering <P>", "likewise, hold it back", number)
-    .option("--out <file>", "write the final state: DOT for a name ending in .dot or .gv, otherwise CSV")
-    .option("--trace <file>", "write every move, for coppice replay")
-    .option("--report <file>", "write an HTML page that plays the run")
-    .addHelpText("after", "\nExample:\n  coppice run election --graph random:1000000 --workers 2")
-    .action(act);
+  command.argument("<protocol>", PROTOCOL_HELP).requiredOption("--graph <graph>", GRAPH_HELP);
+  addFlags(command, { ...PROBLEM_FLAGS, ...RUN_FLAGS })
+    .option("--trace <file>", "write every step, for coppice replay")
+    .option("--report <file>", "write an HTML page that plays the run");
+  addFlags(command, WIRE_FLAGS, "The network (with any of these, a rule protocol runs as message actors):");
+  addFlags(command, RULES_ONLY, "Rule protocols:");
+  addFlags(command, ACTORS_ONLY, "Message actors, in virtual time:");
+  command
+    .addHelpText("after", AFTERWORD)
+    .action(async (protocol: string) => ((await isActor(protocol)) ? runActor : runRules)(protocol, command));
 }
 
-function optionsOf(protocol: string, flags: Flags): RunOptions {
-  const { init, policy, workers, partition, maxMoves, rounds, allowAdjacent, moveCost: moveCostUs, out } = flags;
-  const { corrupt: nodes, corruptFraction: fraction, delay, loss, duplication, reordering } = flags;
-  const faults: Fault[] = nodes || fraction !== undefined ? [{ kind: "corrupt", nodes, fraction }] : [];
-  const network =
-    (delay ?? loss ?? duplication ?? reordering) === undefined ? undefined : { delay, loss, duplication, reordering };
-  const moves = { policy, workers, partition, maxMoves, rounds, allowAdjacent, moveCostUs };
-  return { protocol, ...problemOptions(flags), ...moves, init, faults, network, out };
+/** Runs `work` with the file to trace into, and then writes the report, if one is wanted. */
+async function reporting<Result>(
+  protocol: string,
+  { trace, report }: Files,
+  work: (trace: string | undefined) => Promise<Result>,
+): Promise<Result> {
+  if (report === undefined) return work(trace);
+  const { withRunReport } = await import("../../report/run/write.js");
+  return withRunReport(report, { trace, protocol, signal: interruption.signal() }, work);
 }
 
-async function act(protocol: string, flags: Flags): Promise<void> {
-  const { graph, init, out, report, trace } = flags;
-  const signal = interruption.signal();
+async function runRules(protocol: string, command: Command): Promise<void> {
+  refuseFlags(command, ACTORS_ONLY, `is for message actors, and ${protocol} is a rule protocol`);
+  const files = command.opts<Files>();
+  const [corruption, wire] = [readFlags(command, CORRUPTION_FLAGS), readFlags(command, WIRE_FLAGS)];
+  const options: RunOptions = {
+    protocol,
+    graph: files.graph,
+    ...readFlags(command, PROBLEM_FLAGS),
+    ...readFlags(command, RUN_FLAGS),
+    ...readFlags(command, RULE_FLAGS),
+    ...readFlags(command, RULE_RUN_FLAGS),
+    faults: Object.keys(corruption).length > 0 ? [{ kind: "corrupt", ...corruption } satisfies Fault] : [],
+    network: Object.keys(wire).length > 0 ? wire : undefined,
+    signal: interruption.signal(),
+  };
+  requireDistinctFiles([files.report], [files.graph, options.init, protocol, options.out]);
   const progress = await showProgress("moves");
-  const work = (trace: string | undefined): Promise<RunResult> =>
-    run({ ...optionsOf(protocol, flags), trace, signal })
+  const result = await reporting(protocol, files, (trace) =>
+    run({ ...options, trace })
       .on("progress", ({ moves }) => progress.update(moves))
-      .result.finally(progress.stop);
-  requireDistinctFiles([report], [graph, init, protocol, out]);
-  const result = await (report === undefined
-    ? work(trace)
-    : (await import("../../report/run/write.js")).withRunReport(report, { trace, protocol, signal }, work));
+      .result.finally(progress.stop),
+  );
   const { outputs, ...rest } = result;
-  conclude(flags.json, { ...rest, ...outputs }, () => runText(result), result.converged);
+  conclude(files.json, { ...rest, ...outputs }, () => runText(result), result.converged);
+}
+
+async function runActor(actor: string, command: Command): Promise<void> {
+  refuseFlags(command, RULES_ONLY, `is for rule protocols, and ${actor} is a message actor`);
+  const files = command.opts<Files>();
+  const [{ simulateActors }, { simulationText }, { withSamplesFile }, progress] = await Promise.all([
+    import("../../runtime/simulation/simulate.js"),
+    import("../simulation-text.js"),
+    import("../samples-file.js"),
+    showProgress("events"),
+  ]);
+  const options = {
+    actor,
+    graph: files.graph,
+    ...readFlags(command, PROBLEM_FLAGS),
+    ...readFlags(command, RUN_FLAGS),
+    ...readFlags(command, WIRE_FLAGS),
+    ...readFlags(command, TIME_FLAGS),
+    ...readFlags(command, FAULT_FLAGS),
+    signal: interruption.signal(),
+    onProgress: ({ events }: { events: number }): void => progress.update(events),
+  };
+  requireDistinctFiles([files.report, files.trace, files.metrics], [files.graph, actor, options.policy]);
+  const result = await withSamplesFile(files.metrics, actor, () =>
+    reporting(actor, files, (trace) => simulateActors({ ...options, ...(trace && { trace }) }).finally(progress.stop)),
+  );
+  const { outputs, ...rest } = result;
+  conclude(files.json, { ...rest, ...outputs }, () => simulationText(result), result.stopped !== "violation");
 }

@@ -1,12 +1,16 @@
 import { CoppiceError } from "../../errors.js";
+import { type DefinedActor, defineActor } from "../../model/actor.js";
 import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
-import { importDefault, isModulePath, type PinnedModule } from "../modules.js";
+import { importDefault, isModulePath, type PinnedModule, pinModule } from "../modules.js";
 
 /** A built-in's name, the path or URL of a module whose default export is a definition, or the definition itself. */
 export type Source<Definition> = string | URL | Definition;
+
+/** A protocol of either kind: its `kind` is "protocol" for guarded rules, and "actor" for a message actor. */
+export type Definition = Protocol | DefinedActor;
 
 type Catalogue<Definition> = Readonly<Record<string, () => Promise<Definition>>>;
 
@@ -18,6 +22,8 @@ const protocols: Catalogue<Protocol> = {
   matching: async () => (await import("../../protocols/matching.js")).matching,
   "id-election": async () => (await import("../../protocols/id-election.js")).idElection,
 };
+
+const actors: Catalogue<DefinedActor> = {};
 
 const policies: Catalogue<Policy> = {
   fifo: async () => (await import("../../policies/fifo.js")).fifo,
@@ -41,15 +47,15 @@ const deliveryPolicies: Catalogue<DeliveryPolicy> = {
 const builtIns = new WeakSet<object>();
 
 /** A user's protocol may share a built-in's name, so the name does not tell. */
-export function isBuiltIn(protocol: Protocol): boolean {
+export function isBuiltIn(protocol: Definition): boolean {
   return builtIns.has(protocol);
 }
 
-async function load<Definition extends { readonly kind: string }>(
-  kind: Definition["kind"],
-  catalogue: Catalogue<Definition>,
-  source: Source<Definition> | PinnedModule,
-): Promise<Definition> {
+async function load<Loaded extends { readonly kind: string }>(
+  kinds: readonly Loaded["kind"][],
+  catalogue: Catalogue<Loaded>,
+  source: Source<Loaded> | PinnedModule,
+): Promise<Loaded> {
   if (typeof source === "string" && !isModulePath(source)) {
     if (Object.hasOwn(catalogue, source)) {
       const definition = await catalogue[source]();
@@ -59,23 +65,41 @@ async function load<Definition extends { readonly kind: string }>(
     const known = Object.keys(catalogue).join(", ");
     const advice = source.includes(":")
       ? "parameters are written as in distributed:p=0.3"
-      : `give one of ${known}, or a module's path`;
-    throw new CoppiceError("USAGE", `there is no ${kind} called ${source}: ${advice}`);
+      : `give ${known && `one of ${known}, or `}a module's path`;
+    throw new CoppiceError("USAGE", `there is no ${kinds[0]} called ${source}: ${advice}`);
   }
   const isModule = typeof source === "string" || source instanceof URL || "files" in Object(source);
-  const definition = (isModule ? await importDefault(source as string | URL | PinnedModule) : source) as
-    | Definition
-    | undefined;
-  if (definition?.kind === kind) return definition;
-  const definer = `define${kind[0].toUpperCase()}${kind.slice(1)}`;
+  const found = Object(isModule ? await importDefault(source as string | URL | PinnedModule) : source);
+  // An actor may be a plain object, which `defineActor` then checks.
+  const kind = found.kind ?? ("init" in found ? "actor" : undefined);
+  if (kinds.includes(kind)) return kind === "actor" ? (defineActor(found) as unknown as Loaded) : found;
+  const definers = kinds.map((kind) => `define${kind[0].toUpperCase()}${kind.slice(1)}`).join(" or ");
   const what = isModule
     ? `the default export of ${(source as PinnedModule).path ?? source}`
-    : `a ${kind} must be a name, a path or a definition, and this`;
-  throw new CoppiceError("BAD_DEFINITION", `${what} is not the result of ${definer}`);
+    : `the ${kinds[0]} must be a name, a path or a definition, and this`;
+  const advice = isModule ? `: write "export default ${definers.split(" ")[0]}({ ... })"` : "";
+  throw new CoppiceError("BAD_DEFINITION", `${what} is not the result of ${definers}${advice}`);
 }
 
 export function loadProtocol(source: Source<Protocol> | PinnedModule): Promise<Protocol> {
-  return load("protocol", protocols, source);
+  return load(["protocol"], protocols, source);
+}
+
+export function loadActor(source: Source<DefinedActor> | PinnedModule): Promise<DefinedActor> {
+  return load(["actor"], actors, source);
+}
+
+export function loadDefinition(source: Source<Definition> | PinnedModule): Promise<Definition> {
+  return load<Definition>(["protocol", "actor"], { ...protocols, ...actors }, source);
+}
+
+/** Whether a source is a message actor. A rule protocol runs on workers, so this spares loading it here if it can. */
+export async function isActor(source: string | URL): Promise<boolean> {
+  if (typeof source === "string" && Object.hasOwn(protocols, source)) return false;
+  const module = typeof source === "string" && !isModulePath(source) ? undefined : pinModule(source);
+  const mentions = (word: string): boolean | undefined => module?.files.some(({ text }) => text.includes(word));
+  if (mentions("defineProtocol(") && !mentions("defineActor")) return false;
+  return (await loadDefinition(module ?? source)).kind === "actor";
 }
 
 /** A policy with the parameters that were given for it. */
@@ -101,7 +125,7 @@ async function choose(
   const { source, params: written } = typeof given === "string" ? splitPolicy(given) : { source: given, params: {} };
   const other = own === policies ? deliveryPolicies : policies;
   const isOthers = typeof source === "string" && !Object.hasOwn(own, source) && Object.hasOwn(other, source);
-  const definition = await load<Policy | DeliveryPolicy>("policy", isOthers ? other : own, source);
+  const definition = await load<Policy | DeliveryPolicy>(["policy"], isOthers ? other : own, source);
   const delivers = definition.scope === "delivery";
   if (delivers === (own === deliveryPolicies)) return { definition, params: { ...written, ...params } };
   const [meant, wanted, scope] = delivers
