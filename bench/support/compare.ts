@@ -63,8 +63,9 @@ export async function compare<Name extends string>(
   return figures;
 }
 
-/** Prints a figure beside its target. */
+/** Prints a figure beside its target. A miss fails the process, and bench/run.ts lists it again at the end. */
 export function target(what: string, figure: number, bound: "at least" | "at most" | "under", limit: number): void {
   const met = bound === "at least" ? figure >= limit : bound === "at most" ? figure <= limit : figure < limit;
   console.log(`  ${met ? "met   " : "MISSED"} ${what}: ${Number(figure.toPrecision(3))} (${bound} ${limit})`);
+  if (!met) process.exitCode = 1;
 }
