@@ -95,6 +95,8 @@ export class Collector {
   readonly edgeColumns: Columns;
   edges = 0;
   directed = false;
+  /** The user has said that the file is an edge list, whatever else it resembles. */
+  isTrusted = false;
   private names = new NameIndex();
   private from = new Int32Array(64);
   private to = new Int32Array(64);

@@ -61,6 +61,7 @@ export function nameOf(id: unknown): string {
 
 export function addEdge(collector: Collector, item: unknown, nodeOf: (name: string) => number): void {
   if (!Array.isArray(item) && !isRecord(item)) throw new Malformed("an edge must be [a, b] or {source, target}");
+  if (Array.isArray(item) && item.length > 3) throw new Malformed(`an edge has up to 3 parts, not ${item.length}`);
   const [source, target, rest] = Array.isArray(item) ? item : [item.source, item.target, item];
   const edge = collector.edge(nodeOf(nameOf(source)), nodeOf(nameOf(target)));
   if (rest !== undefined) collector.edgeColumns.setAll(edge, isRecord(rest) ? rest : { weight: rest });

@@ -162,6 +162,10 @@ reads("GML", "g.gml", [
     'Creator "x" # note\ngraph [ node [ id 1 label "a &#233;&amp;" g [ id 9 ] ] node [ id 2 label "b]" ] edge [ weight 2.5 source 2 target 1 ] ]',
     "a é&-b]=2.5",
   ],
+  [
+    'graph [ node [ id 1 label "M&uuml;nchen" ] node [ id 2 label "&alpha;&x;&amp;lt;" ] edge [ source 1 target 2 ] ]',
+    "München-α&x;&lt;",
+  ],
   ['graph [ edge [ source 5 target 4 ] node [ id 4 label "x" ] node [ id 5 label "x" ] ]', "5-4"],
   [Buffer.from('graph [ note "caf\xe9" node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] ]', "latin1"), "1-2"],
 ]);

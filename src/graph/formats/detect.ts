@@ -31,9 +31,14 @@ const signatures: readonly [Format, RegExp][] = [
   ["newick", /^(?!\([^()]*\)[ \t]+[(\w])(?:\[[^\]]*\]\s*)*\d*\(/],
 ];
 
-const foreign: readonly [string, RegExp][] = [
-  ["NEXUS", /^#NEXUS/i],
-  ["Pajek", /^\*(?:Vertices|Network)/i],
+/** Formats that are not read, by extension or by how they begin. */
+const foreign: readonly [string, RegExp, RegExp?][] = [
+  ["NEXUS", /^(?:nex|nexus)$/, /^#NEXUS/i],
+  ["Pajek", /^paj$/, /^(?:%.*\s+)*\*(?:Vertices|Network)/i],
+  ["SIF", /^sif$/],
+  ["TGF", /^tgf$/],
+  ["METIS", /^(?:metis|chaco)$/],
+  ["LGL", /^lgl$/],
 ];
 
 function formatNamed(word: string): Format | undefined {
@@ -48,10 +53,11 @@ export function checkFormat(name: string): Format {
 
 /** By the extension if it is a known one, and otherwise by how the text begins. */
 export function detectFormat(path: string, head: string): Format {
-  const named = formatNamed(/\.(\w+)(?:\.gz)?$/i.exec(path)?.[1] ?? "");
+  const extension = extensionOf(path);
+  const named = formatNamed(extension);
   if (named && named !== "edgelist") return named;
-  const unread = foreign.find(([, signature]) => signature.test(head));
-  if (unread) throw new Malformed(`${unread[0]} files are not read; the formats are ${formats.join(", ")}`);
+  const unread = foreign.find(([, extensions, signature]) => extensions.test(extension) || signature?.test(head));
+  if (unread) throw new Malformed(`${unread[0]} files are not read; --format may be ${formats.join(", ")}`, 1);
   if (/^\s*%%?\s*MatrixMarket/i.test(head)) return "matrix-market";
   if (/^\s*(?:c(?:[ \t].*)?[\r\n]\s*)*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*(?:[\r\n]|$)/.test(head)) return "dimacs";
   if (!named) {
@@ -61,6 +67,21 @@ export function detectFormat(path: string, head: string): Format {
     if (signed) return signed[0];
     if (/^#.*\s+# GMT /.test(head)) return "adjlist";
   }
+  return tableFormat(head);
+}
+
+/** For a file that is said to be an edge list, which may still have commas between its cells. */
+export function edgeListFormat(path: string, head: string): Format {
+  const named = formatNamed(extensionOf(path));
+  if (named === "csv" || named === "tsv") return named;
+  return /^\s*(?:[#%].*\s+)*\S*[^\s,;] +[^\s,;]/.test(head) ? "edgelist" : tableFormat(head);
+}
+
+function extensionOf(path: string): string {
+  return /\.(\w+)(?:\.gz)?$/i.exec(path)?.[1].toLowerCase() ?? "";
+}
+
+function tableFormat(head: string): Format {
   const separator = separatorOf(head);
   // Tabs alone are whitespace like any other, and the edge-list reader is the quicker.
   if (separator === "\t") return /[^\s] +[^\s]/.test(head.replace(/[#%{].*/g, "")) ? "tsv" : "edgelist";

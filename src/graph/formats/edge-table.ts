@@ -1,103 +1,42 @@
 import { type Collector, type Column, type Columns, isDecimal } from "../collector.js";
-import { Malformed } from "../malformed.js";
+import { lineAt, Malformed } from "../malformed.js";
 import { quoted } from "../names.js";
 import { withDecimalPoint } from "../separator.js";
+import type { Layout } from "./headings.js";
+import { BareColumns, doubt, isNatural, type Row, refuseCountLine, refuseStrayNames } from "./lookalikes.js";
+import { Parents } from "./parents.js";
 
-export interface Row {
-  readonly cells: string[];
-  readonly line: number;
-}
-
-/** Where a table keeps what. */
-export interface Layout {
-  /** The line of the first edge: titles and the header lie above it. */
-  readonly firstLine: number;
-  readonly header?: readonly string[];
-  /** The places of an edge's two ends, in the order that they are numbered. */
-  readonly ends: readonly [number, number];
-  /** In a table of each node's parent, the parent's place. */
-  readonly parent?: number;
-}
-
-/** How many rows `layoutOf` should be shown. */
-export const SAMPLE_ROWS = 200;
-const TITLE_ROWS = 30;
-const SOURCES = ["source", "from", "src", "origin"];
-const TARGETS = ["target", "to", "dst", "dest", "destination"];
-const CHILDREN = ["child", "node", "id", "name", "employee"];
-const PARENTS = ["parent", "manager"];
-/** These could as well be the names of two nodes. */
-const DOUBTFUL = /^(?:u v|start end|head tail|tail head|node neighbou?r)$/;
 const DICTIONARY_ENTRY = /['"]([^'"]*)['"]\s*:\s*(?:'([^']*)'|"([^"]*)"|(?:np\.\w+\()?(\{[^}]*\}|[^,})]*))/g;
-const NO_PARENT = /^(?:|-1|null|none|nan?|n\/a)$/i;
 
-/** "From Node ID" and "#from" both become "from". */
-function titleKey(cell: string): string {
-  return cell
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, "")
-    .replace(/(?<=.)(?:node)?(?:id|name)?$/, "");
-}
-
-function placeOf(keys: string[], titles: string[]): number {
-  return titles.map((title) => keys.indexOf(title)).find((place) => place >= 0) ?? -1;
-}
-
-function namedEnds(cells: string[], line: number): Pick<Layout, "ends" | "parent"> | undefined {
-  const keys = cells.map(titleKey);
-  const [source, target, child, parent] = [SOURCES, TARGETS, CHILDREN, PARENTS].map((titles) => placeOf(keys, titles));
-  if (source >= 0 && target >= 0) return { ends: [source, target] };
-  if (child >= 0 && parent >= 0) return { ends: [Math.min(child, parent), Math.max(child, parent)], parent };
-  if (Math.max(source, target) < 0 || !keys.includes("weight")) return undefined;
-  throw new Malformed(`the header has no ${source < 0 ? "source" : "target"} column`, line);
-}
-
-/** A row of unfamiliar words is a header only if it is unlike the rows below it, and names none of their nodes. */
-function isHeader(cells: string[], below: string[][]): boolean {
-  const titles = cells.slice(0, 2);
-  const names = below.flatMap((row) => row.slice(0, 2));
-  if (names.length === 0 || titles.some((title) => isDecimal(title) || names.includes(title))) return false;
-  const headsNumbers = (place: number): boolean =>
-    cells[place] !== "" && !isDecimal(cells[place]) && below.every((row) => isDecimal(row[place] ?? ""));
-  if ((headsNumbers(0) && headsNumbers(1)) || (cells.length > 2 && headsNumbers(2))) return true;
-  const [first, second] = titles.map(titleKey);
-  const stem = first.slice(0, -1);
-  const isPair = stem !== "" && ["12", "ab"].some(([one, two]) => first === stem + one && second === stem + two);
-  return isPair ? !names.some((name) => titleKey(name).startsWith(stem)) : DOUBTFUL.test(`${first} ${second}`);
-}
-
-/** Whether the row shares a node with those below it, as an edge of a connected graph would and a title would not. */
-function touchesLaterRows(rows: readonly Row[], at: number): boolean {
-  const { cells } = rows[at];
-  const names = cells.length > 1 ? cells.slice(0, 2).filter((cell) => cell !== "") : [];
-  const later = rows.slice(at + 1).filter((row) => row.cells.join() !== cells.join());
-  return names.length === 2 && later.some((row) => row.cells.slice(0, 2).some((cell) => names.includes(cell)));
-}
-
-/** Spreadsheets usually have a header, so there `source,target` is one even if a node is called `source`. */
-export function layoutOf(rows: readonly Row[], isSpreadsheet: boolean): Layout {
-  for (const [at, { cells, line }] of rows.slice(0, TITLE_ROWS).entries()) {
-    const isEdge = touchesLaterRows(rows, at);
-    if (isEdge && !isSpreadsheet) break;
-    const named = namedEnds(cells, line);
-    if (named) return { ...named, header: cells, firstLine: line + 1 };
-    if (isEdge) break;
+function checkTable(layout: Layout, sample: readonly Row[], bytes: Buffer, collector: Collector): void {
+  const { header, firstLine, ends } = layout;
+  if (collector.isTrusted) return;
+  const rows = sample.filter(({ line }) => line >= firstLine);
+  const lineOf = (name: string): number => {
+    const text = bytes.toString();
+    const cell = new RegExp(`(?<![^\\s,;"])${name.replace(/\W/g, "\\$&")}(?![^\\s,;"])`);
+    return lineAt(text, text.search(cell));
+  };
+  if (!header) refuseCountLine(rows, collector.edges - 1);
+  if (!header && /^"1"[ \t,;]\d+[ \t,;]\d.*\s+"2"/.test(bytes.toString("latin1", 0, 200))) {
+    throw doubt("its first column looks like row numbers: write it with row.names = FALSE", 1);
   }
-  const first = rows.findIndex(({ cells }) => cells.length > 1);
-  if (first < 0) return { ends: [0, 1], firstLine: 1 };
-  const { cells, line } = rows[first];
-  const below = rows.slice(first + 1).map((row) => row.cells);
-  return isHeader(cells, below)
-    ? { ends: [0, 1], header: cells, firstLine: line + 1 }
-    : { ends: [0, 1], firstLine: line };
+  refuseStrayNames(
+    rows.flatMap(({ cells }) => ends.map((end) => cells[end])),
+    collector,
+    lineOf,
+  );
 }
 
-/** Returns a function that adds one row's edge. With no header, a third column is the weight. */
-export function rowReader(
-  { header, ends, parent }: Layout,
-  separator: string,
-  collector: Collector,
-): (cells: string[]) => void {
+export interface RowReader {
+  read(cells: string[], line: number): void;
+  /** Makes the checks that need the whole table to have been read. */
+  finish(sample: readonly Row[], bytes: Buffer): void;
+}
+
+/** Adds an edge for each row. With no header, a third column is the weight. */
+export function rowReader(layout: Layout, separator: string, collector: Collector): RowReader {
+  const { header, ends, parent } = layout;
   const placed = (columns: Columns): [number, Column][] =>
     (header ?? ["", "", "weight"]).flatMap((title, place): [number, Column][] => {
       const column = columns.named(title);
@@ -112,7 +51,9 @@ export function rowReader(
     throw new Malformed(`an edge needs two nodes, and ${cause}`);
   };
   const numberIn = (cells: string[], place: number): string => withDecimalPoint(cells[place] ?? "", separator);
-  return (cells) => {
+  const bare = new BareColumns(collector.isTrusted);
+  const parents = new Parents();
+  const read = (cells: string[], line: number): void => {
     if (header && cells[0] === header[0] && cells.join() === header.join()) return;
     if (header && cells.length > header.length) {
       throw new Malformed(`it has ${cells.length} cells, and the header has ${header.length}`);
@@ -120,15 +61,24 @@ export function rowReader(
     // pandas turns a column of integers into floats for the sake of the root's empty cell.
     if (parent !== undefined && /^-?\d+\.0$/.test(cells[parent]) && /^\d+$/.test(cells[child]))
       cells[parent] = cells[parent].slice(0, -2);
-    if (parent === undefined || !NO_PARENT.test(cells[parent] ?? "")) {
+    if (parent === undefined || parents.add(cells[child], cells[parent] ?? "", line)) {
       const edge = collector.edge(nodeIn(cells, ends[0]), nodeIn(cells, ends[1]));
       if (!header && cells[2]?.[0] === "{") readDictionary(cells.slice(2).join(), edge, collector.edgeColumns);
-      else for (const [place, column] of edgeColumns) column.set(edge, numberIn(cells, place));
+      else {
+        const third = header || cells.length < 3 ? undefined : cells[2].replace(",", ".");
+        if (!header) bare.add(line, cells.length, isNatural(cells[1]) && isNatural(third), third);
+        for (const [place, column] of edgeColumns) column.set(edge, numberIn(cells, place));
+      }
     } else nodeIn(cells, child);
     for (const [place, column] of nodeColumns) {
       if (place !== child || isDecimal(cells[child])) column.set(nodeIn(cells, child), numberIn(cells, place));
     }
   };
+  const finish = (sample: readonly Row[], bytes: Buffer): void =>
+    header && parent !== undefined
+      ? parents.check(header[child], collector)
+      : checkTable(layout, sample, bytes, collector);
+  return { read, finish };
 }
 
 /** networkx writes an edge's data as Python prints it: `{'weight': 2.5}`. */

@@ -8,7 +8,7 @@ import type { Graph } from "../graph.js";
 import { canonical, headOf, readInput } from "../input.js";
 import { lineAt, Malformed, readingFile } from "../malformed.js";
 import { nodeName, quoted } from "../names.js";
-import { checkFormat, detectFormat, type Format } from "./detect.js";
+import { checkFormat, detectFormat, edgeListFormat, type Format } from "./detect.js";
 import { readGraph6 } from "./graph6.js";
 
 /** A reader tells the collector what the UTF-8 holds, and throws `Malformed` with a line where it cannot. */
@@ -48,9 +48,10 @@ export async function readGraphFile(
     const bytes = isAscii(raw) ? raw : Buffer.from(canonical(raw.toString()));
     const head = headOf(bytes);
     if (head.length === bytes.length && head.trim() === "") throw new Malformed("it is empty");
-    const format = given ?? detectFormat(path, head);
+    const format = given === "edgelist" ? edgeListFormat(path, head) : (given ?? detectFormat(path, head));
     if (format === "graph6") return readGraph6(bytes);
     const collector = new Collector(options);
+    collector.isTrusted = given === "edgelist";
     const read = await readers[format]();
     await read(bytes, collector);
     const graph = collector.finish();

@@ -1,4 +1,6 @@
+import { characterEntitiesHtml4 } from "character-entities-html4";
 import { type Collector, type Column, type Columns, isOnlyName } from "../collector.js";
+import { canonical } from "../input.js";
 import { lineAt } from "../malformed.js";
 import { Declarations } from "./declarations.js";
 import { checkNesting, Scanner } from "./scanner.js";
@@ -6,12 +8,14 @@ import { checkNesting, Scanner } from "./scanner.js";
 const KEY = /[A-Za-z_][\w.-]*/y;
 const STRING = /"[^"]*"/y;
 const NUMBER = /[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|nan)(?![\w.])/iy;
-const ENTITIES: Readonly<Record<string, string>> = { amp: "&", quot: '"', lt: "<", gt: ">", apos: "'" };
+const ENTITIES = new Map(Object.entries({ ...characterEntitiesHtml4, apos: "'" }));
 
 function decoded(text: string): string {
   if (!text.includes("&")) return text;
-  return text.replace(/&(?:(amp|quot|lt|gt|apos)|#(\d{1,6}|x[\da-fA-F]{1,5}));/g, (_, name, code) =>
-    name ? ENTITIES[name] : String.fromCodePoint(Number(`0${code}`)),
+  return canonical(
+    text.replace(/&(?:(\w+)|#(\d{1,6}|[xX][\da-fA-F]{1,5}));/g, (entity, name, code) =>
+      name ? (ENTITIES.get(name) ?? entity) : String.fromCodePoint(Number(`0${code}`)),
+    ),
   );
 }
 

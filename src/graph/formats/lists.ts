@@ -1,11 +1,14 @@
-import { type Collector, isDecimal } from "../collector.js";
+import type { Collector } from "../collector.js";
 import { Malformed } from "../malformed.js";
 import { quoted } from "../names.js";
-import { type Layout, layoutOf, type Row, readDictionary, rowReader, SAMPLE_ROWS } from "./edge-table.js";
+import { readDictionary, rowReader } from "./edge-table.js";
+import { layoutOf, SAMPLE_ROWS } from "./headings.js";
+import { BareColumns, doubt, type Row } from "./lookalikes.js";
 import { Words, withWords } from "./words.js";
 
-const [DASH, GREATER, CLOSING_BRACE] = Buffer.from("->}");
-const ADVICE = "Quote names that have spaces, begin comments with #, and give --format adjlist for an adjacency list";
+const [DASH, GREATER, CLOSING_BRACE, COLON, COMMA, SEMICOLON] = Buffer.from("->}:,;");
+/** KONECT's first line gives the kind of network, and then the kind of its weights. */
+const KONECT = /^\s*%\s*(sym|asym|bip)\b[ \t]*(\w*)/;
 
 /** Each line is a node and then its neighbours. */
 export function readAdjacencyList(bytes: Buffer, collector: Collector): void {
@@ -13,6 +16,11 @@ export function readAdjacencyList(bytes: Buffer, collector: Collector): void {
     while (words.next()) {
       if (words.dictionaryEnd > words.dictionaryStart) {
         throw new Malformed("an adjacency list has no edge data in braces; save the graph as an edge list");
+      }
+      const last = bytes[words.bounds[1] - 1];
+      const second = words.count > 1 ? bytes[words.bounds[3] - 1] : 0;
+      if (last === COLON || [COLON, COMMA, SEMICOLON].includes(second) || last === COMMA || hasArrow(words)) {
+        throw new Malformed("only spaces separate the names of an adjacency list: remove colons, commas and arrows");
       }
       // A node alone joins itself, which gives it its place in node order and no edge.
       for (let word = Math.min(1, words.count - 1); word < words.count; word++)
@@ -24,18 +32,31 @@ export function readAdjacencyList(bytes: Buffer, collector: Collector): void {
 
 /** Each line is two nodes, and then perhaps a weight, a dictionary or further columns. */
 export function readEdgeList(bytes: Buffer, collector: Collector): void {
-  const layout = withWords(new Words(bytes, 2), sampleLayout);
+  const [, network, weighting] = KONECT.exec(bytes.toString("latin1", 0, 100)) ?? [];
+  if (weighting === "dynamic" && !collector.isTrusted) throw doubt("it is a log in which edges come and go", 1);
+  const sample = withWords(new Words(bytes, 2), sampleRows);
+  const layout = network ? { ends: [0, 1] as const, firstLine: 1 } : layoutOf(sample, false, collector);
+  const reader = rowReader(layout, " ", collector);
   withWords(new Words(bytes, 2), (words) => {
-    if (!layout.header) return readBareEdges(words, collector);
-    const readRow = rowReader(layout, " ", collector);
-    while (words.next()) if (words.line >= layout.firstLine) readRow(words.texts());
+    if (!layout.header && network !== "bip") return readBareEdges(words, collector);
+    while (words.next()) {
+      const cells = cellsOf(words);
+      // Each side numbers its nodes from 1.
+      if (network === "bip" && cells.length > 1) cells.splice(0, 2, `L${cells[0]}`, `R${cells[1]}`);
+      if (words.line >= layout.firstLine) reader.read(cells, words.line);
+    }
   });
+  if (!network) reader.finish(sample, bytes);
 }
 
-function sampleLayout(words: Words): Layout {
+function sampleRows(words: Words): Row[] {
   const sample: Row[] = [];
-  while (sample.length < SAMPLE_ROWS && words.next()) sample.push({ cells: words.texts(), line: words.line });
-  return layoutOf(sample, false);
+  while (sample.length < SAMPLE_ROWS && words.next()) sample.push({ cells: cellsOf(words), line: words.line });
+  return sample;
+}
+
+function cellsOf(words: Words): string[] {
+  return words.texts().toSpliced(1, hasArrow(words) ? 1 : 0);
 }
 
 /** Whether the second of three words is `-`, `--` or `->`. */
@@ -45,43 +66,45 @@ function hasArrow({ bytes, bounds, count }: Words): boolean {
   return length === 1 || (length === 2 && (bytes[bounds[2] + 1] === DASH || bytes[bounds[2] + 1] === GREATER));
 }
 
-/**
- * Words past a weight are skipped only if every line has as many. Otherwise they are more likely neighbours, or the
- * rest of a name, and skipping them would give the wrong graph.
- */
+/** The quick way, which makes no string for a line of plain numbers. */
 function readBareEdges(words: Words, collector: Collector): void {
+  const { bytes } = words;
   const weights = collector.edgeColumns.named("weight");
-  let firstLine = 0;
-  let firstWidth = 0;
-  let isRagged = false;
-  let hasExtras = false;
-  while (words.next()) {
+  const columns = new BareColumns(collector.isTrusted);
+  let divider: { line: number; nodes: number } | undefined;
+  for (let previous = 0; words.next(); previous = words.line) {
+    if (words.line === previous + 2 && words.loneHashLine === previous + 1 && previous > 0) {
+      collector.settle(bytes);
+      divider = { line: previous + 1, nodes: collector.nodes };
+    }
     const second = hasArrow(words) ? 2 : 1;
-    if (second === 2 && words.bytes[words.bounds[3] - 1] === GREATER) collector.directed = true;
+    if (second === 2 && bytes[words.bounds[3] - 1] === GREATER) collector.directed = true;
     const width = words.count - second + 1;
-    if (width < 2) throw new Malformed(`an edge needs two nodes, and ${quoted(words.text(0))} is one. ${ADVICE}`);
-    const edge = collector.edgeBetween(words.bytes, words.bounds, 0, second);
-    if (edge === 0) [firstLine, firstWidth] = [words.line, width];
-    isRagged ||= width !== firstWidth;
+    if (width < 2) {
+      const advice = "Begin comments and counts with #, and give --format if it is no edge list";
+      throw new Malformed(`an edge needs two nodes, and ${quoted(words.text(0))} is one. ${advice}`);
+    }
+    const edge = collector.edgeBetween(bytes, words.bounds, 0, second);
+    const { dictionaryStart: start, dictionaryEnd: end } = words;
     if (width > 2) {
-      hasExtras ||= width > 3 || !isNumber(words, second + 1);
       weights?.set(edge, words.text(second + 1));
-    }
-    if (isRagged && hasExtras) {
-      const other = width === firstWidth ? "other lines do not" : `line ${firstLine} has ${firstWidth}`;
-      throw new Malformed(`it has ${width} columns, and ${other}. ${ADVICE}`);
-    }
-    const { bytes, dictionaryStart: start, dictionaryEnd: end } = words;
+      const isNatural = words.digits(second + 1) >= 0;
+      const text = isNatural || isNumeric(words, second + 1) ? undefined : words.text(second + 1);
+      columns.add(words.line, width, isNatural && words.digits(second) >= 0, text);
+    } else if (columns.width !== 2 && end === start) columns.add(words.line, 2, false, undefined);
     if (end > start && (collector.edgeColumns.all.length > 0 || bytes[end - 1] !== CLOSING_BRACE)) {
       readDictionary(bytes.toString("utf8", start, end), edge, collector.edgeColumns);
     }
   }
-  collector.settle(words.bytes);
+  collector.settle(bytes);
+  if (divider?.nodes === collector.nodes && !collector.isTrusted) {
+    throw doubt("the lines above this # look like the nodes of a TGF file: remove them", divider.line);
+  }
 }
 
-function isNumber(words: Words, word: number): boolean {
-  const { bytes, bounds } = words;
+/** Digits, with signs, points and slashes. */
+function isNumeric({ bytes, bounds }: Words, word: number): boolean {
   let at = bounds[2 * word];
   while (at < bounds[2 * word + 1] && bytes[at] >= 45 && bytes[at] <= 57) at++;
-  return at === bounds[2 * word + 1] || isDecimal(words.text(word));
+  return at === bounds[2 * word + 1];
 }

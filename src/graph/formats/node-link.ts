@@ -4,6 +4,7 @@ import { addEdge, eachItem, isRecord, nameOf } from "../data.js";
 import { lineAt, Malformed } from "../malformed.js";
 import { quoted } from "../names.js";
 import { Declarations } from "./declarations.js";
+import { isMatrix, isMeasure } from "./lookalikes.js";
 
 /** How much text V8 quotes before a token that it did not expect. */
 const CONTEXT_CHARACTERS = 10;
@@ -18,6 +19,7 @@ export function readNodeLink(bytes: Buffer, collector: Collector): void {
     throw new Malformed('node-link JSON needs an array "links" or "edges", and may have an array "nodes"');
   }
   collector.directed = data.directed === true;
+  refuseOtherArrays(edges);
   // In D3's older form nodes have no ids, and links give their places in the array.
   const isByPlace = nodes.length > 0 && nodes.every((node) => isRecord(node) && node.id === undefined);
   const declarations = new Declarations(collector);
@@ -37,6 +39,17 @@ export function readNodeLink(bytes: Buffer, collector: Collector): void {
     }),
   );
   if (isNamed && !isLinkedByName) collector.renameIfDistinct(names);
+}
+
+function refuseOtherArrays(edges: unknown[]): void {
+  const rows = edges.slice(0, 4).map((edge) => (Array.isArray(edge) ? edge.map(String) : []));
+  if (isMatrix(rows) && edges.length === rows.length) {
+    throw new Malformed("it looks like an adjacency matrix; write each edge as {source, target, weight}");
+  }
+  const [, , third] = Array.isArray(edges[0]) ? edges[0] : [];
+  if (typeof third === "string" && !isMeasure(third)) {
+    throw new Malformed(`${quoted(third)} follows two nodes, and is no weight; write each edge as {source, target}`);
+  }
 }
 
 function parsed(text: string): unknown {

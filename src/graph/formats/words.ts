@@ -12,6 +12,8 @@ export class Words {
   /** A Python dictionary, to the end of the line. It is empty if there is none. */
   dictionaryStart = 0;
   dictionaryEnd = 0;
+  /** The latest line that is a # and nothing else. */
+  loneHashLine = 0;
   private at = 0;
 
   constructor(
@@ -43,6 +45,7 @@ export class Words {
       if (first <= OPEN || first === BRACE) {
         if (first === HASH || (first === PERCENT && count === 0)) {
           at = this.lineEnd(at);
+          if (count === 0 && first === HASH && at === bounds[0] + 1) this.loneHashLine = this.line;
           continue;
         }
         if (first === BRACE && count >= this.wordsBeforeDictionary) {
