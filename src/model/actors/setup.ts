@@ -13,6 +13,8 @@ export interface ActorSetup {
   readonly seed: number;
   readonly params: ParamValues;
   readonly config: unknown;
+  /** The same, unless it is the actor's default. */
+  readonly givenConfig?: unknown;
   readonly nodeConstants: Columns;
   /** Parallel to the graph's `targets`. */
   readonly edgeConstants: Columns;
@@ -42,7 +44,15 @@ export function createActorSetup(actor: Declared, graph: Graph, options: ActorSe
         constantValues(graph, on, name, spec, seed),
       ]),
     );
-  return { graph, seed, params, config, nodeConstants: columns("node"), edgeConstants: columns("edge") };
+  return {
+    graph,
+    seed,
+    params,
+    config,
+    givenConfig: options.config,
+    nodeConstants: columns("node"),
+    edgeConstants: columns("edge"),
+  };
 }
 
 /**

@@ -1,6 +1,7 @@
-import { type Draft, writeDraft } from "../../draft.js";
+import type { Draft } from "../../draft.js";
 import { grown, nodeName, quotedName } from "../../graph/names.js";
 import type { ClientEvent } from "../../protocols/floor/client.js";
+import { TraceFile } from "../../runtime/trace/file.js";
 import { FloorChecker } from "./checker.js";
 import type { Trial } from "./trial.js";
 
@@ -8,9 +9,6 @@ export interface Step extends Pick<ClientEvent, "node" | "resource" | "request" 
   /** A request is withdrawn when its node crashes or leaves. */
   readonly type: ClientEvent["type"] | "withdraw";
 }
-
-const TRACE_VERSION = 1;
-const BUFFERED_LINES = 2048;
 
 /** Takes a trial's events in the order that they happened: it traces them, checks them and keeps the figures. */
 export class Recorder {
@@ -22,13 +20,11 @@ export class Recorder {
   releases = 0;
   timeMs = 0;
   private readonly trial: Trial;
-  private readonly draft: Draft | undefined;
-  private readonly lines: string[] = [];
+  private readonly file: TraceFile | undefined;
 
   constructor(trial: Trial, draft: Draft | undefined) {
     const { graph, actor, load, params, config, promise, seed, options } = trial;
     this.trial = trial;
-    this.draft = draft;
     this.checker = new FloorChecker({
       overtakingBound: promise?.bound,
       nameOf: (node: number): string => quotedName(graph, node),
@@ -37,7 +33,7 @@ export class Recorder {
     const [algorithm, { resources }, { grants }, { holdMs }] = [actor.name, config, config.meter, params];
     const { workers, faults, delay } = options;
     const run = { algorithm, load, grants, resources, holdMs, delay, faults, workers, seed, nodes: graph.nodes };
-    this.lines.push(`${JSON.stringify({ version: TRACE_VERSION, kind: "floor", ...run })}\n`);
+    this.file = draft && new TraceFile(draft, "floor", run);
   }
 
   get done(): boolean {
@@ -49,7 +45,7 @@ export class Recorder {
     const { config, promise } = this.trial;
     const resource = config.resources[event.resource];
     this.timeMs = time;
-    if (this.draft) this.trace(event, resource, time);
+    if (this.file) this.trace(event, resource, time);
     if (type === "request") {
       this.checker.request(node, resource, request, time, time + (promise?.registeringMs(node, event.resource) ?? 0));
     } else if (type === "grant") {
@@ -64,13 +60,12 @@ export class Recorder {
   }
 
   flush(): void {
-    if (this.draft) writeDraft(this.draft, this.lines.splice(0));
+    this.file?.write([]);
   }
 
   private trace({ type, node, fence }: Step, resource: string, time: number): void {
     const name = JSON.stringify(nodeName(this.trial.graph, node));
     const tail = type === "grant" ? `,"fence":${fence}}\n` : "}\n";
-    const line = `{"type":"${type}","node":${name},"resource":"${resource}","time":${time}${tail}`;
-    if (this.lines.push(line) > BUFFERED_LINES) this.flush();
+    this.file?.add(`{"type":"${type}","node":${name},"resource":"${resource}","time":${time}${tail}`);
   }
 }
