@@ -1,3 +1,4 @@
+import { assumptionRows } from "../report/wording.js";
 import type { Recovery, RunResult } from "../runtime/rules/options.js";
 import type { Activity } from "../runtime/rules/summary.js";
 import { count, duration, table } from "./output.js";
@@ -61,7 +62,7 @@ export function runText(result: RunResult): string {
     "time",
     `${duration(seconds.run)} to run, after ${duration(seconds.load)} to load and ${duration(seconds.prepare)} to prepare`,
   ]);
-  rows.push(["policy", policy], ["seed", String(seed)]);
+  rows.push(["policy", policy], ...assumptionRows(result), ["seed", String(seed)]);
   rows.push(["workers", workers.length === 1 ? "1" : `${workers.length}, with ${plural(cutEdges, "cut edge")}`]);
   const head = `${protocol} on ${plural(nodes, "node")} ${verdictText(result)}\n\n${table(rows)}`;
   if (workers.length === 1) return head;

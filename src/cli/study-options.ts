@@ -4,7 +4,7 @@ import { number } from "./arguments.js";
 import { interruption } from "./interruption.js";
 import { addProblemOptions, type ProblemFlags, problemOptions } from "./problem-options.js";
 
-export interface StudyFlags extends ProblemFlags {
+export interface StudyFlags extends ProblemFlags, Pick<StudyOptions, "policy" | "allowAdjacent"> {
   readonly workers?: number;
   readonly trace?: string;
   readonly report?: string;
@@ -14,6 +14,8 @@ export interface StudyFlags extends ProblemFlags {
 /** The options that `verify` and `worst` share. */
 export function addStudyOptions(command: Command): Command {
   return addProblemOptions(command)
+    .option("--policy <daemon>", "central, independent, maximal, distributed or synchronous (default: the protocol's)")
+    .option("--allow-adjacent", "let neighbours move together")
     .option("--workers <N>", "the most threads to use (default: one for each core)", number)
     .option("--trace <file>", "write the witness or counterexample, for coppice replay")
     .option("--report <file>", "write it as a page that plays it");
@@ -25,8 +27,16 @@ export async function withStudyOptions<Result>(
   flags: StudyFlags,
   work: (options: StudyOptions) => Promise<Result>,
 ): Promise<Result> {
-  const { workers, trace, report, graph } = flags;
-  const options = { ...problemOptions(flags), protocol, workers, trace, signal: interruption.signal() };
+  const { workers, trace, report, graph, policy, allowAdjacent } = flags;
+  const options = {
+    ...problemOptions(flags),
+    protocol,
+    policy,
+    allowAdjacent,
+    workers,
+    trace,
+    signal: interruption.signal(),
+  };
   if (report === undefined) return work(options);
   (await import("../runtime/rules/job.js")).requireDistinctFiles([report, trace], [graph, protocol]);
   const { withRunReport } = await import("../report/run/write.js");

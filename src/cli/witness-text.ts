@@ -1,5 +1,6 @@
 import type { NamedState } from "../model/states.js";
-import type { Failure, Witness, WitnessMove } from "../study/verify/options.js";
+import { assumptionRows, failureText } from "../report/wording.js";
+import type { Failure, StudyReport, Witness, WitnessMove } from "../study/verify/options.js";
 import { table } from "./output.js";
 import { plural } from "./run-text.js";
 
@@ -22,15 +23,19 @@ export function startRow({ start }: Witness): string[] {
   return [`start (${Object.keys(start[0].state).join(",")})`, states.join("  ")];
 }
 
+/** What a check or a search assumed. */
+export function daemonRows(report: StudyReport): string[][] {
+  const { policy, declaredPolicy } = report;
+  const daemon = declaredPolicy
+    ? `${policy}, which can do more than the protocol's own policy, ${declaredPolicy}`
+    : policy;
+  return [["daemon", daemon], ...assumptionRows(report)];
+}
+
 export function counterexampleText(failure: Failure, witness: Witness): string {
   const { steps, cycleLength = 0 } = witness;
-  const heading = {
-    deadlock: `Deadlock: ${steps.length === 0 ? "this state" : "the last state"} is not legitimate, and no node is enabled.`,
-    livelock: `Livelock: a cycle of ${plural(cycleLength, "step")} leads back to its start.`,
-    closure: "No closure: this step leads from a legitimate state to one that is not.",
-    property: "This state is legitimate, but lacks the protocol's property.",
-  }[failure];
+  const heading = failureText(failure, steps.length, plural(cycleLength, "step"));
   const rows = steps.slice(0, SHOWN_STEPS).map((moves, step) => [`step ${step + 1}`, moves.map(moveText).join("; ")]);
   if (steps.length > SHOWN_STEPS) rows.push(["...", "--trace writes every step"]);
-  return `${heading}\n\n${table([startRow(witness), ...rows])}`;
+  return `${heading}.\n\n${table([startRow(witness), ...rows])}`;
 }

@@ -4,8 +4,10 @@ import { Slip, slip } from "./slip.js";
 export const MAX_BRANCHES = 1 << 16;
 const MAX_DRAWS = 64;
 
+export class TooManyBranches extends RangeError {}
+
 function tooManyDraws(): never {
-  throw new RangeError(`it draws over ${MAX_DRAWS} times at once, too often to try every way`);
+  throw new TooManyBranches(`it draws over ${MAX_DRAWS} times at once, too often to try every way`);
 }
 
 /** Draws that are chosen, not random: running the same code again and again takes it down each of its branches. */
@@ -22,7 +24,7 @@ export class Branches implements Draws {
       while (taken.length > 0 && ++taken[taken.length - 1] === ends[taken.length - 1]) taken.pop();
       if (taken.length === 0) return;
       if (branches === MAX_BRANCHES)
-        throw new RangeError(`its draws fall in over ${MAX_BRANCHES} ways, too many to try`);
+        throw new TooManyBranches(`its draws fall in over ${MAX_BRANCHES} ways, too many to try`);
     }
   }
 

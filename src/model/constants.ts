@@ -3,10 +3,13 @@ import type { Graph } from "../graph/graph.js";
 import { nodeName } from "../graph/names.js";
 import { mix, Random, seedKey, unitOf } from "../random.js";
 import { shared } from "../shared-memory.js";
+import { checkBound } from "./move-checks.js";
 import type { ConstantContext, ConstantSpec } from "./protocol.js";
+import { refuseOthers } from "./slip.js";
 
 class Defaults implements ConstantContext {
   index = 0;
+  drew = false;
   readonly nodes: number;
   private readonly key: number;
   private bits = 0;
@@ -18,11 +21,14 @@ class Defaults implements ConstantContext {
   }
 
   get shuffled(): number {
+    this.drew = true;
     this.shuffle ??= new Random(this.key, "shuffle").permutation(this.nodes);
     return this.shuffle[this.index];
   }
 
   readonly random = (bound: number): number => {
+    checkBound(bound);
+    this.drew = true;
     this.bits = mix(this.key, this.bits);
     return Math.floor(unitOf(this.bits) * bound);
   };
@@ -36,6 +42,11 @@ class Defaults implements ConstantContext {
   }
 }
 
+refuseOthers(Defaults, "the context of a constant", ["index", "drew", "nodes", "key", "bits", "shuffle", "random"]);
+
+/** Where a constant's values came from: the graph's attribute, its default, or a default that draws from the seed. */
+export type ConstantSource = "graph" | "default" | "seed";
+
 function problemOf(value: number, { min = -Infinity, max = Infinity, real }: ConstantSpec): string | undefined {
   if (Number.isNaN(value)) return "is missing, though others have it";
   if (!real && !Number.isInteger(value)) return `must be an integer, not ${value}`;
@@ -43,13 +54,14 @@ function problemOf(value: number, { min = -Infinity, max = Infinity, real }: Con
   return value > max ? `must be at most ${max}, not ${value}` : undefined;
 }
 
-/** A constant's values in node order: by node, or parallel to `graph.targets` for an edge constant. */
+/** A constant's values in node order: by node, or parallel to `graph.targets` for an edge constant. It notes their source. */
 export function constantValues(
   graph: Graph,
   on: "node" | "edge",
   name: string,
   spec: ConstantSpec,
   seed: number,
+  sources: Record<string, ConstantSource> = {},
 ): Float64Array {
   const { nodes, offsets, targets } = graph;
   const given: Float64Array | undefined = (on === "node" ? graph.nodeAttributes : graph.edgeAttributes)[name];
@@ -67,6 +79,7 @@ export function constantValues(
     if (on === "node") fill(node, node, node);
     else for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) fill(edge, node, targets[edge]);
   }
+  sources[name] = given ? "graph" : defaults.drew ? "seed" : "default";
   if (spec.unique && on === "node") requireUnique(graph, name, values);
   const sum = spec.sum === undefined || on === "edge" ? spec.sum : values.reduce((total, value) => total + value, 0);
   if (sum === spec.sum) return values;

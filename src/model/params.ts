@@ -1,4 +1,5 @@
 import { CoppiceError } from "../errors.js";
+import { strictCopy } from "./slip.js";
 
 export interface GraphSize {
   readonly nodes: number;
@@ -66,4 +67,15 @@ function resolve(label: string, spec: ParamSpec, given: ParamValue | undefined, 
   if (value < sized(min)) refuse(`at least ${sized(min)}${here(min)}`);
   if (value > sized(max)) refuse(`at most ${sized(max)}${here(max)}`);
   return value;
+}
+
+const strict = new WeakMap<ParamValues, ParamValues>();
+
+/** Parameters as a definition's code should see them: read-only, and with no answer for a misspelt name. */
+export function strictParams(params: ParamValues): ParamValues {
+  const known = strict.get(params);
+  if (known) return known;
+  const copy = Object.freeze(strictCopy("params", params));
+  strict.set(params, copy);
+  return copy;
 }

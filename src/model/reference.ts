@@ -3,11 +3,12 @@ import { checkDraws } from "./branches.js";
 import { type Draws, givenDraws, KeyedDraws } from "./draws.js";
 import { DISABLED, type Evaluator } from "./machine.js";
 import { checkDomains, ruleIndex } from "./move-checks.js";
+import { strictParams } from "./params.js";
 import type { Protocol } from "./protocol.js";
 import { guarded } from "./protocol-fault.js";
 import { fieldsOf, type Members, nextView, nodeView } from "./reference-view.js";
 import { NO_PORT, type Setup } from "./setup.js";
-import { slip, strictCopy } from "./slip.js";
+import { slip } from "./slip.js";
 import { type NamedState, nameState } from "./states.js";
 
 /** One node following one rule. */
@@ -44,7 +45,7 @@ export class ReferenceMachine implements Evaluator {
   ) {
     this.protocol = protocol;
     this.setup = setup;
-    this.params = Object.freeze(strictCopy("params", setup.params));
+    this.params = strictParams(setup.params);
     this.state = state;
     this.moveCounts = moveCounts;
     this.pending = new Int32Array(setup.width);

@@ -4,7 +4,7 @@ import { type Layout, plainLayout } from "../graph/layout.js";
 import { orient } from "../graph/ring.js";
 import { requireConnected, requireRing, requireTree } from "../graph/shape.js";
 import { shared } from "../shared-memory.js";
-import { constantValues } from "./constants.js";
+import { type ConstantSource, constantValues } from "./constants.js";
 import { type GraphSize, type ParamValues, resolveParams } from "./params.js";
 import type { BoundContext, Protocol } from "./protocol.js";
 import { strictCopy } from "./slip.js";
@@ -29,6 +29,7 @@ export interface Setup {
   /** In the order of the protocol's constants. */
   readonly nodeConstants: readonly Float64Array[];
   readonly edgeConstants: readonly Float64Array[];
+  readonly constantSources: Readonly<Record<string, ConstantSource>>;
   /** On a ring, each slot's port to its successor. */
   readonly successors?: Uint8Array;
 }
@@ -81,9 +82,10 @@ function bind(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
   const size = sizeOf(graph);
   const params = resolveParams(protocol.name, protocol.params, options.params ?? {}, size);
   const largest: Record<string, number> = {};
+  const constantSources: Record<string, ConstantSource> = {};
   const constants = (on: "node" | "edge"): Float64Array[] =>
     Object.entries(protocol[`${on}Constants`]).map(([name, spec]) => {
-      const values = constantValues(graph, on, name, spec, seed);
+      const values = constantValues(graph, on, name, spec, seed, constantSources);
       largest[name] = values.reduce((most, value) => Math.max(most, value), values[0] ?? 0);
       return on === "node" ? nodesBySlot(values, layout) : edgesBySlot(values, graph, layout);
     });
@@ -95,7 +97,20 @@ function bind(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
     largest: strictCopy("largest", largest),
   });
   const successors = protocol.topology === "ring" ? orient(layout, graph.arrows) : undefined;
-  return { graph, layout, params, seed, width, lows, highs, safeBounds, nodeConstants, edgeConstants, successors };
+  return {
+    graph,
+    layout,
+    params,
+    seed,
+    width,
+    lows,
+    highs,
+    safeBounds,
+    nodeConstants,
+    edgeConstants,
+    constantSources,
+    successors,
+  };
 }
 
 function nodesBySlot(values: Float64Array, { nodes, order }: Layout): Float64Array {

@@ -23,6 +23,11 @@ export class Ranking {
     return place - leaves;
   }
 
+  /** The first node's score, or -Infinity if there is none. */
+  get highest(): number {
+    return this.scores[1];
+  }
+
   set(node: number, score: number): void {
     // NaN and -Infinity come last, but are not absent.
     this.enter(node, score > ABSENT ? score : -Number.MAX_VALUE);

@@ -4,6 +4,7 @@ import { run, writeRunReport } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { withRunReport } from "#internal/report/run/write";
+import { hopsText } from "../fixtures/rules/hops.js";
 import { coppice, scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 import { HOSTILE, inChromium } from "./browser.js";
@@ -178,7 +179,7 @@ pageTest("the commands write it, for a witness and a counterexample too", async 
   };
   assert.is(await verdictOf(0, "run", "election", "--graph", "star:5", "--trace", trace), "Converged");
   assert.is(await verdictOf(0, "replay", trace), "Converged");
-  assert.is(await verdictOf(0, "verify", "election", "--graph", "path:4"), "Converged");
+  assert.is(await verdictOf(0, "verify", "election", "--graph", "path:4"), "Holds");
   const together = ["--policy", "synchronous", "--allow-adjacent"];
   assert.match(await verdictOf(1, "verify", "election", "--graph", "path:4", ...together), "Livelock");
 });
@@ -189,6 +190,29 @@ pageTest("a legitimate state that lacks the protocol's property is no success", 
       move() {}, legitimate: () => true, property: () => false });`;
   assert.is(coppice("verify", scratch("idle.mjs", module), "--graph", "path:2", "--report", report).status, 1);
   assert.match(await (await open(report)).textContent(".verdict.bad"), "lacks the protocol's property");
+});
+
+pageTest("a page says what the terminal does, and names its graph", async (open) => {
+  const pageOf = async (status, ...args) => {
+    assert.is(coppice(...args, "--report", report).status, status);
+    return (await open(report)).innerText("body");
+  };
+  const herman = await pageOf(0, "verify", "herman", "--graph", "ring:7");
+  for (const part of ["herman on ring:7", "Holds with probability 1", "bad luck", "synchronous", "shared state"])
+    assert.match(herman, part);
+  assert.not.match(herman, "Not converged");
+  assert.match(
+    await pageOf(0, "worst", "election", "--graph", "path:6", "--runs", 50),
+    /At least \d+ moves: a lower bound/,
+  );
+  assert.match(
+    await pageOf(0, "run", "id-election", "--graph", "star:4", "--delay", 2),
+    /star:4.*drawn from the seed.*delay=2/s,
+  );
+  const leaky = scratch("leaky.js", hopsText({ more: "legitimate: (system) => system.enabled <= 1," }));
+  const closure = "No closure: this step leads from a legitimate state to one that is not";
+  assert.match(await pageOf(1, "verify", leaky, "--graph", "path:5", "--trace", trace), closure);
+  assert.match(await pageOf(0, "replay", trace, "--protocol", leaky), closure);
 });
 
 test("a failure costs neither the trace nor an earlier report, and leaves nothing behind", async () => {

@@ -23,7 +23,7 @@ function assertCycle() {
 }
 
 async function agree(protocol, spec, policy) {
-  const graph = await loadGraph(spec);
+  const graph = await loadGraph(spec, { nodeAttributes: Object.keys(protocol.nodeConstants) });
   const result = await verify({ protocol, graph, policy, allowAdjacent: true, seed: 1, trace });
   const expected = naiveVerdict(protocol, graph, policy, { seed: 1 });
   assert.equal(Object.fromEntries(Object.keys(expected).map((key) => [key, result[key]])), expected);
@@ -48,7 +48,7 @@ test("built-in protocols, with their pointers, constants, tallies and draws, und
     ["matching", "clique:4"],
     ["matching", "path:5"],
     ["shortest-path", "path:3"],
-    ["id-election", "ring:3"],
+    ["id-election", scratch("ids.dot", "graph { a [id=1]; b [id=2]; c [id=0]; a -- b -- c -- a }")],
     ["token-ring", "ring:4"],
     ["herman", "ring:5"],
   ];

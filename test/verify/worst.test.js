@@ -28,7 +28,8 @@ test("and near that of other protocols", async () => {
   for (const [protocol, graph] of [
     ["token-ring", "ring:6"],
     ["matching", "clique:6"],
-    ["id-election", "path:4"],
+    // A search takes one assignment of the ids where a check takes all, so they are pinned.
+    ["id-election", scratch("ids.dot", "graph { a [id=0]; b [id=3]; c [id=1]; d [id=2]; a -- b -- c -- d }")],
     ["shortest-path", "ring:4"],
   ]) {
     await assertNear({ protocol, graph }, (await verify({ protocol, graph, seed: 1 })).worstSteps);

@@ -5,7 +5,6 @@ import type {
   TreeVerdict,
   Verdict,
   Verification,
-  VerifyOptions,
   VerifyProgress,
 } from "../../study/verify/options.js";
 import { verify, verifyTrees } from "../../study/verify/verify.js";
@@ -15,9 +14,9 @@ import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
 import { plural } from "../run-text.js";
 import { addStudyOptions, type StudyFlags, withStudyOptions } from "../study-options.js";
-import { counterexampleText, startRow } from "../witness-text.js";
+import { counterexampleText, daemonRows, startRow } from "../witness-text.js";
 
-interface Flags extends StudyFlags, Pick<VerifyOptions, "policy" | "allowAdjacent"> {
+interface Flags extends StudyFlags {
   readonly allTrees?: number;
 }
 
@@ -28,16 +27,14 @@ export function define(command: Command): void {
   command
     .argument("<protocol>", PROTOCOL_HELP)
     .option("--graph <graph>", `${GRAPH_HELP}; every graph of a graph6 file is checked`)
-    .addOption(allTrees)
-    .option("--policy <daemon>", "central, independent, distributed or synchronous (default: central)")
-    .option("--allow-adjacent", "let neighbours move together");
+    .addOption(allTrees);
   addStudyOptions(command)
     .addHelpText("after", "\nExample:\n  coppice verify election --graph path:7 --trace worst.ndjson")
     .action(act);
 }
 
 async function act(protocol: string, flags: Flags): Promise<void> {
-  const { allTrees, policy, allowAdjacent } = flags;
+  const { allTrees } = flags;
   if (allTrees === undefined && flags.graph === undefined)
     throw new CoppiceError("USAGE", "give --graph or --all-trees");
   // Each phase has a pace of its own, and so a bar of its own. Over many graphs they alternate, so the slowest stands for all.
@@ -58,7 +55,7 @@ async function act(protocol: string, flags: Flags): Promise<void> {
     shown.update(done, total);
   };
   const result = await withStudyOptions<Verification | TreesVerification>(protocol, flags, (common) => {
-    const options = { ...common, policy, allowAdjacent, onProgress };
+    const options = { ...common, onProgress };
     const checking = allTrees === undefined ? verify(options) : verifyTrees({ ...options, nodes: allTrees });
     return checking.finally(() => shown.stop());
   });
@@ -118,7 +115,9 @@ function verificationText(result: Verification | TreesVerification): string {
     rows.push([`${holds ? "worst" : "failing"} ${family.noun}`, `${edges} (number ${family.witness + 1})`]);
   }
   if (holds && result.worstSteps !== null) rows.push(startRow(witness));
-  rows.push(["time", duration(result.seconds)], ["seed", String(result.seed)]);
+  if (result.assignments > (family?.members.length ?? 1))
+    rows.push(["assignments", `${count(result.assignments)} of the constants, all checked`]);
+  rows.push(...daemonRows(result), ["time", duration(result.seconds)], ["seed", String(result.seed)]);
   const parts = [`${protocol} on ${subject} ${holds ? "holds" : "fails"} under the ${policy} daemon`];
   if (family) parts.push(familyText(family));
   parts.push(table(rows));

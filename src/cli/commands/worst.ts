@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { witnessText } from "../../report/wording.js";
 import type { WorstCase, WorstOptions } from "../../study/verify/options.js";
 import { worst } from "../../study/verify/worst.js";
 import { number } from "../arguments.js";
@@ -7,7 +8,7 @@ import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
 import { plural } from "../run-text.js";
 import { addStudyOptions, type StudyFlags, withStudyOptions } from "../study-options.js";
-import { counterexampleText, startRow } from "../witness-text.js";
+import { counterexampleText, daemonRows, startRow } from "../witness-text.js";
 
 interface Flags extends StudyFlags, Pick<WorstOptions, "budget" | "runs"> {}
 
@@ -35,20 +36,20 @@ async function act(protocol: string, flags: Flags): Promise<void> {
   conclude(flags.json, result, () => worstText(result), result.converged);
 }
 
-function worstText({ protocol, nodes, moves, converged, failure, witness, ...search }: WorstCase): string {
+function worstText(result: WorstCase): string {
+  const { protocol, policy, nodes, moves, steps, converged, failure, witness } = result;
   const subject = `${protocol} on ${plural(nodes, "node")}`;
   const rows = [
-    ["searched", `${plural(search.runs, "execution")} in ${duration(search.seconds)}`],
-    ["workers", count(search.workers)],
-    ["seed", String(search.seed)],
+    ...daemonRows(result),
+    ["searched", `${plural(result.runs, "execution")} in ${duration(result.seconds)}`],
+    ["workers", count(result.workers)],
+    ["seed", String(result.seed)],
   ];
   if (failure) {
-    return `${subject} can fail to converge under the central daemon\n\n${table(rows)}\n\n${counterexampleText(failure, witness)}`;
+    const verdict = failure === "property" ? "can end without its property" : "can fail to converge";
+    return `${subject} ${verdict} under the ${policy} daemon\n\n${table(rows)}\n\n${counterexampleText(failure, witness)}`;
   }
-  const lines = [
-    `${subject} can take at least ${plural(moves, "move")} under the central daemon`,
-    "This is a lower bound: a longer execution may exist.",
-  ];
-  if (!converged) lines.push("That execution had not converged when the search had to leave it.");
-  return `${lines.join("\n")}\n\n${table([startRow(witness), ...rows])}`;
+  const length = plural(moves, "move") + (steps === moves ? "" : `, in ${plural(steps, "step")},`);
+  const note = witnessText({ tool: "worst" }, converged);
+  return `${subject} can take at least ${length} under the ${policy} daemon\n${note}\n\n${table([startRow(witness), ...rows])}`;
 }

@@ -4,8 +4,7 @@ import { type Adjacency, slotOf } from "../../graph/graph.js";
 import { grown } from "../../graph/names.js";
 import { mix, seedKey, unitOf } from "../../random.js";
 import { type ActorContext, type DefinedActor, defineActor } from "../actor.js";
-import type { ParamValues } from "../params.js";
-import { strictCopy } from "../slip.js";
+import { type ParamValues, strictParams } from "../params.js";
 import { unknownActor } from "./failure.js";
 import type { ActorSetup } from "./setup.js";
 import { Topology } from "./topology.js";
@@ -49,7 +48,7 @@ export abstract class Context implements ActorContext {
   constructor(setup: ActorSetup, adjacency: Adjacency = setup.graph) {
     this.config = setup.config;
     this.nodes = setup.graph.nodes;
-    this.params = Object.freeze(strictCopy("params", setup.params));
+    this.params = strictParams(setup.params);
     this.topology = new Topology(setup);
     this.adjacency = adjacency;
     this.offsets = adjacency.offsets;

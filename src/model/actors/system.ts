@@ -1,10 +1,9 @@
 import { CoppiceError, locatedMessageOf } from "../../errors.js";
 import type { ActorTypes, DefinedActor } from "../actor.js";
 import type { BrokenCondition } from "../execution.js";
-import type { ParamValues } from "../params.js";
+import { type ParamValues, strictParams } from "../params.js";
 import { readOnlyViews } from "../plain-data.js";
 import type { OutputValue } from "../protocol.js";
-import { strictCopy } from "../slip.js";
 import type { ActorSetup } from "./setup.js";
 import type { Topology } from "./topology.js";
 
@@ -58,7 +57,7 @@ class SystemView implements ActorSystem {
   private readonly show: (state: unknown) => unknown;
 
   constructor({ params, graph }: ActorSetup, source: SystemSource, guarded: boolean) {
-    this.params = Object.freeze(strictCopy("params", params));
+    this.params = strictParams(params);
     this.nodes = graph.nodes;
     this.source = source;
     this.show = guarded ? readOnlyViews(refuseChange) : (state: unknown): unknown => state;

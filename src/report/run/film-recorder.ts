@@ -2,7 +2,7 @@ import { edgeCount, type Graph } from "../../graph/graph.js";
 import { nodeLookup, nodeName } from "../../graph/names.js";
 import { DISABLED, type Machine } from "../../model/machine.js";
 import { NO_PORT } from "../../model/setup.js";
-import { MachineSystem, outputsOf } from "../../model/system.js";
+import { holds, MachineSystem, outputsOf } from "../../model/system.js";
 import type { AuditedMove } from "../../runtime/trace/audit.js";
 import { CAUSE, type Film, type Frame, LOOK, type Scene } from "../browser/film.js";
 import { drawingOf } from "./drawing.js";
@@ -103,7 +103,7 @@ export class FilmRecorder {
       if (key !== shown[node] || causes.has(node)) looks.push(node, causes.get(node) ?? CAUSE.bystander, ...look);
       shown[node] = key;
     }
-    const outputs = machine.protocol.legitimate(new MachineSystem(machine)) ? outputsOf(machine) : undefined;
+    const outputs = holds(machine.protocol, "legitimate", new MachineSystem(machine)) ? outputsOf(machine) : undefined;
     const frame = { moves: this.moves, steps: this.steps, event, looks, outputs };
     causes.clear();
     this.beats = 0;

@@ -8,14 +8,14 @@ import { FilmRecorder } from "./film-recorder.js";
 
 /** All that a report keeps of a replay. Its fields are set once the replay has begun. */
 export class Recording implements ReplayWatcher {
-  header!: Pick<TraceHeader, "policy" | "workers" | "seed" | "params" | "allowAdjacent">;
+  header!: Pick<TraceHeader, "workers" | "seed">;
   machine!: Machine;
   film!: FilmRecorder;
   curves!: Curves;
   readonly movesByWorker = new Map<number, number>();
 
-  begin(machine: Machine, { policy, workers, seed, params, allowAdjacent, shards }: TraceHeader): void {
-    this.header = { policy, workers, seed, params, allowAdjacent };
+  begin(machine: Machine, { workers, seed, shards }: TraceHeader): void {
+    this.header = { workers, seed };
     this.machine = machine;
     guarded(machine, () => {
       this.curves = new Curves(machine);

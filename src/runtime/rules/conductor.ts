@@ -97,6 +97,7 @@ export class Conductor {
     const facts = {
       protocol: outline.name,
       policy: outline.policy,
+      ...outline.assumptions,
       params,
       seed,
       nodes: layout.nodes,
@@ -111,7 +112,7 @@ export class Conductor {
 
   private async openTrace(team: Team, draft: Draft | undefined): Promise<void> {
     if (!draft && this.events.listenerCount("move") === 0) return;
-    await team.openTrace(draft, this.world, this.outline, this.job.allowAdjacent ?? false);
+    await team.openTrace(draft, this.world, this.outline);
   }
 
   /** `answered` is how many of the injections this leg is the recovery from. Any more pause it at once. */

@@ -1,9 +1,11 @@
+import type { Assumptions } from "../../model/assumptions.js";
 import { importOwn } from "../../own-files.js";
 import type { ReplayOptions, ReplayResult } from "../trace/replay.js";
 import type { FinalStates } from "./result.js";
 import type { SimulateOptions } from "./simulate.js";
 import type { RunSummary } from "./summary.js";
 
+export type { AssumedConstant, Assumptions } from "../../model/assumptions.js";
 export type { Move } from "../trace/format.js";
 export type { Fault, Recovery, RunOptions, RunResult } from "./options.js";
 export { type RunEvents, type RunHandle, run } from "./run.js";
@@ -11,7 +13,7 @@ export type { Activity, WorkerSummary } from "./summary.js";
 export type { ReplayOptions, ReplayResult, RunSummary, SimulateOptions };
 
 /** Runs a protocol on the calling thread, as `run` does on one worker. It takes definitions as well as paths. */
-export async function simulate(options: SimulateOptions): Promise<RunSummary & FinalStates> {
+export async function simulate(options: SimulateOptions): Promise<RunSummary & Assumptions & FinalStates> {
   return (await importOwn<typeof import("./simulate.js")>("./simulate.js", import.meta.url)).simulate(options);
 }
 

@@ -1,8 +1,10 @@
 // What a run asks of its threads. All heavy work is here, so the caller's event loop stays free.
 import type { Graph } from "../../graph/graph.js";
+import type { Assumptions } from "../../model/assumptions.js";
 import { probe, SAMPLE_WORK, watchPurity } from "../../model/probe.js";
 import type { Protocol } from "../../model/protocol.js";
 import { clockSeconds } from "../clock.js";
+import { assumptionsOf } from "./assumptions.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol } from "./definitions.js";
 import { type Leg, type ShardReport, weighWorld } from "./leg.js";
 import type { Job } from "./options.js";
@@ -20,6 +22,7 @@ export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams" | "ne
 export interface Outline extends Pick<Protocol, "name" | "rules" | "fields"> {
   readonly policy: string;
   readonly inLockstep: boolean;
+  readonly assumptions: Assumptions;
 }
 
 async function definitionsOf(job: Definitions): Promise<[Protocol, ChosenPolicy]> {
@@ -68,6 +71,7 @@ export async function prepare(
     ),
     policy: job.network ? "network" : policyLabel(policy.definition.name, policyParams(policy, world.setup)),
     inLockstep: policy.definition.scope !== "shard",
+    assumptions: assumptionsOf(protocol, world.setup, job),
   };
   return { world, outline, seconds };
 }

@@ -1,4 +1,5 @@
 import type { Delay } from "../../model/actors/delay.js";
+import type { Assumptions } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
 import type { NamedState } from "../../model/states.js";
 import type { NetworkFaults } from "../actors/virtual/options.js";
@@ -76,7 +77,7 @@ export interface RunOptions extends ProblemOptions, MoveOptions {
 }
 
 /** Moves, steps, rounds and times cover the whole run, recoveries included. */
-export interface RunResult extends RunSummary, FinalStates {
+export interface RunResult extends RunSummary, Assumptions, FinalStates {
   readonly recoveries: readonly Recovery[];
 }
 

@@ -1,12 +1,15 @@
 import type { Graph } from "../../graph/graph.js";
 import { partitionSubtrees } from "../../graph/partition.js";
 import { checkKnown } from "../../known-options.js";
+import type { Assumptions } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Policy } from "../../model/policy.js";
 import { probe, SAMPLE_WORK, watchPurity } from "../../model/probe.js";
 import type { Protocol } from "../../model/protocol.js";
+import type { Setup } from "../../model/setup.js";
 import { chooseSeed } from "../../random.js";
 import { clockSeconds } from "../clock.js";
+import { assumptionsOf } from "./assumptions.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol, type Source } from "./definitions.js";
 import { runFree } from "./free/shard.js";
 import { COMMON_OPTIONS, checkMoveOptions, type MoveOptions, planLeg } from "./leg.js";
@@ -31,12 +34,12 @@ export interface TrialOptions extends MoveOptions {
   readonly seed: number;
   readonly params?: ParamValues;
   readonly init?: Start;
-  /** Whether to look for slips first. A sweep does that once for all its trials. */
-  readonly probing?: boolean;
+  /** Is called before the first move. */
+  onSetup?(setup: Setup): void;
 }
 
 /** Runs a protocol on the calling thread, as `run` does on one worker. */
-export async function simulate(options: SimulateOptions): Promise<RunSummary & FinalStates> {
+export async function simulate(options: SimulateOptions): Promise<RunSummary & Assumptions & FinalStates> {
   checkKnown("simulate", options, COMMON_OPTIONS);
   const began = clockSeconds();
   const seed = chooseSeed(options.seed);
@@ -44,7 +47,14 @@ export async function simulate(options: SimulateOptions): Promise<RunSummary & F
   const policy = await loadPolicy(options.policy ?? protocol.policy, options.policyParams);
   const graph = await loadGraphFor(protocol, options, seed);
   const init = await loadStart(protocol, graph, options.init);
-  return simulateGraph(protocol, policy, graph, { ...options, seed, init, probing: true }, clockSeconds() - began);
+  let assumptions: Assumptions | undefined;
+  // A sweep has no use for either in each of its trials.
+  const onSetup = (setup: Setup): void => {
+    probe(protocol, setup, SAMPLE_WORK.run);
+    assumptions = assumptionsOf(protocol, setup, options);
+  };
+  const result = simulateGraph(protocol, policy, graph, { ...options, seed, init, onSetup }, clockSeconds() - began);
+  return Object.assign(result, assumptions as Assumptions);
 }
 
 /** The same for what is already loaded. The graph must have passed `checkGraph`. */
@@ -59,7 +69,7 @@ export function simulateGraph(
   const loaded = clockSeconds();
   const world = createWorld(protocol, graph, partitionSubtrees(graph, 1), options);
   applyStart(protocol, world.setup, options.init ?? "random", world.state);
-  if (options.probing) probe(protocol, world.setup, SAMPLE_WORK.run);
+  options.onSetup?.(world.setup);
   const requirePure = watchPurity(protocol, world.setup, world.state);
   const leg = planLeg(world, policy.definition.scope !== "shard", options);
   const reports = [(leg.lockstep ? runLockstep : runFree)(protocol, policy, leg, 0)];

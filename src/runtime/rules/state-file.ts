@@ -1,12 +1,26 @@
 import { type Draft, writeDraft } from "../../draft.js";
+import type { Graph } from "../../graph/graph.js";
 import { nodeName } from "../../graph/names.js";
+import { constantValues } from "../../model/constants.js";
 import { createMachine } from "../../model/machine.js";
+import type { Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
+import type { Setup } from "../../model/setup.js";
 import { type NamedState, nameState, portName } from "../../model/states.js";
 import { outputsOf } from "../../model/system.js";
 import { loadProtocol } from "./definitions.js";
 import type { Pinned } from "./options.js";
 import type { World } from "./world.js";
+
+/** The seed's draws become attributes, so that the saved graph gives the same system under any seed. */
+function withDrawnConstants(protocol: Protocol, { graph, seed, constantSources }: Setup): Graph {
+  const attributes = (on: "node" | "edge"): Graph["nodeAttributes"] => {
+    const drawn = Object.entries(protocol[`${on}Constants`]).filter(([name]) => constantSources[name] === "seed");
+    const columns = drawn.map(([name, spec]) => [name, constantValues(graph, on, name, spec, seed)]);
+    return { ...graph[`${on}Attributes`], ...Object.fromEntries(columns) };
+  };
+  return { ...graph, nodeAttributes: attributes("node"), edgeAttributes: attributes("edge") };
+}
 
 /** Writes the final state: as DOT if the file's name says so, and otherwise as CSV. */
 export async function writeState(
@@ -49,5 +63,5 @@ export async function writeState(
     };
     return { ...Object.fromEntries(columns), label: [name, ...fields, ...roles].join("\n"), ...marks };
   };
-  guarded(machine, () => writeDraft(draft, dotText(graph, attributesOf)));
+  guarded(machine, () => writeDraft(draft, dotText(withDrawnConstants(protocol, setup), attributesOf)));
 }

@@ -3,7 +3,7 @@ import { ownModule } from "../../own-files.js";
 import { shared } from "../../shared-memory.js";
 import type { Crew } from "../threads/crew.js";
 import type { RemoteModule } from "../threads/thread.js";
-import type { Move } from "../trace/format.js";
+import { type Move, runInfo } from "../trace/format.js";
 import { planRecording, type Recording } from "../trace/recording.js";
 import type { Definitions, Outline } from "./jobs.js";
 import type { Leg, ShardReport } from "./leg.js";
@@ -41,10 +41,10 @@ export class Team {
     return Promise.all(Array.from({ length: workers }, (_, index) => this.worker(index).getReady(this.definitions)));
   }
 
-  async openTrace(draft: Draft | undefined, world: World, { policy }: Outline, allowAdjacent: boolean): Promise<void> {
+  async openTrace(draft: Draft | undefined, world: World, { policy, assumptions }: Outline): Promise<void> {
     const workers = world.bounds.length - 1;
     const scribe: Scribe = this.crew.thread(workers).use(ownModule("../trace/scribe.js", import.meta.url));
-    await scribe.open(draft, this.definitions.protocol, world, { policy, workers, allowAdjacent });
+    await scribe.open(draft, this.definitions.protocol, world, runInfo(policy, workers, assumptions));
     this.scribe = scribe;
   }
 

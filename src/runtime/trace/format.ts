@@ -1,3 +1,4 @@
+import { type Assumptions, type ConstantSources, sourcesOf } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
 import type { NamedState } from "../../model/states.js";
 
@@ -28,6 +29,34 @@ export interface RunInfo {
   readonly workers: number;
   /** Whether the run was told to let neighbours move together. */
   readonly allowAdjacent: boolean;
+  /** The first release wrote none of these three. */
+  readonly graphName?: string;
+  readonly links?: string;
+  readonly constantSources?: ConstantSources;
+  /** For a witness: what it is the witness of. */
+  readonly finding?: Finding;
+}
+
+export const FAILURES = ["deadlock", "livelock", "closure", "property"] as const;
+
+/** What `verify` or `worst` concluded. Without a failure, the first proved the protocol and the second gave a bound. */
+export interface Finding {
+  readonly tool: "verify" | "worst";
+  readonly failure?: (typeof FAILURES)[number];
+  /** Convergence holds only with probability 1, and the witness is a cycle of bad luck. */
+  readonly byLuck?: boolean;
+  /** What a check covered. */
+  readonly states?: number;
+  readonly graphs?: number;
+  readonly assignments?: number;
+}
+
+export function runInfo(
+  policy: string,
+  workers: number,
+  { graph, constants, links, allowAdjacent }: Assumptions,
+): RunInfo {
+  return { policy, workers, allowAdjacent, graphName: graph, links, constantSources: sourcesOf(constants) };
 }
 
 export interface TraceHeader extends RunInfo, Snapshot {

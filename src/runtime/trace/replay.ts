@@ -1,15 +1,19 @@
 import { CoppiceError } from "../../errors.js";
 import { Malformed, onLine, readingFile } from "../../graph/malformed.js";
 import { checkKnown } from "../../known-options.js";
+import { type Assumptions, assumedConstants, SHARED_STATE } from "../../model/assumptions.js";
 import { IllegalStep } from "../../model/execution.js";
 import { createMachine, type Machine } from "../../model/machine.js";
+import type { ParamValues } from "../../model/params.js";
 import { probe, SAMPLE_WORK } from "../../model/probe.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
+import { guarded } from "../../model/protocol-fault.js";
+import { holds, MachineSystem } from "../../model/system.js";
 import { isModulePath } from "../modules.js";
 import { loadProtocol, type Source } from "../rules/definitions.js";
 import { type Stop, stopOf, verdictOf } from "../rules/summary.js";
 import { Audit, type AuditedMove } from "./audit.js";
-import type { CorruptionLine, EditLine, TraceFooter, TraceHeader } from "./format.js";
+import type { CorruptionLine, EditLine, Finding, TraceFooter, TraceHeader } from "./format.js";
 import { lineBatches } from "./lines.js";
 import { parseFault, parseFooter, parseHeader, parseMove } from "./schema.js";
 import { restore, setState } from "./snapshot.js";
@@ -21,12 +25,16 @@ export interface ReplayOptions {
   readonly onProgress?: (moves: number) => void;
 }
 
-export interface ReplayResult {
+export interface ReplayResult extends Assumptions {
   /** Whether every move was its rule's, none overlapped a neighbour's, and the footer is true. */
   readonly valid: boolean;
   /** The first thing that is wrong. The counts and the state are those just before it. */
   readonly violation?: { readonly line: number; readonly message: string };
   readonly protocol: string;
+  readonly policy: string;
+  readonly params: ParamValues;
+  /** What the trace says that it is the witness of. A failure has been seen again, where a proof cannot be. */
+  readonly finding?: Finding;
   readonly nodes: number;
   readonly moves: number;
   readonly steps: number;
@@ -76,6 +84,9 @@ class Replay {
   private readonly protocol: Protocol;
   private readonly header: TraceHeader;
   private readonly watcher: ReplayWatcher | undefined;
+  private readonly assumptions: Assumptions;
+  /** The first state, where a claim of the header is about it. */
+  private readonly start: { readonly state: Int32Array; readonly legitimate: boolean } | undefined;
   private faults = 0;
 
   constructor(protocol: Protocol, header: TraceHeader, watcher: ReplayWatcher | undefined) {
@@ -83,7 +94,15 @@ class Replay {
     this.header = header;
     this.watcher = watcher;
     this.audit = new Audit(restore(protocol, header.seed, header), header.allowAdjacent, watcher?.step.bind(watcher));
-    probe(protocol, this.audit.system.machine.setup, SAMPLE_WORK.run);
+    const { setup, state } = this.audit.system.machine;
+    probe(protocol, setup, SAMPLE_WORK.run);
+    this.start = header.finding?.failure && { state: state.slice(), legitimate: this.isLegitimate() };
+    this.assumptions = {
+      graph: header.graphName,
+      constants: assumedConstants(protocol, setup, { ...setup.constantSources, ...header.constantSources }),
+      links: header.links ?? (header.policy === "network" ? "messages" : SHARED_STATE),
+      allowAdjacent: header.allowAdjacent,
+    };
     watcher?.begin(this.compiled(), header);
   }
 
@@ -91,6 +110,20 @@ class Replay {
   private compiled(): Machine {
     const { protocol, setup, state, moveCounts } = this.audit.system.machine;
     return createMachine(protocol, setup, state, moveCounts);
+  }
+
+  private isLegitimate(): boolean {
+    const { machine } = this.audit.system;
+    return guarded(machine, () => holds(this.protocol, "legitimate", new MachineSystem(machine)));
+  }
+
+  /** Whether the execution, now at its end, is the failure that the header says it is. */
+  private shows(failure: NonNullable<Finding["failure"]>, stopped: Stop): boolean {
+    const { machine } = this.audit.system;
+    if (failure === "deadlock") return stopped === "stuck";
+    if (failure === "closure") return this.start?.legitimate === true && !this.isLegitimate();
+    if (failure === "livelock") return machine.state.every((value, at) => value === this.start?.state[at]);
+    return this.isLegitimate() && !guarded(machine, () => holds(this.protocol, "property", new MachineSystem(machine)));
   }
 
   take(line: Record<string, unknown>): void {
@@ -118,21 +151,29 @@ class Replay {
     const { audit, protocol, faults, footer } = this;
     const { moves, steps, overlaps, system } = audit;
     const { converged, settled, terminal, outputs } = verdictOf(system.machine);
-    const message =
-      problem ?? (footer?.converged && !settled ? "the footer says that the run converged, and it did not" : undefined);
+    const { policy, params, finding } = this.header;
+    const stopped = stopOf({ converged, settled, terminal }, footer?.cycleLength);
+    let message = problem;
+    if (footer?.converged && !settled) message ??= "the footer says that the run converged, and it did not";
+    if (finding?.failure && !this.shows(finding.failure, stopped))
+      message ??= `the header says that it shows a failure (${finding.failure}), and it does not`;
     const violation = message === undefined ? undefined : { line, message };
     const { nodes } = system.machine.setup.graph;
     return {
       valid: !violation,
       violation,
       protocol: protocol.name,
+      policy,
+      ...this.assumptions,
+      params,
+      finding,
       nodes,
       moves,
       steps,
       faults,
       overlaps,
       converged,
-      stopped: stopOf({ converged, settled, terminal }, footer?.cycleLength),
+      stopped,
       cycleLength: footer?.cycleLength,
       outputs,
     };

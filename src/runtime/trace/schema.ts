@@ -4,6 +4,7 @@ import { Malformed } from "../../graph/malformed.js";
 import {
   type CorruptionLine,
   type EditLine,
+  FAILURES,
   type Move,
   TRACE_VERSION,
   type TraceFooter,
@@ -37,6 +38,19 @@ const header = z.object({
   policy: z.string(),
   workers: count,
   allowAdjacent: z.boolean(),
+  graphName: z.optional(z.string()),
+  links: z.optional(z.string()),
+  constantSources: z.optional(z.record(z.string(), z.enum(["graph", "default", "seed", "every"]))),
+  finding: z.optional(
+    z.object({
+      tool: z.enum(["verify", "worst"]),
+      failure: z.optional(z.enum(FAILURES)),
+      byLuck: z.optional(z.boolean()),
+      states: z.optional(count),
+      graphs: z.optional(count),
+      assignments: z.optional(count),
+    }),
+  ),
   ...snapshot,
 });
 

@@ -15,7 +15,7 @@ export interface Execution {
   /** The slot of each move. */
   readonly slots: ArrayLike<number>;
   /** The step of each move, from 1. Without it, each move is a step. */
-  readonly steps?: readonly number[];
+  readonly steps?: ArrayLike<number>;
   /** The draws of each move. Without it, they come from the seed. */
   readonly draws?: readonly (readonly number[])[];
   readonly cycleLength?: number;

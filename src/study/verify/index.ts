@@ -41,7 +41,7 @@ export async function verifyTrees(options: VerifyTreesOptions): Promise<TreesVer
   return (await import("./verify.js")).verifyTrees(options);
 }
 
-/** Searches starts and schedules for the longest execution under the central daemon. It gives a lower bound. */
+/** Searches starts and schedules for the longest execution under the protocol's daemon. It gives a lower bound. */
 export async function worst(options: WorstOptions): Promise<WorstCase> {
   return (await import("./worst.js")).worst(options);
 }

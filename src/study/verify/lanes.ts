@@ -16,13 +16,23 @@ import type { StudyOptions } from "./options.js";
 import { GAUGES, type Shift } from "./shift.js";
 
 /** The options that say what to study, in a form that reaches other threads. */
-export interface Subject extends ProblemOptions {
+export interface Subject extends ProblemOptions, Pick<StudyOptions, "policy" | "allowAdjacent"> {
   readonly protocol: Source<Protocol> | PinnedModule;
   readonly seed: number;
 }
 
 /** The options that every study has, besides those that give it a graph. */
-export const STUDY_OPTIONS = ["protocol", "params", "seed", "trace", "workers", "pool", "signal"] as const;
+export const STUDY_OPTIONS = [
+  "protocol",
+  "params",
+  "seed",
+  "policy",
+  "allowAdjacent",
+  "trace",
+  "workers",
+  "pool",
+  "signal",
+] as const;
 export const GRAPH_OPTIONS = ["graph", "format", "spanningTree", "constants"] as const;
 
 const REPORT_MS = 100;
@@ -96,10 +106,10 @@ export function study<Jobs, Result>(
   options: StudyOptions,
   work: (lanes: Lanes<Jobs>, subject: Subject, draft: Draft | undefined) => Promise<Result>,
 ): Promise<Result> {
-  const { format, spanningTree, params, constants, trace } = options;
+  const { format, spanningTree, params, constants, policy, allowAdjacent, trace } = options;
   const [protocol, graph, seed] = [portable(options.protocol), portable(options.graph), chooseSeed(options.seed)];
   const pinned = typeof protocol === "string" && isModulePath(protocol) ? pinModule(protocol) : protocol;
-  const subject = { protocol: pinned, graph, seed, format, spanningTree, params, constants };
+  const subject = { protocol: pinned, graph, seed, format, spanningTree, params, constants, policy, allowAdjacent };
   requireDistinctFiles([trace], [protocol, graph]);
   return withDraft(trace, async (draft) => {
     const local = typeof protocol === "string" ? undefined : await import(url.href);

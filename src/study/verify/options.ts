@@ -1,15 +1,21 @@
+import type { Assumptions } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { NamedState } from "../../model/states.js";
 import type { Source } from "../../runtime/rules/definitions.js";
 import type { ProblemOptions } from "../../runtime/rules/problem.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
+import type { FAILURES } from "../../runtime/trace/format.js";
 
-export type DaemonName = "central" | "independent" | "distributed" | "synchronous";
+export type DaemonName = "central" | "independent" | "maximal" | "distributed" | "synchronous";
 
 export interface StudyOptions extends ProblemOptions {
   /** A built-in's name, a module's path or URL, or a definition, which stays on the calling thread. */
   readonly protocol: Source<Protocol>;
+  /** Which sets of enabled nodes may move in a step. Default: the daemon that covers the protocol's own policy. */
+  readonly policy?: DaemonName;
+  /** Let neighbours move together, though the protocol forbids it. */
+  readonly allowAdjacent?: boolean;
   /** Write the witness or counterexample to this file, for `replay`. */
   readonly trace?: string;
   /** The most threads to use. Default: one for each core. */
@@ -26,10 +32,6 @@ export interface VerifyProgress {
 }
 
 export interface VerifyOptions extends StudyOptions {
-  /** Which sets of enabled nodes may move in a step. Default: "central", unless the protocol names one of the others. */
-  readonly policy?: DaemonName;
-  /** Let neighbours move together, though the protocol forbids it. */
-  readonly allowAdjacent?: boolean;
   onProgress?(progress: VerifyProgress): void;
 }
 
@@ -74,7 +76,7 @@ export interface Witness {
  * `deadlock`: a state that is not legitimate has no move. `livelock`: the daemon can put off convergence for ever.
  * `closure`: a step leaves the legitimate states. `property`: a legitimate state lacks the protocol's property.
  */
-export type Failure = "deadlock" | "livelock" | "closure" | "property";
+export type Failure = (typeof FAILURES)[number];
 
 export interface Verdict {
   /** Whether convergence, closure and the property all hold. */
@@ -85,6 +87,8 @@ export interface Verdict {
   readonly property: boolean | null;
   /** The failure that `witness` shows. */
   readonly failure?: Failure;
+  /** How many assignments of the constants were checked. The counts of states are sums over them. */
+  readonly assignments: number;
   readonly states: number;
   readonly legitimateStates: number;
   /** The starts from which the daemon can prevent convergence. */
@@ -95,9 +99,11 @@ export interface Verdict {
   readonly witness: Witness;
 }
 
-interface Report {
+export interface StudyReport extends Assumptions {
   readonly protocol: string;
   readonly policy: DaemonName;
+  /** The protocol's own policy, where the daemon stands in for it and can do more. */
+  readonly declaredPolicy?: string;
   readonly seed: number;
   readonly seconds: number;
 }
@@ -108,32 +114,33 @@ interface Instance {
 }
 
 /** For a file of many graphs, counts are sums, and the rest is of the first graph that fails, or else of the worst. */
-export interface Verification extends Report, Instance, Verdict {
+export interface Verification extends StudyReport, Instance, Verdict {
   /** Each graph's result, in the file's order, if there are several. */
   readonly graphs?: readonly TreeVerdict[];
   /** The index in `graphs` of the witness's graph. */
   readonly witnessGraph?: number;
 }
 
-export interface TreeVerdict extends Instance, Verdict {
+export interface TreeVerdict extends Instance, Verdict, Pick<Assumptions, "constants"> {
   /** Nodes are named 0 to `nodes - 1`. */
   readonly edges: readonly (readonly [number, number])[];
 }
 
 /** Counts are sums over the trees. The witness is that of the smallest tree that fails, or else of the worst. */
-export interface TreesVerification extends Report, Verdict {
+export interface TreesVerification extends StudyReport, Verdict {
   readonly trees: readonly TreeVerdict[];
   /** The index in `trees` of the witness's tree. */
   readonly witnessTree: number;
 }
 
-export interface WorstCase extends Report, Instance {
+export interface WorstCase extends StudyReport, Instance {
   /** The moves of the longest execution found: a lower bound on the worst case. */
   readonly moves: number;
+  readonly steps: number;
   readonly lowerBound: true;
   /** False if the search came upon a failure, or if its time or room ended before that execution did. */
   readonly converged: boolean;
-  readonly failure?: "deadlock" | "livelock";
+  readonly failure?: Exclude<Failure, "closure">;
   readonly runs: number;
   readonly workers: number;
   readonly witness: Witness;

@@ -3,56 +3,94 @@ import type { Graph } from "../../graph/graph.js";
 import { checkKnown } from "../../known-options.js";
 import { ownModule } from "../../own-files.js";
 import type { RemoteModule } from "../../runtime/threads/thread.js";
+import type { Execution } from "./execution.js";
+import type { Case, Check } from "./exhaustive/checks.js";
 import { Decision, type Jobs } from "./exhaustive/decide.js";
-import type { Check, Request } from "./exhaustive/jobs.js";
-import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, study } from "./lanes.js";
+import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, type Subject, study } from "./lanes.js";
 import type {
+  StudyReport,
   TreesVerification,
   TreeVerdict,
   Verdict,
   Verification,
   VerifyOptions,
+  VerifyProgress,
   VerifyTreesOptions,
 } from "./options.js";
 
 /** There are 4,766 rooted trees of this size. */
 const MAX_TREE_NODES = 12;
-const CHECK_OPTIONS = [...STUDY_OPTIONS, "policy", "allowAdjacent", "onProgress"] as const;
+const CHECK_OPTIONS = [...STUDY_OPTIONS, "onProgress"] as const;
+/** Among many checks of fewer states than this, a large sample for each would take longer than they do. */
+const SMALL_CHECK = 1 << 20;
 
-interface Outcome {
-  readonly report: Pick<Verification, "protocol" | "policy" | "seed" | "seconds">;
-  readonly checks: readonly Check[];
-  readonly verdicts: readonly Verdict[];
-  /** The check whose witness is in the trace. */
+/** The verdict on some checks, and the one that has its witness. */
+interface Decided {
+  readonly verdict: Verdict;
+  readonly check: Check;
+  readonly execution: Execution;
+}
+
+interface Outcome extends Decided {
+  readonly report: StudyReport;
+  readonly byGraph: TreeVerdict[];
+  /** The graph whose witness is in the trace. */
   readonly telling: number;
 }
 
 function decideAll(
   options: VerifyOptions,
-  prepare: (jobs: RemoteModule<Jobs>, request: Request) => Promise<readonly Check[]>,
+  prepare: (jobs: RemoteModule<Jobs>, subject: Subject) => Promise<readonly Case[]>,
 ): Promise<Outcome> {
   const began = performance.now();
-  const { policy, allowAdjacent, onProgress } = options;
+  const { onProgress } = options;
   const url = ownModule("./exhaustive/jobs.js", import.meta.url);
   return study(url, options, async (lanes: Lanes<Jobs>, subject, draft) => {
-    const checks = await prepare(lanes.lane(0), { ...subject, policy, allowAdjacent });
-    const total = checks.reduce((states, check) => states + check.states, 0);
-    const decided: Awaited<ReturnType<Decision["reach"]>>[] = [];
+    const cases = await prepare(lanes.lane(0), subject);
+    const total = cases.reduce((states, each) => states + each.states, 0);
+    const graphs: Decided[] = [];
     let before = 0;
-    for (const check of checks) {
-      const decision = new Decision(lanes, check, (phase, done) => onProgress?.({ phase, done: before + done, total }));
-      decided.push(await decision.reach());
-      before += check.states;
+    for (const each of cases) {
+      const assignments: Decided[] = [];
+      for (const check of each.check ? [each.check] : await lanes.lane(0).checksOf(subject, each)) {
+        const report = (phase: VerifyProgress["phase"], done: number): void =>
+          onProgress?.({ phase, done: before + done, total });
+        const thoroughly = before === 0 || check.states > SMALL_CHECK;
+        await lanes.together(
+          1,
+          (jobs) => jobs.lookForSlips(check, thoroughly),
+          () => report("legitimacy", 0),
+        );
+        const decision = new Decision(lanes, check, report);
+        assignments.push({ check, ...(await decision.reach()) });
+        before += check.states;
+      }
+      graphs.push(overall(assignments));
     }
-    const verdicts = decided.map(({ verdict }) => verdict);
-    const telling = mostTelling(verdicts);
-    const { execution, verdict } = decided[telling];
+    const whole = overall(graphs);
+    const { verdict, check, execution } = whole;
+    const { failure, states, assignments } = verdict;
+    const byLuck = !failure && verdict.worstSteps === null;
     // A trace's cycle is a livelock, which a cycle of bad luck is not.
-    const traced = verdict.convergence ? { ...execution, cycleLength: undefined } : execution;
-    if (draft) await lanes.lane(0).save(draft, checks[telling], traced);
+    const traced = failure !== "livelock" ? { ...execution, cycleLength: undefined } : execution;
+    const finding = { tool: "verify", failure, byLuck, states, graphs: cases.length, assignments } as const;
+    if (draft) await lanes.lane(0).save(draft, check, traced, finding);
+    const { name: protocol, policy, declaredPolicy, assumptions } = check;
     const seconds = (performance.now() - began) / 1000;
-    const report = { protocol: checks[0].name, policy: checks[0].policy, seed: subject.seed, seconds };
-    return { report, checks, verdicts, telling };
+    const report = {
+      protocol,
+      policy,
+      ...(declaredPolicy && { declaredPolicy }),
+      ...assumptions,
+      seed: subject.seed,
+      seconds,
+    };
+    return {
+      ...whole,
+      report,
+      byGraph: graphs.map(graphVerdict),
+      telling: graphs.findIndex((each) => each.check === check),
+    };
   });
 }
 
@@ -64,32 +102,38 @@ function mostTelling(verdicts: readonly Verdict[]): number {
 
 export async function verify(options: VerifyOptions): Promise<Verification> {
   checkKnown("verify", options, [...GRAPH_OPTIONS, ...CHECK_OPTIONS]);
-  const outcome = await decideAll(options, (jobs, request) => jobs.prepare(request));
-  const { report, checks, telling } = outcome;
-  const { graph, params } = checks[telling].setup;
-  const each = checks.length > 1 && { witnessGraph: telling, graphs: byGraph(outcome) };
-  return { ...report, nodes: graph.nodes, params, ...overall(outcome), ...each };
+  const { report, verdict, check, byGraph, telling } = await decideAll(options, (jobs, subject) =>
+    jobs.prepare(subject),
+  );
+  const { graph, params } = check.setup;
+  const each = byGraph.length > 1 && { witnessGraph: telling, graphs: byGraph };
+  return { ...report, nodes: graph.nodes, params, ...verdict, ...each };
 }
 
 export async function verifyTrees(options: VerifyTreesOptions): Promise<TreesVerification> {
   checkKnown("verifyTrees", options, ["nodes", ...CHECK_OPTIONS]);
   const most = checkInteger("the number of nodes", options.nodes, 1, MAX_TREE_NODES);
-  const outcome = await decideAll({ ...options, graph: `path:${most}` }, (jobs, request) =>
-    jobs.prepareTrees(request, most),
+  const { report, verdict, byGraph, telling } = await decideAll(
+    // The graph only gives the result its name.
+    { ...options, graph: `every tree of up to ${most} nodes` },
+    (jobs, subject) => jobs.prepareTrees(subject, most),
   );
-  return { ...outcome.report, ...overall(outcome), witnessTree: outcome.telling, trees: byGraph(outcome) };
+  return { ...report, ...verdict, witnessTree: telling, trees: byGraph };
 }
 
-function overall({ checks, verdicts, telling }: Outcome): Verdict {
+function overall(parts: readonly Decided[]): Decided {
+  const verdicts = parts.map(({ verdict }) => verdict);
+  const telling = parts[mostTelling(verdicts)];
   const all = (name: "convergence" | "closure" | "property"): boolean => verdicts.every((verdict) => verdict[name]);
-  const sum = (name: "states" | "legitimateStates" | "divergentStarts"): number =>
+  const sum = (name: "assignments" | "states" | "legitimateStates" | "divergentStarts"): number =>
     verdicts.reduce((total, verdict) => total + verdict[name], 0);
   const lengths = verdicts.map(({ worstSteps }) => worstSteps);
-  return {
-    ...verdicts[telling],
+  const verdict = {
+    ...telling.verdict,
     convergence: all("convergence"),
     closure: all("closure"),
-    property: checks[0].hasProperty ? all("property") : null,
+    property: telling.check.hasProperty ? all("property") : null,
+    assignments: sum("assignments"),
     states: sum("states"),
     legitimateStates: sum("legitimateStates"),
     divergentStarts: sum("divergentStarts"),
@@ -97,15 +141,12 @@ function overall({ checks, verdicts, telling }: Outcome): Verdict {
       ? lengths.reduce((most, steps) => Math.max(most, steps))
       : null,
   };
+  return { ...telling, verdict };
 }
 
-function byGraph({ checks, verdicts }: Outcome): TreeVerdict[] {
-  return checks.map(({ setup: { graph, params } }, at) => ({
-    nodes: graph.nodes,
-    edges: edgesOf(graph),
-    params,
-    ...verdicts[at],
-  }));
+function graphVerdict({ verdict, check }: Decided): TreeVerdict {
+  const { graph, params } = check.setup;
+  return { nodes: graph.nodes, edges: edgesOf(graph), params, constants: check.assumptions.constants, ...verdict };
 }
 
 function edgesOf({ nodes, offsets, targets }: Graph): [number, number][] {

@@ -34,17 +34,27 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
         onProgress?.({ moves, runs: runsMade, seconds: clockSeconds() - began });
       },
     );
-    const [{ execution, converged, failure }] = finds.toSorted(mostTellingFirst);
-    const witness = await lanes.lane(0).present(problem, execution, draft);
+    const [find] = finds.toSorted(mostTellingFirst);
+    const { execution, converged, failure } = find;
+    const { name, policy, declaredPolicy } = problem;
+    if (failure === "livelock" && declaredPolicy) {
+      const found = `${name} can livelock under the ${policy} daemon, but it declares the policy ${declaredPolicy}`;
+      const advice = `Pass --policy ${policy} to see the livelock, or use \`sweep\` to measure it under ${declaredPolicy}`;
+      throw new CoppiceError("USAGE", `${found}, which may never do so and which a search cannot follow. ${advice}`);
+    }
+    const witness = await lanes.lane(0).present(problem, find, draft);
     const { graph, params, seed } = problem.setup;
     return {
-      protocol: problem.name,
-      policy: "central",
+      protocol: name,
+      policy,
+      ...(declaredPolicy && { declaredPolicy }),
+      ...problem.assumptions,
       seed,
       seconds: clockSeconds() - began,
       nodes: graph.nodes,
       params,
       moves: execution.slots.length,
+      steps: execution.steps?.[execution.slots.length - 1] ?? execution.slots.length,
       lowerBound: true,
       converged,
       ...(failure && { failure }),

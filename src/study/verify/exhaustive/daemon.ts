@@ -50,6 +50,25 @@ function joiningLoop(
   };
 }
 
+/** Of the independent steps, those in which every enabled node moves or is next to one that does. */
+function onlyMaximal({ list, targets, movers }: Lister, rivals: Int32Array): Lister {
+  const listMaximal = (state: number): number => {
+    const count = list(state);
+    let enabled = 0;
+    for (let step = 0; step < count; step++) enabled |= movers[step];
+    let kept = 0;
+    for (let step = 0; step < count; step++) {
+      let covered = movers[step];
+      for (let rest = covered; rest !== 0; rest &= rest - 1) covered |= rivals[31 - Math.clz32(rest & -rest)];
+      if ((enabled & ~covered) !== 0) continue;
+      targets[kept] = targets[step];
+      movers[kept++] = movers[step];
+    }
+    return kept;
+  };
+  return { targets, movers, list: listMaximal };
+}
+
 /** Joins single moves into all the steps that a daemon allows, with each outcome of their draws. */
 export function stepsUnder(
   daemon: DaemonName,
@@ -60,10 +79,11 @@ export function stepsUnder(
   if (daemon === "central") return moves;
   const synchronous = daemon === "synchronous";
   const rivals = new Int32Array(nodes);
-  for (let slot = 0; daemon === "independent" && slot < nodes; slot++) {
+  for (let slot = 0; (daemon === "independent" || daemon === "maximal") && slot < nodes; slot++) {
     for (const other of targets.subarray(offsets[slot], offsets[slot + 1])) rivals[slot] |= 1 << other;
   }
   const most = moves.mostOutcomes.reduce((steps, outcomes) => steps * (synchronous ? outcomes : outcomes + 1), 1);
   const steps = roomForSteps(Math.min(most, MAX_STEPS));
-  return { ...steps, list: specialize(joiningLoop, states)(moves, steps, rivals, synchronous, refuse) };
+  const all = { ...steps, list: specialize(joiningLoop, states)(moves, steps, rivals, synchronous, refuse) };
+  return daemon === "maximal" ? onlyMaximal(all, rivals) : all;
 }

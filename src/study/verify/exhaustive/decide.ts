@@ -3,8 +3,8 @@ import type { Execution } from "../execution.js";
 import type { Lanes } from "../lanes.js";
 import type { Failure, Verdict, VerifyProgress } from "../options.js";
 import type { Shift } from "../shift.js";
+import type { Check } from "./checks.js";
 import type { EvidenceKind } from "./evidence.js";
-import type { Check } from "./jobs.js";
 import { createTable, GOAL, NO_STATE, recycle, type Table } from "./table.js";
 
 export type Jobs = typeof import("./jobs.js");
@@ -52,6 +52,7 @@ export class Decision {
       closure: unclosed === NO_STATE,
       property: check.hasProperty ? improper === NO_STATE : null,
       ...(failure && { failure }),
+      assignments: 1,
       states: check.states,
       legitimateStates: sum(surveys, "legitimate"),
       ...convergence,

@@ -1,21 +1,18 @@
 // What the threads of an exhaustive check do. They keep nothing between calls: the table holds all that is known.
 import type { Draft } from "../../../draft.js";
-import { CoppiceError } from "../../../errors.js";
-import type { Graph } from "../../../graph/graph.js";
-import { layOut } from "../../../graph/layout.js";
 import { probe, SAMPLE_WORK, watchPurity } from "../../../model/probe.js";
-import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
-import { createSetup, type Setup } from "../../../model/setup.js";
 import { loadProtocol } from "../../../runtime/rules/definitions.js";
 import { mapGraphsFor } from "../../../runtime/rules/problem.js";
+import { type Finding, runInfo } from "../../../runtime/trace/format.js";
+import { daemonFor } from "../daemons.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
 import type { Subject } from "../lanes.js";
-import type { DaemonName, VerifyOptions, Witness } from "../options.js";
+import type { Witness } from "../options.js";
 import { pacer, type Shift, showGauges } from "../shift.js";
+import { type Case, type Check, caseOf, checksOn } from "./checks.js";
 import { type DepthFinding, Depths } from "./depths.js";
 import { type EvidenceKind, evidence } from "./evidence.js";
-import { countStates } from "./size.js";
 import { StateSpace } from "./space.js";
 import { Survey, type SurveyFinding } from "./survey.js";
 import { ENDLESS, type Pass, type Table } from "./table.js";
@@ -24,59 +21,36 @@ import { treesFor } from "./trees.js";
 
 export { clear, widened } from "./table.js";
 
-/** A protocol on one graph under one daemon. */
-export interface Check {
-  readonly source: Subject["protocol"];
-  readonly name: string;
-  readonly randomized: boolean;
-  readonly hasProperty: boolean;
-  readonly policy: DaemonName;
-  readonly allowAdjacent: boolean;
-  readonly setup: Setup;
-  readonly states: number;
-}
-
-export type Request = Subject & Pick<VerifyOptions, "policy" | "allowAdjacent">;
-
-const DAEMONS: readonly string[] = ["central", "independent", "distributed", "synchronous"] satisfies DaemonName[];
 const CHUNK_STATES = 1 << 16;
 
-function checkOn(protocol: Protocol, graph: Graph, request: Request): Check {
-  const { name, exclusive, randomized } = protocol;
-  const { protocol: source, allowAdjacent = false } = request;
-  const policy = request.policy ?? (DAEMONS.includes(protocol.policy) ? (protocol.policy as DaemonName) : "central");
-  if (!DAEMONS.includes(policy)) {
-    throw new CoppiceError("USAGE", `the policy of a check must be one of ${DAEMONS.join(", ")}, not ${policy}`);
-  }
-  if (exclusive && !allowAdjacent && (policy === "distributed" || policy === "synchronous")) {
-    const advice = "Pass --allow-adjacent (allowAdjacent) to see what happens if they do";
-    throw new CoppiceError("USAGE", `${name} forbids neighbours to move together, as under ${policy}. ${advice}`);
-  }
-  const setup = createSetup(protocol, graph, { ...request, layout: layOut(graph) });
-  const hasProperty = protocol.property !== undefined;
-  return { source, name, randomized, hasProperty, policy, allowAdjacent, setup, states: countStates(name, setup) };
+export async function prepare(subject: Subject): Promise<Case[]> {
+  const protocol = await loadProtocol(subject.protocol);
+  const daemon = await daemonFor(protocol, subject);
+  return mapGraphsFor(protocol, subject, subject.seed, (graph) => caseOf(protocol, graph, subject, daemon));
 }
 
-export async function prepare(request: Request): Promise<Check[]> {
-  const protocol = await loadProtocol(request.protocol);
-  return mapGraphsFor(protocol, request, request.seed, (graph) => checkOn(protocol, graph, request));
-}
-
-export async function prepareTrees(request: Request, nodes: number): Promise<Check[]> {
-  const protocol = await loadProtocol(request.protocol);
+export async function prepareTrees(subject: Subject, nodes: number): Promise<Case[]> {
+  const protocol = await loadProtocol(subject.protocol);
+  const daemon = await daemonFor(protocol, subject);
   // The largest come first, so that a refusal comes at once.
-  return Array.from(treesFor(protocol, nodes), (tree) => checkOn(protocol, tree, request)).reverse();
+  return Array.from(treesFor(protocol, nodes), (tree) => caseOf(protocol, tree, subject, daemon)).reverse();
+}
+
+export async function checksOf(subject: Subject, { graph }: Case): Promise<Check[]> {
+  const protocol = await loadProtocol(subject.protocol);
+  return checksOn(protocol, graph, subject, await daemonFor(protocol, subject));
+}
+
+/** A check takes one evaluation to stand for all, so an impure rule could be proved right. */
+export async function lookForSlips({ source, setup }: Check, thoroughly: boolean): Promise<void> {
+  probe(await loadProtocol(source), setup, thoroughly ? SAMPLE_WORK.check : SAMPLE_WORK.run);
 }
 
 async function spaceOf({ source, setup, policy }: Check): Promise<StateSpace> {
   return new StateSpace(await loadProtocol(source), setup, policy);
 }
 
-async function sweep<Finding>(
-  check: Check,
-  shift: Shift,
-  begin: (space: StateSpace) => Pass<Finding>,
-): Promise<Finding> {
+async function sweep<Found>(check: Check, shift: Shift, begin: (space: StateSpace) => Pass<Found>): Promise<Found> {
   const space = await spaceOf(check);
   const pass = begin(space);
   const pace = pacer();
@@ -93,8 +67,7 @@ async function sweep<Finding>(
   return pass.finding;
 }
 
-export async function survey(check: Check, table: Table, shift: Shift): Promise<SurveyFinding> {
-  if (shift.lane === 0) probe(await loadProtocol(check.source), check.setup, SAMPLE_WORK.check);
+export function survey(check: Check, table: Table, shift: Shift): Promise<SurveyFinding> {
   return sweep(check, shift, (space) => new Survey(space, table));
 }
 
@@ -123,7 +96,7 @@ export async function witnessOf({ source, setup }: Check, execution: Execution):
   return describe(await loadProtocol(source), setup, execution);
 }
 
-export async function save(draft: Draft, check: Check, execution: Execution): Promise<void> {
-  const { source, setup, policy, allowAdjacent } = check;
-  writeTrace(draft, await loadProtocol(source), setup, execution, { policy, workers: 1, allowAdjacent });
+export async function save(draft: Draft, check: Check, execution: Execution, finding: Finding): Promise<void> {
+  const { source, setup, policy, assumptions } = check;
+  writeTrace(draft, await loadProtocol(source), setup, execution, { ...runInfo(policy, 1, assumptions), finding });
 }

@@ -4,8 +4,8 @@ import { degreeOf } from "../../../graph/graph.js";
 import type { Setup } from "../../../model/setup.js";
 
 /** State numbers are 32-bit integers, and so are sets of nodes. */
-const MAX_STATES = 2_000_000_000;
-const MAX_NODES = 31;
+export const MAX_STATES = 2_000_000_000;
+export const MAX_NODES = 31;
 
 /** How many states one node has. */
 export function localStates({ layout, lows, highs, width }: Setup, slot: number): number {

@@ -48,7 +48,11 @@ export class Annealing {
     const { protocol, setup } = player.machine;
     this.player = player;
     this.random = random;
-    this.mutation = new Mutation(player.machine, random);
+    this.mutation = new Mutation(
+      player.machine,
+      random,
+      player.daemon === "independent" || player.daemon === "distributed",
+    );
     [this.champion, this.current, this.candidate] = [0, 1, 2].map(() => new Plan(protocol, setup));
     this.mutation.scramble(this.candidate);
     player.begin(this.candidate);
@@ -77,7 +81,7 @@ export class Annealing {
 
   private judge(): void {
     const { ending, moves } = this.player;
-    const failure = ending === "deadlock" || ending === "livelock" ? ending : undefined;
+    const failure = ending === "deadlock" || ending === "livelock" || ending === "property" ? ending : undefined;
     if (failure || !this.best || moves > this.longest) {
       this.best = { execution: this.player.execution(), converged: ending === "converged", failure };
       this.longest = Math.max(this.longest, moves);

@@ -1,24 +1,29 @@
 // What the threads of a worst-case search do. Each searches on its own, from a seed of its own.
 import type { Draft } from "../../../draft.js";
 import { layOut } from "../../../graph/layout.js";
+import type { Assumptions } from "../../../model/assumptions.js";
 import { probe, SAMPLE_WORK, watchPurity } from "../../../model/probe.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
 import { Random } from "../../../random.js";
 import { clockSeconds } from "../../../runtime/clock.js";
+import { assumptionsOf } from "../../../runtime/rules/assumptions.js";
 import { loadProtocol } from "../../../runtime/rules/definitions.js";
 import { loadGraphFor } from "../../../runtime/rules/problem.js";
-import { describe, type Execution, writeTrace } from "../execution.js";
+import { runInfo } from "../../../runtime/trace/format.js";
+import { type Daemon, daemonFor } from "../daemons.js";
+import { describe, writeTrace } from "../execution.js";
 import type { Subject } from "../lanes.js";
 import type { Witness } from "../options.js";
 import { pacer, type Shift, showGauges } from "../shift.js";
 import { Annealing, type Find } from "./annealing.js";
 import { Player } from "./player.js";
 
-export interface Problem {
+export interface Problem extends Daemon {
   readonly source: Subject["protocol"];
   readonly name: string;
   readonly setup: Setup;
+  readonly assumptions: Assumptions;
 }
 
 export interface Limits {
@@ -29,17 +34,24 @@ export interface Limits {
 
 export async function prepare(subject: Subject): Promise<Problem> {
   const protocol = await loadProtocol(subject.protocol);
+  const daemon = await daemonFor(protocol, subject);
   const graph = await loadGraphFor(protocol, subject, subject.seed);
   const setup = createSetup(protocol, graph, { ...subject, layout: layOut(graph) });
   probe(protocol, setup, SAMPLE_WORK.check);
-  return { source: subject.protocol, name: protocol.name, setup };
+  return {
+    source: subject.protocol,
+    name: protocol.name,
+    setup,
+    ...daemon,
+    assumptions: assumptionsOf(protocol, setup, subject),
+  };
 }
 
-export async function search({ source, setup }: Problem, limits: Limits, shift: Shift): Promise<Find> {
+export async function search({ source, setup, policy }: Problem, limits: Limits, shift: Shift): Promise<Find> {
   const { lane, lanes, tickets } = shift;
   const protocol = await loadProtocol(source);
   const requirePure = watchPurity(protocol, setup);
-  const player = new Player(protocol, setup);
+  const player = new Player(protocol, setup, policy);
   const annealing = new Annealing(player, new Random(setup.seed, `search ${lane}`));
   const runs = Math.ceil((limits.runs - lane) / lanes);
   const pace = pacer();
@@ -54,8 +66,16 @@ export async function search({ source, setup }: Problem, limits: Limits, shift: 
   return annealing.result();
 }
 
-export async function present({ source, setup }: Problem, execution: Execution, draft?: Draft): Promise<Witness> {
+export async function present(
+  { source, setup, policy, assumptions }: Problem,
+  { execution, failure }: Find,
+  draft?: Draft,
+): Promise<Witness> {
   const protocol = await loadProtocol(source);
-  if (draft) writeTrace(draft, protocol, setup, execution, { policy: "central", workers: 1, allowAdjacent: false });
+  if (draft)
+    writeTrace(draft, protocol, setup, execution, {
+      ...runInfo(policy, 1, assumptions),
+      finding: { tool: "worst", failure },
+    });
   return describe(protocol, setup, execution);
 }

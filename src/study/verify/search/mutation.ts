@@ -12,12 +12,14 @@ export class Mutation {
   private readonly setup: Setup;
   private readonly rules: number;
   private readonly random: Random;
+  private readonly choosesSets: boolean;
   /** The nodes to change, nearest to a centre first, and each one's distance from it. */
   private readonly region: Int32Array;
   private readonly distances: Int32Array;
   private size = 0;
 
-  constructor({ protocol, setup }: Machine, random: Random) {
+  constructor({ protocol, setup }: Machine, random: Random, choosesSets: boolean) {
+    this.choosesSets = choosesSets;
     this.setup = setup;
     this.rules = protocol.rules.length;
     this.random = random;
@@ -37,13 +39,15 @@ export class Mutation {
     plan.leanings.fill(0);
     plan.aging = 0;
     plan.fatigue = (this.pick(2) * this.scale(16) * SPREAD) / 4;
+    if (this.choosesSets) this.changeBreadth(plan);
   }
 
   /** `moveCounts` tells which delays mattered in a recent execution. */
   mutate(plan: Plan, moveCounts: Uint32Array): void {
     do {
       const kind = this.random.unit();
-      if (kind < 0.15) this.changeDelay(plan, moveCounts);
+      if (this.choosesSets && kind < 0.03) this.changeBreadth(plan);
+      else if (kind < 0.15) this.changeDelay(plan, moveCounts);
       else if (kind < 0.17) plan.aging = this.pick(2) * this.noise(this.scale(SPREAD));
       else if (kind < 0.19) plan.fatigue = (this.pick(2) * this.scale(64) * SPREAD) / 16;
       else if (kind < 0.22) plan.leanings[this.pick(plan.leanings.length)] = this.noise(this.scale(SPREAD));
@@ -56,6 +60,10 @@ export class Mutation {
         else this.transplant(plan);
       }
     } while (this.pick(3) === 0);
+  }
+
+  private changeBreadth(plan: Plan): void {
+    plan.breadth = [0, this.scale(16 * SPREAD), this.pick(4 * SPREAD), Infinity][this.pick(4)];
   }
 
   private changeStart(plan: Plan): void {

@@ -21,6 +21,8 @@ export class Plan {
   aging = 0;
   /** Added to a rank for each move that the node has made. Enough of it makes nodes take turns. */
   fatigue = 0;
+  /** Where the daemon may move a set: the nodes whose rank is less than this above the least join the first. */
+  breadth = 0;
   private readonly genes: Float64Array;
 
   constructor({ rules }: Protocol, { layout: { nodes }, width }: Setup) {
@@ -38,5 +40,6 @@ export class Plan {
     this.genes.set(other.genes);
     this.aging = other.aging;
     this.fatigue = other.fatigue;
+    this.breadth = other.breadth;
   }
 }

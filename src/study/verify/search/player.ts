@@ -7,16 +7,18 @@ import { holds, MachineSystem } from "../../../model/system.js";
 import { Ranking } from "../../../policies/ranking.js";
 import { Tracker } from "../../../runtime/rules/tracker.js";
 import type { Execution } from "../execution.js";
+import type { DaemonName } from "../options.js";
 import { Plan } from "./plan.js";
 
-export type Ending = "playing" | "converged" | "deadlock" | "livelock" | "too-long";
+export type Ending = "playing" | "converged" | "deadlock" | "livelock" | "property" | "too-long";
 
 /** An execution's record takes four bytes a move. */
 const MAX_MOVES = 50_000_000;
 
-/** Plays plans out, one move at a time. */
+/** Plays plans out, one step at a time. */
 export class Player {
   readonly machine: Machine;
+  readonly daemon: DaemonName;
   ending: Ending = "playing";
   moves = 0;
   /** The slot of each move. */
@@ -39,9 +41,16 @@ export class Player {
   /** The moves made when one last drew. Going round with the help of draws is luck, not a livelock. */
   private luckyMoves = 0;
   private drew = false;
+  /** Unless the daemon is central: the moves made by the end of each step. */
+  private stepEnds: number[] = [];
+  /** By slot: the `stamp` of the last step that moved it or a neighbour. */
+  private readonly touched: Float64Array;
+  private stamp = 0;
 
-  constructor(protocol: Protocol, setup: Setup) {
+  constructor(protocol: Protocol, setup: Setup, daemon: DaemonName) {
     const { nodes } = setup.layout;
+    this.daemon = daemon;
+    this.touched = new Float64Array(daemon === "central" ? 0 : nodes);
     this.moveCounts = new Uint32Array(nodes);
     this.machine = createMachine(protocol, setup, undefined, this.moveCounts);
     this.plan = new Plan(protocol, setup);
@@ -61,6 +70,7 @@ export class Player {
     this.moves = 0;
     this.woken = 0;
     this.luckyMoves = 0;
+    this.stepEnds = [];
     this.setLandmark();
   }
 
@@ -74,10 +84,13 @@ export class Player {
       const slot = ranking.first;
       this.drew = false;
       const still = machine.evaluate(slot) === DISABLED;
-      if ((tracker || still) && holds(machine.protocol, "legitimate", system)) this.ending = "converged";
+      if ((tracker || still) && holds(machine.protocol, "legitimate", system))
+        this.ending = holds(machine.protocol, "property", system) ? "converged" : "property";
       else if (still) this.ending = "deadlock";
+      else if (this.daemon !== "central") this.moveTogether();
       else {
         this.move(slot);
+        this.endStep();
         this.rank(slot);
         for (let edge = offsets[slot], end = offsets[slot + 1]; edge < end; edge++) this.rank(targets[edge]);
       }
@@ -86,13 +99,14 @@ export class Player {
 
   /** The execution so far. Of a livelock, just the cycle: every state is a start. */
   execution(): Execution {
-    const { moves, landmarkMoves, slots } = this;
-    if (this.ending !== "livelock") return { start: this.plan.start.slice(), slots: slots.slice(0, moves) };
-    return {
-      start: this.landmark.slice(),
-      slots: slots.slice(landmarkMoves, moves),
-      cycleLength: moves - landmarkMoves,
-    };
+    const isCycle = this.ending === "livelock";
+    const from = isCycle ? this.landmarkMoves : 0;
+    const slots = this.slots.slice(from, this.moves);
+    const ends = this.stepEnds.filter((end) => end > from);
+    const steps = this.daemon === "central" ? undefined : new Int32Array(slots.length);
+    for (const [step, end] of ends.entries()) steps?.fill(step + 1, (ends[step - 1] ?? from) - from, end - from);
+    if (!isCycle) return { start: this.plan.start.slice(), slots, steps };
+    return { start: this.landmark.slice(), slots, steps, cycleLength: steps ? ends.length : slots.length };
   }
 
   private rank(slot: number): void {
@@ -114,6 +128,39 @@ export class Player {
     this.ranking.set(slot, -rank);
   }
 
+  /** Makes one step of the nodes that rank first, as many as the daemon and the plan allow. */
+  private moveTogether(): void {
+    const { machine, ranking, daemon, touched } = this;
+    const { offsets, targets } = machine.setup.layout;
+    const apart = daemon === "independent" || daemon === "maximal";
+    const lowest = daemon === "synchronous" || daemon === "maximal" ? -Infinity : ranking.highest - this.plan.breadth;
+    const stamp = ++this.stamp;
+    const movers: number[] = [];
+    const fields: number[] = [];
+    const affected: number[] = [];
+    do {
+      const slot = ranking.first;
+      ranking.delete(slot);
+      if (apart && touched[slot] === stamp) continue;
+      machine.evaluate(slot);
+      movers.push(slot);
+      for (const value of machine.pending) fields.push(value);
+      for (let edge = offsets[slot], end = offsets[slot + 1]; edge <= end; edge++) {
+        const other = edge < end ? targets[edge] : slot;
+        if (touched[other] !== stamp) affected.push(other);
+        touched[other] = stamp;
+      }
+    } while (ranking.highest > lowest);
+    let at = 0;
+    for (const slot of movers) {
+      for (let field = 0; field < machine.pending.length; field++) machine.pending[field] = fields[at++];
+      this.move(slot);
+    }
+    this.stepEnds.push(this.moves);
+    this.endStep();
+    for (const slot of affected) this.rank(slot);
+  }
+
   /** Carries out the move just evaluated. */
   private move(slot: number): void {
     const { machine, landmark } = this;
@@ -125,10 +172,13 @@ export class Player {
     if (!machine.protocol.randomized) this.moveCounts[slot]++;
     if (this.moves === this.slots.length) this.slots = grown(this.slots, 0);
     this.slots[this.moves++] = slot;
+  }
+
+  private endStep(): void {
     if (this.drew) this.luckyMoves = this.moves;
     if (this.differing === 0 && this.luckyMoves <= this.landmarkMoves) this.ending = "livelock";
-    else if (this.moves === MAX_MOVES) this.ending = "too-long";
-    else if (this.moves > 2 * this.landmarkMoves + landmark.length) this.setLandmark();
+    else if (this.moves >= MAX_MOVES) this.ending = "too-long";
+    else if (this.moves > 2 * this.landmarkMoves + this.landmark.length) this.setLandmark();
   }
 
   private setLandmark(): void {

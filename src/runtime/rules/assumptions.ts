@@ -1,0 +1,32 @@
+import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type Assumptions, assumedConstants, SHARED_STATE } from "../../model/assumptions.js";
+import type { Protocol } from "../../model/protocol.js";
+import type { Setup } from "../../model/setup.js";
+import type { RunOptions } from "./options.js";
+
+type Given = Pick<RunOptions, "graph" | "spanningTree" | "network" | "allowAdjacent">;
+
+/** A file goes by its name alone, since traces and pages are sent to others. */
+function graphName({ graph, spanningTree }: Given): string | undefined {
+  if (typeof graph !== "string" && !(graph instanceof URL)) return undefined;
+  const name = basename(graph instanceof URL ? fileURLToPath(graph) : graph);
+  return spanningTree ? `a spanning tree of ${name}` : name;
+}
+
+function linkModel({ network }: Given): string {
+  if (!network) return SHARED_STATE;
+  const settings = Object.entries({ ...network, delay: network.delay ?? 1 }).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${typeof value === "object" ? Object.values(value).join(",") : value}`,
+  );
+  return `messages:${settings.join(" ")}`;
+}
+
+export function assumptionsOf(protocol: Protocol, setup: Setup, given: Given): Assumptions {
+  return {
+    graph: graphName(given),
+    constants: assumedConstants(protocol, setup),
+    links: linkModel(given),
+    allowAdjacent: given.allowAdjacent ?? false,
+  };
+}

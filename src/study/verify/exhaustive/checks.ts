@@ -1,0 +1,73 @@
+import { CoppiceError } from "../../../errors.js";
+import type { Graph } from "../../../graph/graph.js";
+import { layOut } from "../../../graph/layout.js";
+import { type Assumptions, assumedConstants } from "../../../model/assumptions.js";
+import type { Protocol } from "../../../model/protocol.js";
+import { createSetup, type Setup } from "../../../model/setup.js";
+import { assumptionsOf } from "../../../runtime/rules/assumptions.js";
+import type { Daemon } from "../daemons.js";
+import type { Subject } from "../lanes.js";
+import { assignmentsOf, tooManyAssignments } from "./assignments.js";
+import { countStates, MAX_STATES } from "./size.js";
+
+/** A protocol on one graph, with one assignment of its constants, under one daemon. */
+export interface Check extends Daemon {
+  readonly source: Subject["protocol"];
+  readonly name: string;
+  readonly randomized: boolean;
+  readonly hasProperty: boolean;
+  readonly assumptions: Assumptions;
+  readonly setup: Setup;
+  readonly states: number;
+}
+
+/** What is to be checked of one graph. Its assignments are many, so they are made again when their turn comes. */
+export interface Case {
+  readonly graph: Graph;
+  /** Over all assignments. */
+  readonly states: number;
+  /** If there is only one. */
+  readonly check?: Check;
+}
+
+/** One check for each assignment of the constants. One that breaks their own limits, as equal ids do, is no system. */
+export function checksOn(protocol: Protocol, graph: Graph, subject: Subject, daemon: Daemon): Check[] {
+  const { name, randomized } = protocol;
+  const layout = layOut(graph);
+  const { drawn, graphs } = assignmentsOf(protocol, graph);
+  const sources = Object.fromEntries(drawn.map((constant) => [constant, "every" as const]));
+  const common = {
+    source: subject.protocol,
+    name,
+    randomized,
+    hasProperty: protocol.property !== undefined,
+    ...daemon,
+  };
+  const checks: Check[] = [];
+  let refusal: unknown;
+  for (const assigned of graphs) {
+    try {
+      const setup = createSetup(protocol, assigned, { ...subject, layout });
+      const states = countStates(name, setup);
+      const constants = assumedConstants(protocol, setup, { ...setup.constantSources, ...sources });
+      checks.push({ ...common, setup, states, assumptions: { ...assumptionsOf(protocol, setup, subject), constants } });
+    } catch (error) {
+      if (!(error instanceof CoppiceError && error.code === "BAD_GRAPH")) throw error;
+      refusal = error;
+    }
+  }
+  if (checks.length === 0) throw refusal;
+  const states = statesOf(checks);
+  if (states <= MAX_STATES) return checks;
+  const [ways, all, limit] = [checks.length, states, MAX_STATES].map((count) => count.toLocaleString("en"));
+  throw tooManyAssignments(name, drawn, `its ${ways} assignments have ${all} states, where the limit is ${limit}`);
+}
+
+function statesOf(checks: readonly Check[]): number {
+  return checks.reduce((total, { states }) => total + states, 0);
+}
+
+export function caseOf(protocol: Protocol, graph: Graph, subject: Subject, daemon: Daemon): Case {
+  const checks = checksOn(protocol, graph, subject, daemon);
+  return { graph, states: statesOf(checks), check: checks.length === 1 ? checks[0] : undefined };
+}
