@@ -1,19 +1,14 @@
 // Exhaustive checks of the election beside SPIN. Arguments, such as `kary:7,2`, replace the trees.
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadGraph, verify } from "coppice";
 import { type Contender, compare, target } from "./support/compare.js";
-import { spinChecker, spinIsInstalled } from "./verify/spin.js";
+import { peakBytesOf } from "./verify/memory.js";
+import { spinIsInstalled } from "./verify/pan.js";
+import { spinChecker } from "./verify/spin.js";
 
-/** The most memory that a new process uses for one check. */
-function peakBytes(spec: string): number {
-  const script = `const { verify } = await import(${JSON.stringify(import.meta.resolve("coppice"))});
-    await verify({ protocol: "election", graph: process.argv[1], seed: 1 });
-    console.log(process.resourceUsage().maxRSS * 1024);`;
-  return Number(execFileSync(process.execPath, ["--input-type=module", "-e", script, spec], { encoding: "utf8" }));
-}
+const peakBytes = (graph: string): number => peakBytesOf("verify", { protocol: "election", graph, seed: 1 });
 
 if (!spinIsInstalled) console.log("To compare with SPIN: apt-get install spin gcc");
 const folder = mkdtempSync(join(tmpdir(), "coppice-"));

@@ -59,10 +59,10 @@ export function checkInteger(name: string, value: unknown, min: number, max: num
 }
 
 /** An error's message, with the file and line of the user's code that it came from, if its stack shows one. */
-export function locatedMessageOf(error: unknown): string {
+export function locatedMessageOf(error: unknown, message: string = messageOf(error)): string {
   const own = new URL(".", import.meta.url).pathname;
   const frames =
     (error instanceof Error && error.stack?.match(/(?<=^ +at (?:.* \()?)(?:file:)?\/[^()\n]+:\d+(?=:\d+\)?$)/gm)) || [];
   const place = frames.find((frame) => !frame.includes(own));
-  return messageOf(error) + (place ? ` (${place.replace(/^file:\/\//, "")})` : "");
+  return message + (place ? ` (${place.replace(/^file:\/\//, "")})` : "");
 }

@@ -1,12 +1,8 @@
 // The election as a SPIN user would check it, with all that makes SPIN faster: one process, a byte for each node,
 // indivisible steps, and a search for safety alone. It therefore does less than `verify`, which also looks for cycles.
-import { execFileSync, spawnSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Graph } from "#internal/graph/graph";
 import type { Sample } from "../support/compare.js";
-
-export const spinIsInstalled: boolean = ["spin", "gcc"].every((program) => !spawnSync(program, ["-V"]).error);
+import { compilePan } from "./pan.js";
 
 function modelOf({ nodes, offsets, targets }: Graph): string {
   const levels = Array.from({ length: nodes }, (_, node) => `level${node}`);
@@ -46,21 +42,13 @@ active proctype daemon() {
 `;
 }
 
-/** Compiles a verifier in `folder`, and returns what runs it. Only the search is timed, by SPIN's own clock. */
 export function spinChecker(graph: Graph, folder: string): () => Sample {
   const states = (graph.nodes + 1) ** graph.nodes;
-  const run = (program: string, ...args: string[]): string =>
-    execFileSync(program, args, { cwd: folder, encoding: "utf8" });
-  writeFileSync(join(folder, "election.pml"), modelOf(graph));
-  run("spin", "-a", "election.pml");
-  const flags = ["-DSAFETY", "-DNOFAIR", "-DNOBOUNDCHECK", "-DNOREDUCE", "-DMEMLIM=16000"];
-  run("gcc", "-O2", "-w", ...flags, "-o", "pan", "pan.c");
+  const pan = compilePan(modelOf(graph), folder, states, ["-DNOREDUCE"]);
   return () => {
-    const output = run(join(folder, "pan"), "-n", `-w${Math.ceil(Math.log2(states)) + 1}`);
-    const figure = (pattern: RegExp): number => Number(output.match(pattern)?.[1]);
+    const { seconds, work } = pan();
     // Beyond ours, it has a first state and a few last ones for each leader.
-    const extra = figure(/(\S+) states, stored/) - states;
-    if (figure(/errors: (\d+)/) !== 0 || !(extra >= 0 && extra < 100)) throw new Error(`SPIN disagrees:\n${output}`);
-    return { seconds: figure(/elapsed time (\S+) seconds/), work: states };
+    if (!(work >= states && work < states + 100)) throw new Error(`SPIN has ${work} states, not ${states}`);
+    return { seconds, work: states };
   };
 }

@@ -1,5 +1,7 @@
 // What a verdict rests on, beside the protocol and its daemon. Every result and every page says it.
+import type { Graph } from "../graph/graph.js";
 import { nodeName } from "../graph/names.js";
+import type { ActorSetup } from "./actors/setup.js";
 import type { ConstantSource } from "./constants.js";
 import type { Protocol } from "./protocol.js";
 import type { Setup } from "./setup.js";
@@ -28,32 +30,57 @@ export interface Assumptions {
 export const SHARED_STATE = "shared-state";
 const LISTED_VALUES = 500;
 
+/** `indexOf` says where the column has a node's value, or that of the edge at one of its ports. */
+function describe(
+  graph: Graph,
+  on: "node" | "edge",
+  source: AssumedConstant["source"],
+  column: Float64Array,
+  indexOf: (node: number, port: number) => number,
+): AssumedConstant {
+  if (column.length > 0 && column.every((value) => value === column[0])) return { source, value: column[0] };
+  if (column.length > (on === "node" ? 1 : 2) * LISTED_VALUES) return { source };
+  const values: [string, number][] = [];
+  for (let node = 0; node < graph.nodes; node++) {
+    const name = nodeName(graph, node);
+    if (on === "node") values.push([name, column[indexOf(node, 0)]]);
+    else {
+      for (const [port, other] of graph.targets.subarray(graph.offsets[node], graph.offsets[node + 1]).entries()) {
+        if (other > node) values.push([`${name} -- ${nodeName(graph, other)}`, column[indexOf(node, port)]]);
+      }
+    }
+  }
+  return { source, values: Object.fromEntries(values) };
+}
+
 export function assumedConstants(
   protocol: Protocol,
   setup: Setup,
   sources: ConstantSources = setup.constantSources,
 ): Assumptions["constants"] {
-  const { graph, layout } = setup;
-  const byNode = (column: Float64Array): [string, number][] =>
-    Array.from(layout.slots, (slot, node) => [nodeName(graph, node), column[slot]]);
-  const byEdge = (column: Float64Array): [string, number][] =>
-    Array.from(layout.slots).flatMap((slot, node) =>
-      Array.from(graph.targets.subarray(graph.offsets[node], graph.offsets[node + 1])).flatMap(
-        (other, port): [string, number][] =>
-          other < node
-            ? []
-            : [[`${nodeName(graph, node)} -- ${nodeName(graph, other)}`, column[layout.offsets[slot] + port]]],
-      ),
-    );
-  const describe = (on: "node" | "edge"): [string, AssumedConstant][] =>
-    Object.keys(protocol[`${on}Constants`]).map((name, at) => {
-      const [source, column] = [sources[name], setup[`${on}Constants`][at]];
-      if (column.length > 0 && column.every((value) => value === column[0]))
-        return [name, { source, value: column[0] }];
-      if (column.length > (on === "node" ? 1 : 2) * LISTED_VALUES) return [name, { source }];
-      return [name, { source, values: Object.fromEntries(on === "node" ? byNode(column) : byEdge(column)) }];
-    });
-  return Object.fromEntries([...describe("node"), ...describe("edge")]);
+  const { slots, offsets } = setup.layout;
+  const entries = (on: "node" | "edge", indexOf: (node: number, port: number) => number): [string, AssumedConstant][] =>
+    Object.keys(protocol[`${on}Constants`]).map((name, at) => [
+      name,
+      describe(setup.graph, on, sources[name], setup[`${on}Constants`][at], indexOf),
+    ]);
+  return Object.fromEntries([
+    ...entries("node", (node) => slots[node]),
+    ...entries("edge", (node, port) => offsets[slots[node]] + port),
+  ]);
+}
+
+export function actorConstants(setup: ActorSetup, sources: ConstantSources = {}): Assumptions["constants"] {
+  const { graph, constantSources } = setup;
+  const entries = (on: "node" | "edge", indexOf: (node: number, port: number) => number): [string, AssumedConstant][] =>
+    Object.entries(setup[`${on}Constants`]).map(([name, column]) => [
+      name,
+      describe(graph, on, sources[name] ?? constantSources[name], column, indexOf),
+    ]);
+  return Object.fromEntries([
+    ...entries("node", (node) => node),
+    ...entries("edge", (node, port) => graph.offsets[node] + port),
+  ]);
 }
 
 export function sourcesOf(constants: Assumptions["constants"]): ConstantSources {

@@ -21,6 +21,8 @@ async function exploreFloor({ spec, wishes, heirs = [], options, actor = acp, so
   return explore({
     actor: moderated,
     graph,
+    // Only parking reads the clock, so a token that parks here stays until it is recalled.
+    stoppedClock: true,
     config: fixedTreeConfig(graph, options),
     monitor: { members: wishes.map((modes) => ({ modes, phase: "idle" })), heirs, fence: 0, fault: null },
     *inputs({ members, heirs }) {

@@ -109,4 +109,81 @@ test("a system without end is refused, or aborted", async () => {
   );
 });
 
+test("a condition that would change a state is refused, whoever it belongs to", async () => {
+  const system = { actor: chorus, graph: "star:3" };
+  const sorts = ({ heard }) => heard.sort()[0] !== "2:1" || heard.length < 4;
+  const changes = /sorted.* changes a state.*explore\.test\.js:\d+/;
+  await fails(
+    () => explore({ ...system, always: { sorted: ({ actors }) => sorts(actors[0]) } }),
+    "BAD_DEFINITION",
+    changes,
+  );
+  const actor = { ...chorus, atEnd: { sorted: (all) => sorts(all.node(0)) } };
+  await fails(() => explore({ ...system, actor }), "PROTOCOL_FAULT", changes);
+  for (const [state, change] of [
+    [new Map(), (map) => map.set(1, 2)],
+    [new Set([1]), (set) => set.clear()],
+    [Uint8Array.of(2, 1), (bytes) => bytes.sort()],
+  ]) {
+    const meddles = { name: "meddles", init: () => structuredClone(state) };
+    const error = await explore({
+      actor: meddles,
+      graph: "path:1",
+      always: { any: ({ actors }) => change(actors[0]) !== 0 },
+    }).catch((thrown) => thrown);
+    assert.match(error.message, /changes a/);
+  }
+  const monitor = { ...system, monitor: [], always: { grows: (world) => world.monitor.push(1) > 0 } };
+  await fails(() => explore(monitor), "BAD_DEFINITION", /grows.* changes a state/);
+});
+
+test("an actor that reads the clock is refused, unless it is assumed to stand still", async () => {
+  const actor = { ...chorus, onMessage: (state, _, __, self) => (state.late = self.now > 100) };
+  await fails(() => explore({ actor, graph: "path:2" }), "USAGE", /at node "0": it reads self\.now/);
+  const { holds, stoppedClock } = await explore({ actor, graph: "path:2", stoppedClock: true });
+  assert.equal([holds, stoppedClock], [true, true]);
+  const wall = { ...chorus, onMessage: (state) => (state.late = Date.now() < 0) };
+  await fails(() => explore({ actor: wall, graph: "path:2" }), "BAD_DEFINITION", /calls Date\.now/);
+  const timed = { ...chorus, always: { early: (system) => system.now < 5 } };
+  await fails(() => explore({ actor: timed, graph: "path:2" }), "PROTOCOL_FAULT", /reads system\.now/);
+});
+
+test("a handler that leaves work behind, or keeps state outside its own, is refused", async () => {
+  let count = 0;
+  for (const [onMessage, slip] of [
+    [(_, note, from, self) => void Promise.resolve().then(() => self.send(from, note)), /self\.send after its handler/],
+    [(state, note) => void Promise.resolve().then(() => state.heard.push(note)), /after its handler had returned/],
+    [(state) => state.heard.push(count++), /two results for one state/],
+    [(state) => Math.random() < 1e-9 && state.heard.push(0), /calls Math\.random/],
+  ]) {
+    await fails(() => explore({ actor: { ...chorus, onMessage }, graph: "path:2" }), "BAD_DEFINITION", slip);
+  }
+});
+
+test("a verdict covers every assignment of drawn constants, and says what it assumed", async () => {
+  const actor = {
+    name: "ranked",
+    params: { last: { default: 2 } },
+    nodeConstants: { rank: { default: ({ shuffled }) => shuffled }, size: { default: 7 } },
+    init: (place) => place.constant("rank"),
+    always: { rising: (system) => system.node(0) !== system.params.last || system.node(1) !== 0 },
+  };
+  for (const seed of [1, 2, 3]) {
+    const { holds, constants } = await explore({ actor, graph: "path:3", seed });
+    assert.is(holds, false);
+    assert.equal(constants.rank, { source: "every", values: { 0: 2, 1: 0, 2: 1 } });
+  }
+  const { assignments, links, crashes, drops, params, constants, conditions, graph } = await explore({
+    actor,
+    graph: "path:3",
+    params: { last: 3 },
+    crashes: 1,
+  });
+  assert.equal(
+    [assignments, links, crashes, drops, params, constants.size, conditions, graph],
+    [6, "reliable", 1, 0, { last: 3 }, { source: "default", value: 7 }, ["rising"], "path:3"],
+  );
+  await fails(() => explore({ actor, graph: "path:9" }), "LIMIT", /draws its constant rank.*Pin them/);
+});
+
 test.run();

@@ -140,7 +140,9 @@ export class Evaluator extends Context {
   }
 }
 
-const CHANGED_MESSAGE =
+export const IMPURE_HANDLER =
+  "a handler gave two results for one state, as one that uses Math.random, Date.now or a variable outside its state does";
+export const CHANGED_MESSAGE =
   "it changed a message, or a part of its state that it had sent or received; send and keep copies instead";
 
 function copyOf(state: unknown): unknown {
@@ -154,6 +156,5 @@ function copyOf(state: unknown): unknown {
 
 function requireSame(first: unknown, second: unknown): void {
   if (isDeepStrictEqual(first, second) || fingerprint(first) === fingerprint(second)) return;
-  const causes = "Math.random, Date.now or a variable outside its state";
-  throw new CoppiceError("BAD_DEFINITION", `a handler gave two results for one state, as one that uses ${causes} does`);
+  throw new CoppiceError("BAD_DEFINITION", IMPURE_HANDLER);
 }

@@ -1,7 +1,7 @@
 import type { Graph } from "../../graph/graph.js";
 import { shared } from "../../shared-memory.js";
 import type { DefinedActor } from "../actor.js";
-import { constantValues } from "../constants.js";
+import { type ConstantSource, constantValues } from "../constants.js";
 import { type ParamValues, resolveParams } from "../params.js";
 import { sizeOf } from "../setup.js";
 
@@ -18,6 +18,7 @@ export interface ActorSetup {
   readonly nodeConstants: Columns;
   /** Parallel to the graph's `targets`. */
   readonly edgeConstants: Columns;
+  readonly constantSources: Readonly<Record<string, ConstantSource>>;
 }
 
 export interface ActorSetupOptions {
@@ -37,11 +38,12 @@ export function createActorSetup(actor: Declared, graph: Graph, options: ActorSe
   const { seed } = options;
   const params = resolveParams(actor.name, actor.params, options.params ?? {}, sizeOf(graph));
   const { config = actor.defaultConfig(graph, params) } = options;
+  const constantSources: Record<string, ConstantSource> = {};
   const columns = (on: "node" | "edge"): Columns =>
     Object.fromEntries(
       Object.entries(actor[`${on}Constants`]).map(([name, spec]) => [
         name,
-        constantValues(graph, on, name, spec, seed),
+        constantValues(graph, on, name, spec, seed, constantSources),
       ]),
     );
   return {
@@ -52,6 +54,7 @@ export function createActorSetup(actor: Declared, graph: Graph, options: ActorSe
     givenConfig: options.config,
     nodeConstants: columns("node"),
     edgeConstants: columns("edge"),
+    constantSources,
   };
 }
 

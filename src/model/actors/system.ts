@@ -2,7 +2,7 @@ import { CoppiceError, locatedMessageOf } from "../../errors.js";
 import type { ActorTypes, DefinedActor } from "../actor.js";
 import type { BrokenCondition } from "../execution.js";
 import { type ParamValues, strictParams } from "../params.js";
-import { readOnlyViews } from "../plain-data.js";
+import { isChangeToFrozen, readOnlyViews } from "../plain-data.js";
 import type { OutputValue } from "../protocol.js";
 import type { ActorSetup } from "./setup.js";
 import type { Topology } from "./topology.js";
@@ -46,8 +46,10 @@ export interface SystemSource {
 
 type Test = (state: unknown, index: number) => boolean;
 
+export const CHANGES_STATE = "it changes a state, which it may only read: copy first, as toSorted() does";
+
 function refuseChange(): never {
-  throw new TypeError("it changes a state, which it may only read: copy first, as toSorted() does");
+  throw new TypeError(CHANGES_STATE);
 }
 
 class SystemView implements ActorSystem {
@@ -164,14 +166,15 @@ export class Observer {
   private readonly actor: DefinedActor;
   private readonly setup: ActorSetup;
   private readonly source: SystemSource;
-  private readonly guarded: boolean;
+  /** A guarded view keeps copies of what it has shown, so each reading gets a new one. */
+  private readonly plainView: SystemView | undefined;
 
   /** With `guarded`, a function that would change a state is refused, and each read costs several times as much. */
   constructor(actor: DefinedActor, setup: ActorSetup, source: SystemSource, guarded: boolean) {
     this.actor = actor;
     this.setup = setup;
     this.source = source;
-    this.guarded = guarded;
+    this.plainView = guarded ? undefined : new SystemView(setup, source, false);
   }
 
   holds(kind: "always" | "atEnd" | "sometimes", name: string): boolean {
@@ -201,10 +204,11 @@ export class Observer {
 
   private read<Value>(what: keyof typeof checks, name: string, read: (system: ActorSystem) => Value): Value {
     try {
-      return checks[what](read(new SystemView(this.setup, this.source, this.guarded))) as Value;
+      return checks[what](read(this.plainView ?? new SystemView(this.setup, this.source, true))) as Value;
     } catch (cause) {
       const culprit = `the ${what} ${name} of actor "${this.actor.name}"`;
-      throw new CoppiceError("PROTOCOL_FAULT", `${culprit} failed: ${locatedMessageOf(cause)}`, { cause });
+      const problem = locatedMessageOf(cause, isChangeToFrozen(cause) ? CHANGES_STATE : undefined);
+      throw new CoppiceError("PROTOCOL_FAULT", `${culprit} failed: ${problem}`, { cause });
     }
   }
 }

@@ -8,7 +8,7 @@ import type { RunOptions } from "./options.js";
 type Given = Pick<RunOptions, "graph" | "spanningTree" | "network" | "allowAdjacent">;
 
 /** A file goes by its name alone, since traces and pages are sent to others. */
-function graphName({ graph, spanningTree }: Given): string | undefined {
+export function graphName({ graph, spanningTree }: Given): string | undefined {
   if (typeof graph !== "string" && !(graph instanceof URL)) return undefined;
   const name = basename(graph instanceof URL ? fileURLToPath(graph) : graph);
   return spanningTree ? `a spanning tree of ${name}` : name;

@@ -33,7 +33,8 @@ export class Host extends Context {
 
   constructor(surroundings: Surroundings) {
     const seed = chooseSeed(undefined);
-    super({ graph: edgelessGraph(0), seed, params: {}, config: undefined, nodeConstants: {}, edgeConstants: {} });
+    const constants = { nodeConstants: {}, edgeConstants: {}, constantSources: {} };
+    super({ graph: edgelessGraph(0), seed, params: {}, config: undefined, ...constants });
     this.surroundings = surroundings;
   }
 

@@ -9,6 +9,7 @@ import type {
   WorstOptions,
 } from "./options.js";
 
+export type { ActorCheckOptions, ActorVerdict, FaultBounds } from "./actor-options.js";
 export type {
   Exploration,
   ExploredStep,

@@ -1,13 +1,12 @@
-import { CoppiceError } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { layOut } from "../../../graph/layout.js";
 import { type Assumptions, assumedConstants } from "../../../model/assumptions.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
 import { assumptionsOf } from "../../../runtime/rules/assumptions.js";
+import { eachAssignment, tooManyAssignments } from "../assignments.js";
 import type { Daemon } from "../daemons.js";
 import type { Subject } from "../lanes.js";
-import { assignmentsOf, tooManyAssignments } from "./assignments.js";
 import { countStates, MAX_STATES } from "./size.js";
 
 /** A protocol on one graph, with one assignment of its constants, under one daemon. */
@@ -30,12 +29,10 @@ export interface Case {
   readonly check?: Check;
 }
 
-/** One check for each assignment of the constants. One that breaks their own limits, as equal ids do, is no system. */
+/** One check for each assignment of the constants. */
 export function checksOn(protocol: Protocol, graph: Graph, subject: Subject, daemon: Daemon): Check[] {
   const { name, randomized } = protocol;
   const layout = layOut(graph);
-  const { drawn, graphs } = assignmentsOf(protocol, graph);
-  const sources = Object.fromEntries(drawn.map((constant) => [constant, "every" as const]));
   const common = {
     source: subject.protocol,
     name,
@@ -43,24 +40,20 @@ export function checksOn(protocol: Protocol, graph: Graph, subject: Subject, dae
     hasProperty: protocol.property !== undefined,
     ...daemon,
   };
-  const checks: Check[] = [];
-  let refusal: unknown;
-  for (const assigned of graphs) {
-    try {
-      const setup = createSetup(protocol, assigned, { ...subject, layout });
-      const states = countStates(name, setup);
-      const constants = assumedConstants(protocol, setup, { ...setup.constantSources, ...sources });
-      checks.push({ ...common, setup, states, assumptions: { ...assumptionsOf(protocol, setup, subject), constants } });
-    } catch (error) {
-      if (!(error instanceof CoppiceError && error.code === "BAD_GRAPH")) throw error;
-      refusal = error;
-    }
-  }
-  if (checks.length === 0) throw refusal;
+  const { made: checks, sources } = eachAssignment(protocol, graph, (assigned, drawn): Check => {
+    const setup = createSetup(protocol, assigned, { ...subject, layout });
+    const states = countStates(name, setup);
+    const constants = assumedConstants(protocol, setup, { ...setup.constantSources, ...drawn });
+    return { ...common, setup, states, assumptions: { ...assumptionsOf(protocol, setup, subject), constants } };
+  });
   const states = statesOf(checks);
   if (states <= MAX_STATES) return checks;
   const [ways, all, limit] = [checks.length, states, MAX_STATES].map((count) => count.toLocaleString("en"));
-  throw tooManyAssignments(name, drawn, `its ${ways} assignments have ${all} states, where the limit is ${limit}`);
+  throw tooManyAssignments(
+    name,
+    Object.keys(sources),
+    `its ${ways} assignments have ${all} states, where the limit is ${limit}`,
+  );
 }
 
 function statesOf(checks: readonly Check[]): number {

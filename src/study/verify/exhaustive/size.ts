@@ -5,7 +5,7 @@ import type { Setup } from "../../../model/setup.js";
 
 /** State numbers are 32-bit integers, and so are sets of nodes. */
 export const MAX_STATES = 2_000_000_000;
-export const MAX_NODES = 31;
+const MAX_NODES = 31;
 
 /** How many states one node has. */
 export function localStates({ layout, lows, highs, width }: Setup, slot: number): number {

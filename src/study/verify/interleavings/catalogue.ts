@@ -1,19 +1,97 @@
-import { fingerprint } from "../../../model/plain-data.js";
+import { CoppiceError } from "../../../errors.js";
+import { deepFreeze, fingerprint } from "../../../model/plain-data.js";
 
-/** Numbers the distinct values that it is shown, and keeps a copy of each. */
+/** A callback that changes a state does so from the start, so only this many are looked at again. */
+const AUDITED = 4096;
+const TYPED_ARRAY = /(?:\d|Clamped)Array\[/;
+
+/** A deep copy of plain data. It keeps parts that are shared so, and with `sharesFrozen` it copies no frozen part. */
+export function copyOf<Value>(value: Value, sharesFrozen: boolean, copies: Map<unknown, unknown> = new Map()): Value {
+  if (typeof value !== "object" || value === null) return value;
+  const known = copies.get(value);
+  if (known) return known as Value;
+  if (ArrayBuffer.isView(value)) return copies.set(value, structuredClone(value)).get(value) as Value;
+  if (sharesFrozen && Object.isFrozen(value)) return value;
+  const copy = Array.isArray(value)
+    ? value.slice()
+    : value instanceof Map
+      ? new Map()
+      : value instanceof Set
+        ? new Set()
+        : { ...value };
+  copies.set(value, copy);
+  const inner = (part: unknown): unknown => copyOf(part, sharesFrozen, copies);
+  if (copy instanceof Map)
+    for (const [key, part] of value as Map<unknown, unknown> & Value) copy.set(inner(key), inner(part));
+  else if (copy instanceof Set) for (const part of value as Set<unknown> & Value) copy.add(inner(part));
+  else if (Array.isArray(copy)) {
+    for (let at = 0; at < copy.length; at++) if (typeof copy[at] === "object") copy[at] = inner(copy[at]);
+  } else {
+    const record = copy as Record<string, unknown>;
+    for (const key in record) if (typeof record[key] === "object") record[key] = inner(record[key]);
+  }
+  return copy as Value;
+}
+
+/** Which parts are frozen, since they were sent or received. A handler may change the others. */
+function frozenParts(value: unknown, seen: Set<unknown> = new Set()): string {
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value) || seen.has(value)) return "";
+  if (Object.isFrozen(value)) return "!";
+  seen.add(value);
+  let marks = ".";
+  const parts =
+    value instanceof Map || value instanceof Set ? [...value.keys(), ...value.values()] : Object.values(value);
+  for (const part of parts) marks += frozenParts(part, seen);
+  return marks;
+}
+
+/** Numbers the distinct values that it is given, and keeps them. */
 export class Catalogue<Value> {
-  readonly values: Value[] = [];
+  private readonly values: Value[] = [];
+  private readonly shown: (Value | undefined)[] = [];
   private readonly numbers = new Map<string, number>();
+  private readonly audited: { readonly value: Value; readonly number: number; readonly text: string }[] = [];
 
-  numberOf(value: Value): number {
-    const key = fingerprint(value);
-    const number = this.numbers.get(key) ?? this.values.push(structuredClone(value)) - 1;
+  get size(): number {
+    return this.values.length;
+  }
+
+  numberOf(value: Value, text: string = fingerprint(value)): number {
+    const key = text + frozenParts(value);
+    const known = this.numbers.get(key);
+    const number = known ?? this.values.push(value) - 1;
+    if (this.audited.length < AUDITED || (known === undefined && TYPED_ARRAY.test(text)))
+      this.audited.push({ value, number, text });
+    if (known !== undefined) return known;
+    this.shown.push(undefined);
     this.numbers.set(key, number);
     return number;
   }
 
-  /** A copy that is free to change. */
+  /** A copy that is free to change, but for the parts that were frozen. */
   copyOf(number: number): Value {
-    return structuredClone(this.values[number]);
+    return copyOf(this.values[number], true);
+  }
+
+  /** A frozen copy. */
+  show(number: number): Value {
+    this.shown[number] ??= deepFreeze(this.copyOf(number));
+    return this.shown[number] as Value;
+  }
+
+  /** Throws if a value has changed in a way that freezing cannot stop. */
+  audit(): void {
+    for (const { value, number, text } of this.audited) {
+      if (fingerprint(value) !== text) {
+        const slip = "an actor changed its state after its handler had returned, as in .then(), or changed a message";
+        throw new CoppiceError("BAD_DEFINITION", slip);
+      }
+      if (this.shown[number] && fingerprint(this.shown[number]) !== text) {
+        throw new CoppiceError(
+          "PROTOCOL_FAULT",
+          "a condition changes a typed array in a state, which it may only read",
+        );
+      }
+    }
   }
 }

@@ -1,92 +1,30 @@
 import { CoppiceError, checkInteger } from "../../../errors.js";
-import { loadGraph } from "../../../graph/load.js";
 import { checkKnown } from "../../../known-options.js";
-import { defineActor } from "../../../model/actor.js";
+import type { DefinedActor } from "../../../model/actor.js";
 import { createActorSetup } from "../../../model/actors/setup.js";
-import { plainAnswer } from "../answer.js";
-import { pacer } from "../shift.js";
-import type { Exploration, ExploredViolation, ExploreOptions, World } from "./options.js";
-import { type Reaction, Reactions } from "./reactions.js";
-import { StateGraph } from "./state-graph.js";
-import { Worlds } from "./worlds.js";
+import { loadActor, type Source } from "../../../runtime/rules/definitions.js";
+import { loadGraphFor } from "../../../runtime/rules/problem.js";
+import { CHECK_OPTIONS, CONDITIONS, faultBounds, groundsOf } from "../actor-check.js";
+import { eachAssignment } from "../assignments.js";
+import type { Exploration, ExploredStep, ExploredViolation, ExploreOptions } from "./options.js";
+import { MOST_ACTORS } from "./reactions.js";
+import { Search } from "./search.js";
 
-type Checks = readonly (readonly [string, (world: World) => boolean])[];
+const DEFAULT_MAX_STATES = 50_000_000;
+const MOST_STATES = 500_000_000;
+const OWN_OPTIONS = [
+  "monitor",
+  "inputs",
+  "onInput",
+  "onEvent",
+  "draws",
+  "stoppedClock",
+  "maxStates",
+  "onProgress",
+] as const;
 
-const DEFAULT_MAX_STATES = 2_000_000;
-const MOST_STATES = 50_000_000;
-const MOST_ACTORS = 64;
-const MOST_IN_FLIGHT = 256;
-const STATES_AT_ONCE = 32;
-const SYSTEM = ["actor", "graph", "seed", "config", "draws", "monitor", "inputs", "onInput", "onEvent"] as const;
-const CONDITIONS = ["always", "atEnd", "sometimes"] as const;
-
-function firstBroken(checks: Checks, world: World): string | undefined {
-  return checks.find(([name, holds]) => !plainAnswer(name, holds(world)))?.[0];
-}
-
-/** Breadth-first search, so that each counterexample is as short as can be. */
-class Search {
-  readonly graph: StateGraph;
-  readonly ends: number[] = [];
-  private readonly worlds: Worlds;
-  private readonly always: Checks;
-  private readonly atEnd: Checks;
-  private unmet: Checks;
-
-  constructor(worlds: Worlds, { always = {}, atEnd = {}, sometimes = {} }: ExploreOptions) {
-    this.worlds = worlds;
-    this.graph = new StateGraph(worlds.origin());
-    [this.always, this.atEnd, this.unmet] = [always, atEnd, sometimes].map((checks) => Object.entries(checks));
-  }
-
-  visit(state: number): ExploredViolation | undefined {
-    const { worlds, graph } = this;
-    const packed = graph.at(state);
-    const world = worlds.unpack(packed);
-    if (world.inFlight.length > MOST_IN_FLIGHT) {
-      throw new CoppiceError("LIMIT", `over ${MOST_IN_FLIGHT} messages can be in flight at once, too many to explore`);
-    }
-    if (worlds.unstarted(packed) < 0) {
-      const broken = firstBroken(this.always, world);
-      if (broken !== undefined) return this.violation("always", broken, state);
-      if (this.unmet.length > 0) this.unmet = this.unmet.filter(([name, holds]) => !plainAnswer(name, holds(world)));
-    }
-    const transitions = worlds.transitions(packed);
-    for (const { reaction, to } of transitions) {
-      if (reaction.error !== undefined) return this.violation("error", reaction.error, state, reaction);
-      graph.link(state, to);
-    }
-    if (transitions.length > 0) return undefined;
-    this.ends.push(state);
-    const broken = firstBroken(this.atEnd, world);
-    return broken === undefined ? undefined : this.violation("atEnd", broken, state);
-  }
-
-  /** What only the whole graph can show. */
-  conclude(): ExploredViolation | undefined {
-    const stuck = this.atEnd.length > 0 ? this.graph.firstCutOffFrom(this.ends) : -1;
-    if (stuck >= 0) return this.violation("livelock", "no end can be reached", stuck);
-    return this.unmet.length > 0 ? this.violation("sometimes", this.unmet[0][0], 0) : undefined;
-  }
-
-  private violation(kind: ExploredViolation["kind"], name: string, state: number, last?: Reaction): ExploredViolation {
-    const { worlds, graph } = this;
-    const path = graph.pathTo(state).map((on) => graph.at(on));
-    const reactions = path.slice(1).map((next, before) => {
-      const [taken] = worlds.transitions(path[before]).filter(({ to }) => to.join() === next.join());
-      return taken.reaction;
-    });
-    const shown = [
-      ...reactions.filter((reaction) => worlds.describe(reaction).kind !== "start"),
-      ...(last ? [last] : []),
-    ];
-    const steps = shown.map((reaction) => worlds.describe(reaction));
-    return { kind, name, steps, world: worlds.unpack(graph.at(state)) };
-  }
-}
-
-export async function explore(options: ExploreOptions): Promise<Exploration> {
-  checkKnown("explore", options, [...SYSTEM, ...CONDITIONS, "maxStates", "signal", "onProgress"]);
+function checkOptions(options: ExploreOptions): void {
+  checkKnown("explore", options, [...CHECK_OPTIONS, ...CONDITIONS, ...OWN_OPTIONS]);
   for (const kind of CONDITIONS) {
     const conditions = options[kind] ?? {};
     // A bare function has no entries, so nothing would be checked.
@@ -94,34 +32,51 @@ export async function explore(options: ExploreOptions): Promise<Exploration> {
       continue;
     throw new CoppiceError("USAGE", `${kind} must name its conditions, as in { exclusion: (world) => ... }`);
   }
-  const { actor, config, draws, signal, onProgress } = options;
+  const { draws = [0] } = options;
+  if (Array.isArray(draws) && draws.length > 0 && draws.every((draw) => draw >= 0 && draw < 1)) return;
+  throw new CoppiceError("USAGE", "draws must list at least one number, each at least 0 and below 1");
+}
+
+/** Every way begins with the nodes' starts, so they are left out unless they drew or threw. */
+function afterStarts({ steps, kind }: ExploredViolation, nodes: number): ExploredStep[] {
+  return steps.filter(({ draws }, at) => at >= nodes || draws || (kind === "error" && at === steps.length - 1));
+}
+
+export async function explore(options: ExploreOptions): Promise<Exploration> {
+  checkOptions(options);
+  const { actor: source, seed = 0, draws, stoppedClock = false, signal } = options;
   const maxStates = checkInteger("maxStates", options.maxStates ?? DEFAULT_MAX_STATES, 1, MOST_STATES);
-  const places = await loadGraph(options.graph, { seed: options.seed ?? 0 });
-  const actors = checkInteger("the number of actors to explore", places.nodes, 1, MOST_ACTORS);
-  const defined = defineActor(actor);
-  const reactions = new Reactions(
-    defined,
-    createActorSetup(defined, places, { seed: options.seed ?? 0, config }),
-    draws,
+  const actor = await loadActor(source as Source<DefinedActor>);
+  const assumed = { links: actor.links, ...faultBounds(options), stoppedClock, ...(draws && { draws }) };
+  const graph = await loadGraphFor(actor, options, checkInteger("seed", seed, 0));
+  const nodes = checkInteger("the number of actors to explore", graph.nodes, 1, MOST_ACTORS);
+  const began = performance.now();
+  const { sources, made: setups } = eachAssignment(actor, graph, (each) =>
+    createActorSetup(actor, each, { ...options, seed }),
   );
-  const search = new Search(new Worlds(reactions, actors, options), options);
-  const { graph, ends } = search;
-  const pace = pacer();
+  const counts = { assignments: 0, states: 0, transitions: 0, endStates: 0 };
+  const onProgress = (states: number): void => options.onProgress?.({ states: counts.states + states });
   let violation: ExploredViolation | undefined;
-  for (let state = 0; state < graph.states && !violation; state++) {
-    if (state % STATES_AT_ONCE === 0) {
-      const turn = pace();
-      if (turn) onProgress?.({ states: graph.states });
-      await turn;
-      signal?.throwIfAborted();
-    }
-    if (graph.states > maxStates) {
-      const seen = `\`always\` holds for the first ${Math.max(0, graph.pathTo(state).length - actors - 2)} steps`;
-      throw new CoppiceError("LIMIT", `there are over ${maxStates.toLocaleString("en")} states (maxStates); ${seen}`);
-    }
-    violation = search.visit(state);
+  let unmet: string[] | undefined;
+  while (!violation && counts.assignments < setups.length) {
+    const limits = { maxStates, spent: counts.states, signal, onProgress };
+    const search = new Search(actor, setups[counts.assignments++], assumed, limits, options);
+    violation = await search.run();
+    counts.states += search.set.states;
+    counts.transitions += search.set.transitions;
+    counts.endStates += search.endStates;
+    unmet = search.unmet.filter((name) => unmet?.includes(name) ?? true);
+    if (counts.assignments === setups.length && unmet.length > 0)
+      violation ??= search.violationAt(0, "sometimes", unmet[0]);
   }
-  violation ??= search.conclude();
-  const { states, transitions } = graph;
-  return { holds: !violation, states, transitions, endStates: ends.length, ...(violation && { violation }) };
+  const grounds = groundsOf(actor, setups[counts.assignments - 1], options, sources);
+  return {
+    holds: !violation,
+    ...counts,
+    ...(violation && { violation: { ...violation, steps: afterStarts(violation, nodes) } }),
+    ...grounds,
+    ...assumed,
+    conditions: [...grounds.conditions, ...CONDITIONS.flatMap((kind) => Object.keys(options[kind] ?? {}))],
+    seconds: (performance.now() - began) / 1000,
+  };
 }

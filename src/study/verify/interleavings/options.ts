@@ -1,5 +1,5 @@
-import type { GraphSource } from "../../../graph/load.js";
-import type { Actor, ActorTypes } from "../../../model/actor.js";
+import type { ActorTypes, DefinedActor } from "../../../model/actor.js";
+import type { ActorCheckOptions, ActorVerdict, FaultBounds } from "../actor-options.js";
 
 /** One global state, for reading only. */
 export interface World<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown> {
@@ -13,13 +13,8 @@ type Conditions<State, Types extends ActorTypes, Monitor> = Readonly<
   Record<string, (world: World<State, Types, Monitor>) => boolean>
 >;
 
-export interface ExploreOptions<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown> {
-  readonly actor: Actor<State, Types>;
-  /** One actor on each node. */
-  readonly graph: GraphSource;
-  /** Fixes a generated graph. Default: 0. */
-  readonly seed?: number;
-  readonly config?: Types["config"];
+export interface ExploreOptions<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown>
+  extends ActorCheckOptions<State, Types> {
   /** Plain data that stands for the world outside the actors. It is part of every state, so keep it small. */
   readonly monitor?: Monitor;
   /** The inputs that the outside may give now. Each is tried, and so is giving none yet. */
@@ -33,24 +28,40 @@ export interface ExploreOptions<State = unknown, Types extends ActorTypes = Acto
   readonly atEnd?: Conditions<State, Types, Monitor>;
   /** Must hold in some state, to show that the search met what it was meant to test. */
   readonly sometimes?: Conditions<State, Types, Monitor>;
-  /** The values to try for each `random()`. */
+  /** The values to try for each `random()` that has no bound. */
   readonly draws?: readonly number[];
-  /** Past this many, the search is refused. Default: 2,000,000. */
+  /** Accept an actor that reads `self.now`, and show it 0. The verdict then says nothing about deadlines. */
+  readonly stoppedClock?: boolean;
+  /** Past this many, the search is refused. Default: 50,000,000. */
   readonly maxStates?: number;
-  readonly signal?: AbortSignal;
   onProgress?(progress: { readonly states: number }): void;
+}
+
+/** What a search takes to be possible. */
+export interface Assumed extends FaultBounds, Pick<ExploreOptions, "draws"> {
+  readonly links: DefinedActor["links"];
+  readonly stoppedClock: boolean;
 }
 
 /** What makes an actor run. */
 export type Stimulus<Types extends ActorTypes = ActorTypes> =
-  | { readonly kind: "start" }
+  /** A `restart` follows a crash. */
+  | { readonly kind: "start" | "restart" }
+  /** It learns that a peer has restarted. */
+  | { readonly kind: "reset"; readonly peer: number }
   | { readonly kind: "message"; readonly from: number; readonly message: Types["message"] }
   | { readonly kind: "input"; readonly input: Types["input"] }
   | { readonly kind: "timer"; readonly timer: Types["timer"] & string };
 
-export type ExploredStep<Types extends ActorTypes = ActorTypes> = Stimulus<Types> & {
+export type ExploredStep<Types extends ActorTypes = ActorTypes> = (
+  | Stimulus<Types>
+  | { readonly kind: "drop" | "duplicate"; readonly from: number; readonly message: Types["message"] }
+) & {
+  /** The one that runs, or that the message is for. */
   readonly actor: number;
   readonly events: readonly Types["event"][];
+  /** What the handler drew, if anything. */
+  readonly draws?: readonly number[];
 };
 
 export interface ExploredViolation<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown> {
@@ -64,9 +75,12 @@ export interface ExploredViolation<State = unknown, Types extends ActorTypes = A
   readonly world: World<State, Types, Monitor>;
 }
 
-export interface Exploration<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown> {
-  readonly holds: boolean;
-  /** The search stops at a violation, so the counts are then of what it had seen. */
+export interface Exploration<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown>
+  extends ActorVerdict,
+    Pick<Assumed, "stoppedClock" | "draws"> {
+  /** How many ways for drawn constants to fall were searched. */
+  readonly assignments: number;
+  /** Counts are sums over those. The search stops at a violation, so they are then of what it had seen. */
   readonly states: number;
   readonly transitions: number;
   readonly endStates: number;

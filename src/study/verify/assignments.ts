@@ -1,14 +1,19 @@
-import { CoppiceError } from "../../../errors.js";
-import type { Graph } from "../../../graph/graph.js";
-import { Branches, TooManyBranches } from "../../../model/branches.js";
-import { checkBound } from "../../../model/move-checks.js";
-import type { ConstantContext, ConstantSpec, Protocol } from "../../../model/protocol.js";
-import { declaring } from "../../../model/setup.js";
-import { strictCopy } from "../../../model/slip.js";
-import { MAX_NODES } from "./size.js";
+import { CoppiceError } from "../../errors.js";
+import type { Graph } from "../../graph/graph.js";
+import type { ConstantSources } from "../../model/assumptions.js";
+import { Branches, TooManyBranches } from "../../model/branches.js";
+import { checkBound } from "../../model/move-checks.js";
+import type { ConstantContext, ConstantSpec, Protocol } from "../../model/protocol.js";
+import { declaring } from "../../model/setup.js";
+import { strictCopy } from "../../model/slip.js";
 
 /** The orders of seven ids. */
 const MAX_ASSIGNMENTS = 5040;
+
+/** A graph of more nodes is too large for any check, and its caller refuses it for that. */
+const MAX_NODES = 64;
+
+type Declared = Pick<Protocol, "name" | "nodeConstants" | "edgeConstants">;
 
 /** A constant whose default is a function, and that the graph does not have. */
 interface Open {
@@ -17,7 +22,7 @@ interface Open {
   readonly valueIn: (context: ConstantContext) => number;
 }
 
-export interface Assignments {
+interface Assignments {
   /** The constants whose defaults draw. */
   readonly drawn: readonly string[];
   /** The graph with those as attributes, once for each way in which they can fall. */
@@ -34,7 +39,7 @@ export function tooManyAssignments(protocol: string, drawn: readonly string[], w
   );
 }
 
-function openConstants(protocol: Protocol, graph: Graph): Open[] {
+function openConstants(protocol: Declared, graph: Graph): Open[] {
   return (["node", "edge"] as const).flatMap((on) =>
     Object.entries<ConstantSpec>(protocol[`${on}Constants`]).flatMap(([name, { default: valueIn }]) =>
       typeof valueIn === "function" && !graph[`${on}Attributes`][name] ? [{ on, name, valueIn }] : [],
@@ -77,8 +82,7 @@ function columnOf(
 }
 
 /** Every way in which a protocol's drawn constants can fall on a graph, so that a proof rests on no seed. */
-export function assignmentsOf(protocol: Protocol, graph: Graph): Assignments {
-  // A graph that is too large to check is refused for that, by the caller.
+function assignmentsOf(protocol: Declared, graph: Graph): Assignments {
   const open = graph.nodes > MAX_NODES ? [] : openConstants(protocol, graph);
   const drawn = new Set<string>();
   const distinct = new Map<string, Float64Array[]>();
@@ -119,4 +123,26 @@ export function assignmentsOf(protocol: Protocol, graph: Graph): Assignments {
     edgeAttributes: attributes(columns, "edge"),
   }));
   return { drawn: [...drawn], graphs };
+}
+
+/** Makes something for each assignment. One that breaks the constants' own limits, as equal ids do, is no system. */
+export function eachAssignment<Made>(
+  protocol: Declared,
+  graph: Graph,
+  make: (assigned: Graph, sources: ConstantSources) => Made,
+): { made: Made[]; sources: ConstantSources } {
+  const { drawn, graphs } = assignmentsOf(protocol, graph);
+  const sources = Object.fromEntries(drawn.map((constant) => [constant, "every" as const]));
+  const made: Made[] = [];
+  let refusal: unknown;
+  for (const assigned of graphs) {
+    try {
+      made.push(make(assigned, sources));
+    } catch (error) {
+      if (!(error instanceof CoppiceError && error.code === "BAD_GRAPH")) throw error;
+      refusal = error;
+    }
+  }
+  if (made.length === 0) throw refusal;
+  return { made, sources };
 }
