@@ -1,18 +1,23 @@
 import { type Draft, withDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
+import { ownModule } from "../../own-files.js";
 import { shared } from "../../shared-memory.js";
 import { clockSeconds } from "../clock.js";
-import { withCrew } from "../threads/crew.js";
+import type { RemoteModule } from "../threads/thread.js";
+import { type WorkerGroup, withWorkers } from "../threads/worker-group.js";
+import { type Move, runInfo } from "../trace/format.js";
 import type { Damage } from "./faults.js";
 import { jobOf } from "./job.js";
-import type { Outline } from "./jobs.js";
+import type { Definitions, Outline } from "./jobs.js";
 import { type Leg, movesSoFar, pauseLeg, planLeg } from "./leg.js";
 import type { Fault, Job, Recovery, RunOptions, RunResult } from "./options.js";
 import { withStates } from "./result.js";
 import type { RunHandle } from "./run.js";
 import { type Activity, activityOf, joinActivities, requireFinished, span } from "./summary.js";
-import { Team } from "./team.js";
+import { Tracer } from "./tracer.js";
 import type { World } from "./world.js";
+
+type Jobs = typeof import("./jobs.js");
 
 const PROGRESS_MS = 100;
 
@@ -33,6 +38,10 @@ export class Conductor {
   private readonly scripted: Injection[];
   private readonly seconds = { load: 0, prepare: 0, run: 0 };
   private readonly recoveries: Recovery[] = [];
+  private readonly definitions: Definitions;
+  /** One worker for each shard, the first of which also does the work between legs, and one for the trace. */
+  private group!: WorkerGroup<Jobs>;
+  private tracer: Tracer | undefined;
   private world!: World;
   private outline!: Outline;
   /** All legs so far, and the last alone. */
@@ -43,6 +52,8 @@ export class Conductor {
   constructor(options: RunOptions, events: RunHandle, injected: Injection[]) {
     this.options = options;
     this.job = jobOf(options);
+    const { protocol, policy, policyParams, network } = this.job;
+    this.definitions = { protocol, policy, policyParams, network };
     this.events = events;
     this.injected = injected;
     this.scripted = (options.faults ?? []).map((fault) => ({ fault }));
@@ -51,9 +62,7 @@ export class Conductor {
   start(): Promise<RunResult> {
     const { out, trace } = this.options;
     return withDraft(out, (outDraft) =>
-      withDraft(trace, (traceDraft) =>
-        withCrew(this.options, (crew) => this.conduct(new Team(crew, this.job), outDraft, traceDraft)),
-      ),
+      withDraft(trace, (traceDraft) => this.onWorkers(() => this.conduct(outDraft, traceDraft))),
     );
   }
 
@@ -65,10 +74,9 @@ export class Conductor {
         "the run's trace is closed: inject before it ends, or give the fault in the faults option",
       );
     }
-    return withCrew(this.options, async (crew) => {
-      const team = new Team(crew, this.job);
-      await this.openTrace(team, undefined);
-      await this.applyFaults(team);
+    return this.onWorkers(async () => {
+      await this.openTrace(undefined);
+      await this.applyFaults();
     });
   }
 
@@ -76,23 +84,48 @@ export class Conductor {
     if (this.leg) pauseLeg(this.leg);
   }
 
-  private async conduct(team: Team, out: Draft | undefined, trace: Draft | undefined): Promise<RunResult> {
+  private onWorkers<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { pool, signal } = this.options;
+    return withWorkers<Jobs, Result>(ownModule("./jobs.js", import.meta.url), { pool, signal }, (group) => {
+      this.group = group;
+      this.tracer = undefined;
+      return work();
+    });
+  }
+
+  private onFirstWorker<Module>(path: string): RemoteModule<Module> {
+    return this.group.lease.thread(0).use(ownModule(path, import.meta.url));
+  }
+
+  private get faults(): RemoteModule<typeof import("./faults.js")> {
+    return this.onFirstWorker("./faults.js");
+  }
+
+  private async conduct(out: Draft | undefined, trace: Draft | undefined): Promise<RunResult> {
     const { job, seconds } = this;
     const began = clockSeconds();
-    const { graph, workers, seconds: graphSeconds } = await team.worker(0).load(job);
-    const [prepared] = await Promise.all([team.worker(0).prepare(job, graph, workers), team.getReady(workers)]);
+    const { graph, workers, seconds: graphSeconds } = await this.group.worker(0).load(job);
+    const [prepared] = await Promise.all([
+      this.group.worker(0).prepare(job, graph, workers),
+      this.group.together(workers, (jobs) => jobs.getReady(this.definitions)),
+    ]);
     ({ world: this.world, outline: this.outline } = prepared);
     // A mistake in the first fault should not wait until the system has converged.
-    if (this.scripted.length > 0) await team.faults.applyFault(job, this.world, this.scripted[0].fault, 0);
-    await this.openTrace(team, trace);
+    if (this.scripted.length > 0) await this.faults.applyFault(job, this.world, this.scripted[0].fault, 0);
+    await this.openTrace(trace);
     seconds.load = graphSeconds + prepared.seconds;
-    seconds.prepare = (await this.runLeg(team, undefined, 0)).began - began - seconds.load;
+    seconds.prepare = (await this.runLeg(undefined, 0)).began - began - seconds.load;
     this.announce();
-    await this.applyFaults(team);
+    await this.applyFaults();
 
     const { world, outline, total } = this;
-    await team.scribe?.finish({ converged: total.converged, cycleLength: total.cycleLength });
-    if (out) await team.stateFile.writeState(out, job.protocol, world);
+    await this.tracer?.scribe.finish({ converged: total.converged, cycleLength: total.cycleLength });
+    if (out)
+      await this.onFirstWorker<typeof import("./state-file.js")>("./state-file.js").writeState(
+        out,
+        job.protocol,
+        world,
+      );
     const { params, seed, layout } = world.setup;
     const facts = {
       protocol: outline.name,
@@ -110,17 +143,16 @@ export class Conductor {
     );
   }
 
-  private async openTrace(team: Team, draft: Draft | undefined): Promise<void> {
+  private async openTrace(draft: Draft | undefined): Promise<void> {
     if (!draft && this.events.listenerCount("move") === 0) return;
-    await team.openTrace(draft, this.world, this.outline);
+    const { world, outline, job } = this;
+    const workers = world.bounds.length - 1;
+    this.tracer = new Tracer(this.group.lease.thread(workers));
+    await this.tracer.scribe.open(draft, job.protocol, world, runInfo(outline.policy, workers, outline.assumptions));
   }
 
   /** `answered` is how many of the injections this leg is the recovery from. Any more pause it at once. */
-  private async runLeg(
-    team: Team,
-    movers: Uint8Array | undefined,
-    answered: number,
-  ): Promise<{ began: number; seconds: number }> {
+  private async runLeg(movers: Uint8Array | undefined, answered: number): Promise<{ began: number; seconds: number }> {
     const { world, outline, job, events } = this;
     const before = this.total?.moves ?? 0;
     const left = (job.maxMoves ?? Number.POSITIVE_INFINITY) - before;
@@ -130,17 +162,26 @@ export class Conductor {
       maxMoves: Number.isFinite(limit) ? limit : undefined,
       stepsBefore: this.total?.steps,
       movers,
-      recording: await team.record(world),
+      recording: await this.tracer?.record(world),
     });
     this.leg = leg;
     if (this.injected.length > answered) this.pause();
     const ticker = setInterval(() => events.emit("progress", { moves: before + movesSoFar(leg) }), PROGRESS_MS).unref();
     const onMove = events.listenerCount("move") > 0 ? events.emit.bind(events, "move") : undefined;
-    const reports = await team
-      .runLeg(leg, onMove as Parameters<Team["runLeg"]>[1])
-      .finally(() => clearInterval(ticker));
+    const shards = this.group.together(leg.router.shards, (jobs, { worker }) =>
+      jobs.runShard(this.definitions, leg, worker),
+    );
+    const [reports] = await Promise.all([
+      shards,
+      this.tracer?.writeMoves(onMove as ((move: Move) => void) | undefined),
+    ]).finally(() => clearInterval(ticker));
 
-    const activity = activityOf(outline.rules, world, reports, await team.worker(0).verdictOn(job.protocol, world));
+    const activity = activityOf(
+      outline.rules,
+      world,
+      reports,
+      await this.group.worker(0).verdictOn(job.protocol, world),
+    );
     if (leg.maxMoves === undefined && this.injected.length <= answered) requireFinished(outline.name, activity);
     const paused = activity.stopped === "max-moves" && (limit < left || this.injected.length > answered);
     this.last = paused ? { ...activity, stopped: "paused" } : activity;
@@ -155,7 +196,7 @@ export class Conductor {
     if (this.last.converged) this.events.emit("converged", this.last);
   }
 
-  private async applyFaults(team: Team): Promise<void> {
+  private async applyFaults(): Promise<void> {
     for (;;) {
       const due = this.last.converged || this.last.stopped === "paused";
       const injection = this.injected[0] ?? (due ? this.scripted.shift() : undefined);
@@ -163,13 +204,13 @@ export class Conductor {
       const { fault, resolve, reject } = injection;
       let damage: Damage;
       try {
-        damage = await team.faults.applyFault(this.job, this.world, fault, this.recoveries.length);
+        damage = await this.faults.applyFault(this.job, this.world, fault, this.recoveries.length);
       } catch (error) {
         if (!reject) throw error;
         this.injected.shift();
         reject(error);
         if (this.last.stopped !== "paused") continue;
-        await this.runLeg(team, undefined, 0);
+        await this.runLeg(undefined, 0);
         this.announce();
         continue;
       }
@@ -177,14 +218,14 @@ export class Conductor {
       const before = this.last.outputs;
       this.world = world;
       await (fault.kind === "corrupt"
-        ? team.scribe?.corruption(hit, world.state)
-        : team.scribe?.edit(fault.kind, world));
+        ? this.tracer?.scribe.corruption(hit, world.state)
+        : this.tracer?.scribe.edit(fault.kind, world));
       const movers = shared(Uint8Array, world.setup.layout.nodes);
-      const { seconds } = await this.runLeg(team, movers, resolve ? 1 : 0);
+      const { seconds } = await this.runLeg(movers, resolve ? 1 : 0);
       const changed = Object.fromEntries(
         Object.entries(this.last.outputs).map(([name, value]) => [name, value !== before[name]]),
       );
-      const spread = await team.faults.spreadOf(world.setup.layout, hit, movers);
+      const spread = await this.faults.spreadOf(world.setup.layout, hit, movers);
       const recovery: Recovery = { fault: fault.kind, nodesHit: hit.length, ...spread, changed, seconds, ...this.last };
       this.recoveries.push(recovery);
       if (resolve) this.injected.shift();

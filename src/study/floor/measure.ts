@@ -30,8 +30,8 @@ async function onFixedTree(trial: Trial, draft: Draft | undefined): Promise<Floo
 }
 
 async function inSession({ options, graph, seed }: Trial, draft: Draft | undefined): Promise<FloorResult> {
-  const [{ withCrew }, { ownModule }] = await Promise.all([
-    import("../../runtime/threads/crew.js"),
+  const [{ withWorkers }, { ownModule }] = await Promise.all([
+    import("../../runtime/threads/worker-group.js"),
     import("../../own-files.js"),
   ]);
   const plain = {
@@ -44,7 +44,9 @@ async function inSession({ options, graph, seed }: Trial, draft: Draft | undefin
     onProgress: undefined,
   };
   const url = ownModule("./in-session.js", import.meta.url);
-  return withCrew(options, (crew) => crew.thread(0).use<typeof InSession>(url).measureInSession(plain, draft));
+  return withWorkers<typeof InSession, FloorResult>(url, options, (group) =>
+    group.worker(0).measureInSession(plain, draft),
+  );
 }
 
 /** Runs floor control under a load and a checker. */

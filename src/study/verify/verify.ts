@@ -3,10 +3,10 @@ import type { Graph } from "../../graph/graph.js";
 import { checkKnown } from "../../known-options.js";
 import { ownModule } from "../../own-files.js";
 import type { RemoteModule } from "../../runtime/threads/thread.js";
+import type { WorkerGroup } from "../../runtime/threads/worker-group.js";
 import type { Execution } from "./execution.js";
 import type { Case, Check } from "./exhaustive/checks.js";
 import { Decision, type Jobs } from "./exhaustive/decide.js";
-import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, type Subject, study } from "./lanes.js";
 import type {
   StudyReport,
   TreesVerification,
@@ -17,6 +17,7 @@ import type {
   VerifyProgress,
   VerifyTreesOptions,
 } from "./options.js";
+import { GRAPH_OPTIONS, STUDY_OPTIONS, type Subject, study } from "./study.js";
 
 /** There are 4,766 rooted trees of this size. */
 const MAX_TREE_NODES = 12;
@@ -45,23 +46,23 @@ function decideAll(
   const began = performance.now();
   const { onProgress } = options;
   const url = ownModule("./exhaustive/jobs.js", import.meta.url);
-  return study(url, options, async (lanes: Lanes<Jobs>, subject, draft) => {
-    const cases = await prepare(lanes.lane(0), subject);
+  return study(url, options, async (group: WorkerGroup<Jobs>, most, subject, draft) => {
+    const cases = await prepare(group.worker(0), subject);
     const total = cases.reduce((states, each) => states + each.states, 0);
     const graphs: Decided[] = [];
     let before = 0;
     for (const each of cases) {
       const assignments: Decided[] = [];
-      for (const check of each.check ? [each.check] : await lanes.lane(0).checksOf(subject, each)) {
+      for (const check of each.check ? [each.check] : await group.worker(0).checksOf(subject, each)) {
         const report = (phase: VerifyProgress["phase"], done: number): void =>
           onProgress?.({ phase, done: before + done, total });
         const thoroughly = before === 0 || check.states > SMALL_CHECK;
-        await lanes.together(
+        await group.together(
           1,
           (jobs) => jobs.lookForSlips(check, thoroughly),
           () => report("legitimacy", 0),
         );
-        const decision = new Decision(lanes, check, report);
+        const decision = new Decision(group, most, check, report);
         assignments.push({ check, ...(await decision.reach()) });
         before += check.states;
       }
@@ -74,7 +75,7 @@ function decideAll(
     // A trace's cycle is a livelock, which a cycle of bad luck is not.
     const traced = failure !== "livelock" ? { ...execution, cycleLength: undefined } : execution;
     const finding = { tool: "verify", failure, byLuck, states, graphs: cases.length, assignments } as const;
-    if (draft) await lanes.lane(0).save(draft, check, traced, finding);
+    if (draft) await group.worker(0).save(draft, check, traced, finding);
     const { name: protocol, policy, declaredPolicy, assumptions } = check;
     const seconds = (performance.now() - began) / 1000;
     const report = {

@@ -3,9 +3,10 @@ import { checkKnown } from "../../known-options.js";
 import { ownModule } from "../../own-files.js";
 import { clockSeconds } from "../../runtime/clock.js";
 import { sum } from "../../runtime/rules/summary.js";
-import { GRAPH_OPTIONS, type Lanes, STUDY_OPTIONS, study } from "./lanes.js";
+import type { WorkerGroup } from "../../runtime/threads/worker-group.js";
 import type { WorstCase, WorstOptions } from "./options.js";
 import { mostTellingFirst } from "./search/annealing.js";
+import { GRAPH_OPTIONS, STUDY_OPTIONS, study } from "./study.js";
 
 type Jobs = typeof import("./search/jobs.js");
 
@@ -20,14 +21,14 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
     throw new CoppiceError("USAGE", `the budget must be a positive number of seconds, not ${budget}`);
   }
   const url = ownModule("./search/jobs.js", import.meta.url);
-  return study(url, options, async (lanes: Lanes<Jobs>, subject, draft) => {
-    const problem = await lanes.lane(0).prepare(subject);
-    const workers = Math.min(lanes.count, runs);
+  return study(url, options, async (group: WorkerGroup<Jobs>, most, subject, draft) => {
+    const problem = await group.worker(0).prepare(subject);
+    const workers = Math.min(most, runs);
     const limits = { runs, deadline: clockSeconds() + budget };
     let runsMade = 0;
-    const finds = await lanes.together(
+    const finds = await group.together(
       workers,
-      (jobs, shift) => jobs.search(problem, limits, shift),
+      (jobs, slice) => jobs.search(problem, limits, slice),
       (gauges) => {
         runsMade = sum(gauges.map(([, runs]) => runs));
         const moves = Math.max(...gauges.map(([moves]) => moves));
@@ -42,7 +43,7 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
       const advice = `Pass --policy ${policy} to see the livelock, or use \`sweep\` to measure it under ${declaredPolicy}`;
       throw new CoppiceError("USAGE", `${found}, which may never do so and which a search cannot follow. ${advice}`);
     }
-    const witness = await lanes.lane(0).present(problem, find, draft);
+    const witness = await group.worker(0).present(problem, find, draft);
     const { graph, params, seed } = problem.setup;
     return {
       protocol: name,

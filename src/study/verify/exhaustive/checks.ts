@@ -6,7 +6,7 @@ import { createSetup, type Setup } from "../../../model/setup.js";
 import { assumptionsOf } from "../../../runtime/rules/assumptions.js";
 import { eachAssignment, tooManyAssignments } from "../assignments.js";
 import type { Daemon } from "../daemons.js";
-import type { Subject } from "../lanes.js";
+import type { Subject } from "../study.js";
 import { countStates, MAX_STATES } from "./size.js";
 
 /** A protocol on one graph, with one assignment of its constants, under one daemon. */

@@ -1,8 +1,8 @@
+import type { JobSlice } from "../../../runtime/threads/job-slice.js";
 import type { RemoteModule } from "../../../runtime/threads/thread.js";
+import type { WorkerGroup } from "../../../runtime/threads/worker-group.js";
 import type { Execution } from "../execution.js";
-import type { Lanes } from "../lanes.js";
 import type { Failure, Verdict, VerifyProgress } from "../options.js";
-import type { Shift } from "../shift.js";
 import type { Check } from "./checks.js";
 import type { EvidenceKind } from "./evidence.js";
 import { createTable, GOAL, NO_STATE, recycle, type Table } from "./table.js";
@@ -10,7 +10,7 @@ import { createTable, GOAL, NO_STATE, recycle, type Table } from "./table.js";
 export type Jobs = typeof import("./jobs.js");
 
 /** A further thread pays for its start with about this many states. */
-const STATES_A_LANE = 1 << 19;
+const STATES_A_WORKER = 1 << 19;
 const BURDENING_BYTES = 1 << 26;
 
 function sum<Name extends string>(findings: readonly Record<Name, number>[], name: Name): number {
@@ -21,27 +21,27 @@ function least<Name extends string>(findings: readonly Record<Name, number>[], n
   return Math.min(...findings.map((finding) => finding[name]));
 }
 
-/** Leads the lanes through the passes of one check. Ties go to the first state, so the number of threads never shows. */
+/** Leads the workers through the passes of one check. Ties go to the first state, so the number of threads never shows. */
 export class Decision {
-  private readonly lanes: Lanes<Jobs>;
+  private readonly group: WorkerGroup<Jobs>;
   private readonly check: Check;
-  private readonly lanesInUse: number;
+  private readonly workers: number;
   private readonly report: (phase: VerifyProgress["phase"], done: number) => void;
   private table: Table;
 
-  constructor(lanes: Lanes<Jobs>, check: Check, report: Decision["report"]) {
-    this.lanes = lanes;
+  constructor(group: WorkerGroup<Jobs>, most: number, check: Check, report: Decision["report"]) {
+    this.group = group;
     this.check = check;
     this.report = report;
-    this.lanesInUse = Math.min(lanes.count, Math.ceil(check.states / STATES_A_LANE));
+    this.workers = Math.min(most, Math.ceil(check.states / STATES_A_WORKER));
     this.table = createTable(check.states);
-    lanes.burdened ||= check.states > BURDENING_BYTES;
+    if (check.states > BURDENING_BYTES) group.lease.reusable = false;
   }
 
   async reach(): Promise<{ verdict: Verdict; execution: Execution }> {
     const { check } = this;
-    await this.lanes.lane(0).clear(this.table);
-    const surveys = await this.pass("legitimacy", (jobs, shift) => jobs.survey(check, this.table, shift));
+    await this.group.worker(0).clear(this.table);
+    const surveys = await this.pass("legitimacy", (jobs, slice) => jobs.survey(check, this.table, slice));
     const [unclosed, improper] = [least(surveys, "unclosed"), least(surveys, "improper")];
     let { failure, execution, ...convergence } = await this.convergence();
     if (!failure && unclosed !== NO_STATE) [failure, execution] = ["closure", await this.explain("escape", unclosed)];
@@ -56,7 +56,7 @@ export class Decision {
       states: check.states,
       legitimateStates: sum(surveys, "legitimate"),
       ...convergence,
-      witness: await this.lanes.lane(0).witnessOf(check, execution),
+      witness: await this.group.worker(0).witnessOf(check, execution),
     };
     recycle(this.table);
     return { verdict, execution };
@@ -84,8 +84,8 @@ export class Decision {
   }
 
   private async depths(): Promise<Record<"deadlock" | "endless" | "deepest" | "deepestState", number>> {
-    for (let deadlock = NO_STATE; ; this.table = await this.lanes.lane(0).widened(this.table)) {
-      const findings = await this.pass("schedules", (jobs, shift) => jobs.measureDepths(this.check, this.table, shift));
+    for (let deadlock = NO_STATE; ; this.table = await this.group.worker(0).widened(this.table)) {
+      const findings = await this.pass("schedules", (jobs, slice) => jobs.measureDepths(this.check, this.table, slice));
       deadlock = Math.min(deadlock, least(findings, "deadlock"));
       if (findings.some(({ overflow }) => overflow)) continue;
       const [first] = findings.toSorted((a, b) => b.deepest - a.deepest || a.deepestState - b.deepestState);
@@ -97,22 +97,22 @@ export class Decision {
   private async settleTraps(shrinking: boolean): Promise<number> {
     const { check, table } = this;
     for (let round = 0; ; round++) {
-      const findings = await this.pass("draws", (jobs, shift) => jobs.trapRound(check, table, shrinking, round, shift));
+      const findings = await this.pass("draws", (jobs, slice) => jobs.trapRound(check, table, shrinking, round, slice));
       const endless = sum(findings, "endless");
       if (endless === 0 || sum(findings, "changed") === 0) return endless;
     }
   }
 
   private explain(kind: EvidenceKind, state?: number): Promise<Execution> {
-    return this.lanes.lane(0).explain(this.check, this.table, kind, state);
+    return this.group.worker(0).explain(this.check, this.table, kind, state);
   }
 
   private async pass<Finding>(
     phase: VerifyProgress["phase"],
-    job: (jobs: RemoteModule<Jobs>, shift: Shift) => Promise<Finding>,
+    job: (jobs: RemoteModule<Jobs>, slice: JobSlice) => Promise<Finding>,
   ): Promise<Finding[]> {
     const { states } = this.check;
-    const findings = await this.lanes.together(this.lanesInUse, job, (gauges) => {
+    const findings = await this.group.together(this.workers, job, (gauges) => {
       const done = gauges.reduce((total, [states]) => total + states, 0);
       if (done < states) this.report(phase, done);
     });

@@ -4,12 +4,12 @@ import { probe, SAMPLE_WORK, watchPurity } from "../../../model/probe.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { loadProtocol } from "../../../runtime/rules/definitions.js";
 import { mapGraphsFor } from "../../../runtime/rules/problem.js";
+import { type JobSlice, pacer, showGauges } from "../../../runtime/threads/job-slice.js";
 import { type Finding, runInfo } from "../../../runtime/trace/format.js";
 import { daemonFor } from "../daemons.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
-import type { Subject } from "../lanes.js";
 import type { Witness } from "../options.js";
-import { pacer, type Shift, showGauges } from "../shift.js";
+import type { Subject } from "../study.js";
 import { type Case, type Check, caseOf, checksOn } from "./checks.js";
 import { type DepthFinding, Depths } from "./depths.js";
 import { type EvidenceKind, evidence } from "./evidence.js";
@@ -50,29 +50,29 @@ async function spaceOf({ source, setup, policy }: Check): Promise<StateSpace> {
   return new StateSpace(await loadProtocol(source), setup, policy);
 }
 
-async function sweep<Found>(check: Check, shift: Shift, begin: (space: StateSpace) => Pass<Found>): Promise<Found> {
+async function sweep<Found>(check: Check, slice: JobSlice, begin: (space: StateSpace) => Pass<Found>): Promise<Found> {
   const space = await spaceOf(check);
   const pass = begin(space);
   const pace = pacer();
   const requirePure = watchPurity(space.machine.protocol, check.setup);
   for (;;) {
-    let from = Atomics.add(shift.tickets, 0, 1) * CHUNK_STATES;
+    let from = Atomics.add(slice.tickets, 0, 1) * CHUNK_STATES;
     if (from >= check.states) break;
     for (const to = Math.min(from + CHUNK_STATES, check.states); from < to; await pace()) {
       from = guarded(space.machine, () => pass.advance(from, to));
-      showGauges(shift, pass.done);
+      showGauges(slice, pass.done);
     }
   }
   requirePure();
   return pass.finding;
 }
 
-export function survey(check: Check, table: Table, shift: Shift): Promise<SurveyFinding> {
-  return sweep(check, shift, (space) => new Survey(space, table));
+export function survey(check: Check, table: Table, slice: JobSlice): Promise<SurveyFinding> {
+  return sweep(check, slice, (space) => new Survey(space, table));
 }
 
-export function measureDepths(check: Check, table: Table, shift: Shift): Promise<DepthFinding> {
-  return sweep(check, shift, (space) => new Depths(space.steps, table));
+export function measureDepths(check: Check, table: Table, slice: JobSlice): Promise<DepthFinding> {
+  return sweep(check, slice, (space) => new Depths(space.steps, table));
 }
 
 export function trapRound(
@@ -80,10 +80,10 @@ export function trapRound(
   table: Table,
   shrinking: boolean,
   round: number,
-  shift: Shift,
+  slice: JobSlice,
 ): Promise<TrapFinding> {
   // News travels far in one round only in the direction of the sweep, so that alternates.
-  return sweep(check, shift, (space) => new TrapRound(space, table, shrinking, round % 2 === 1));
+  return sweep(check, slice, (space) => new TrapRound(space, table, shrinking, round % 2 === 1));
 }
 
 /** Without a state, it takes the first that is ENDLESS. */

@@ -10,12 +10,12 @@ import { clockSeconds } from "../../../runtime/clock.js";
 import { assumptionsOf } from "../../../runtime/rules/assumptions.js";
 import { loadProtocol } from "../../../runtime/rules/definitions.js";
 import { loadGraphFor } from "../../../runtime/rules/problem.js";
+import { type JobSlice, pacer, showGauges } from "../../../runtime/threads/job-slice.js";
 import { runInfo } from "../../../runtime/trace/format.js";
 import { type Daemon, daemonFor } from "../daemons.js";
 import { describe, writeTrace } from "../execution.js";
-import type { Subject } from "../lanes.js";
 import type { Witness } from "../options.js";
-import { pacer, type Shift, showGauges } from "../shift.js";
+import type { Subject } from "../study.js";
 import { Annealing, type Find } from "./annealing.js";
 import { Player } from "./player.js";
 
@@ -27,7 +27,7 @@ export interface Problem extends Daemon {
 }
 
 export interface Limits {
-  /** For all lanes together. */
+  /** For all workers together. */
   readonly runs: number;
   readonly deadline: number;
 }
@@ -47,18 +47,18 @@ export async function prepare(subject: Subject): Promise<Problem> {
   };
 }
 
-export async function search({ source, setup, policy }: Problem, limits: Limits, shift: Shift): Promise<Find> {
-  const { lane, lanes, tickets } = shift;
+export async function search({ source, setup, policy }: Problem, limits: Limits, slice: JobSlice): Promise<Find> {
+  const { worker, workers, tickets } = slice;
   const protocol = await loadProtocol(source);
   const requirePure = watchPurity(protocol, setup);
   const player = new Player(protocol, setup, policy);
-  const annealing = new Annealing(player, new Random(setup.seed, `search ${lane}`));
-  const runs = Math.ceil((limits.runs - lane) / lanes);
+  const annealing = new Annealing(player, new Random(setup.seed, `search ${worker}`));
+  const runs = Math.ceil((limits.runs - worker) / workers);
   const pace = pacer();
   do {
     guarded(player.machine, () => annealing.advance(runs));
-    showGauges(shift, annealing.longest, annealing.runs);
-    // A failure ends the search in every lane, unless a number of runs was asked for, which must repeat exactly.
+    showGauges(slice, annealing.longest, annealing.runs);
+    // A failure ends the search in every worker, unless a number of runs was asked for, which must repeat exactly.
     if (annealing.failed && runs === Infinity) Atomics.store(tickets, 0, 1);
     await pace();
   } while (!annealing.failed && annealing.runs < runs && clockSeconds() < limits.deadline && tickets[0] === 0);

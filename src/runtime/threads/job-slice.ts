@@ -1,16 +1,16 @@
 import { setImmediate } from "node:timers/promises";
-import { CoppiceError } from "../../errors.js";
+import { requireOngoing } from "./thread-lease.js";
 
 /** What one thread needs to do its part of a job beside the others. The arrays are shared. */
-export interface Shift {
-  readonly lane: number;
-  readonly lanes: number;
-  /** GAUGES numbers for each lane, in which it shows how far it has come. */
+export interface JobSlice {
+  readonly worker: number;
+  readonly workers: number;
+  /** GAUGES numbers for each worker, in which it shows how far it has come. */
   readonly gauges: Float64Array;
   /** Hands out the pieces of the job. */
   readonly tickets: Int32Array;
   /** Not zero once nobody waits for the result. */
-  readonly dismissed: Int32Array;
+  readonly ended: Int32Array;
 }
 
 export const GAUGES = 2;
@@ -27,8 +27,8 @@ export function pacer(): () => Promise<void> | undefined {
   };
 }
 
-export function showGauges({ lane, gauges, dismissed }: Shift, first: number, second: number = 0): void {
-  if (Atomics.load(dismissed, 0) !== 0) throw new CoppiceError("CLOSED", "the job was called off");
-  gauges[lane * GAUGES] = first;
-  gauges[lane * GAUGES + 1] = second;
+export function showGauges({ worker, gauges, ended }: JobSlice, first: number, second: number = 0): void {
+  requireOngoing(ended);
+  gauges[worker * GAUGES] = first;
+  gauges[worker * GAUGES + 1] = second;
 }

@@ -1,0 +1,30 @@
+import { ownModule } from "../../own-files.js";
+import { shared } from "../../shared-memory.js";
+import type { RemoteModule, Thread } from "../threads/thread.js";
+import type { Move } from "../trace/format.js";
+import { planRecording, type Recording } from "../trace/recording.js";
+import type { World } from "./world.js";
+
+/** Drives the thread that merges the shards' moves, for the trace and for listeners. */
+export class Tracer {
+  readonly scribe: RemoteModule<typeof import("../trace/scribe.js")>;
+  private readonly tickets = shared(BigInt64Array, 1);
+
+  constructor(thread: Thread) {
+    this.scribe = thread.use(ownModule("../trace/scribe.js", import.meta.url));
+  }
+
+  async record({ bounds, setup }: World): Promise<Recording> {
+    const recording = planRecording(bounds.length - 1, this.tickets);
+    await this.scribe.follow(recording, setup.width);
+    return recording;
+  }
+
+  async writeMoves(onMove: ((move: Move) => void) | undefined): Promise<void> {
+    for (let done = false; !done; ) {
+      const batch = await this.scribe.pump(onMove !== undefined);
+      for (const line of batch.lines) onMove?.(JSON.parse(line));
+      done = batch.done;
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import { fileURLToPath } from "node:url";
+import { type Draft, withDraft } from "../../draft.js";
+import type { Protocol } from "../../model/protocol.js";
+import { chooseSeed } from "../../random.js";
+import { isModulePath, type PinnedModule, pinModule } from "../../runtime/modules.js";
+import type { Source } from "../../runtime/rules/definitions.js";
+import { requireDistinctFiles } from "../../runtime/rules/job.js";
+import type { ProblemOptions } from "../../runtime/rules/problem.js";
+import { type WorkerGroup, withWorkers, workerCount } from "../../runtime/threads/worker-group.js";
+import type { StudyOptions } from "./options.js";
+
+/** The options that say what to study, in a form that reaches other threads. */
+export interface Subject extends ProblemOptions, Pick<StudyOptions, "policy" | "allowAdjacent"> {
+  readonly protocol: Source<Protocol> | PinnedModule;
+  readonly seed: number;
+}
+
+/** The options that every study has, besides those that give it a graph. */
+export const STUDY_OPTIONS = [
+  "protocol",
+  "params",
+  "seed",
+  "policy",
+  "allowAdjacent",
+  "trace",
+  "workers",
+  "pool",
+  "signal",
+] as const;
+export const GRAPH_OPTIONS = ["graph", "format", "spanningTree", "constants"] as const;
+
+function portable<Other>(source: URL | Other): string | Other {
+  return source instanceof URL ? fileURLToPath(source) : source;
+}
+
+/** Runs `work` with workers for the jobs at `url`, and with a draft of the trace if one is wanted. */
+export function study<Jobs, Result>(
+  url: URL,
+  options: StudyOptions,
+  work: (group: WorkerGroup<Jobs>, workers: number, subject: Subject, draft: Draft | undefined) => Promise<Result>,
+): Promise<Result> {
+  const { format, spanningTree, params, constants, policy, allowAdjacent, trace } = options;
+  const [protocol, graph, seed] = [portable(options.protocol), portable(options.graph), chooseSeed(options.seed)];
+  const pinned = typeof protocol === "string" && isModulePath(protocol) ? pinModule(protocol) : protocol;
+  const subject = { protocol: pinned, graph, seed, format, spanningTree, params, constants, policy, allowAdjacent };
+  requireDistinctFiles([trace], [protocol, graph]);
+  const local = typeof protocol !== "string";
+  const workers = workerCount(options.workers, local);
+  return withDraft(trace, (draft) =>
+    withWorkers<Jobs, Result>(url, { ...options, local }, (group) => work(group, workers, subject, draft)),
+  );
+}
