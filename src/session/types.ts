@@ -24,7 +24,7 @@ export interface NatsSessionOptions extends SessionOptions {
   readonly nats: NatsTarget;
   /** The session's name: any text. */
   readonly name: string;
-  /** How many servers store the directory, if this member creates it. Default: 3 in a cluster, otherwise 1. */
+  /** How many servers store the directory, if this member creates it. Default: 3 if there are three, else 1. */
   readonly replicas?: number;
   /** How long a member that stops answering keeps its locks, at most. Default: 3000. */
   readonly leaseMs?: number;

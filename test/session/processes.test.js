@@ -1,5 +1,6 @@
 // A session of real processes over NATS, with real faults.
 import { once } from "node:events";
+import { Kvm } from "@nats-io/kv";
 import { joinSession } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -200,8 +201,8 @@ test("no server, a later format, too many replicas and a missing permission are 
   await fails(() => joinSession({ nats: `127.0.0.1:${port}`, name: "a" }), "UNREACHABLE", /cannot reach NATS/);
   await fails(() => joinSession({ ...session(), replicas: 3 }), "UNREACHABLE", /replicas/);
 
-  const { connection, kv } = await connectNats(server.url);
-  await (await new kv.Kvm(connection).create("coppice-session-later")).put("tree", '{"format":2}');
+  const { connection } = await connectNats(server.url);
+  await (await new Kvm(connection).create("coppice-session-later")).put("tree", '{"format":2}');
   await connection.close();
   await fails(() => joinSession({ nats: server.url, name: "later" }), "MISMATCH", /format 2/);
 

@@ -2,9 +2,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { jetstreamManager } from "@nats-io/jetstream";
+import { connect as connectClient } from "@nats-io/transport-node";
 import { requireProgram } from "./programs.js";
 
 const servers = new Set();
@@ -26,10 +29,12 @@ class Server {
   #child;
   #log = "";
 
-  constructor(port, { jetstream = true, config = "" }) {
+  constructor(port, { jetstream = true, domain, config = "" }) {
     this.port = port;
     this.url = `nats://127.0.0.1:${port}`;
-    const storage = jetstream ? `jetstream { store_dir: ${JSON.stringify(this.#folder)} }` : "";
+    const storage = jetstream
+      ? `jetstream { store_dir: ${JSON.stringify(this.#folder)}${domain ? `, domain: ${domain}` : ""} }`
+      : "";
     writeFileSync(join(this.#folder, "server.conf"), `listen: 127.0.0.1:${port}\n${storage}\n${config}\n`);
     servers.add(this);
   }
@@ -52,7 +57,7 @@ class Server {
   async logs(pattern) {
     while (!pattern.test(this.#log)) {
       if (!this.#running) throw new Error(`nats-server stopped:\n${this.#log}`);
-      await new Promise((resolve) => setTimeout(resolve, 10));
+      await sleep(10);
     }
   }
 
@@ -97,19 +102,72 @@ export async function startNats(options = {}) {
   return new Server(port, options).start();
 }
 
-/** Three servers, once they have elected their JetStream leader. */
-export async function startCluster() {
-  const ports = await freePorts(6);
-  const routes = JSON.stringify(ports.slice(3).map((port) => `nats://127.0.0.1:${port}`));
-  const members = await Promise.all(
-    [0, 1, 2].map((index) => {
-      const cluster = `cluster { name: test, listen: 127.0.0.1:${ports[3 + index]}, routes: ${routes} }`;
-      return new Server(ports[index], { config: `server_name: s${index}\n${cluster}` }).start();
-    }),
+/** A loopback proxy that holds all bytes for `delayMs` each way. It does not keep the process alive. */
+export async function delayedPort(port, delayMs) {
+  const relay = (from, to) => {
+    from.on("data", (bytes) => setTimeout(() => to.write(bytes), delayMs).unref());
+    from.on("close", () => setTimeout(() => to.destroy(), delayMs).unref());
+    from
+      .on("error", () => {})
+      .setNoDelay()
+      .unref();
+  };
+  const proxy = createServer((near) => {
+    const far = connect(port, "127.0.0.1");
+    relay(near, far);
+    relay(far, near);
+  });
+  await once(proxy.listen(0, "127.0.0.1").unref(), "listening");
+  return proxy.address().port;
+}
+
+/** A server that comes late logs no leader, so the sign that all have met is that they can share a stream. */
+async function awaitVoters(voters) {
+  const connection = await connectClient({ servers: voters[0].url });
+  const { streams } = await jetstreamManager(connection, { checkAPI: false, timeout: 500 });
+  for (let tries = 1; ; tries++) {
+    try {
+      await streams.add({ name: "probe", num_replicas: voters.length });
+      return await connection.close();
+    } catch (error) {
+      if (tries === 200) throw error;
+      await sleep(100);
+    }
+  }
+}
+
+/**
+ * Servers that have elected their JetStream leader. `jetstream` has one flag for each server, `delayMs` is the delay
+ * between any two, and `advertise` says whether clients are told of the others.
+ */
+export async function startCluster({
+  jetstream = [true, true, true],
+  delayMs = 0,
+  advertise = true,
+  config = "",
+} = {}) {
+  const ports = await freePorts(2 * jetstream.length);
+  const own = ports.slice(jetstream.length);
+  const reached = delayMs > 0 ? await Promise.all(own.map((port) => delayedPort(port, delayMs))) : own;
+  // The servers count their routes to learn how many must vote, so only those with JetStream are listed.
+  const routes = JSON.stringify(
+    reached.filter((_, index) => jetstream[index]).map((port) => `nats://127.0.0.1:${port}`),
   );
-  await Promise.all(members.map((server) => server.logs(/JetStream cluster (new )?metadata leader/)));
+  const members = jetstream.map((enabled, index) => {
+    const addresses = `listen: 127.0.0.1:${own[index]}, advertise: "127.0.0.1:${reached[index]}"`;
+    const cluster = `cluster { name: test, ${addresses}, no_advertise: ${!advertise}, routes: ${routes} }`;
+    return new Server(ports[index], { jetstream: enabled, config: `server_name: s${index}\n${cluster}\n${config}` });
+  });
+  // Two servers that dial each other at once each drop the other's route as a duplicate, again and again.
+  const start = async () => {
+    for (const server of members) await server.start().then(() => sleep(15 * delayMs));
+  };
+  await start();
+  const voters = members.filter((_, index) => jetstream[index]);
+  await awaitVoters(voters);
   return {
     servers: members,
+    start,
     urls: members.map((server) => server.url),
     stop: () => Promise.all(members.map((server) => server.stop())),
   };

@@ -111,7 +111,7 @@ test("a worker neither imports nor reads what a job names", async () => {
   const batch = { ...shape, protocol: "election", modules: {}, contenders: ["fifo"], scenarios: { 0: scenario } };
   const nats = await connectNats(server.url);
   const sweep = randomUUID();
-  const stream = await JobStream.open(nats, sweep);
+  const stream = new JobStream(nats, sweep);
   await stream.held();
   const results = nats.connection.subscribe(subjects.results(sweep))[Symbol.asyncIterator]();
   const offer = () =>

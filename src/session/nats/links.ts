@@ -8,7 +8,7 @@ type Batch = readonly unknown[];
 
 const LINK: LinkOptions = { incarnation: 0, resendMs: 100, maxResendMs: 400, ackDelayMs: 20, maxBacklog: 65536 };
 const MAX_BATCH = 64;
-/** A batch holds at most one of these, which keeps it within what NATS allows a message. */
+/** A batch holds at most one of these, so that few packets need fragments. */
 const bulky: ReadonlySet<string> = new Set(["post", "tree", "tallied"]);
 
 export class Links implements LinkHost<number, Batch> {

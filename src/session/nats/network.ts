@@ -5,16 +5,27 @@ import { CoppiceError, messageOf } from "../../errors.js";
 import type { DirectoryRequest } from "../../protocols/membership/directory.js";
 import type { Seat } from "../../protocols/membership/records.js";
 import { connectNats, type Nats } from "../../transport/nats/connect.js";
+import { fragmentsOf, Reassembler } from "../../transport/wire/fragments.js";
 import { encodePacket, type Packet, PacketDecoder } from "../../transport/wire/packet.js";
 import type { RemoteSettings } from "../messages.js";
 import { DIRECTORY, type Inbox, type Network } from "../service/network.js";
 import { KvDirectory } from "./directory.js";
+import { claimDomain } from "./domains.js";
 import { Links } from "./links.js";
 
 /** Ids are drawn at random, so that they need no agreement and survive the loss of the directory. */
 const ID_LIMIT = 2 ** 48;
 /** How long a process that leaves waits for its last messages to be acknowledged. */
 const FAREWELL_MS = 500;
+/** A server that has gone silent is left for another after three pings. */
+const PING_MS = 1000;
+const REQUEST_MS = 2000;
+
+interface Local {
+  readonly links: Links;
+  readonly reassembler: Reassembler;
+  readonly subscription: Subscription;
+}
 
 /** The session's name as one token of a subject. Plain names stay readable, and no digest looks like one. */
 function tokenOf(name: string): string {
@@ -28,19 +39,22 @@ class NatsNetwork implements Network {
   private readonly directory: KvDirectory;
   private readonly inbox: Inbox;
   private readonly prefix: string;
-  private readonly locals = new Map<number, { readonly links: Links; readonly subscription: Subscription }>();
+  private readonly locals = new Map<number, Local>();
   private readonly decoder = new PacketDecoder((id) => this.locals.has(id));
   private readonly farewells = new Set<Promise<void>>();
   private members: ReadonlySet<number> = new Set();
 
-  constructor(nats: Nats, directory: KvDirectory, inbox: Inbox, token: string, leaseMs: number) {
+  constructor(nats: Nats, directory: KvDirectory, inbox: Inbox, prefix: string, leaseMs: number) {
     this.nats = nats;
     this.directory = directory;
     this.inbox = inbox;
-    this.prefix = `coppice.session.${token}.`;
+    this.prefix = prefix;
     this.leaseMs = leaseMs;
     setInterval(() => {
-      for (const { links } of this.locals.values()) links.sweep(this.members);
+      for (const { links, reassembler } of this.locals.values()) {
+        links.sweep(this.members);
+        reassembler.keepOnly(this.members);
+      }
     }, 2 * leaseMs);
     nats.connection.closed().then((error) => this.fail(`was closed${error ? `: ${messageOf(error)}` : ""}`));
     this.watchStatus();
@@ -53,13 +67,15 @@ class NatsNetwork implements Network {
   attach(): number {
     const id = randomInt(DIRECTORY + 1, ID_LIMIT);
     const links = new Links(id, this.inbox, (packet) => this.publish(packet));
+    const reassembler = new Reassembler();
     const subscription = this.nats.connection.subscribe(this.prefix + id, {
       callback: (error, { data }): void => {
-        const packet = error ? undefined : this.decoder.decode(data);
+        const bytes = error ? undefined : reassembler.take(data);
+        const packet = bytes && this.decoder.decode(bytes);
         if (packet?.to === id) links.receive(packet);
       },
     });
-    this.locals.set(id, { links, subscription });
+    this.locals.set(id, { links, reassembler, subscription });
     return id;
   }
 
@@ -104,7 +120,11 @@ class NatsNetwork implements Network {
 
   private publish(packet: Packet): void {
     const { connection } = this.nats;
-    if (!connection.isClosed()) connection.publish(this.prefix + packet.to, encodePacket(packet));
+    if (connection.isClosed()) return;
+    const maxBytes = connection.info?.max_payload ?? Number.POSITIVE_INFINITY;
+    for (const bytes of fragmentsOf(encodePacket(packet), packet.from, maxBytes)) {
+      connection.publish(this.prefix + packet.to, bytes);
+    }
   }
 
   private async watchStatus(): Promise<void> {
@@ -133,10 +153,11 @@ export async function natsNetwork(
   { nats: settings, name, leaseMs, replicas }: RemoteSettings,
   inbox: Inbox,
 ): Promise<Network> {
-  // A server that has gone silent is left for another within two leases.
-  const nats = await connectNats(settings, { pingInterval: Math.max(leaseMs / 2, 1000) });
+  const nats = await connectNats(settings, { pingInterval: PING_MS, requestMs: REQUEST_MS });
   const token = tokenOf(name);
   const directory = new KvDirectory(nats, `coppice-session-${token}`, replicas);
+  const prefix = `coppice.session.${token}.`;
   await directory.open();
-  return new NatsNetwork(nats, directory, inbox, token, leaseMs);
+  await claimDomain(nats, `${prefix}domain`, (error) => inbox.onFailure(error));
+  return new NatsNetwork(nats, directory, inbox, prefix, leaseMs);
 }

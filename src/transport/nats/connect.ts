@@ -1,4 +1,6 @@
 import { readFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { JetStreamManager } from "@nats-io/jetstream";
 import type { Authenticator, NatsConnection, NodeConnectionOptions } from "@nats-io/transport-node";
 import { CoppiceError, messageOf } from "../../errors.js";
 import { type NatsSettings, type NatsTarget, natsSettings } from "./options.js";
@@ -10,7 +12,9 @@ export interface Nats {
   readonly where: string;
   readonly core: typeof import("@nats-io/transport-node");
   readonly jetstream: typeof import("@nats-io/jetstream");
-  readonly kv: typeof import("@nats-io/kv");
+  /** JetStream, in the domain that the options name. */
+  readonly manager: JetStreamManager;
+  readonly domain: string | undefined;
 }
 
 /** The client would give up after ten tries, two seconds apart, and take minutes to notice a silent server. */
@@ -22,12 +26,22 @@ const DEFAULTS: NodeConnectionOptions = {
   pingInterval: 5000,
 };
 
-/** Connects to servers that run JetStream. Once connected, the client reconnects for as long as it takes. */
-export async function connectNats(target: NatsTarget, defaults: NodeConnectionOptions = {}): Promise<Nats> {
+/** A leaf node or a new server of a cluster takes clients a moment before it has found its JetStream. */
+const LINK_UP_MS = 2000;
+const RETRY_MS = 100;
+
+/**
+ * Connects to servers that reach JetStream. Once connected, the client reconnects for as long as it takes. `requestMs`
+ * limits each request to JetStream.
+ */
+export async function connectNats(
+  target: NatsTarget,
+  { requestMs = 5000, ...defaults }: NodeConnectionOptions & { readonly requestMs?: number } = {},
+): Promise<Nats> {
   const settings = natsSettings(target);
   const where = settings.servers.join(", ");
-  const [core, jetstream, kv] = await loadPackages();
-  const { creds, nkey, ...options } = settings;
+  const [core, jetstream] = await loadPackages();
+  const { creds, nkey, domain, ...options } = settings;
   const authenticator = await authenticators(core, settings);
   let connection: NatsConnection;
   try {
@@ -39,20 +53,37 @@ export async function connectNats(target: NatsTarget, defaults: NodeConnectionOp
         : `cannot reach NATS at ${where}: ${messageOf(error) || "no connection"}`;
     throw new CoppiceError("UNREACHABLE", problem);
   }
-  if (connection.info?.jetstream) return { connection, where, core, jetstream, kv };
+  const manager = await jetstream.jetstreamManager(connection, { checkAPI: false, domain, timeout: requestMs });
+  const nats = { connection, where, core, jetstream, manager, domain };
+  if ((connection.info?.jetstream && domain === undefined) || (await reachesJetStream(nats))) return nats;
   await connection.close();
-  throw new CoppiceError("UNREACHABLE", `NATS at ${where} runs without JetStream: start it with nats-server -js`);
+  const problem = domain
+    ? `reaches no JetStream in the domain ${domain}`
+    : "runs without JetStream: start it with nats-server -js, or on a leaf node give the hub's domain";
+  throw new CoppiceError("UNREACHABLE", `NATS at ${where} ${problem}`);
 }
 
-async function loadPackages(): Promise<[Nats["core"], Nats["jetstream"], Nats["kv"]]> {
+/** A server says only whether it runs JetStream itself. Any trouble but its absence is left for the caller to meet. */
+async function reachesJetStream({ manager, jetstream }: Nats): Promise<boolean> {
+  const isAbsence = (error: unknown): boolean =>
+    (error as Error).name === "JetStreamNotEnabled" ||
+    (error instanceof jetstream.JetStreamApiError &&
+      error.code === jetstream.JetStreamApiCodes.JetStreamNotEnabledForAccount);
+  for (const giveUp = performance.now() + LINK_UP_MS; performance.now() < giveUp; await sleep(RETRY_MS)) {
+    if (!(await manager.getAccountInfo().then(() => false, isAbsence))) return true;
+  }
+  return false;
+}
+
+async function loadPackages(): Promise<[Nats["core"], Nats["jetstream"]]> {
   try {
     // A bundler tolerates a missing package only where its import is awaited directly inside a try.
-    return [await import("@nats-io/transport-node"), await import("@nats-io/jetstream"), await import("@nats-io/kv")];
+    return [await import("@nats-io/transport-node"), await import("@nats-io/jetstream")];
   } catch (cause) {
     if (!String((cause as NodeJS.ErrnoException).code).endsWith("MODULE_NOT_FOUND")) throw cause;
     throw new CoppiceError(
       "NOT_INSTALLED",
-      "NATS needs its client: npm install @nats-io/transport-node@3.4 @nats-io/jetstream@3.4 @nats-io/kv@3.4",
+      "NATS needs its client: npm install @nats-io/transport-node@3.4 @nats-io/jetstream@3.4",
       { cause },
     );
   }

@@ -27,6 +27,8 @@ export interface NatsOptions {
   /** How long connecting to each server may take, in milliseconds. */
   readonly timeout?: number;
   readonly inboxPrefix?: string;
+  /** The JetStream domain to use, where a leaf node has a JetStream of its own or its hub names one. */
+  readonly domain?: string;
   /** Any other option of the client that is not a function. */
   readonly [option: string]: unknown;
 }
@@ -52,6 +54,9 @@ export function natsSettings(target: NatsTarget, env: Environment = process.env)
     throw new CoppiceError("USAGE", "nats must be a URL, a list of URLs or an object of connection options");
   }
   refuseFunctions(options);
+  if (options.domain !== undefined && !/^[^\s.*>]+$/.test(options.domain)) {
+    throw new CoppiceError("USAGE", "the NATS option domain must be a name without spaces, dots or wildcards");
+  }
   const { servers, port, user, pass, token, creds, nkey, ...rest } = options;
   const urls = [servers ?? (port ? `127.0.0.1:${port}` : env.NATS_URL || "127.0.0.1:4222")]
     .flat()

@@ -36,10 +36,9 @@ export class Assignment {
 
   /** Null if there is none just now. */
   async nextJob(): Promise<JsMsg | null> {
-    const { connection, jetstream } = this.nats;
     this.turn = performance.now();
     try {
-      this.consumer ??= await this.unlessEnded(jetstream.jetstream(connection).consumers.get(STREAM, this.sweep));
+      this.consumer ??= await this.unlessEnded(this.nats.manager.jetstream().consumers.get(STREAM, this.sweep));
       const message = await this.unlessEnded(this.consumer.next({ expires: BEAT_MS }));
       // Waiting at an empty queue keeps a thread from the other sweeps.
       if (!message) this.turn = performance.now() + SILENCE_MS;

@@ -4,6 +4,7 @@ import type { Msg } from "@nats-io/transport-node";
 import { CoppiceError, messageOf } from "../../../errors.js";
 import { connectNats, type Nats } from "../../../transport/nats/connect.js";
 import type { NatsTarget } from "../../../transport/nats/options.js";
+import { isRefusal } from "../../../transport/nats/streams.js";
 import type { Batch, Rows } from "../batch.js";
 import type { Code } from "../code.js";
 import type { Inputs } from "../inputs.js";
@@ -11,7 +12,7 @@ import type { SweepOptions } from "../options.js";
 import type { Executor } from "../schedule.js";
 import { answer, BEAT_MS, decode, inputRequest, type Job, type Offer, result, subjects } from "./messages.js";
 import { Roster } from "./roster.js";
-import { isRefusal, JobStream } from "./stream.js";
+import { JobStream } from "./stream.js";
 
 const DEFAULT_WAIT_SECONDS = 30;
 const CHUNK_BYTES = 1 << 19;
@@ -32,7 +33,7 @@ export async function openQueue(target: NatsTarget, code: Code, inputs: Inputs, 
   if (!(waitSeconds >= 0)) throw new CoppiceError("USAGE", `the wait must be 0 seconds or more, not ${waitSeconds}`);
   const nats = await connectNats(target);
   const sweep = randomUUID();
-  const stream = await JobStream.open(nats, sweep);
+  const stream = new JobStream(nats, sweep);
   const queue = new Queue(nats, stream, { sweep, code, over: false }, inputs, { ...options, waitSeconds });
   await queue.ready().catch(async (error: unknown) => {
     await queue.close();

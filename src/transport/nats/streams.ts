@@ -1,0 +1,66 @@
+// Making a stream on whatever the servers and the account allow. Neither is told to a client, so it asks and is refused.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { StreamConfig, StreamInfo } from "@nats-io/jetstream";
+import type { Nats } from "./connect.js";
+
+const STREAM_NAME_IN_USE = 10058;
+const MAX_BYTES_REQUIRED = 10113;
+const TOO_FEW_SERVERS = 10005;
+/** The server is alone, or the account has no allowance for replicated streams. */
+const NO_REPLICATION = [10074, 10120];
+/** The account's limit, the server's, the limit on one stream, and in a cluster no server with room. */
+const NO_ROOM = [10002, 10047, 10122, TOO_FEW_SERVERS];
+/** A cluster is between leaders, or the server of a stream or a consumer is down. */
+const OUTAGES = [10008, 10118, 10119];
+const LEAST_BYTES = 64 * 1024;
+/** The first leader of a cluster may not have heard from every server yet. */
+const GATHER_MS = 2000;
+const RETRY_MS = 250;
+
+export interface StreamNeeds {
+  /** Without it, one copy is made if the servers cannot keep `num_replicas`. */
+  readonly exactReplicas: boolean;
+  /** What to reserve if the account insists on a size. Less is taken if there is less room. */
+  readonly bytes: number;
+}
+
+export function apiCodeOf({ jetstream }: Nats, error: unknown): number {
+  return error instanceof jetstream.JetStreamApiError ? error.code : 0;
+}
+
+/** Whether the server has refused, as for a full disk, and will again. Any other failure may pass. */
+export function isRefusal(nats: Nats, error: unknown): boolean {
+  const code = apiCodeOf(nats, error);
+  if (code !== 0) return !OUTAGES.includes(code) && code !== nats.jetstream.JetStreamApiCodes.StreamNotFound;
+  return [error, (error as Error).cause].some((cause) => cause instanceof nats.core.PermissionViolationError);
+}
+
+/** A stream that exists is taken as it is: an operator may have made it, with replicas or limits. */
+export async function ensureStream(
+  nats: Nats,
+  wanted: Partial<StreamConfig> & Pick<StreamConfig, "name" | "num_replicas">,
+  { exactReplicas, bytes }: StreamNeeds,
+): Promise<StreamInfo> {
+  const { streams } = nats.manager;
+  try {
+    return await streams.info(wanted.name);
+  } catch (error) {
+    if (apiCodeOf(nats, error) !== nats.jetstream.JetStreamApiCodes.StreamNotFound) throw error;
+  }
+  const gathered = performance.now() + GATHER_MS;
+  for (let config = wanted; ; ) {
+    try {
+      return await streams.add(config);
+    } catch (error) {
+      const code = apiCodeOf(nats, error);
+      const { max_bytes: size = 0, num_replicas: replicas } = config;
+      if (code === STREAM_NAME_IN_USE) return streams.info(wanted.name);
+      if (code === MAX_BYTES_REQUIRED && size === 0) config = { ...config, max_bytes: bytes };
+      else if (code === TOO_FEW_SERVERS && performance.now() < gathered) await sleep(RETRY_MS);
+      else if (NO_ROOM.includes(code) && size > LEAST_BYTES) config = { ...config, max_bytes: size / 2 };
+      else if ([...NO_REPLICATION, TOO_FEW_SERVERS].includes(code) && replicas > 1 && !exactReplicas) {
+        config = { ...wanted, num_replicas: 1 };
+      } else throw error;
+    }
+  }
+}
