@@ -24,5 +24,6 @@ export * from "./runtime/simulation/index.js";
 export { type PoolOptions, WorkerPool } from "./runtime/threads/pool.js";
 export * from "./session/index.js";
 export * from "./study/floor/index.js";
+export * from "./study/index.js";
 export * from "./study/sweep/index.js";
 export * from "./study/verify/index.js";

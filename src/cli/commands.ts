@@ -13,7 +13,7 @@ function entry(name: string, summary: string): [string, Entry] {
 
 export const commands: Readonly<Record<string, Entry>> = Object.fromEntries([
   entry("run", "Run a rule protocol or a message actor on a graph"),
-  entry("replay", "Re-execute a trace and audit every move"),
+  entry("replay", "Re-execute a trace and audit every step"),
   entry("verify", "Check a protocol over every start and every schedule"),
   entry("worst", "Search for a protocol's longest execution"),
   entry("floor", "Measure floor control on a tree"),

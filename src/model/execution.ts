@@ -18,6 +18,8 @@ export interface Execution<Step = unknown> {
   possible(): Step[];
   /** Takes a step: a possible one, a fault or an input. Any other throws `IllegalStep`, and changes nothing. */
   apply(step: Step): void;
+  /** Takes the last step back, and returns whether there was one. Without it, a stepper starts over. */
+  undo?(): boolean;
   /** A step in words, before it is taken. */
   describe(step: Step): string;
   /** A copy of a node's state. */

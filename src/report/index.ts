@@ -1,6 +1,6 @@
 import { requireOptions } from "../known-options.js";
 import { importOwn } from "../own-files.js";
-import type { ReplayOptions, ReplayResult } from "../runtime/trace/replay.js";
+import type { ReplayOptions, ReplayResult } from "../study/replay.js";
 import type { SweepOptions } from "../study/sweep/options.js";
 import type { ScaleOptions } from "../study/sweep/scale/options.js";
 import type { ScaleResult } from "../study/sweep/scale/result.js";

@@ -1,6 +1,7 @@
 // Sentences that the terminal and the pages share, so that they cannot disagree.
 import { type AssumedConstant, type Assumptions, SHARED_STATE } from "../model/assumptions.js";
 import type { ParamValues } from "../model/params.js";
+import type { ActorFindings } from "../runtime/trace/actor-audit.js";
 import type { Finding } from "../runtime/trace/format.js";
 
 const SHOWN_VALUES = 32;
@@ -62,4 +63,23 @@ export function witnessText({ tool, byLuck }: Finding, converged: boolean): stri
   return byLuck
     ? "This is a cycle of bad luck: it can repeat for as long as the draws allow, but for ever only with probability 0."
     : "This is the longest execution, over every start and every choice of the daemon.";
+}
+
+/** How an execution of actors ended, to follow the actor's name. */
+export function actorEndingText({
+  stopped,
+  broken,
+  error,
+}: Pick<ActorFindings, "stopped" | "broken" | "error">): string {
+  if (error) return `threw in its last step: ${error}`;
+  if (broken) return `broke its condition ${broken.name} (${broken.kind})`;
+  return stopped === "idle" ? "ran until nothing was left to happen" : "was stopped with more left to happen";
+}
+
+export function faultsText(faults: Readonly<Record<string, number>>): string {
+  return (
+    Object.entries(faults)
+      .map(([kind, times]) => `${times} ${kind}`)
+      .join(", ") || "none"
+  );
 }

@@ -128,7 +128,7 @@ async function runActor(actor: string, command: Command): Promise<void> {
   };
   requireDistinctFiles([files.report, files.trace, files.metrics], [files.graph, actor, options.policy]);
   const result = await withSamplesFile(files.metrics, actor, () =>
-    reporting(actor, files, (trace) => simulateActors({ ...options, ...(trace && { trace }) }).finally(progress.stop)),
+    reporting(actor, files, (trace) => simulateActors({ ...options, trace }).finally(progress.stop)),
   );
   const { outputs, ...rest } = result;
   conclude(files.json, { ...rest, ...outputs }, () => simulationText(result), result.stopped !== "violation");

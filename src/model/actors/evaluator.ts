@@ -36,6 +36,8 @@ const RUNS_TWICE = 256;
 export class Evaluator extends Context {
   now = 0;
   incarnation = 0;
+  /** Whether handlers may be run twice. */
+  rehearsing = true;
   /** The draws that a search chose for the step at hand, and how many of them have been used. */
   private chosen: readonly number[] | undefined = undefined;
   private used = 0;
@@ -59,7 +61,8 @@ export class Evaluator extends Context {
     this.enter(subject.id, subject.slot);
     this.config = subject.config;
     this.incarnation = subject.incarnation;
-    const twice = !this.trusting && (subject.handled < RUNS_TWICE || subject.handled % RUNS_TWICE === 0);
+    const twice =
+      !this.trusting && this.rehearsing && (subject.handled < RUNS_TWICE || subject.handled % RUNS_TWICE === 0);
     subject.handled++;
     try {
       const rehearsed = twice && this.rehearse(subject, kind, peer, payload);

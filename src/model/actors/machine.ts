@@ -72,6 +72,11 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
     this.mail.ready.onReady = listener;
   }
 
+  /** Turned off, it runs each handler once, and still freezes messages. */
+  set rehearsing(on: boolean) {
+    this.evaluator.rehearsing = on;
+  }
+
   possible(): ActorStep[] {
     return this.ready.toSorted(compareDue).map((pending) => this.stepOf(pending));
   }

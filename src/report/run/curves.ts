@@ -1,6 +1,6 @@
 import type { Machine } from "../../model/machine.js";
 import { MachineSystem } from "../../model/system.js";
-import type { AuditedMove } from "../../runtime/trace/audit.js";
+import type { AuditedMove } from "../../runtime/trace/move-audit.js";
 import { CURVE_HEIGHT, CURVE_WIDTH } from "../browser/film.js";
 import { type ChartSpec, chart, quantity, SHORT_LABELS, seriesColor } from "../chart.js";
 import type { Markup } from "../html.js";

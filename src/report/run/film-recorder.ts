@@ -3,7 +3,7 @@ import { nodeLookup, nodeName } from "../../graph/names.js";
 import { DISABLED, type Machine } from "../../model/machine.js";
 import { NO_PORT } from "../../model/setup.js";
 import { holds, MachineSystem, outputsOf } from "../../model/system.js";
-import type { AuditedMove } from "../../runtime/trace/audit.js";
+import type { AuditedMove } from "../../runtime/trace/move-audit.js";
 import { CAUSE, type Film, type Frame, LOOK, type Scene } from "../browser/film.js";
 import { drawingOf } from "./drawing.js";
 import { fieldsOf } from "./fields.js";

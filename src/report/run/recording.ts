@@ -1,13 +1,13 @@
 import type { Machine } from "../../model/machine.js";
 import { guarded } from "../../model/protocol-fault.js";
-import type { AuditedMove } from "../../runtime/trace/audit.js";
 import type { CorruptionLine, EditLine, TraceHeader } from "../../runtime/trace/format.js";
-import type { ReplayWatcher } from "../../runtime/trace/replay.js";
+import type { AuditedMove } from "../../runtime/trace/move-audit.js";
+import type { RuleWatcher } from "../../runtime/trace/rule-audit.js";
 import { Curves } from "./curves.js";
 import { FilmRecorder } from "./film-recorder.js";
 
 /** All that a report keeps of a replay. Its fields are set once the replay has begun. */
-export class Recording implements ReplayWatcher {
+export class Recording implements RuleWatcher {
   header!: Pick<TraceHeader, "workers" | "seed">;
   machine!: Machine;
   film!: FilmRecorder;

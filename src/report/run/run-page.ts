@@ -1,5 +1,5 @@
 import type { Finding } from "../../runtime/trace/format.js";
-import type { ReplayResult } from "../../runtime/trace/replay.js";
+import type { ReplayResult } from "../../study/replay.js";
 import { counted, html, type Markup, numeral, section, table } from "../html.js";
 import type { Page } from "../page.js";
 import { assumptionRows, failureText, witnessText } from "../wording.js";

@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { type Draft, discardDraft, openDraft, publishDraft, withDraft, writeDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
-import { type ReplayOptions, type ReplayResult, replay } from "../../runtime/trace/replay.js";
+import { type ReplayOptions, type ReplayResult, replay } from "../../study/replay.js";
 import { pageText } from "../page.js";
 import { Recording } from "./recording.js";
 import { runPage } from "./run-page.js";
 
 async function replayInto(draft: Draft, trace: string, options: ReplayOptions): Promise<ReplayResult> {
   const recording = new Recording();
-  const result = await replay(trace, options, recording);
+  const result = (await replay(trace, options, { rules: recording })) as ReplayResult;
   writeDraft(draft, [pageText(await runPage(recording, result))]);
   return result;
 }

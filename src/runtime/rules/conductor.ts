@@ -119,7 +119,7 @@ export class Conductor {
     await this.applyFaults();
 
     const { world, outline, total } = this;
-    await this.tracer?.scribe.finish({ converged: total.converged, cycleLength: total.cycleLength });
+    await this.tracer?.traceWorker.finish({ converged: total.converged, cycleLength: total.cycleLength });
     if (out)
       await this.onFirstWorker<typeof import("./state-file.js")>("./state-file.js").writeState(
         out,
@@ -148,7 +148,12 @@ export class Conductor {
     const { world, outline, job } = this;
     const workers = world.bounds.length - 1;
     this.tracer = new Tracer(this.group.lease.thread(workers));
-    await this.tracer.scribe.open(draft, job.protocol, world, runInfo(outline.policy, workers, outline.assumptions));
+    await this.tracer.traceWorker.open(
+      draft,
+      job.protocol,
+      world,
+      runInfo(outline.policy, workers, outline.assumptions),
+    );
   }
 
   /** `answered` is how many of the injections this leg is the recovery from. Any more pause it at once. */
@@ -218,8 +223,8 @@ export class Conductor {
       const before = this.last.outputs;
       this.world = world;
       await (fault.kind === "corrupt"
-        ? this.tracer?.scribe.corruption(hit, world.state)
-        : this.tracer?.scribe.edit(fault.kind, world));
+        ? this.tracer?.traceWorker.corruption(hit, world.state)
+        : this.tracer?.traceWorker.edit(fault.kind, world));
       const movers = shared(Uint8Array, world.setup.layout.nodes);
       const { seconds } = await this.runLeg(movers, resolve ? 1 : 0);
       const changed = Object.fromEntries(

@@ -1,6 +1,5 @@
 import type { Assumptions } from "../../model/assumptions.js";
 import { importOwn } from "../../own-files.js";
-import type { ReplayOptions, ReplayResult } from "../trace/replay.js";
 import type { FinalStates } from "./result.js";
 import type { SimulateOptions } from "./simulate.js";
 import type { RunSummary } from "./summary.js";
@@ -10,17 +9,9 @@ export type { Move } from "../trace/format.js";
 export type { Fault, Recovery, RunOptions, RunResult } from "./options.js";
 export { type RunEvents, type RunHandle, run } from "./run.js";
 export type { Activity, WorkerSummary } from "./summary.js";
-export type { ReplayOptions, ReplayResult, RunSummary, SimulateOptions };
+export type { RunSummary, SimulateOptions };
 
 /** Runs a protocol on the calling thread, as `run` does on one worker. It takes definitions as well as paths. */
 export async function simulate(options: SimulateOptions): Promise<RunSummary & Assumptions & FinalStates> {
   return (await importOwn<typeof import("./simulate.js")>("./simulate.js", import.meta.url)).simulate(options);
-}
-
-/** Re-executes a trace on the calling thread, in bounded memory, and audits every move. */
-export async function replay(path: string, options?: ReplayOptions): Promise<ReplayResult> {
-  return (await importOwn<typeof import("../trace/replay.js")>("../trace/replay.js", import.meta.url)).replay(
-    path,
-    options,
-  );
 }

@@ -7,22 +7,22 @@ import type { World } from "./world.js";
 
 /** Drives the thread that merges the shards' moves, for the trace and for listeners. */
 export class Tracer {
-  readonly scribe: RemoteModule<typeof import("../trace/scribe.js")>;
+  readonly traceWorker: RemoteModule<typeof import("../trace/trace-worker.js")>;
   private readonly tickets = shared(BigInt64Array, 1);
 
   constructor(thread: Thread) {
-    this.scribe = thread.use(ownModule("../trace/scribe.js", import.meta.url));
+    this.traceWorker = thread.use(ownModule("../trace/trace-worker.js", import.meta.url));
   }
 
   async record({ bounds, setup }: World): Promise<Recording> {
     const recording = planRecording(bounds.length - 1, this.tickets);
-    await this.scribe.follow(recording, setup.width);
+    await this.traceWorker.follow(recording, setup.width);
     return recording;
   }
 
   async writeMoves(onMove: ((move: Move) => void) | undefined): Promise<void> {
     for (let done = false; !done; ) {
-      const batch = await this.scribe.pump(onMove !== undefined);
+      const batch = await this.traceWorker.pump(onMove !== undefined);
       for (const line of batch.lines) onMove?.(JSON.parse(line));
       done = batch.done;
     }

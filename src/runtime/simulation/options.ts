@@ -29,6 +29,8 @@ export interface SimulationOptions<State = unknown, Types extends ActorTypes = A
   /** The order of messages and timers: `time` (the default), `random`, `newest-first`, `pct`, a module's path or a definition. */
   readonly policy?: string | URL | DeliveryPolicy;
   readonly policyParams?: ParamValues;
+  /** A file for the trace. */
+  readonly trace?: string;
   /** Gets what the actors emit, in the order of the run. */
   onEvent?(event: Types["event"], id: number, timeMs: number): void;
   onProgress?(progress: { readonly events: number; readonly timeMs: number }): void;

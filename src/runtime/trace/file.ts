@@ -2,8 +2,6 @@ import { type Draft, writeDraft } from "../../draft.js";
 
 export const TRACE_VERSION = 1;
 
-export type TraceKind = "rules" | "actors" | "floor";
-
 const BUFFER_CHARACTERS = 1 << 16;
 
 /** An object's line of JSON. Members too large to hold as objects follow as pieces of text, each member after a comma. */
@@ -18,7 +16,7 @@ export class TraceFile {
   private readonly draft: Draft;
   private buffer = "";
 
-  constructor(draft: Draft, kind: TraceKind, header: object, more?: Iterable<string>) {
+  constructor(draft: Draft, kind: "rules" | "actors" | "floor", header: object, more?: Iterable<string>) {
     this.draft = draft;
     this.write(lineOf({ version: TRACE_VERSION, kind, ...header }, more));
   }

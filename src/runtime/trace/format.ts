@@ -1,20 +1,12 @@
 import { type Assumptions, type ConstantSources, sourcesOf } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
 import type { NamedState } from "../../model/states.js";
+import type { TracedGraph } from "./graph-text.js";
 
-export const TRACE_VERSION = 1;
-
-/** A whole system. Arrays run in node order, and edges are pairs of indices into `nodes`. */
+/** A whole system. Arrays run in node order. */
 export interface Snapshot {
   readonly params: ParamValues;
-  readonly graph: {
-    readonly nodes: readonly string[];
-    readonly edges: readonly (readonly [number, number])[];
-    readonly arrows?: "backward";
-    readonly nodeConstants: Readonly<Record<string, readonly number[]>>;
-    /** Parallel to `edges`. */
-    readonly edgeConstants: Readonly<Record<string, readonly number[]>>;
-  };
+  readonly graph: TracedGraph;
   /** By field. */
   readonly state: Readonly<Record<string, readonly NamedState[string][]>>;
   /** Each node's worker, where there are several. */
@@ -60,8 +52,6 @@ export function runInfo(
 }
 
 export interface TraceHeader extends RunInfo, Snapshot {
-  readonly version: number;
-  readonly kind: "rules";
   readonly protocol: string;
   readonly builtIn: boolean;
   readonly seed: number;

@@ -1,9 +1,13 @@
 import { quotedName } from "../../graph/names.js";
 import { IllegalStep } from "../../model/execution.js";
+import { DISABLED } from "../../model/machine.js";
 import type { RuleMove } from "../../model/reference.js";
 import { moveFor } from "../../model/rule-execution.js";
+import { nameState } from "../../model/states.js";
 import type { Move } from "./format.js";
-import { nodeOf, type Restored } from "./snapshot.js";
+import { nodeOf } from "./graph-reader.js";
+import { isScrutinized } from "./scrutiny.js";
+import type { Restored } from "./snapshot.js";
 
 /** A move that has passed the audit. */
 export interface AuditedMove {
@@ -12,8 +16,8 @@ export interface AuditedMove {
   readonly worker: number;
 }
 
-/** Checks each move on the reference machine. It shares the protocol's rules with the run, and nothing else. */
-export class Audit {
+/** Checks each move against its rule, and against the moves of its neighbours. It shares no scheduling with the run. */
+export class MoveAudit {
   moves = 0;
   steps = 0;
   /** Moves that overlapped a neighbour's, where that was allowed. */
@@ -58,7 +62,9 @@ export class Audit {
     this.lockstep = step;
     const node = nodeOf(this.restored, move.node);
     this.checkExclusion(node, move);
-    const made = moveFor(this.restored.machine, { node, rule: move.rule, state: move.state, draws: move.draws });
+    const { rule, state, draws } = move;
+    const confirmed = draws || isScrutinized(this.moves) ? undefined : this.confirm(node, move);
+    const made = confirmed ?? moveFor(this.restored.machine, { node, rule, state, draws });
     this.ends[node] = end;
     this.lastSteps[node] = this.steps;
     this.batch.push({ node, rule: made.rule, worker: move.worker });
@@ -76,6 +82,24 @@ export class Audit {
     this.batch = [];
     this.made = [];
     this.onStep?.(batch);
+  }
+
+  /** The compiled machine can only agree with a move. Whatever it doubts goes to the reference machine. */
+  private confirm(slot: number, move: Move): RuleMove | undefined {
+    const { compiled } = this.restored;
+    const { protocol, setup, pending } = compiled;
+    let rule = DISABLED;
+    try {
+      rule = compiled.evaluate(slot);
+    } catch {
+      return undefined;
+    }
+    if (protocol.rules[rule] !== move.rule) return undefined;
+    const due = nameState(protocol, setup, slot, pending, 0);
+    for (const field in due) if (due[field] !== move.state[field]) return undefined;
+    const fields: number[] = [];
+    for (let field = 0; field < pending.length; field++) fields.push(pending[field]);
+    return { slot, rule, fields };
   }
 
   private checkExclusion(node: number, { start, step }: Move): void {
