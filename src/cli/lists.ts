@@ -16,6 +16,11 @@ export function names(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...(existsSync(text) ? [text] : text.split(/,(?!\w+=)/).filter((name) => name !== ""))];
 }
 
+/** The same for delays, where commas belong to a distribution. */
+export function delays(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...(text.includes(":") ? [text] : text.split(","))];
+}
+
 /** Gathers repeated `NAME=A,B` options. */
 export function valueLists(text: string, earlier: Record<string, string[]> = {}): Record<string, string[]> {
   const [[name, values]] = Object.entries(assignments(text));

@@ -12,7 +12,8 @@ export interface ProblemFlags {
   readonly seed?: number;
 }
 
-export const PROTOCOL_HELP = "election, token-ring, herman, shortest-path, matching, id-election, or a module's path";
+export const PROTOCOL_HELP =
+  "election, token-ring, herman, shortest-path, matching, id-election; the actors acp, raymond, raymond-piggybacked, central; or a module's path";
 export const GRAPH_HELP = "a file, or a generator such as random:N, path:N, star:N, kary:N,K or ring:N";
 
 /** What every command on a protocol takes. Each adds its own `--graph`, as their needs differ. */

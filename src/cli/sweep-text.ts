@@ -1,5 +1,6 @@
+import { axesOf, KINDS } from "../study/sweep/kinds.js";
 import { ALPHA } from "../study/sweep/statistics/inference.js";
-import type { Conditions, SweepCell, SweepGrowth, SweepResult, SweepScenario } from "../study/sweep/summary.js";
+import type { Series, SweepCell, SweepGrowth, SweepResult, SweepScenario } from "../study/sweep/summary.js";
 import { againstBest } from "../study/sweep/summary.js";
 import { figure, withInterval } from "./estimates.js";
 import { count, duration, table } from "./output.js";
@@ -8,11 +9,10 @@ import { plural } from "./run-text.js";
 const MAX_ROWS = 120;
 const MAX_FAILURES = 5;
 
-function titleOf(graph: string, { params, init, load }: Pick<Conditions, "params" | "init" | "load">): string {
-  const settings = Object.entries(params).map(([name, value]) => `${name}=${value}`);
-  if (init !== undefined && init !== "random") settings.push(`init ${init}`);
-  if (load !== undefined) settings.push(`load ${load}`);
-  return [graph, ...settings].join(", ");
+function titleOf(graph: string, conditions: Series): string {
+  const params = Object.entries(conditions.params).map(([name, value]) => `${name}=${value}`);
+  const axes = Object.entries(axesOf(conditions)).map(([name, value]) => `${name} ${value}`);
+  return [graph, ...params, ...axes.filter((axis) => axis !== "init random")].join(", ");
 }
 
 function againstBestText(cell: SweepCell, scenario: SweepScenario): string {
@@ -50,7 +50,7 @@ function rankingText(scenario: SweepScenario, { kind, metric, trialsPerCell }: S
       failuresOf(cell),
     ];
   });
-  const header = ["#", kind === "floor" ? "algorithm" : "policy", `mean ${metric}`, "median", "p95", "p99"];
+  const header = ["#", KINDS[kind].contender, `mean ${metric}`, "median", "p95", "p99"];
   const further = [rows.length > 1 ? "against the best" : "", failed ? "failed, and left out" : ""];
   return `${titleOf(scenario.graph, scenario)}\n${table([[...header, ...further], ...rows])}`;
 }

@@ -1,32 +1,74 @@
 import type { Command } from "commander";
 import { sweep } from "../../report/index.js";
 import type { SweepOptions } from "../../study/sweep/options.js";
-import { assignments, number } from "../arguments.js";
+import { FAULT_FLAGS, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";
+import { number } from "../arguments.js";
+import { addFlags, type Flag, type Flags, readFlags } from "../flags.js";
+import { FLOOR_FLAGS } from "../floor-flags.js";
 import { interruption } from "../interruption.js";
-import { names, numbers, valueLists } from "../lists.js";
+import { delays, names, numbers, valueLists } from "../lists.js";
 import { conclude, printable } from "../output.js";
-import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
+import { GRAPH_HELP, PROBLEM_FLAGS, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
+import { RULE_FLAGS } from "../rule-flags.js";
 import { sweepText } from "../sweep-text.js";
 
-interface Flags extends Omit<SweepOptions, "protocol" | "graphs" | "nats"> {
-  readonly graph: string[];
-  readonly policy?: string[];
-  readonly param?: Record<string, string[]>;
-  readonly constant?: Record<string, string>;
-  readonly init?: string[];
-  readonly algorithm?: string[];
-  readonly load?: string[];
-  readonly hold?: number;
-  readonly nats?: string | true;
-  readonly wait?: number;
-  readonly report: boolean;
-  readonly json?: boolean;
+/** A flag of one run, made to take several values. */
+function axis([usage, help]: Flag, parse: Flag[2] = numbers): Flag {
+  return [usage.replace(">", "...>"), help, parse];
 }
+
+const GROUPS = {
+  "Options:": {
+    sizes: ["--sizes <N...>", "the sizes for generators such as random or kary:N,3", numbers],
+    policies: ["--policy <policies...>", "names or modules' paths; for floor control, acp's queue policies", names],
+    trials: ["--trials <N>", "for each policy on each graph (default: 30)", number],
+    extend: ["--extend", "add trials to a sweep that was begun with fewer"],
+    metric: ["--metric <column>", "what to rank by (default: moves, messages or messagesPerGrant)"],
+    better: ["--better <end>", "which end of the metric ranks first: lower (default) or higher"],
+    ...PROBLEM_FLAGS,
+    params: ["--param <NAME=VALUES>", "try each of these values, as in C=100,200; may be repeated", valueLists],
+    seed: ["--seed <N>", "fix every trial's seed", number],
+  },
+  "Rule protocols:": {
+    inits: ["--init <starts...>", "random, zero or CSV files (default: random)", names],
+    maxMoves: ["--max-moves <N>", "each trial's budget (default: 1,000,000 + 1000 n²)", number],
+    rounds: ["--rounds", "count rounds under ordered policies too"],
+    allowAdjacent: RULE_FLAGS.allowAdjacent,
+  },
+  "Message actors (each value of a list is tried):": {
+    ...TIME_FLAGS,
+    delay: axis(WIRE_FLAGS.delay, delays),
+    loss: axis(WIRE_FLAGS.loss),
+    duplication: axis(WIRE_FLAGS.duplication),
+    reordering: axis(WIRE_FLAGS.reordering),
+    churn: axis(FAULT_FLAGS.churn),
+    turnover: axis(FAULT_FLAGS.turnover),
+    edgeChurn: axis(FAULT_FLAGS.edgeChurn),
+    partitions: axis(FAULT_FLAGS.partitions),
+    downtime: axis(FAULT_FLAGS.downtime, delays),
+    calmAfter: FAULT_FLAGS.calmAfter,
+    faults: [FAULT_FLAGS.faults[0], `${FAULT_FLAGS.faults[1]}; every trial has them all`],
+  },
+  "Floor control (which also takes one --delay):": {
+    algorithms: ["--algorithm <names...>", "built-ins or modules' paths (default: acp raymond central)", names],
+    loads: axis(FLOOR_FLAGS.load, names),
+    grants: FLOOR_FLAGS.grants,
+    resources: FLOOR_FLAGS.resources,
+    entries: FLOOR_FLAGS.entries,
+    holdMs: FLOOR_FLAGS.holdMs,
+  },
+  "Where trials run:": {
+    workers: ["--workers <N>", "the number of threads (default: one for each core)", number],
+    nats: ["--nats [URL]", "send them to the coppice worker processes on this server (default: NATS_URL)"],
+    waitSeconds: ["--wait <SECONDS>", "how long to do without any such worker (default: 30)", number],
+  },
+} satisfies Record<string, Partial<Flags<SweepOptions>>>;
 
 const EXAMPLES = `
 Examples:
   coppice sweep election --graph random path --sizes 50,100,200 --policy fifo random maximal --trials 100 --out results
+  coppice sweep gossip.ts --graph regular:1000,8 --loss 0,0.1,0.3 --until 30000 --metric informed --better higher --out gossip
   coppice sweep floor --graph kary:100,3 --algorithm acp raymond central --load light 0.1 saturated --out floors`;
 
 export function define(command: Command): void {
@@ -34,58 +76,21 @@ export function define(command: Command): void {
     .argument("<protocol>", `${PROTOCOL_HELP}; or floor, for floor control`)
     .requiredOption("--graph <graphs...>", `each ${GRAPH_HELP}`)
     .requiredOption("--out <folder>", "where the results go; the same command resumes an unfinished sweep there")
-    .option("--sizes <N...>", "the sizes for generators such as random or kary:N,3", numbers)
-    .option("--policy <policies...>", "names or modules' paths; for floor control, acp's queue policies", names)
-    .option("--trials <N>", "for each policy on each graph (default: 30)", number)
-    .option("--extend", "add trials to a sweep that was begun with fewer")
-    .option("--seed <N>", "fix every trial's seed", number)
-    .option("--metric <column>", "what to rank by (default: moves, or messagesPerGrant)")
-    .option("--format <name>", "the graph files' format, if their names and content do not tell")
-    .option("--spanning-tree", "use a spanning tree of each connected graph")
-    .option("--no-report", "leave out report.html")
-    .optionsGroup("Rule protocols:")
-    .option("--param <NAME=VALUES>", "try each of these values, as in C=100,200; may be repeated", valueLists)
-    .option("--init <starts...>", "random, zero or CSV files (default: random)", names)
-    .option("--constant <NAME=ATTRIBUTE>", "read a constant from an attribute of another name", assignments)
-    .option("--max-moves <N>", "each trial's budget (default: 1,000,000 + 1000 n²)", number)
-    .option("--rounds", "count rounds under ordered policies too")
-    .option("--allow-adjacent", "let neighbours move together")
-    .optionsGroup("Floor control:")
-    .option(
-      "--algorithm <names...>",
-      "acp, raymond, raymond-piggybacked, central (default: acp raymond central)",
-      names,
-    )
-    .option("--load <loads...>", "light, burst, saturated (default), or requests a millisecond", names)
-    .option("--grants <N>", "in each trial", number)
-    .option("--resources <N>", "how many resources (default: 1)", number)
-    .option("--entries <K>", "acp's entries a visit (default: 1)", number)
-    .option("--hold <MS>", "how long each holder keeps the floor (default: 1)", number)
-    .option("--delay <MS>", "each link's delay, as for coppice floor")
-    .optionsGroup("Where trials run:")
-    .option("--workers <N>", "the number of threads (default: one for each core)", number)
-    .option("--nats [URL]", "send them to the coppice worker processes on this server (default: NATS_URL)")
-    .option("--wait <SECONDS>", "how long to do without any such worker (default: 30)", number)
-    .addHelpText("after", EXAMPLES)
-    .action(act);
+    .option("--no-report", "leave out report.html");
+  for (const [heading, flags] of Object.entries(GROUPS)) addFlags(command, flags, heading);
+  command.addHelpText("after", EXAMPLES).action((protocol: string) => act(protocol, command));
 }
 
-async function act(protocol: string, flags: Flags): Promise<void> {
-  const { graph, policy, param, constant, init, algorithm, load, hold, nats, wait, json, ...rest } = flags;
+async function act(protocol: string, command: Command): Promise<void> {
+  const { graph, out, report, json, nats } = command.opts();
   const progress = await showProgress("trials");
   const result = await sweep({
-    ...rest,
+    ...readFlags<SweepOptions>(command, Object.assign({}, ...Object.values(GROUPS))),
     protocol,
     graphs: graph,
-    policies: policy,
-    params: param,
-    constants: constant,
-    inits: init,
-    algorithms: algorithm,
-    loads: load,
-    holdMs: hold,
+    out,
+    report,
     nats: nats === true ? {} : nats,
-    waitSeconds: wait,
     signal: interruption.signal(),
     onProgress: progress.update,
     onNotice: (message) => console.error(`coppice: ${printable(message)}`),

@@ -1,4 +1,6 @@
-import type { Conditions, SweepSummary } from "../../study/sweep/summary.js";
+import { axesOf, KINDS } from "../../study/sweep/kinds.js";
+import { flagsOf } from "../../study/sweep/repeat.js";
+import type { Series, SweepSummary } from "../../study/sweep/summary.js";
 import { numeral } from "../html.js";
 
 const METRIC_TITLES = new Map([
@@ -14,14 +16,15 @@ export function metricTitle(metric: string): string {
 }
 
 export function contenderNoun({ kind }: SweepSummary): string {
-  return kind === "floor" ? "algorithm" : "policy";
+  return KINDS[kind].contender;
 }
 
-export type Labeller = (graph: string, conditions: Pick<Conditions, "params" | "init" | "load">) => string;
+export type Labeller = (graph: string, conditions: Series) => string;
 
-function settingsOf({ params, init, load }: Pick<Conditions, "params" | "init" | "load">): string[] {
-  const settings = Object.entries(params).map(([name, value]) => `${name}=${value}`);
-  return [...settings, ...(init ? [`${init} start`] : []), ...(load ? [`load ${load}`] : [])];
+function settingsOf(conditions: Series): string[] {
+  const params = Object.entries(conditions.params).map(([name, value]) => `${name}=${value}`);
+  const axes = Object.entries(axesOf(conditions));
+  return [...params, ...axes.map(([name, value]) => (name === "init" ? `${value} start` : `${name} ${value}`))];
 }
 
 /** The settings that every scenario has. */
@@ -31,12 +34,7 @@ export function sharedSettings({ scenarios }: SweepSummary): string[] {
 
 /** The options that change what the figures mean, in the command line's words. */
 export function optionsOf({ settings }: SweepSummary): string[] {
-  const { format, constants = {}, holdMs, ...rest } = settings;
-  const flags = Object.entries({ ...rest, hold: holdMs }).flatMap(([name, value]) => {
-    const flag = `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
-    return value === undefined ? [] : value === true ? flag : `${flag} ${value}`;
-  });
-  return [...flags, ...Object.entries(constants).map(([name, attribute]) => `--constant ${name}=${attribute}`)];
+  return flagsOf({ ...settings, format: undefined }).map((words) => words.join(" "));
 }
 
 /** Labels give only what differs between scenarios. The page says the rest once, at its top. */

@@ -3,16 +3,16 @@ import type { Figure3Row } from "../../study/floor/figure3.js";
 import type { SweepSummary } from "../../study/sweep/summary.js";
 import { counted, type Markup, numeral } from "../html.js";
 import { writePage } from "../page.js";
+import { axisSections } from "./axes.js";
 import { distributionSection } from "./distributions.js";
 import { figure3Section } from "./figure3.js";
 import { growthSection } from "./growth.js";
-import { type Labeller, labellerOf, optionsOf, sharedSettings } from "./labels.js";
-import { loadSection } from "./load.js";
+import { labellerOf, optionsOf, sharedSettings } from "./labels.js";
 import { comparisonSection, failureSection, rankingSection, statisticsSection } from "./ranking.js";
 
-async function floorSections(summary: SweepSummary, label: Labeller): Promise<Markup[]> {
+async function paperSection({ contenders }: SweepSummary): Promise<Markup> {
   const { figure3 } = await import("../../study/floor/figure3.js");
-  return [await loadSection(summary, label), await figure3Section(await figure3(), summary.contenders)];
+  return figure3Section(await figure3(), contenders);
 }
 
 /** Every section caps what it shows, so that the page stays small whatever the grid. */
@@ -40,7 +40,8 @@ export async function writeSweepReport(summary: SweepSummary, path: string): Pro
     body: [
       rankingSection(summary, label),
       failureSection(summary, label),
-      kind === "floor" && (await floorSections(summary, label)),
+      await axisSections(summary, label),
+      kind === "floor" && (await paperSection(summary)),
       await distributionSection(summary, label),
       await growthSection(summary, label),
       comparisonSection(summary, label),

@@ -4,6 +4,7 @@ import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
+import type { floorActors } from "../../protocols/floor/built-ins.js";
 import { importDefault, isModulePath, type PinnedModule, pinModule } from "../modules.js";
 
 /** A built-in's name, the path or URL of a module whose default export is a definition, or the definition itself. */
@@ -23,7 +24,15 @@ const protocols: Catalogue<Protocol> = {
   "id-election": async () => (await import("../../protocols/id-election.js")).idElection,
 };
 
-const actors: Catalogue<DefinedActor> = {};
+const floorActor = (name: keyof typeof floorActors) => async (): Promise<DefinedActor> =>
+  (await import("../../protocols/floor/built-ins.js")).floorActors[name];
+
+const actors: Catalogue<DefinedActor> = {
+  acp: floorActor("acp"),
+  raymond: floorActor("raymond"),
+  "raymond-piggybacked": floorActor("raymond-piggybacked"),
+  central: floorActor("central"),
+};
 
 const policies: Catalogue<Policy> = {
   fifo: async () => (await import("../../policies/fifo.js")).fifo,
@@ -65,7 +74,7 @@ async function load<Loaded extends { readonly kind: string }>(
     const known = Object.keys(catalogue).join(", ");
     const advice = source.includes(":")
       ? "parameters are written as in distributed:p=0.3"
-      : `give ${known && `one of ${known}, or `}a module's path`;
+      : `give one of ${known}, or a module's path`;
     throw new CoppiceError("USAGE", `there is no ${kinds[0]} called ${source}: ${advice}`);
   }
   const isModule = typeof source === "string" || source instanceof URL || "files" in Object(source);

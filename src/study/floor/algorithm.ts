@@ -2,11 +2,10 @@ import { CoppiceError } from "../../errors.js";
 import type { DefinedActor } from "../../model/actor.js";
 import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.js";
 import type { FloorTypes } from "../../protocols/floor/algorithm.js";
-import { floorActors } from "../../protocols/floor/built-ins.js";
 import { type ClientConfig, type FloorActor, withClients } from "../../protocols/floor/client.js";
-import { loadActor } from "../../runtime/actors/load.js";
 import { importDefault, isModulePath } from "../../runtime/modules.js";
-import { type FloorOptions, isBuiltInAlgorithm } from "./options.js";
+import { loadActor } from "../../runtime/rules/definitions.js";
+import type { FloorOptions } from "./options.js";
 
 /** With the paths of the modules that a thread has to load for itself. */
 export interface ThreadConfig extends ClientConfig {
@@ -15,9 +14,7 @@ export interface ThreadConfig extends ClientConfig {
 }
 
 export async function loadAlgorithm(source: FloorOptions["algorithm"] = "acp"): Promise<FloorActor> {
-  if (isBuiltInAlgorithm(source)) return floorActors[source];
-  const actor = typeof source === "string" || source instanceof URL ? await loadActor(source) : source;
-  return withClients(actor as DefinedActor<unknown, FloorTypes>);
+  return withClients((await loadActor(source)) as DefinedActor<unknown, FloorTypes>);
 }
 
 export async function loadQueuePolicy(source: FloorOptions["policy"]): Promise<QueuePolicyName | QueuePolicy> {

@@ -1,8 +1,8 @@
 import { CoppiceError } from "../../errors.js";
 import { type Observations, STATUSES } from "./batch.js";
 import { Contest } from "./contest.js";
-import { FLOOR } from "./grid.js";
 import { growthOf } from "./growth.js";
+import { KINDS } from "./kinds.js";
 import { type Plan, type Scenario, scenariosOf, trialSeed } from "./plan.js";
 import { repeatCommand } from "./repeat.js";
 import type { SweepCell, SweepScenario, SweepSummary } from "./summary.js";
@@ -69,10 +69,10 @@ export class Analysis {
     }
   }
 
-  summary(): SweepSummary {
+  summary(direction?: SweepSummary["better"]): SweepSummary {
     const { grid, survey, code } = this.plan;
     const [metric] = this.measured;
-    const better = grid.protocol === FLOOR && metric === "fairness" ? "higher" : "lower";
+    const better = direction ?? (KINDS[grid.kind].higher?.includes(metric) ? "higher" : "lower");
     const scenarios = this.scenarios.map((scenario, index): SweepScenario => {
       const { seedKey, graphDigest, startDigest, ...conditions } = scenario;
       const { cells, comparisons } = this.contests[index].standings(this.trials, better);
@@ -83,7 +83,7 @@ export class Analysis {
       scenarios.flatMap(({ cells }) => cells),
     );
     return {
-      kind: grid.protocol === FLOOR ? "floor" : "rules",
+      kind: grid.kind,
       protocol: grid.protocol,
       version: code.version,
       seed: grid.seed,

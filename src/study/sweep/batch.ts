@@ -1,16 +1,18 @@
 import type { Code } from "./code.js";
 import { type Cell, csvText, type Row } from "./csv.js";
-import { FLOOR, type Settings } from "./grid.js";
+import type { Settings } from "./grid.js";
+import { axesOf, KINDS, type KindName } from "./kinds.js";
 import { type Plan, type Scenario, trialSeed } from "./plan.js";
 
 /** How a trial can end. The first is success. */
 export const STATUSES = ["converged", "max-moves", "livelock", "stuck", "violation", "error"] as const;
-/** Floor control has no convergence, so this is its word for success. */
+/** The word for success where there is no convergence. */
 export const COMPLETED = "completed";
 const MAX_ERROR_CHARACTERS = 500;
 
 /** Consecutive rows of a sweep, with all that is needed to compute them. It is plain JSON. */
 export interface Batch {
+  readonly kind: KindName;
   readonly protocol: string;
   readonly modules: Code["modules"];
   readonly settings: Settings;
@@ -51,7 +53,7 @@ export function placeOf(row: number, scenarios: number, contenders: number): Pla
 }
 
 export function batchOf(
-  { grid: { protocol, settings }, survey: { contenders, columns }, code: { modules } }: Plan,
+  { grid: { kind, protocol, settings }, survey: { contenders, columns }, code: { modules } }: Plan,
   all: readonly Scenario[],
   measured: readonly string[],
   first: number,
@@ -64,6 +66,7 @@ export function batchOf(
     scenarios[scenario] = all[scenario];
   }
   return {
+    kind,
     protocol,
     modules,
     settings,
@@ -78,11 +81,9 @@ export function batchOf(
 }
 
 /** The cells that say which cell of the grid a row belongs to. */
-export function labelsOf(protocol: string, scenario: Omit<Scenario, "seedKey">, contender: string): Row {
-  const { graph, nodes, init, load, params } = scenario;
-  if (protocol !== FLOOR) return { graph, nodes, policy: contender, init, ...prefixed("param", params) };
-  const [algorithm, policy] = contender.split(":");
-  return { graph, nodes, algorithm, policy, load };
+export function labelsOf(kind: KindName, scenario: Omit<Scenario, "seedKey">, contender: string): Row {
+  const { graph, nodes, params } = scenario;
+  return { graph, nodes, ...KINDS[kind].cellsOf(contender), ...axesOf(scenario), ...prefixed("param", params) };
 }
 
 export function prefixed(prefix: string, values: Row): Row {
@@ -106,14 +107,14 @@ export function failure(message: string): Row {
 
 /** Lays out a batch's results. It runs where the trials do, which leaves the main thread little but a write. */
 export function rowsOf(batch: Batch, results: readonly Row[], seconds: readonly number[]): Rows {
-  const { protocol, contenders, columns, measured, scenarios, scenarioCount, first } = batch;
+  const { kind, contenders, columns, measured, scenarios, scenarioCount, first } = batch;
   const labels: Row[] = [];
   const values: (number | null)[] = [];
   const errors: Record<string, string> = {};
   const table = results.map((result, offset) => {
     const { trial, scenario, contender } = placeOf(first + offset, scenarioCount, contenders.length);
     const cell = offset % (scenarioCount * contenders.length);
-    labels[cell] ??= labelsOf(protocol, scenarios[scenario], contenders[contender]);
+    labels[cell] ??= labelsOf(kind, scenarios[scenario], contenders[contender]);
     values.push(statusIndex(result.status));
     for (const column of measured) values.push(numberIn(result[column]));
     if (result.error) errors[first + offset] = String(result.error);

@@ -1,7 +1,7 @@
 import { CoppiceError } from "../../errors.js";
-import type { Protocol } from "../../model/protocol.js";
+import type { ParamValues } from "../../model/params.js";
 import { importDefault, isModulePath, pinModule } from "../../runtime/modules.js";
-import { type ChosenPolicy, loadPolicy, loadProtocol, splitPolicy } from "../../runtime/rules/definitions.js";
+import { splitPolicy } from "../../runtime/rules/definitions.js";
 import { type Code, type ModulePaths, moduleDigest } from "./code.js";
 
 /** This thread's modules by digest. Editing a file while a sweep runs must not change its later rows. */
@@ -24,21 +24,24 @@ export class Definitions {
     private readonly paths: ModulePaths,
   ) {}
 
-  async protocol(source: string): Promise<Protocol> {
-    return loadProtocol(await this.find<Protocol>(source, "protocol"));
-  }
-
-  async policy(text: string): Promise<ChosenPolicy> {
-    const { source, params } = splitPolicy(text);
-    return loadPolicy(await this.find<ChosenPolicy["definition"]>(source, "policy"), params);
-  }
-
-  private async find<Definition>(source: string, kind: string): Promise<string | Definition> {
+  /** A built-in's name as it is, or the default export of a module. */
+  async find<Exported>(source: string): Promise<string | Exported> {
     if (!isModulePath(source)) return source;
     const digest = this.modules[source];
     if (!Object.hasOwn(this.paths, digest)) throw new CoppiceError("MISMATCH", `this worker does not have ${source}`);
-    const definition = await loadByDigest(digest, this.paths[digest]);
-    if (definition?.kind === kind) return definition as Definition;
-    throw new CoppiceError("USAGE", `the default export of ${source} is not a ${kind}`);
+    const exported = await loadByDigest(digest, this.paths[digest]);
+    // Text would be taken for the name of something else to load.
+    if (exported instanceof Object && !(exported instanceof URL || "files" in exported)) return exported as Exported;
+    throw new CoppiceError("BAD_DEFINITION", `the default export of ${source} is not a definition`);
+  }
+
+  async policy<Policy, Chosen>(
+    text: string,
+    load: (policy: string | Policy, params: ParamValues) => Promise<Chosen>,
+  ): Promise<Chosen> {
+    const { source, params } = splitPolicy(text);
+    const found = await this.find<Policy & { readonly kind?: unknown }>(source);
+    if (typeof found === "string" || found.kind === "policy") return load(found, params);
+    throw new CoppiceError("USAGE", `the default export of ${source} is not a policy`);
   }
 }

@@ -3,69 +3,110 @@ import { isGeneratorSpec } from "../../graph/generators.js";
 import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
 import { modulePath } from "../../runtime/modules.js";
+import { AXES, type AxisName, KINDS, type KindName, type SweepKind } from "./kinds.js";
 import type { Axis, SweepOptions } from "./options.js";
 
-export const FLOOR = "floor";
 const DEFAULT_TRIALS = 30;
 const MAX_TRIALS = 1_000_000_000;
 
 const SHARED = ["format", "spanningTree"] as const;
-const FOR_RULES = ["constants", "maxMoves", "rounds", "allowAdjacent"] as const;
-const FOR_FLOOR = ["grants", "resources", "entries", "holdMs", "delay"] as const;
 /** The manifest must hold these as booleans, or it could not be read back. */
 const SWITCHES = ["spanningTree", "rounds", "allowAdjacent"];
 
+type Setting =
+  | (typeof SHARED)[number]
+  | ("constants" | "maxMoves" | "rounds" | "allowAdjacent")
+  | ("until" | "sampleMs" | "faults" | "calmAfter")
+  | ("grants" | "resources" | "entries" | "holdMs");
+
 /** What every trial is given alike. */
-export type Settings = Pick<SweepOptions, (typeof SHARED | typeof FOR_RULES | typeof FOR_FLOOR)[number]>;
+export type Settings = Pick<SweepOptions, Setting> & { readonly delay?: string | number };
+
+/** The code that a sweep names. */
+export interface Names {
+  readonly protocol: string;
+  readonly policies: readonly string[];
+  readonly algorithms: readonly string[];
+}
 
 /** All the options that decide the rows, spelled one way. */
-export interface Grid {
-  readonly protocol: string;
+export interface Grid extends Names {
+  readonly kind: KindName;
   readonly graphs: readonly string[];
-  readonly policies: readonly string[];
   readonly params: Readonly<Record<string, readonly string[]>>;
-  readonly inits: readonly string[];
-  readonly algorithms: readonly string[];
-  readonly loads: readonly string[];
+  readonly axes: { readonly [Name in AxisName]?: readonly string[] };
   readonly settings: Settings;
   readonly trials: number;
   readonly seed: number;
 }
 
-export function checkOptionNames(options: SweepOptions): void {
-  const axes = ["protocol", "graphs", "sizes", "policies", "params", "inits", "algorithms", "loads"] as const;
-  const results = ["trials", "seed", "metric", "out", "extend"] as const;
+function optionsOf({ axes, settings, lists }: SweepKind): (keyof SweepOptions)[] {
+  return [...axes.map((axis) => AXES[axis]), ...settings, ...lists] as (keyof SweepOptions)[];
+}
+
+const OF_SOME_KIND = [...new Set(Object.values(KINDS).flatMap(optionsOf))];
+
+export function checkBetter(better: unknown): void {
+  if (better === undefined || better === "lower" || better === "higher") return;
+  throw new CoppiceError("USAGE", `better must be lower or higher, not ${better}`);
+}
+
+export function namesOf(options: SweepOptions): Names {
+  const axes = ["protocol", "graphs", "sizes", "policies"] as const;
+  const results = ["trials", "seed", "metric", "better", "out", "extend"] as const;
   const running = ["workers", "nats", "waitSeconds", "signal", "onProgress", "onNotice"] as const;
-  checkKnown("sweep", options, [...axes, ...SHARED, ...FOR_RULES, ...FOR_FLOOR, ...results, ...running]);
+  checkKnown("sweep", options, [...axes, ...SHARED, ...OF_SOME_KIND, ...results, ...running]);
+  checkBetter(options.better);
+  const [protocol] = texts("the protocol", [options.protocol]);
+  const { policies, algorithms = protocol === "floor" ? ["acp", "raymond", "central"] : undefined } = options;
+  return {
+    protocol,
+    policies: policies === undefined ? [] : texts("policies", policies),
+    algorithms: algorithms === undefined ? [] : texts("algorithms", algorithms),
+  };
+}
+
+function requireOwnOptions(options: SweepOptions, kind: SweepKind, protocol: string): void {
+  const misplaced = OF_SOME_KIND.find((name) => options[name] !== undefined && !optionsOf(kind).includes(name));
+  if (!misplaced) return;
+  const owners = Object.values(KINDS).filter((other) => optionsOf(other).includes(misplaced));
+  const subjects = owners.map(({ subject }) => subject).join(" or ");
+  throw new CoppiceError("USAGE", `${misplaced} is for sweeps of ${subjects}, and this is a sweep of ${protocol}`);
+}
+
+function settingsOf(options: SweepOptions, kind: SweepKind): Settings {
+  const { faults, delay } = options;
+  if (faults !== undefined && !(Array.isArray(faults) && faults.every((fault) => typeof fault === "string"))) {
+    throw new CoppiceError("USAGE", 'a sweep takes faults as a list of texts, such as ["crash:a@100"]');
+  }
+  const delays = [delay].flat();
+  if (kind.settings.includes("delay") && delays.length !== 1) {
+    throw new CoppiceError("USAGE", `a sweep of ${kind.subject} takes one delay`);
+  }
+  const given = { ...options, delay: delays[0] };
+  const settings = [...SHARED, ...(kind.settings as Setting[])]
+    .map((name) => [name, SWITCHES.includes(name) ? Boolean(given[name]) : (given[name] ?? false)])
+    .filter(([, value]) => value !== false);
+  return Object.fromEntries(settings);
 }
 
 /** `stored` supplies what the first command chose for itself, so that the same command resumes. */
-export function gridOf(options: SweepOptions, stored?: Grid): Grid {
-  const [protocol] = texts("the protocol", [options.protocol]);
-  const floor = protocol === FLOOR;
-  const foreign = floor
-    ? ([...FOR_RULES, "params", "inits"] as const)
-    : ([...FOR_FLOOR, "algorithms", "loads"] as const);
-  const misplaced = foreign.find((name) => options[name] !== undefined);
-  if (misplaced) {
-    const kind = floor ? "rule protocols" : "floor control";
-    throw new CoppiceError("USAGE", `${misplaced} is for sweeps of ${kind}, and this is a sweep of ${protocol}`);
-  }
+export function gridOf(options: SweepOptions, names: Names, kindName: KindName, stored?: Grid): Grid {
+  const kind = KINDS[kindName];
+  requireOwnOptions(options, kind, names.protocol);
   const rounds = options.rounds ?? (stored ? stored.settings.rounds : options.metric === "rounds");
-  const given = { ...options, rounds };
-  const settings = [...SHARED, ...(floor ? FOR_FLOOR : FOR_RULES)]
-    .map((name) => [name, SWITCHES.includes(name) ? Boolean(given[name]) : (given[name] ?? false)])
-    .filter(([, value]) => value !== false);
   const params = Object.entries(options.params ?? {}).map(([name, values]) => [name, texts(name, values)]);
+  const axes = kind.axes.flatMap((axis) => {
+    const values = options[AXES[axis]] ?? kind.defaults[axis];
+    return values === undefined ? [] : [[axis, texts(AXES[axis], values)]];
+  });
   return {
-    protocol,
+    kind: kindName,
+    ...names,
     graphs: withSizes(texts("graphs", options.graphs), options.sizes),
-    policies: options.policies === undefined ? [] : texts("policies", options.policies),
     params: Object.fromEntries(params),
-    inits: floor ? [] : texts("inits", options.inits ?? "random"),
-    algorithms: floor ? texts("algorithms", options.algorithms ?? ["acp", "raymond", "central"]) : [],
-    loads: floor ? texts("loads", options.loads ?? "saturated") : [],
-    settings: Object.fromEntries(settings),
+    axes: Object.fromEntries(axes),
+    settings: settingsOf({ ...options, rounds }, kind),
     trials: checkInteger("trials", options.trials ?? DEFAULT_TRIALS, 1, MAX_TRIALS),
     seed: chooseSeed(options.seed ?? stored?.seed),
   };
@@ -99,10 +140,10 @@ function withSizes(graphs: readonly string[], sizes: Axis<number> | undefined): 
   return [...new Set(graphs.flatMap((graph) => (open(graph) ? sized(graph) : graph)))];
 }
 
-/** Every choice of one value for each parameter. */
-export function combinations(params: Grid["params"]): Record<string, string>[] {
+/** Every choice of one value from each list. */
+export function combinations(lists: Grid["params"] | Grid["axes"]): Record<string, string>[] {
   let all: Record<string, string>[] = [{}];
-  for (const [name, values] of Object.entries(params)) {
+  for (const [name, values] of Object.entries(lists)) {
     all = all.flatMap((chosen) => values.map((value) => ({ ...chosen, [name]: value })));
   }
   return all;

@@ -1,3 +1,4 @@
+import { axesOf } from "./kinds.js";
 import { fitPowerLaw, type SizedMean } from "./statistics/power-law.js";
 import type { SweepGrowth, SweepScenario } from "./summary.js";
 
@@ -10,13 +11,13 @@ export function growthOf(
 ): SweepGrowth[] {
   const series = new Map<string, Map<number, SweepScenario>>();
   for (const scenario of scenarios) {
-    const { family, params, init, load, nodes } = scenario;
-    const key = JSON.stringify([family, params, init, load]);
+    const { family, params, nodes } = scenario;
+    const key = JSON.stringify([family, params, axesOf(scenario)]);
     if (family !== null) series.set(key, (series.get(key) ?? new Map()).set(nodes, scenario));
   }
   return [...series.values()].flatMap((bySize) => {
     const rising = [...bySize.values()].sort((one, other) => one.nodes - other.nodes);
-    const { family, params, init, load } = rising[0];
+    const { family, params } = rising[0];
     return contenders.flatMap((contender) => {
       const points: SizedMean[] = [];
       const omittedSizes: number[] = [];
@@ -27,7 +28,7 @@ export function growthOf(
         else omittedSizes.push(nodes);
       }
       if (points.length < 2) return [];
-      const conditions = { family: family as string, params, ...(init === undefined ? { load } : { init }) };
+      const conditions = { family: family as string, params, ...axesOf(rising[0]) };
       return {
         ...conditions,
         contender,

@@ -1,4 +1,5 @@
 import type { SweepWorkerOptions, SweepWorkerResult } from "./nats/options.js";
+import type { Ranking } from "./options.js";
 import type { SweepSummary } from "./summary.js";
 
 export type { SweepOptions } from "./options.js";
@@ -9,7 +10,7 @@ export type { SweepCell, SweepComparison, SweepGrowth, SweepResult, SweepScenari
 export type { SweepSummary, SweepWorkerOptions, SweepWorkerResult };
 
 /** Summarizes a sweep's folder, finished or not, without running or changing anything. */
-export async function readSweep(folder: string, options: { readonly metric?: string } = {}): Promise<SweepSummary> {
+export async function readSweep(folder: string, options: Ranking = {}): Promise<SweepSummary> {
   return (await import("./read.js")).readSweep(folder, options);
 }
 

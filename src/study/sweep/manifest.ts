@@ -4,11 +4,12 @@ import { isDeepStrictEqual } from "node:util";
 import { withDraft, writeDraft } from "../../draft.js";
 import { CoppiceError, messageOf } from "../../errors.js";
 import type { Grid } from "./grid.js";
+import { AXES, type AxisName } from "./kinds.js";
 import type { Plan } from "./plan.js";
 
 export const MANIFEST = "manifest.json";
 const FORMAT = "coppice-sweep";
-const VERSION = 1;
+const VERSION = 2;
 const DERIVED = ["summary.csv", "metrics.csv", "comparisons.csv", "growth.csv", "report.html"];
 
 export function inFolder<Result>(folder: string, action: () => Result): Result {
@@ -17,6 +18,13 @@ export function inFolder<Result>(folder: string, action: () => Result): Result {
   } catch (cause) {
     throw new CoppiceError("BAD_FILE", `cannot use the folder ${folder}: ${messageOf(cause).split(",")[0]}`, { cause });
   }
+}
+
+/** Format 1 had two kinds of sweep, with one axis each. */
+function fromVersion1({ grid, ...rest }: { grid?: Record<string, unknown> }): unknown {
+  const isFloor = grid?.protocol === "floor";
+  const axes = isFloor ? { load: grid.loads } : { init: grid?.inits };
+  return { ...rest, grid: { ...grid, kind: isFloor ? "floor" : "rules", axes } };
 }
 
 /** Undefined if the folder is free for a new sweep. */
@@ -29,7 +37,7 @@ export async function readManifest(folder: string): Promise<Plan | undefined> {
     if (!taken) return undefined;
     throw new CoppiceError("MISMATCH", `${folder} holds a ${taken} that is not a sweep's: choose another folder`);
   }
-  let manifest: { format?: unknown; version?: unknown } | null = null;
+  let manifest: { format?: unknown; version?: unknown; grid?: Record<string, unknown> } | null = null;
   try {
     manifest = JSON.parse(text);
   } catch {
@@ -39,7 +47,9 @@ export async function readManifest(folder: string): Promise<Plan | undefined> {
     const versions = `format ${manifest.version}, and this release of Coppice reads up to ${VERSION}`;
     throw new CoppiceError("MISMATCH", `${path} has ${versions}: upgrade Coppice`);
   }
-  const parsed = (await import("./schemas.js")).plan.safeParse(manifest);
+  const parsed = (await import("./schemas.js")).plan.safeParse(
+    manifest?.version === 1 ? fromVersion1(manifest) : manifest,
+  );
   if (manifest?.format === FORMAT && parsed.success) return parsed.data;
   throw new CoppiceError("MISMATCH", `${path} is damaged, or is not a sweep's manifest: choose another folder`);
 }
@@ -69,7 +79,10 @@ function refuse(folder: string, difference: string): never {
 }
 
 export function requireSameGrid(folder: string, stored: Grid, grid: Grid, extend: boolean = false): void {
-  const flat = ({ settings, trials, ...axes }: Grid): Record<string, unknown> => ({ ...axes, ...settings });
+  const flat = ({ protocol, kind, settings, trials, axes, ...rest }: Grid): Record<string, unknown> => {
+    const lists = Object.entries(axes).map(([axis, values]) => [AXES[axis as AxisName], values]);
+    return { protocol, ...rest, ...Object.fromEntries(lists), ...settings };
+  };
   const [was, is] = [flat(stored), flat(grid)];
   const shown = (value: unknown): string => JSON.stringify(value) ?? "unset";
   const name = Object.keys({ ...was, ...is }).find((key) => !isDeepStrictEqual(was[key], is[key]));

@@ -10,7 +10,7 @@ export interface SweepOptions {
   /** Generators and files. With `sizes`, a generator may leave its size open: `random` or `kary:N,3`. */
   readonly graphs: Axis<string | URL>;
   readonly sizes?: Axis<number>;
-  /** For floor control, ACP's queue policies. Default: the protocol's own. */
+  /** Daemons, delivery policies or, for floor control, ACP's queue policies. Default: the protocol's own. */
   readonly policies?: Axis<string | URL>;
   /** For each policy on each scenario. Default: 30. */
   readonly trials?: number;
@@ -20,8 +20,10 @@ export interface SweepOptions {
   readonly extend?: boolean;
   /** Default: the folder's, or a fresh one. */
   readonly seed?: number;
-  /** The column to rank by. Default: `moves`, or `messagesPerGrant`. */
+  /** The column to rank by. Default: `moves`, `messages` for an actor, or `messagesPerGrant`. */
   readonly metric?: string;
+  /** Which end of the metric ranks first. Default: `lower`, but for floor control's `fairness`. */
+  readonly better?: "lower" | "higher";
   readonly format?: string;
   readonly spanningTree?: boolean;
 
@@ -36,8 +38,25 @@ export interface SweepOptions {
   readonly rounds?: boolean;
   readonly allowAdjacent?: boolean;
 
-  /** For floor control, as are the rest of this group. Default: `acp`, `raymond` and `central`. */
-  readonly algorithms?: Axis<string>;
+  /** For message actors, as are the rest of this group. Each means what it does to `simulateActors`. */
+  readonly loss?: Axis<number>;
+  readonly duplication?: Axis<number>;
+  readonly reordering?: Axis<number>;
+  readonly churn?: Axis<number>;
+  readonly turnover?: Axis<number>;
+  readonly edgeChurn?: Axis<number>;
+  readonly partitions?: Axis<number>;
+  readonly downtime?: Axis<string | number>;
+  /** Floor control takes this too, with one value. */
+  readonly delay?: Axis<string | number>;
+  /** As text, such as `crash:a@100`. Every trial has them all. */
+  readonly faults?: readonly string[];
+  readonly until?: number;
+  readonly sampleMs?: number;
+  readonly calmAfter?: number;
+
+  /** For floor control, as are the rest of this group. Names or modules. Default: `acp`, `raymond` and `central`. */
+  readonly algorithms?: Axis<string | URL>;
   /** Default: `saturated`. */
   readonly loads?: Axis<string | number>;
   readonly grants?: number;
@@ -45,7 +64,6 @@ export interface SweepOptions {
   /** ACP's entries a visit. */
   readonly entries?: number;
   readonly holdMs?: number;
-  readonly delay?: string | number;
 
   /** The threads that run trials. Default: one for each core. */
   readonly workers?: number;
@@ -58,3 +76,5 @@ export interface SweepOptions {
   /** Hears why a sweep over NATS is waiting. */
   onNotice?(message: string): void;
 }
+
+export type Ranking = Pick<SweepOptions, "metric" | "better">;

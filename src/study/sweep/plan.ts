@@ -1,7 +1,7 @@
 import { CoppiceError } from "../../errors.js";
 import { mix, seedKey } from "../../random.js";
 import type { Code } from "./code.js";
-import { combinations, FLOOR, type Grid } from "./grid.js";
+import { combinations, type Grid } from "./grid.js";
 import type { Conditions } from "./summary.js";
 
 const MAX_CELLS = 10_000;
@@ -13,7 +13,7 @@ export interface GraphFacts {
   readonly digest?: string;
   /** The digest of each start file, as read for this graph. */
   readonly starts: Readonly<Record<string, string>>;
-  /** For floor control: how many every algorithm is to make, under each of the grid's loads. */
+  /** How many grants every algorithm is to make, under each of the grid's loads. */
   readonly grants?: readonly number[];
 }
 
@@ -44,10 +44,10 @@ export interface Scenario extends Conditions {
 }
 
 /** Counts before anything is expanded, so that a grid of absurd size is refused at once. */
-export function checkGridSize({ graphs, params, inits, loads, policies, algorithms }: Grid): void {
+export function checkGridSize({ graphs, params, axes, policies, algorithms }: Grid): void {
   const contenders = Math.max(1, algorithms.length) + Math.max(1, policies.length) - 1;
-  const scenarios = graphs.length * (inits.length + loads.length);
-  const cells = Object.values(params).reduce((product, { length }) => product * length, scenarios * contenders);
+  const lists = [graphs, ...Object.values(axes), ...Object.values(params)];
+  const cells = lists.reduce((product, { length }) => product * length, contenders);
   if (contenders > MAX_CONTENDERS) {
     throw new CoppiceError("LIMIT", `a sweep may compare up to ${MAX_CONTENDERS} policies, not ${contenders}`);
   }
@@ -65,14 +65,16 @@ export function scenariosOf({ grid, survey }: Pick<Plan, "grid" | "survey">): Sc
     const family = digest ? null : graph.replace(/:[^,x]*/, ":N");
     // Each graph has seeds of its own: a growth fit needs its sizes to be independent.
     const common = { graph, family, nodes, seedKey: seedKey(grid.seed, digest ?? graph), graphDigest: digest };
-    if (grid.protocol === FLOOR)
-      return grid.loads.map((load, at) => ({ ...common, params: {}, load, grants: grants?.[at] }));
-    const maxMoves = grid.settings.maxMoves ?? defaultBudget(nodes);
+    const budget = grid.kind === "rules" && { maxMoves: grid.settings.maxMoves ?? defaultBudget(nodes) };
     return combinations(grid.params).flatMap((params) =>
-      grid.inits.map((init) => {
-        const startDigest = Object.hasOwn(starts, init) ? starts[init] : undefined;
-        return { ...common, params, init, maxMoves, startDigest };
-      }),
+      combinations(grid.axes).map((axes, at) => ({
+        ...common,
+        params,
+        ...axes,
+        ...budget,
+        ...(grants && { grants: grants[at] }),
+        ...(Object.hasOwn(starts, axes.init) && { startDigest: starts[axes.init] }),
+      })),
     );
   });
 }

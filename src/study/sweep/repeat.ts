@@ -1,52 +1,37 @@
-import { FLOOR, type Grid } from "./grid.js";
+import { isModulePath } from "../../runtime/modules.js";
+import type { Grid } from "./grid.js";
+import { axesOf, KINDS } from "./kinds.js";
 import type { Scenario } from "./plan.js";
 
-type Flag = readonly [name: string, value: string | number | boolean | undefined];
+const FLAG_NAMES = new Map(
+  Object.entries({ holdMs: "hold", sampleMs: "sample", faults: "fault", params: "param", constants: "constant" }),
+);
 
 function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
+/** The library's options in the command line's words: each flag, with its values. */
+export function flagsOf(options: object): string[][] {
+  return Object.entries(options).flatMap(([name, value]: [string, unknown]) => {
+    const flag = `--${FLAG_NAMES.get(name) ?? name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+    if (value === undefined || value === false) return [];
+    if (value === true) return [[flag]];
+    if (Array.isArray(value)) return [[flag, ...value]];
+    if (typeof value !== "object") return [[flag, String(value)]];
+    return Object.entries(value ?? {}).map(([key, each]) => [flag, `${key}=${each}`]);
+  });
+}
+
 /** The shell command that runs one trial alone. */
-export function repeatCommand(
-  { protocol, settings }: Grid,
-  scenario: Scenario,
-  contender: string,
-  seed: number,
-): string {
-  const assigned = (name: string, values: Readonly<Record<string, string>> = {}): Flag[] =>
-    Object.entries(values).map(([key, value]) => [name, `${key}=${value}`]);
-  const [algorithm, queuePolicy] = contender.split(":");
-  const own: Flag[] =
-    protocol === FLOOR
-      ? [
-          ["algorithm", algorithm],
-          ["policy", queuePolicy],
-          ["load", scenario.load],
-          ["grants", scenario.grants],
-          ["resources", settings.resources],
-          ["entries", algorithm === "acp" && settings.entries],
-          ["hold", settings.holdMs],
-          ["delay", settings.delay],
-        ]
-      : [
-          ["policy", contender],
-          ["init", scenario.init !== "random" && scenario.init],
-          ...assigned("param", scenario.params),
-          ...assigned("constant", settings.constants),
-          ["max-moves", scenario.maxMoves],
-          ["rounds", settings.rounds],
-          ["allow-adjacent", settings.allowAdjacent],
-        ];
-  const flags: Flag[] = [
-    ["graph", scenario.graph],
-    ["format", settings.format],
-    ["spanning-tree", settings.spanningTree],
-    ...own,
-    ["seed", seed],
-  ];
-  const words = flags.flatMap(([name, value]) =>
-    value === undefined || value === false ? [] : value === true ? [`--${name}`] : [`--${name}`, String(value)],
-  );
-  return ["coppice", ...(protocol === FLOOR ? [FLOOR] : ["run", protocol]), ...words].map(quoted).join(" ");
+export function repeatCommand(grid: Grid, scenario: Scenario, contender: string, seed: number): string {
+  const kind = KINDS[grid.kind];
+  const { graph, params, maxMoves, grants } = scenario;
+  const cells = kind.cellsOf(contender);
+  const options = { graph, ...cells, ...axesOf(scenario), params, ...grid.settings, maxMoves, grants, seed };
+  // Only the contenders that an option is meant for would take it.
+  if (cells.algorithm !== "acp") options.entries = undefined;
+  if (cells.algorithm && !isModulePath(String(cells.algorithm))) options.params = {};
+  if (options.init === "random") options.init = undefined;
+  return ["coppice", ...kind.command(grid.protocol), ...flagsOf(options).flat()].map(quoted).join(" ");
 }

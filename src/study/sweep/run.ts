@@ -2,7 +2,7 @@ import { CoppiceError } from "../../errors.js";
 import { Analysis } from "./analysis.js";
 import { inputsOf } from "./batch.js";
 import { codeOf, pathsOf } from "./code.js";
-import { checkOptionNames, gridOf } from "./grid.js";
+import { gridOf, namesOf } from "./grid.js";
 import type { Inputs } from "./inputs.js";
 import {
   createManifest,
@@ -23,26 +23,27 @@ import { readTrials, TrialsWriter } from "./trials-file.js";
 /** Runs or resumes a sweep, and writes all but its report. */
 export async function runSweep(options: SweepOptions): Promise<SweepResult> {
   const began = performance.now();
-  checkOptionNames(options);
+  const names = namesOf(options);
   const { out, signal } = options;
   if (typeof out !== "string" || out === "") throw new CoppiceError("USAGE", "a sweep needs a folder for its results");
   signal?.throwIfAborted();
   const stored = await readManifest(out);
-  const grid = gridOf(options, stored?.grid);
-  checkGridSize(grid);
-  if (stored) requireSameGrid(out, stored.grid, grid, options.extend);
-  const code = codeOf(grid);
+  const code = codeOf(names);
   const pool = TrialPool.take(options.nats === undefined ? threadCount(options.workers) : 1, pathsOf(code.modules));
   const stop = (): Promise<void> => pool.close();
   signal?.addEventListener("abort", stop);
   try {
+    const kind = await pool.run("kindOf", [names.protocol, code.modules, pool.paths]);
+    const grid = gridOf(options, names, kind, stored?.grid);
+    checkGridSize(grid);
+    if (stored) requireSameGrid(out, stored.grid, grid, options.extend);
     const { survey, inputs } = await pool.run("survey", [grid, code.modules, pool.paths]);
     await pool.run("probe", [{ grid, survey, code }, pool.paths, inputs]).catch((error: CoppiceError) => {
       // A state that kills its thread is for the trials that reach it to report.
       if (error.code !== "WORKER_FAILED") throw error;
     });
     const { analysis, resumed } = await fill({ grid, survey, code }, stored, inputs, pool, options);
-    const summary = analysis.summary();
+    const summary = analysis.summary(options.better);
     await writeTables(out, summary);
     return { ...summary, out, resumed, seconds: (performance.now() - began) / 1000 };
   } catch (error) {

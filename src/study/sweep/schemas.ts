@@ -1,11 +1,15 @@
 // The shapes of what comes from outside the process: manifests and jobs. Unknown keys are dropped.
 import { z } from "zod";
 import type { Settings } from "./grid.js";
+import { AXIS_NAMES } from "./kinds.js";
 import type { Plan } from "./plan.js";
 
 export const digest = z.string().regex(/^[0-9a-f]{64}$/);
 export const texts = z.array(z.string());
 export const natural = z.number().int().nonnegative();
+
+export const kind = z.enum(["rules", "actors", "floor"]);
+export const axisValues = Object.fromEntries(AXIS_NAMES.map((name) => [name, z.string().optional()]));
 
 export const settings: z.ZodType<Settings> = z
   .object({
@@ -15,6 +19,10 @@ export const settings: z.ZodType<Settings> = z
     maxMoves: natural,
     rounds: z.boolean(),
     allowAdjacent: z.boolean(),
+    until: z.number(),
+    sampleMs: z.number(),
+    faults: texts,
+    calmAfter: z.number(),
     grants: natural,
     resources: natural,
     entries: natural,
@@ -28,13 +36,13 @@ export const code = z.object({ version: z.string(), engine: digest, modules: z.r
 export const plan: z.ZodType<Plan> = z
   .object({
     grid: z.object({
+      kind,
       protocol: z.string(),
       graphs: texts.min(1),
       policies: texts,
       params: z.record(z.string(), texts),
-      inits: texts,
+      axes: z.partialRecord(z.enum(AXIS_NAMES), texts.min(1)),
       algorithms: texts,
-      loads: texts,
       settings,
       trials: natural.min(1),
       seed: natural,

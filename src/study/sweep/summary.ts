@@ -1,19 +1,22 @@
 import type { Settings } from "./grid.js";
+import type { AxisValues, KindName } from "./kinds.js";
 import type { Distribution, Estimate, PairedTest, PowerLaw } from "./statistics/types.js";
 
+/** What scenarios on different graphs can have in common. */
+export interface Series extends AxisValues {
+  /** The parameters that were given, not the defaulted ones. */
+  readonly params: Readonly<Record<string, string>>;
+}
+
 /** What contenders are compared on. */
-export interface Conditions {
+export interface Conditions extends Series {
   readonly graph: string;
   /** A generator without its size, such as `kary:N,3`. Null for a file. */
   readonly family: string | null;
   readonly nodes: number;
-  /** The parameters that were given, not the defaulted ones. */
-  readonly params: Readonly<Record<string, string>>;
   /** For a rule protocol. */
-  readonly init?: string;
   readonly maxMoves?: number;
-  /** For floor control: `light`, `saturated`, `burst` or a rate. */
-  readonly load?: string;
+  /** For floor control. */
   readonly grants?: number;
 }
 
@@ -50,7 +53,7 @@ export interface SweepScenario extends Conditions {
 }
 
 /** The ranking metric against the size, for one contender on one family. */
-export interface SweepGrowth extends PowerLaw, Pick<Conditions, "params" | "init" | "load"> {
+export interface SweepGrowth extends PowerLaw, Series {
   readonly family: string;
   readonly contender: string;
   readonly sizes: readonly number[];
@@ -60,7 +63,7 @@ export interface SweepGrowth extends PowerLaw, Pick<Conditions, "params" | "init
 
 /** Its size follows the grid, and not the number of trials. */
 export interface SweepSummary {
-  readonly kind: "rules" | "floor";
+  readonly kind: KindName;
   /** As it was given; `floor` for floor control. */
   readonly protocol: string;
   /** The release of Coppice that ran the trials. */

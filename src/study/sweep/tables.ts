@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { prefixed, STATUSES } from "./batch.js";
 import { type Row, writeTable } from "./csv.js";
+import { axesOf, KINDS } from "./kinds.js";
 import type { Distribution, Estimate } from "./statistics/types.js";
-import type { Conditions, SweepCell, SweepScenario, SweepSummary } from "./summary.js";
+import type { Series, SweepCell, SweepScenario, SweepSummary } from "./summary.js";
 
 export function estimateCells(name: string, estimate: Estimate | null | undefined): Row {
   return {
@@ -38,9 +39,8 @@ function distributionCells(distribution: Distribution | undefined): Row {
 /** Writes the four tables that follow from trials.csv. */
 export async function writeTables(folder: string, summary: SweepSummary): Promise<void> {
   const { kind, metric, scenarios, growth, trialsPerCell: trials } = summary;
-  const contender = kind === "floor" ? "algorithm" : "policy";
-  const series = ({ init, load, params }: Pick<Conditions, "init" | "load" | "params">): Row =>
-    kind === "floor" ? { load } : { init, ...prefixed("param", params) };
+  const { contender } = KINDS[kind];
+  const series = (conditions: Series): Row => ({ ...axesOf(conditions), ...prefixed("param", conditions.params) });
   const where = (scenario: SweepScenario): Row => {
     const { graph, family, nodes } = scenario;
     return { graph, family, nodes, ...series(scenario) };
@@ -59,7 +59,7 @@ export async function writeTables(folder: string, summary: SweepSummary): Promis
       succeeded,
       ...Object.fromEntries(STATUSES.slice(1).map((status) => [`failed.${status}`, failures[status] ?? 0])),
       ...estimateCells("successRate", successRate),
-      ...(kind === "rules" && { maxMoves }),
+      ...(maxMoves !== undefined && { maxMoves }),
       metric,
       ...distributionCells(metrics[metric]),
     },

@@ -3,18 +3,34 @@ import { CoppiceError, messageOf } from "../../errors.js";
 import { isGeneratorSpec } from "../../graph/generators.js";
 import type { Graph } from "../../graph/graph.js";
 import { seedKey } from "../../random.js";
+import { type Definition, loadDefinition } from "../../runtime/rules/definitions.js";
 import { type Outcome, packError } from "../../runtime/threads/outcome.js";
 import { type Batch, failure, placeOf, type Rows, rowsOf } from "./batch.js";
 import type { Code, ModulePaths } from "./code.js";
 import type { Row } from "./csv.js";
 import { Definitions, loadByDigest } from "./definitions.js";
-import { FLOOR, type Grid } from "./grid.js";
+import type { Grid } from "./grid.js";
 import { type Inputs, packGraph, unpack } from "./inputs.js";
+import type { KindName } from "./kinds.js";
 import { type GraphFacts, type Plan, type Survey, trialSeed } from "./plan.js";
 import type { Study } from "./studies/study.js";
 
-async function studyOf({ protocol, settings }: Grid | Batch, definitions: Definitions): Promise<Study> {
-  if (protocol === FLOOR) return (await import("./studies/floor.js")).floorStudy(settings);
+async function kindOf(protocol: string, modules: Code["modules"], paths: ModulePaths): Promise<KindName> {
+  if (protocol === "floor") return "floor";
+  const found = await new Definitions(modules, paths).find<Definition>(protocol);
+  if (typeof found !== "string" && !isDefinition(found)) {
+    throw new CoppiceError("USAGE", `the default export of ${protocol} is not a protocol or an actor`);
+  }
+  return (await loadDefinition(found)).kind === "actor" ? "actors" : "rules";
+}
+
+function isDefinition(exported: object): boolean {
+  return "init" in exported || ("kind" in exported && exported.kind === "protocol");
+}
+
+async function studyOf({ kind, protocol, settings }: Grid | Batch, definitions: Definitions): Promise<Study> {
+  if (kind === "floor") return (await import("./studies/floor.js")).floorStudy(settings, definitions);
+  if (kind === "actors") return (await import("./studies/actors.js")).actorsStudy(protocol, settings, definitions);
   return (await import("./studies/rules.js")).rulesStudy(protocol, settings, definitions);
 }
 
@@ -89,13 +105,13 @@ async function runBatch(batch: Batch, paths: ModulePaths, inputs: Inputs): Promi
 
 async function checkModules(paths: ModulePaths): Promise<void> {
   for (const [digest, path] of Object.entries(paths)) {
-    const kind = (await loadByDigest(digest, path))?.kind;
-    if (kind === "protocol" || kind === "policy") continue;
+    const exported = Object(await loadByDigest(digest, path));
+    if (isDefinition(exported) || exported.kind === "policy" || typeof exported === "function") continue;
     throw new CoppiceError("BAD_DEFINITION", `the default export of ${path} is neither a protocol nor a policy`);
   }
 }
 
-const tasks = { survey, probe, runBatch, checkModules };
+const tasks = { kindOf, survey, probe, runBatch, checkModules };
 export type Tasks = typeof tasks;
 
 export default async function perform([name, ...args]: [keyof Tasks, ...never[]]): Promise<Outcome> {

@@ -85,7 +85,7 @@ export async function readTrials(
   const labelled = columns.slice(0, trialAt).filter((name) => !name.startsWith("param."));
   const labels = scenarios.flatMap((scenario) =>
     contenders.map((contender) => {
-      const row = labelsOf(plan.grid.protocol, scenario, contender);
+      const row = labelsOf(plan.grid.kind, scenario, contender);
       return cellsOf(csvText([labelled.map((name) => row[name])]))[0];
     }),
   );

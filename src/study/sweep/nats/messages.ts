@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Batch, Rows } from "../batch.js";
 import type { Code } from "../code.js";
 import { MAX_BATCH_ROWS } from "../schedule.js";
-import { code, digest, natural, settings, texts } from "../schemas.js";
+import { axisValues, code, digest, kind, natural, settings, texts } from "../schemas.js";
 
 export const STREAM = "COPPICE_TRIALS";
 export const BEAT_MS = 1000;
@@ -26,6 +26,7 @@ export const offer = z.object({ sweep: z.uuid(), code, over: z.boolean() });
 export const answer = z.object({ worker: z.string(), threads: natural.max(1 << 16), refusal: z.string().optional() });
 
 const batch: z.ZodType<Batch> = z.object({
+  kind,
   protocol: z.string(),
   modules: code.shape.modules,
   settings,
@@ -40,9 +41,8 @@ const batch: z.ZodType<Batch> = z.object({
       family: z.string().nullable(),
       nodes: natural,
       params: z.record(z.string(), z.string()),
-      init: z.string().optional(),
+      ...axisValues,
       maxMoves: natural.optional(),
-      load: z.string().optional(),
       grants: natural.optional(),
       seedKey: z.number().int(),
       graphDigest: digest.optional(),

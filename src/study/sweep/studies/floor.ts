@@ -1,13 +1,19 @@
 import { CoppiceError } from "../../../errors.js";
 import { loadGraph } from "../../../graph/load.js";
+import type { DefinedActor } from "../../../model/actor.js";
+import type { ParamValues } from "../../../model/params.js";
+import { isModulePath } from "../../../runtime/modules.js";
+import { checkQueuePolicy } from "../../floor/algorithm.js";
 import { measureFloor } from "../../floor/measure.js";
 import { type FloorOptions, parseLoad } from "../../floor/options.js";
 import { prepareTrial } from "../../floor/trial.js";
 import { COMPLETED, prefixed } from "../batch.js";
-import type { Settings } from "../grid.js";
+import type { Definitions } from "../definitions.js";
+import { combinations, type Settings } from "../grid.js";
+import { splitAlgorithm } from "../kinds.js";
 import type { Study } from "./study.js";
 
-const LABELS = ["graph", "nodes", "algorithm", "policy", "load", "trial", "seed"];
+const LABELS = ["graph", "nodes", "algorithm", "policy", "load"];
 const METRICS = [
   "messagesPerGrant",
   "controllerMessagesPerGrant",
@@ -30,44 +36,66 @@ function commonGrants(defaults: readonly number[], nodes: number, resources: num
   );
 }
 
-/** A contender is an algorithm or, if queue policies are compared, one such as `acp:fifo`. */
-export function floorStudy({ format, spanningTree, grants, resources, entries, holdMs, delay }: Settings): Study {
-  const optionsFor = (contender: string, load: string): Omit<FloorOptions, "graph"> => {
-    const [algorithm, policy] = contender.split(":");
-    const ofAcp = algorithm === "acp" ? { entries } : {};
-    return { algorithm, policy, load: parseLoad(load), grants, resources, holdMs, delay, ...ofAcp } as FloorOptions;
+export function floorStudy(settings: Settings, definitions: Definitions): Study {
+  const { format, spanningTree, grants, resources, entries, holdMs, delay } = settings;
+  const common = { grants, resources, holdMs, delay };
+  const optionsFor = async (
+    contender: string,
+    load: string,
+    params: ParamValues,
+  ): Promise<Omit<FloorOptions, "graph">> => {
+    const { algorithm: source, policy } = splitAlgorithm(contender);
+    const algorithm = await definitions.find<DefinedActor>(source);
+    const queue = policy && isModulePath(policy) ? checkQueuePolicy(await definitions.find(policy), policy) : policy;
+    const own = typeof algorithm !== "string" ? { params } : algorithm === "acp" && { policy: queue, entries };
+    return { ...common, algorithm, load: parseLoad(load), ...own };
   };
 
   return {
-    async describe({ algorithms, policies }) {
+    async describe({ algorithms, policies, params }) {
       if (!algorithms.includes("acp") && (policies.length > 0 || entries !== undefined)) {
         throw new CoppiceError("USAGE", "queue policies and entries a visit are for acp, which is not in this sweep");
+      }
+      if (Object.keys(params).length > 0 && !algorithms.some(isModulePath)) {
+        throw new CoppiceError("USAGE", "params is for an algorithm of your own, and this sweep has none");
       }
       const contenders = algorithms.flatMap((algorithm) =>
         algorithm === "acp" && policies.length > 0 ? policies.map((policy) => `acp:${policy}`) : algorithm,
       );
-      const columns = [...LABELS, "status", ...OUTPUTS, ...METRICS, "error"];
+      const columns = [
+        ...LABELS,
+        ...Object.keys(params).map((name) => `param.${name}`),
+        "trial",
+        "seed",
+        "status",
+        ...OUTPUTS,
+        ...METRICS,
+        "error",
+      ];
       return { contenders, columns, metrics: METRICS, outputs: OUTPUTS };
     },
 
     loadGraph: (source, seed) => loadGraph(source, { seed, format, spanningTree }),
 
-    async check({ loads, seed }, contenders, graph) {
-      const common: number[] = [];
+    async check({ axes: { load: loads = [] }, params, seed }, contenders, graph) {
+      const agreed: number[] = [];
       for (const load of loads) {
         const own: number[] = [];
         for (const contender of contenders) {
-          own.push((await prepareTrial({ ...optionsFor(contender, load), graph, seed })).config.meter.grants);
+          for (const chosen of combinations(params)) {
+            const trial = await prepareTrial({ ...(await optionsFor(contender, load, chosen)), graph, seed });
+            own.push(trial.config.meter.grants);
+          }
         }
-        common.push(commonGrants(own, graph.nodes, resources));
+        agreed.push(commonGrants(own, graph.nodes, resources));
       }
-      return { starts: {}, grants: common };
+      return { starts: {}, grants: agreed };
     },
 
     async prepare({ contenders }) {
-      return async ({ load = "", grants }, contender, graph, seed) => {
+      return async ({ load = "", params, grants }, contender, graph, seed) => {
         const { waitMs, violation, ...result } = await measureFloor({
-          ...optionsFor(contenders[contender], load),
+          ...(await optionsFor(contenders[contender], load, params)),
           grants,
           graph,
           seed,

@@ -1,7 +1,9 @@
 import { CoppiceError } from "../../../errors.js";
 import { resolveParams } from "../../../model/params.js";
 import { probe, SAMPLE_WORK } from "../../../model/probe.js";
+import type { Protocol } from "../../../model/protocol.js";
 import { createSetup, sizeOf } from "../../../model/setup.js";
+import { loadPolicy, loadProtocol } from "../../../runtime/rules/definitions.js";
 import { checkMoveOptions } from "../../../runtime/rules/leg.js";
 import { loadGraphFor } from "../../../runtime/rules/problem.js";
 import { simulateGraph } from "../../../runtime/rules/simulate.js";
@@ -22,7 +24,7 @@ function unlessRefused<Result>(action: () => Result): Result | undefined {
 }
 
 export async function rulesStudy(source: string, settings: Settings, definitions: Definitions): Promise<Study> {
-  const protocol = await definitions.protocol(source);
+  const protocol = await loadProtocol(await definitions.find<Protocol>(source));
   const { format, spanningTree, constants, rounds, allowAdjacent } = settings;
   const columnsFor = (names: readonly string[], column: (name: string) => string): [string, string][] =>
     names.map((name) => [column(name), name]);
@@ -45,9 +47,9 @@ export async function rulesStudy(source: string, settings: Settings, definitions
 
     loadGraph: (graph, seed) => loadGraphFor(protocol, { graph, format, spanningTree, constants }, seed),
 
-    async check({ params: axes, inits, seed }, contenders, graph, inputs) {
+    async check({ params: axes, axes: { init: inits = [] }, seed }, contenders, graph, inputs) {
       for (const contender of contenders) {
-        const { definition, params } = await definitions.policy(contender);
+        const { definition, params } = await definitions.policy(contender, loadPolicy);
         const resolved = resolveParams(`policy ${definition.name}`, definition.params, params, sizeOf(graph));
         const pairs =
           definition.scope === "node" && definition.yields === "never" && definition.probability(resolved) > 0;
@@ -75,7 +77,7 @@ export async function rulesStudy(source: string, settings: Settings, definitions
     },
 
     async prepare({ contenders, scenarios }, inputs) {
-      const policies = await Promise.all(contenders.map((contender) => definitions.policy(contender)));
+      const policies = await Promise.all(contenders.map((contender) => definitions.policy(contender, loadPolicy)));
       const starts = new Map<string | undefined, Start>();
       for (const { startDigest } of Object.values(scenarios)) {
         if (startDigest && !starts.has(startDigest)) starts.set(startDigest, unpack(inputs, startDigest));

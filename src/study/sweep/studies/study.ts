@@ -5,7 +5,7 @@ import type { Grid } from "../grid.js";
 import type { Inputs } from "../inputs.js";
 import type { GraphFacts, Scenario, Survey } from "../plan.js";
 
-/** What differs between sweeps of rule protocols and of floor control. */
+/** What differs between the trials of rule protocols, of message actors and of floor control. */
 export interface Study {
   /** The columns and the contenders of a grid. */
   describe(grid: Grid): Promise<Omit<Survey, "graphs">>;

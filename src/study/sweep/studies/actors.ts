@@ -1,0 +1,88 @@
+import { CoppiceError } from "../../../errors.js";
+import { edgeCount, type Graph } from "../../../graph/graph.js";
+import type { DefinedActor } from "../../../model/actor.js";
+import { createActorSetup } from "../../../model/actors/setup.js";
+import { Wire } from "../../../model/actors/wire.js";
+import { resolveParams } from "../../../model/params.js";
+import { sizeOf } from "../../../model/setup.js";
+import { loadActor, loadDeliveryPolicy } from "../../../runtime/rules/definitions.js";
+import { loadGraphFor } from "../../../runtime/rules/problem.js";
+import { checkTime, FaultSchedule } from "../../../runtime/simulation/fault-schedule.js";
+import type { SimulationSettings } from "../../../runtime/simulation/options.js";
+import { simulateSetup } from "../../../runtime/simulation/simulate.js";
+import { COMPLETED, prefixed } from "../batch.js";
+import type { Row } from "../csv.js";
+import type { Definitions } from "../definitions.js";
+import { combinations, type Settings } from "../grid.js";
+import { type AxisValues, axesOf, KINDS } from "../kinds.js";
+import type { Study } from "./study.js";
+
+const COUNTS = ["messages", "events", "timeMs"];
+
+function outputColumn(name: string): string {
+  return (KINDS.actors.axes as readonly string[]).includes(name) ? `output.${name}` : name;
+}
+
+/** Without a time to stop at, an actor whose timers never end would hold up the sweep for ever. */
+function eventBudget(graph: Graph, { until }: Settings): number {
+  return until === undefined ? 1e6 + 10_000 * (graph.nodes + edgeCount(graph)) : Number.POSITIVE_INFINITY;
+}
+
+export async function actorsStudy(source: string, settings: Settings, definitions: Definitions): Promise<Study> {
+  const actor = await loadActor(await definitions.find<DefinedActor>(source));
+  const { format, spanningTree, constants, until, sampleMs, faults, calmAfter } = settings;
+  const policyOf = (contender: string): ReturnType<typeof loadDeliveryPolicy> =>
+    definitions.policy(contender, loadDeliveryPolicy);
+  const settingsOf = (conditions: AxisValues): SimulationSettings => {
+    const { delay, downtime, ...rates } = axesOf(conditions);
+    const numbers = Object.entries(rates).map(([name, text]) => [name, Number(text)]);
+    return { delay, downtime, ...Object.fromEntries(numbers), until, sampleMs, faults, calmAfter };
+  };
+
+  return {
+    async describe({ policies, axes }) {
+      const params = Object.keys(actor.params).map((name) => `param.${name}`);
+      const lasts = Object.keys(actor.metrics).map((name) => `last.${name}`);
+      const metrics = [...COUNTS, ...Object.keys(actor.outputs).map(outputColumn), ...lasts];
+      const labels = ["graph", "nodes", "policy", ...Object.keys(axes), ...params, "trial", "seed"];
+      const columns = [...labels, "status", "stopped", ...metrics, "error"];
+      return { contenders: policies.length > 0 ? policies : ["time"], columns, metrics, outputs: [] };
+    },
+
+    loadGraph: (graph, seed) => loadGraphFor(actor, { graph, format, spanningTree, constants }, seed),
+
+    async check({ params, axes, seed }, contenders, graph) {
+      for (const { definition, params } of await Promise.all(contenders.map(policyOf))) {
+        resolveParams(`policy ${definition.name}`, definition.params, params, sizeOf(graph));
+      }
+      for (const chosen of combinations(params)) createActorSetup(actor, graph, { params: chosen, seed });
+      checkTime("until", until ?? 0);
+      for (const chosen of combinations(axes).map(settingsOf)) {
+        new Wire(chosen, seed);
+        new FaultSchedule(chosen, graph, seed);
+      }
+      return { starts: {} };
+    },
+
+    async prepare({ contenders }) {
+      const policies = await Promise.all(contenders.map(policyOf));
+      return async (scenario, contender, graph, seed): Promise<Row> => {
+        const setup = createActorSetup(actor, graph, { params: scenario.params, seed });
+        const budget = eventBudget(graph, settings);
+        const onProgress = ({ events }: { readonly events: number }): void => {
+          if (events <= budget) return;
+          throw new CoppiceError("LIMIT", `it was still going after ${budget} events: say when to stop, with --until`);
+        };
+        const result = await simulateSetup(actor, setup, settingsOf(scenario), { onProgress }, policies[contender]);
+        onProgress(result);
+        const { stopped, violation, messages, events, timeMs, params, outputs, samples } = result;
+        const verdict = violation
+          ? { status: "violation", error: `${violation.kind}.${violation.name} does not hold` }
+          : { status: COMPLETED };
+        const row: Row = { ...verdict, stopped, messages, events, timeMs, ...prefixed("param", params) };
+        const results = Object.entries(outputs).map(([name, value]) => [outputColumn(name), value]);
+        return { ...row, ...Object.fromEntries(results), ...prefixed("last", samples.at(-1)?.values ?? {}) };
+      };
+    },
+  };
+}
