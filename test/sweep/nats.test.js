@@ -46,6 +46,13 @@ test("the rows equal a local sweep's, with files that only the sweep has, and th
     { ...files, policies: ["random", "maximal"], trials: 3 },
     { graphs: "random:10", trials: 3000 },
     { protocol: "floor", graphs: "random:15", grants: 50, trials: 2 },
+    {
+      protocol: "raymond",
+      graphs: "random:15",
+      loss: [0, 0.2],
+      policies: ["time", "random"],
+      faults: ["pause:0@1", "resume:0@9"],
+    },
   ];
   // Too small for the graph, and for a full batch of rows.
   const small = await startNats({ config: "max_payload: 16384" });
@@ -53,7 +60,7 @@ test("the rows equal a local sweep's, with files that only the sweep has, and th
   const served = await withWorker({ nats: small.url, workers: 2 }, async () => {
     results = await Promise.all(grids.map((grid) => smallSweep({ ...grid, nats: small.url })));
   });
-  assert.is(served.sweeps, 3);
+  assert.is(served.sweeps, 4);
   for (const [at, grid] of grids.entries()) await assertAsLocal(results[at], grid);
   const { connection, jetstream } = await connectNats(small.url);
   const { state } = await (await jetstream.jetstreamManager(connection)).streams.info(STREAM);
@@ -108,7 +115,14 @@ test("a worker neither imports nor reads what a job names", async () => {
   });
   const scenario = { graph: "path:5", family: null, nodes: 5, params: {}, seedKey: 1 };
   const shape = { settings: {}, columns: ["status"], measured: [], scenarioCount: 1, first: 0, count: 1 };
-  const batch = { ...shape, protocol: "election", modules: {}, contenders: ["fifo"], scenarios: { 0: scenario } };
+  const batch = {
+    ...shape,
+    kind: "rules",
+    protocol: "election",
+    modules: {},
+    contenders: ["fifo"],
+    scenarios: { 0: scenario },
+  };
   const nats = await connectNats(server.url);
   const sweep = randomUUID();
   const stream = new JobStream(nats, sweep);

@@ -84,7 +84,7 @@ test("a folder that holds anything else is refused and left alone", async () => 
   await refused({ out, graphs: "random:21" }, /graphs is \["random:20"\] there/);
   await refused({ out, maxMoves: 5 }, /maxMoves is unset there and 5 here/);
   edit(out, "manifest.json", (text) => text.replace('"version": 2,', '"version": 3,'));
-  await refused({ out }, /format 2.*upgrade/);
+  await refused({ out }, /format 3.*upgrade/);
   edit(out, "manifest.json", () => "{}");
   await refused({ out }, /not a sweep's manifest/);
   const other = newFolder();

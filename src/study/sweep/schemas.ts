@@ -38,11 +38,11 @@ export const plan: z.ZodType<Plan> = z
     grid: z.object({
       kind,
       protocol: z.string(),
-      graphs: texts.min(1),
       policies: texts,
+      algorithms: texts,
+      graphs: texts.min(1),
       params: z.record(z.string(), texts),
       axes: z.partialRecord(z.enum(AXIS_NAMES), texts.min(1)),
-      algorithms: texts,
       settings,
       trials: natural.min(1),
       seed: natural,
