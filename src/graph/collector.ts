@@ -163,6 +163,13 @@ export class Collector {
     return this.edges++;
   }
 
+  /** Whether the first edge shares no node with another. */
+  startsApart(): boolean {
+    const { from, to, edges } = this;
+    for (let edge = 1; edge < edges; edge++) if (from[edge] < 2 || to[edge] < 2) return false;
+    return true;
+  }
+
   /** Gives every node a new name, unless two would share one. */
   renameIfDistinct(names: readonly string[]): void {
     const renamed = new NameIndex();

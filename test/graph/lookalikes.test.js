@@ -87,6 +87,7 @@ const doubtful = [
   ["1 0 / 0 -1 / 2 0", /line 2: "-1" may mean no node/],
   ["source target / 1 2 / 3 NA", /line 3: "NA" may mean no node/],
   ["1 2.0 / 2 3.0", /line 1: 2.0 and 2 may be one node/],
+  ["person friend / alice bob / bob carol", /line 1: "person friend" may be a header/],
   ["edge left right / 1 5 6 / 2 6 7", /line 1: it is not clear which columns/],
   ["left kind right / 1 pp 2 / 2 pp 3", /"pp" stands between/],
   ["node neighbours / 1 2 / 2 3", /"neighbours" is no heading/],

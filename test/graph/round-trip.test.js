@@ -81,6 +81,13 @@ for (const [format, [name, write]] of Object.entries(formats)) {
   });
 }
 
+test("DOT keeps a ring's direction, and an attribute called label", async () => {
+  const wanted = { nodeAttributes: ["label"] };
+  const ring = await read("ring.dot", "digraph { node [label=7]; a; b; c; a -> c -> b -> a }", wanted);
+  const again = await read("again.dot", [...dotText(ring, () => ({ label: "shown" }))].join(""), wanted);
+  assert.equal([again.arrows, edgesOf(again), [...again.nodeAttributes.label]], ["backward", edgesOf(ring), [7, 7, 7]]);
+});
+
 test("an adjacency list reads back, across batches of names", () =>
   check(fc.array(fc.array(word, { minLength: 1 }), { minLength: 1, maxLength: 120, size: "max" }), async (rows) => {
     const expected = await loadGraph({

@@ -3,7 +3,15 @@ import { lineAt, Malformed } from "../malformed.js";
 import { quoted } from "../names.js";
 import { withDecimalPoint } from "../separator.js";
 import type { Layout } from "./headings.js";
-import { BareColumns, doubt, isNatural, type Row, refuseCountLine, refuseStrayNames } from "./lookalikes.js";
+import {
+  BareColumns,
+  doubt,
+  isNatural,
+  type Row,
+  refuseCountLine,
+  refuseStrayNames,
+  refuseUnknownHeader,
+} from "./lookalikes.js";
 import { Parents } from "./parents.js";
 
 const DICTIONARY_ENTRY = /['"]([^'"]*)['"]\s*:\s*(?:'([^']*)'|"([^"]*)"|(?:np\.\w+\()?(\{[^}]*\}|[^,})]*))/g;
@@ -18,6 +26,7 @@ function checkTable(layout: Layout, sample: readonly Row[], bytes: Buffer, colle
     return lineAt(text, text.search(cell));
   };
   if (!header) refuseCountLine(rows, collector.edges - 1);
+  if (!header) refuseUnknownHeader(rows[0], collector);
   if (!header && /^"1"[ \t,;]\d+[ \t,;]\d.*\s+"2"/.test(bytes.toString("latin1", 0, 200))) {
     throw doubt("its first column looks like row numbers: write it with row.names = FALSE", 1);
   }

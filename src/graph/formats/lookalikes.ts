@@ -119,6 +119,14 @@ export function refuseCountLine([first, ...rest]: readonly Row[], edges: number)
   }
 }
 
+/** Two words that name no other edge's node, above edges that do share nodes. Call it once all is read. */
+export function refuseUnknownHeader(first: Row | undefined, collector: Collector): void {
+  if (!first?.cells.slice(0, 2).every((cell) => /^\D{2,}$/.test(cell))) return;
+  if (collector.nodes >= 2 * collector.edges || collector.edges < 2 || !collector.startsApart()) return;
+  const cause = `${quoted(first.cells.join(" "))} may be a header, since no other edge has these nodes`;
+  throw doubt(`${cause}: head the two ends source and target`, first.line);
+}
+
 /** Watches every line of a table with no header. What follows the ends must be a weight, and not more nodes. */
 export class BareColumns {
   width = 0;
