@@ -1,14 +1,10 @@
-import { createRequire } from "node:module";
-import { resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
-import type { ModuleCache } from "jiti";
 import { CoppiceError, messageOf } from "../errors.js";
 import { noteModuleTexts } from "../model/copies.js";
 import { importOwn } from "../own-files.js";
 import { type ModuleFile, readModuleFiles } from "./module-files.js";
-
-const MODULE_SYNTAX = /(?:^|;)\s*(?:import[\s{*"']|export[\s{*])/m;
 
 const loaded = new Map<string, { readonly files: readonly ModuleFile[]; readonly value: Promise<unknown> }>();
 
@@ -57,32 +53,18 @@ export async function importDefault(source: string | URL | PinnedModule): Promis
   }
 }
 
-async function evaluate([entry, ...imports]: readonly ModuleFile[]): Promise<unknown> {
+async function evaluate(files: readonly ModuleFile[]): Promise<unknown> {
   // This one import points up: it is the user's, made on their behalf.
-  const [{ createJiti }, coppice] = await Promise.all([import("jiti"), importOwn("../index.js", import.meta.url)]);
-  // jiti's default interop puts a proxy around each import, which would slow every move.
-  const jiti = createJiti(entry.path, { virtualModules: { coppice }, interopDefault: false, moduleCache: false });
-  const cache: ModuleCache = {};
-  const run = ({ path, text }: ModuleFile, async: boolean): unknown =>
-    jiti.evalModule(text, { filename: path.replaceAll(sep, "/"), cache, async, forceTranspile: true });
-  const require = createRequire(entry.path);
-
-  // jiti would leave JavaScript files to Node's `import`, which never forgets one. So it finds these in its cache.
-  for (const file of imports) {
-    delete require.cache[file.path];
-    const isCommon = /\.c?js$/.test(file.path) && !MODULE_SYNTAX.test(file.text);
-    if (isCommon && file.required) continue;
-    cache[file.path.replaceAll(sep, "/")] = {
-      get exports(): unknown {
-        if (!isCommon) return run(file, !file.required || /\bawait\b/.test(file.text));
-        const exports = require(file.path);
-        return { ...exports, default: exports };
-      },
-    } as ModuleCache[string];
-  }
-  const exports = await run(entry, true);
+  const [{ link }, coppice] = await Promise.all([
+    import("./module-linker.js"),
+    importOwn("../index.js", import.meta.url),
+  ]);
+  const exports = await link(files, coppice);
   // A CommonJS module assigns its definition to `module.exports`.
   const definition = (exports as { default?: unknown } | undefined)?.default ?? exports;
-  noteModuleTexts(definition, [entry.text, ...imports.map(({ text }) => text)]);
+  noteModuleTexts(
+    definition,
+    files.map(({ text }) => text),
+  );
   return definition;
 }

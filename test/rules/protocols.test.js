@@ -1,9 +1,11 @@
+import { mkdirSync } from "node:fs";
 // Each built-in protocol against an answer worked out another way.
 import { basename } from "node:path";
 import { defineProtocol, replay, run, simulate } from "coppice";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { importDefault, pinModule } from "#internal/runtime/modules";
 import { scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 import { example, fixture, graphs, neighborsOf, range, readTrace, seeds, valuesOf } from "./support.js";
@@ -222,6 +224,9 @@ test("a warm thread sees an edit to any kind of file that a module imports", asy
     "frozen.cjs": (goal) => `sloppy = ${goal}; module.exports = Object.freeze({ goal: sloppy });`,
     "circular.mjs": (goal) => `import "./climb-circular.mjs.mjs"; export default { goal: ${goal} };`,
     "data.json": (goal) => `{ "goal": ${goal} }`,
+    "keyed.json": (goal) => `\ufeff{ "goal": ${goal}, "default": { "goal": 9 } }`,
+    "running.cjs": (goal) => `exports.goal = require("coppice").defineProtocol ? ${goal} : 9;`,
+    "assigned.cts": (goal) => `module.exports = { goal: ${goal} as number };`,
   };
   for (const [name, helper] of Object.entries(helpers)) {
     const protocol = scratch(
@@ -263,6 +268,38 @@ test("a module loads from any folder, with its own imports, and again once it is
     "BAD_DEFINITION",
     /defineProtocol/,
   );
+});
+
+test("tsconfig's paths and package.json's imports name a module's own files", async () => {
+  mkdirSync(scratch("aliased/lib"), { recursive: true });
+  scratch("aliased/base.json", '{ "compilerOptions": { "paths": { "@lib/*": ["./lib/*"] } } }');
+  scratch("aliased/tsconfig.json", '{ "extends": "./base.json", /* a comment */ }');
+  scratch("aliased/package.json", '{ "imports": { "#more": "./lib/more.mjs" } }');
+  for (const specifier of ["@lib/goal", "@lib/goal.js"]) {
+    const protocol = scratch(
+      "aliased/climb.ts",
+      `import { defineProtocol } from "coppice"; import { goal } from "${specifier}"; import { more } from "#more";
+      export default defineProtocol({ name: "climb", fields: { x: { max: 9 } }, rules: ["up"], legitimate: () => true,
+        move(node, next) { if (node.x < goal + more) { next.x++; return "up"; } } });`,
+    );
+    for (const goal of [1, 2]) {
+      scratch("aliased/lib/goal.ts", `export const goal: number = ${goal};`);
+      scratch("aliased/lib/more.mjs", `export const more = ${2 * goal};`);
+      assert.is((await run({ protocol, graph: "path:3", init: "zero" })).moves, 9 * goal);
+    }
+  }
+});
+
+test("a pinned module runs the texts that it had, whatever their kind", async () => {
+  const texts = (value) => {
+    scratch("pinned.json", String(value));
+    scratch("pinned.cjs", `module.exports = ${value};`);
+  };
+  texts(1);
+  const imports = 'import a from "./pinned.json" with { type: "json" }; import b from "./pinned.cjs";';
+  const pinned = pinModule(scratch("pinned.ts", `${imports} export default [a, b];`));
+  texts(2);
+  assert.equal(await importDefault(pinned), [1, 1]);
 });
 
 test("slips that would pass unseen are errors", async () => {

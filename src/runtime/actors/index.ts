@@ -57,9 +57,6 @@ export async function startActors<Definition = DefinedActor>(
   if (typeof module !== "string" && !(module instanceof URL)) {
     throw new CoppiceError("USAGE", "threads cannot share a definition: give the path of the module that exports it");
   }
-  const [{ startActorRun }, { modulePath }] = await Promise.all([
-    import("./threads/start.js"),
-    import("../modules.js"),
-  ]);
-  return startActorRun({ path: modulePath(module) }, options);
+  const [{ startActorRun }, { pinModule }] = await Promise.all([import("./threads/start.js"), import("../modules.js")]);
+  return startActorRun(pinModule(module), options);
 }

@@ -48,7 +48,7 @@ export function engineCode(): Omit<Code, "modules"> {
   return engine;
 }
 
-/** Covers the module and the files that it imports by relative paths. */
+/** Covers the module and the user's own files that it imports. */
 export function moduleDigest({ files }: PinnedModule): string {
   return digestOf(files.map(({ text }) => withPlainLineEnds(text)));
 }

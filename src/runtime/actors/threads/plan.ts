@@ -1,13 +1,14 @@
 import type { Adjacency } from "../../../graph/graph.js";
 import type { Partition } from "../../../graph/partition.js";
 import type { ActorSetup } from "../../../model/actors/setup.js";
+import type { PinnedModule } from "../../modules.js";
 import type { RouterPlan } from "../../router/router.js";
 
 /** What becomes of an actor that throws: the whole run fails, it stays stopped, or it starts afresh. */
 export type Supervision = "fail" | "stop" | "restart";
 
 /** A user's module with the actor as its default export, or one of Coppice's own, whose `createActor` takes the config. */
-export type ActorModule = { readonly path: string } | { readonly builtIn: string };
+export type ActorModule = PinnedModule | { readonly builtIn: string };
 
 /** All that a worker needs to host its shard. The main thread is the router's last shard. */
 export interface ShardPlan extends Partition {
