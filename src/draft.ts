@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { CoppiceError, messageOf } from "./errors.js";
 
@@ -13,6 +14,13 @@ export interface Draft {
 }
 
 const CHUNK_CHARACTERS = 1 << 16;
+export const SCRATCH_CHANNEL = "coppice:scratch";
+
+/** Tells the command line of a temporary path, which it removes even if this thread dies. */
+export function noteScratch(path: string): string {
+  channel(SCRATCH_CHANNEL).publish(path);
+  return path;
+}
 
 function writing<Result>(path: string, action: () => Result): Result {
   try {
@@ -28,7 +36,7 @@ export function openDraft(path: string): Draft {
     const old = existsSync(path) ? statSync(path) : undefined;
     if (old && !old.isFile()) return { path, descriptor: openSync(path, "w") };
     const realPath = old ? realpathSync(path) : path;
-    const scratchPath = `${realPath}.${Math.random().toString(36).slice(2, 10)}.part`;
+    const scratchPath = noteScratch(`${realPath}.${Math.random().toString(36).slice(2, 10)}.part`);
     return { path: realPath, descriptor: openSync(scratchPath, "wx", old?.mode), scratchPath };
   });
 }

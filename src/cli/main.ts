@@ -1,52 +1,25 @@
 #!/usr/bin/env node
-import "./head-start.js";
-import { createRequire } from "node:module";
-import { Command, CommanderError } from "commander";
-import { CoppiceError, exitStatuses } from "../errors.js";
-import { commands } from "./commands.js";
-import { interruption } from "./interruption.js";
-import { printable } from "./output.js";
+import { isMainThread } from "node:worker_threads";
+import { ownModule } from "../own-files.js";
+import { defaultPool } from "../runtime/threads/pool.js";
+import { fail } from "./failure.js";
+import { guardProcess, runOnThread } from "./supervisor.js";
 
-const INTERRUPTED = 130;
+const [command = "-", ...args] = process.argv.slice(2);
 
-/** An error may quote a mistyped argument, and a URL in that may hold a password. */
-function errorText(text: string): string {
-  return printable(text).replace(/(?<=:\/\/)[^\s[\]]*@/g, "***@");
+/** Built-ins keep their data in typed arrays, and trials have threads of their own, so those start without delay. */
+function mayFillTheHeap(): boolean {
+  if (/^(?:-|help$|sweep$|scale$|worker$)/.test(command)) return false;
+  return !/^(?:run|verify|worst)$/.test(command) || args.some((arg) => /\.[cm]?[jt]s(?::|$)|^--report/.test(arg));
 }
 
-async function main(): Promise<void> {
-  const program = new Command("coppice")
-    .description("An actor runtime for coordination on trees.")
-    .version(createRequire(import.meta.url)("../../package.json").version)
-    .addHelpText("after", "\nExample:\n  coppice run election --graph random:1000000")
-    .showHelpAfterError("(add --help for usage)")
-    .configureOutput({ outputError: (text, write) => write(errorText(text)) })
-    .exitOverride();
-  // Only the command in use is loaded, so that each starts as fast as its own imports allow.
-  const asked = process.argv[2] === "help" ? process.argv[3] : process.argv[2];
-  for (const [name, { summary, load }] of Object.entries(commands)) {
-    const command = program.command(name).description(summary);
-    if (name === asked) (await load()).define(command.option("--json", "print one JSON object"));
+guardProcess();
+if (isMainThread && mayFillTheHeap()) runOnThread(new URL(import.meta.url));
+else {
+  // The first worker starts up while the command is still loading.
+  if (command === "run") {
+    const modules = ["../runtime/rules/jobs.js", "../runtime/rules/free/shard.js"];
+    defaultPool.warm(modules.map((path) => ownModule(path, import.meta.url)));
   }
-  await program.parseAsync();
+  import("./program.js").then(({ runProgram }) => runProgram()).catch(fail);
 }
-
-function exitStatus(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : exitStatuses.USAGE;
-  if (interruption.happened) {
-    console.error("coppice: interrupted");
-    return INTERRUPTED;
-  }
-  if (!(error instanceof CoppiceError)) throw error;
-  console.error(`coppice: ${errorText(error.message)}`);
-  return exitStatuses[error.code];
-}
-
-// A reader such as `head` may leave before the output ends.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
-
-main().catch((error: unknown) => {
-  process.exitCode = exitStatus(error);
-});

@@ -1,6 +1,6 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readSweep } from "coppice";
+import { readSweep, sweep } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../support/cli.js";
@@ -58,6 +58,21 @@ test("two processes on one folder double no row", async () => {
   const command = ["sweep", "election", "--graph", "random:20", "--trials", 2000, "--no-report", "--out", out];
   assert.equal(await Promise.all([start(command).exit, start(command).exit]), [0, 0]);
   assert.equal(contentsOf(out), whole);
+});
+
+test("a second sweep into a busy folder says so", async () => {
+  const out = scratch("busy");
+  const options = { protocol: "election", graphs: ["random:20"], workers: 1, report: false, out };
+  const outcomes = await Promise.allSettled([1, 2].map((seed) => sweep({ ...options, trials: 5, seed })));
+  assert.equal(outcomes.map(({ status }) => status).sort(), ["fulfilled", "rejected"]);
+  assert.match(outcomes.find(({ reason }) => reason).reason.message, /busy is in use by another sweep/);
+
+  const manifest = join(out, "manifest.json");
+  const extendMeanwhile = () => {
+    const plan = JSON.parse(readFileSync(manifest, "utf8"));
+    writeFileSync(manifest, JSON.stringify({ ...plan, grid: { ...plan.grid, trials: 20 } }));
+  };
+  await fails(() => sweep({ ...options, trials: 10, extend: true, onProgress: extendMeanwhile }), "MISMATCH", /in use/);
 });
 
 test("an aborted sweep can be read as far as it got", async () => {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Draft, discardDraft, openDraft, publishDraft, withDraft, writeDraft } from "../../draft.js";
+import { type Draft, discardDraft, noteScratch, openDraft, publishDraft, withDraft, writeDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
 import { type ReplayOptions, type ReplayResult, replay } from "../../study/replay.js";
@@ -42,7 +42,7 @@ export async function withRunReport<Result>(
   let folder: string | undefined;
   let end = discardDraft;
   try {
-    folder = mkdtempSync(join(tmpdir(), "coppice-"));
+    folder = noteScratch(mkdtempSync(join(tmpdir(), "coppice-")));
     const trace = kept ?? join(folder, "trace.ndjson");
     const result = await work(trace);
     // A trace takes the place of an old one as a new file.

@@ -16,6 +16,7 @@ export function inFolder<Result>(folder: string, action: () => Result): Result {
   try {
     return action();
   } catch (cause) {
+    if (cause instanceof CoppiceError) throw cause;
     throw new CoppiceError("BAD_FILE", `cannot use the folder ${folder}: ${messageOf(cause).split(",")[0]}`, { cause });
   }
 }
@@ -64,8 +65,22 @@ export function createManifest(folder: string, plan: Plan): void {
   inFolder(folder, () => {
     mkdirSync(folder, { recursive: true });
     const empty = statSync(path, { throwIfNoEntry: false })?.size === 0;
-    writeFileSync(path, manifestText(plan), { flag: empty ? "w" : "wx" });
+    try {
+      writeFileSync(path, manifestText(plan), { flag: empty ? "w" : "wx" });
+    } catch (error) {
+      throw (error as NodeJS.ErrnoException).code === "EEXIST" ? busy(folder, "began there at the same time") : error;
+    }
   });
+}
+
+function busy(folder: string, how: string): CoppiceError {
+  const advice = "Wait for it to finish, or choose another folder";
+  return new CoppiceError("MISMATCH", `${folder} is in use by another sweep, which ${how}. ${advice}`);
+}
+
+/** Ending now would cut off the other sweep's rows, and replace its tables. */
+export async function requireNotExtended(folder: string, { grid }: Plan): Promise<void> {
+  if ((await readManifest(folder))?.grid.trials !== grid.trials) throw busy(folder, "has changed the number of trials");
 }
 
 /** For a sweep that is to have more trials. What was derived from the fewer must not pass for its result. */

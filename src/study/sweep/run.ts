@@ -8,6 +8,7 @@ import {
   createManifest,
   readManifest,
   replaceManifest,
+  requireNotExtended,
   requireSameEngine,
   requireSameFiles,
   requireSameGrid,
@@ -86,6 +87,7 @@ async function fill(
       writer.write(rows.text);
       analysis.add(rows);
     }
+    await requireNotExtended(out, plan);
     writer.finish();
     return { analysis, resumed };
   } finally {
