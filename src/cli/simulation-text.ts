@@ -4,7 +4,7 @@ import { count, duration, table } from "./output.js";
 import { outputRows, plural } from "./run-text.js";
 
 export function simulationText(result: SimulationResult): string {
-  const { actor, nodes, links, events, messages, timeMs, faults, samples, seconds, seed } = result;
+  const { actor, nodes, links, events, messages, timeMs, faults, samples, workers, serial, seconds, seed } = result;
   const [first, last] = [samples.at(0)?.values ?? {}, samples.at(-1)?.values ?? {}];
   const short = (value: number): number => Number(value.toPrecision(4));
   const rows = [
@@ -17,7 +17,7 @@ export function simulationText(result: SimulationResult): string {
     ["messages", `${count(messages)}, on ${links} links`],
     ["faults", faultsText(faults)],
     ["virtual time", duration(timeMs / 1000)],
-    ["time", `${duration(seconds.run)} to run`],
+    ["time", `${duration(seconds.run)} to run, on ${plural(workers, "worker")}${serial ? `, since ${serial}` : ""}`],
     ["seed", String(seed)],
   ];
   return `${actor} on ${plural(nodes, "node")} ${actorEndingText({ stopped: result.stopped, broken: result.violation })}\n\n${table(rows)}`;

@@ -39,6 +39,7 @@ export abstract class Context implements ActorContext {
   protected drawCounts: Int32Array = new Int32Array(0);
   /** The neighbours' ids, by slot. */
   private readonly adjacency: Adjacency;
+  private readonly nodeSlots: number;
   private readonly offsets: Int32Array;
   private readonly targets: Int32Array;
   private readonly drawKey: number;
@@ -51,6 +52,7 @@ export abstract class Context implements ActorContext {
     this.params = strictParams(setup.params);
     this.topology = new Topology(setup);
     this.adjacency = adjacency;
+    this.nodeSlots = adjacency.nodes;
     this.offsets = adjacency.offsets;
     this.targets = adjacency.targets;
     this.drawKey = seedKey(setup.seed, "actors");
@@ -97,6 +99,10 @@ export abstract class Context implements ActorContext {
     this.slot = OUTSIDE;
   }
 
+  get entered(): boolean {
+    return this.slot !== OUTSIDE;
+  }
+
   /** The state that the actor starts with. After a crash, `before` is the state that the crash left. */
   initialState(actor: DefinedActor, before?: unknown): unknown {
     const state = actor.init(this);
@@ -132,6 +138,18 @@ export abstract class Context implements ActorContext {
 
   throwIfMisused(): void {
     if (this.misuse) throw this.misuse;
+  }
+
+  /** Brings the neighbours of some nodes' slots into the cache. What it returns only keeps the reads alive. */
+  protected touchNeighbors(slots: Int32Array, from: number, to: number): number {
+    const { offsets, targets } = this;
+    let sum = 0;
+    for (let at = from; at < to; at++) {
+      const first = offsets[slots[at]];
+      const end = offsets[slots[at] + 1];
+      if (end > first) sum ^= targets[first] ^ targets[end - 1];
+    }
+    return sum;
   }
 
   // For handlers.
@@ -212,7 +230,7 @@ export abstract class Context implements ActorContext {
 
   /** Whether the running actor is a node with the graph's own neighbours. */
   private isPlain(): boolean {
-    return this.slot < this.nodes && !this.topology.edited;
+    return this.slot < this.nodeSlots && !this.topology.isEdited(this.currentId);
   }
 
   private isActor(id: number): boolean {

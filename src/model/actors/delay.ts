@@ -52,6 +52,14 @@ export function drawDelay(delay: Distribution, source: { draw(): number }): numb
   return delay.median * Math.exp(delay.sigma * Math.sqrt(2 * exponential) * Math.cos(2 * Math.PI * source.draw()));
 }
 
+/** No delay is shorter. */
+export function leastDelay(delay: number | Distribution): number {
+  if (typeof delay === "number") return delay;
+  if (delay.kind !== "lognormal") return delay.min ?? 0;
+  // The bound that draws of 32 bits set, less a margin for rounding.
+  return delay.median === 0 ? 0 : 0.999 * delay.median * (delay.median / longestDelay(delay));
+}
+
 /** A time that about nine messages in ten stay under. */
 export function longDelay(delay: number | Distribution): number {
   if (typeof delay === "number") return delay;

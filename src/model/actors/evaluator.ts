@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { CoppiceError } from "../../errors.js";
+import type { Adjacency } from "../../graph/graph.js";
 import { quoted } from "../../graph/names.js";
 import type { DefinedActor } from "../actor.js";
 import { IllegalStep } from "../execution.js";
@@ -46,8 +47,8 @@ export class Evaluator extends Context {
   private readonly spawns = new Map<number, number>();
   private readonly trusting: boolean;
 
-  constructor(setup: ActorSetup, trusting: boolean) {
-    super(setup);
+  constructor(setup: ActorSetup, trusting: boolean, adjacency?: Adjacency) {
+    super(setup, adjacency);
     this.trusting = trusting;
   }
 
@@ -101,6 +102,10 @@ export class Evaluator extends Context {
     return [state, this.effects.map(plain)];
   }
 
+  protected record(effect: Effect): void {
+    this.effects.push(effect);
+  }
+
   protected override draw(bound: number | undefined): number {
     if (!this.chosen) return super.draw(bound);
     const value = this.chosen[this.used++];
@@ -118,28 +123,28 @@ export class Evaluator extends Context {
     const nth = (this.spawns.get(family) ?? 0) + 1;
     this.spawns.set(family, nth);
     const id = spawnedId(family, nth, this.nodes);
-    this.effects.push({ kind: "spawn", id, actor, config });
+    this.record({ kind: "spawn", id, actor, config });
     return id;
   }
 
   protected override retire(): void {
-    this.effects.push({ kind: "stop" });
+    this.record({ kind: "stop" });
   }
 
   protected post(to: number, message: unknown): void {
-    this.effects.push({ kind: "send", to, message: this.trusting ? message : deepFreeze(message) });
+    this.record({ kind: "send", to, message: this.trusting ? message : deepFreeze(message) });
   }
 
   protected arm(timer: string, afterMs: number): void {
-    this.effects.push({ kind: "set-timer", timer, afterMs });
+    this.record({ kind: "set-timer", timer, afterMs });
   }
 
   protected disarm(timer: string): void {
-    this.effects.push({ kind: "clear-timer", timer });
+    this.record({ kind: "clear-timer", timer });
   }
 
   protected publish(event: unknown): void {
-    this.effects.push({ kind: "emit", event });
+    this.record({ kind: "emit", event });
   }
 }
 

@@ -158,7 +158,7 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
 
   spawnedStates(actor: DefinedActor): unknown[] {
     const spawned = [...this.mail.residents.values()].slice(this.setup.graph.nodes);
-    const running = spawned.filter((resident) => resident.actor === actor && resident.status === "up");
+    const running = spawned.filter((resident) => resident.actor.name === actor.name && resident.status === "up");
     return running.sort((one, other) => one.id - other.id).map(({ state }) => state);
   }
 

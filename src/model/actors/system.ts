@@ -30,7 +30,7 @@ export interface ActorSystem<State = unknown, Params = ParamValues> {
   count(test: (state: State, index: number) => boolean): number;
   names(test: (state: State, index: number) => boolean): string[];
   sum(value: (state: State, index: number) => number): number;
-  /** The states of the running actors that were spawned from a definition, in order of id. */
+  /** The states of the running actors that were spawned from a definition of this one's name, in order of id. */
   spawned<Own, Types extends ActorTypes>(actor: DefinedActor<Own, Types>): Own[];
 }
 

@@ -24,8 +24,8 @@ function missingConstant(on: string, name: string, known: object): never {
 
 /** The graph as it is now: its edges come and go, and partitions split it. Spawned actors have no neighbours. */
 export class Topology {
-  /** Whether any node's neighbours have ever differed from the graph's. */
-  edited = false;
+  /** By node, once there has been an edit: whether its neighbours differ from the graph's. */
+  private edited: Uint8Array | undefined = undefined;
   private readonly setup: ActorSetup;
   /** Where they differ from the graph's: each node's edges, and those of them whose ends are both present. */
   private readonly edges = new Map<number, Int32Array>();
@@ -42,6 +42,10 @@ export class Topology {
 
   nameOf(id: number): string {
     return id < this.setup.graph.nodes ? nodeName(this.setup.graph, id) : String(id);
+  }
+
+  isEdited(id: number): boolean {
+    return this.edited !== undefined && this.edited[id] === 1;
   }
 
   /** In node order. */
@@ -122,7 +126,8 @@ export class Topology {
   private update(id: number): void {
     const edges = this.edgesOf(id);
     const present = this.absent.has(id) ? NONE : edges.filter((end) => !this.absent.has(end));
-    this.edited = true;
+    this.edited ??= new Uint8Array(this.setup.graph.nodes);
+    this.edited[id] = present.length < edges.length || this.edges.has(id) ? 1 : 0;
     if (present.length === edges.length) this.neighbors.delete(id);
     else this.neighbors.set(id, present);
   }

@@ -12,8 +12,8 @@ const SHORT_QUEUE = 512;
 /** Pending events, earliest first, and in order of creation at equal times. Each has a slot until it is freed. */
 export class EventQueue {
   length = 0;
-  private readonly heap = new TimeHeap();
-  private readonly backlog = new Backlog((slot, time) => this.heap.insert(slot, time, this.tickets));
+  private readonly heap: TimeHeap = new TimeHeap(this);
+  private readonly backlog = new Backlog((slot, time) => this.heap.insert(slot, time));
   private fields = new Int32Array(8 * STRIDE);
   private tickets = new Float64Array(8);
   private readonly payloads: unknown[] = [undefined];
@@ -28,6 +28,10 @@ export class EventQueue {
 
   get nextPayload(): unknown {
     return this.payloads[this.backlogLeads() ? this.backlog.first() : this.heap.slots[0]];
+  }
+
+  precedes(one: number, other: number): boolean {
+    return this.tickets[one] < this.tickets[other];
   }
 
   kind(slot: number): number {
@@ -84,7 +88,7 @@ export class EventQueue {
   /** Queues an event again that was taken and not freed. It keeps its turn among those of equal time. */
   putBack(slot: number, time: number): void {
     this.length++;
-    this.heap.insert(slot, time, this.tickets);
+    this.heap.insert(slot, time);
   }
 
   /** Removes the earliest event and returns its slot. The queue must not be empty. */
@@ -96,9 +100,7 @@ export class EventQueue {
       backlog.removeFirst();
       return slot;
     }
-    const slot = heap.slots[0];
-    heap.removeFirst(this.tickets);
-    return slot;
+    return heap.takeFirst();
   }
 
   /** Frees every event that fails the test. */
@@ -117,7 +119,7 @@ export class EventQueue {
   /** The event must be newer than every queued one of the same time. */
   private append(slot: number, time: number): void {
     if (this.length++ > SHORT_QUEUE && this.backlog.accepts(time)) this.backlog.add(slot, time);
-    else this.heap.insert(slot, time, this.tickets);
+    else this.heap.insert(slot, time);
   }
 
   private backlogLeads(): boolean {

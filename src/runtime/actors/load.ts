@@ -5,5 +5,7 @@ import type { ActorModule } from "./threads/plan.js";
 export { loadActor };
 
 export async function loadActorModule(module: ActorModule, config: unknown): Promise<DefinedActor> {
-  return "builtIn" in module ? (await import(module.builtIn)).createActor(config) : loadActor(module);
+  return typeof module === "object" && "builtIn" in module
+    ? (await import(module.builtIn)).createActor(config)
+    : loadActor(module);
 }

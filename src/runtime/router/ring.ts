@@ -38,6 +38,16 @@ export class WordQueue {
   }
 }
 
+/** Words that come in records, each behind its length. */
+export class RecordQueue extends WordQueue {
+  /** Starts a record of `length` words and returns where in `words` to write them. Read `words` after the call. */
+  record(length: number): number {
+    const at = this.claim(length + 1);
+    this.words[at] = length;
+    return at + 1;
+  }
+}
+
 /** Below this many words a loop beats `set`, which needs a view allocated. */
 const SHORT_COPY = 48;
 

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { shared } from "../../shared-memory.js";
-import { Ring, ringMemory, WordQueue } from "./ring.js";
+import { RecordQueue, Ring, ringMemory } from "./ring.js";
 
 /** Busy shards plus words in flight. Nothing can raise it from zero, so zero means that the run is over. */
 const UNFINISHED = 0;
@@ -51,8 +51,8 @@ function ringBell(control: Int32Array, shard: number): void {
   if (Atomics.exchange(control, bellOf(shard), RUNG) === ASLEEP) Atomics.notify(control, bellOf(shard));
 }
 
-/** One end of a link. Records wait in its queue, each behind its length, so a full ring never blocks a sender. */
-export class Link extends WordQueue {
+/** One end of a link. Records wait in its queue, so a full ring never blocks a sender. */
+export class Link extends RecordQueue {
   readonly peer: number;
   readonly ring: Ring;
 
@@ -60,13 +60,6 @@ export class Link extends WordQueue {
     super();
     this.peer = peer;
     this.ring = new Ring(memory);
-  }
-
-  /** Starts a record of `length` words and returns where in `words` to write them. Read `words` after the call. */
-  record(length: number): number {
-    const at = this.claim(length + 1);
-    this.words[at] = length;
-    return at + 1;
   }
 }
 

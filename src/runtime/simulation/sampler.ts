@@ -22,6 +22,14 @@ export class Sampler {
     return this.read ? this.samples.length * this.periodMs : Number.POSITIVE_INFINITY;
   }
 
+  /** The first time after this one at which a sample may be due. */
+  after(time: number): number {
+    const { periodMs } = this;
+    if (!this.read) return Number.POSITIVE_INFINITY;
+    const passed = Math.floor(time / periodMs);
+    return [passed, passed + 1, passed + 2].map((nth) => nth * periodMs).find((at) => at > time) ?? time;
+  }
+
   /** Call it before anything happens at `time`. */
   advance(time: number): void {
     let values: Sample["values"] | undefined;

@@ -1,11 +1,10 @@
-import { edgeCount } from "../../graph/graph.js";
 import type { ActorMachine } from "../../model/actors/machine.js";
 import type { Pending } from "../../model/actors/pending.js";
 import type { ActorStep } from "../../model/actors/steps.js";
 import type { DeliveryScheduler } from "../../model/delivery-policy.js";
 import type { BrokenCondition } from "../../model/execution.js";
 import { checkTime, FaultSchedule } from "./fault-schedule.js";
-import type { SimulationResult, SimulationSettings } from "./options.js";
+import { type SimulationResult, type SimulationSettings, subjectOf } from "./options.js";
 import { Sampler } from "./sampler.js";
 
 /** Sees each step just after the machine has taken it, with the message or timer that it took up. */
@@ -53,10 +52,9 @@ export class ScheduledRun {
   result(): SimulationResult {
     const { machine, stopped = "until", violation, events, faults, sampler, seconds } = this;
     const { actor, setup, messages } = machine;
-    const { params, seed, graph } = setup;
-    const system = { actor: actor.name, params, seed, nodes: graph.nodes, edges: edgeCount(graph), links: actor.links };
+    const system = subjectOf(actor, setup);
     const timeMs = stopped === "until" ? this.until : machine.now;
-    const readings = { outputs: machine.outputs(), samples: sampler.samples, seconds: { run: seconds } };
+    const readings = { outputs: machine.outputs(), samples: sampler.samples, workers: 1, seconds: { run: seconds } };
     return { ...system, stopped, ...(violation && { violation }), events, messages, timeMs, faults, ...readings };
   }
 

@@ -1,36 +1,70 @@
+import { checkInteger } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
-import { type ActorTypes, type DefinedActor, defineActor } from "../../model/actor.js";
+import type { ActorTypes, DefinedActor } from "../../model/actor.js";
+import { checkDelay, leastDelay } from "../../model/actors/delay.js";
 import { ActorMachine } from "../../model/actors/machine.js";
 import { type ActorSetup, createActorSetup } from "../../model/actors/setup.js";
-import type { ActorStep } from "../../model/actors/steps.js";
-import { byTime } from "../../policies/delivery.js";
+import { time } from "../../policies/delivery.js";
 import { chooseSeed } from "../../random.js";
-import { loadActor } from "../actors/load.js";
-import { loadDeliveryPolicy } from "../rules/definitions.js";
+import { isModulePath, pinModule } from "../modules.js";
+import { loadActor, loadDeliveryPolicy } from "../rules/definitions.js";
 import { loadGraphFor, PROBLEM_OPTIONS } from "../rules/problem.js";
 import { type ChosenDelivery, PolicyScheduler } from "./delivery.js";
-import { SETTINGS, type SimulationOptions, type SimulationResult, type SimulationSettings } from "./options.js";
+import { type Hooks, MAX_SHARDS, type Outcome, runHere, runOnWorkers } from "./engine/driver.js";
+import {
+  SETTINGS,
+  type SimulationOptions,
+  type SimulationResult,
+  type SimulationSettings,
+  subjectOf,
+} from "./options.js";
 import { ScheduledRun } from "./scheduled-run.js";
 import { tracing } from "./tracing.js";
 
 const SLICE_STEPS = 1024;
+const UNSHARED = "threads cannot share a definition: give the path of its module";
 
-type Hooks = Pick<SimulationOptions, "onEvent" | "onProgress" | "signal"> & {
-  /** Gets each step, with its time, in the order of the run. */
-  onStep?(step: ActorStep): void;
-};
+function isByTime(policy: ChosenDelivery | undefined): boolean {
+  return policy === undefined || (policy.definition === time && Object.keys(policy.params).length === 0);
+}
+
+/** Why no two steps of a run can be taken at once, if so. */
+export function serialReason(
+  actor: DefinedActor,
+  { delay = 1 }: SimulationSettings,
+  policy?: ChosenDelivery,
+): string | undefined {
+  const [condition] = Object.keys(actor.always);
+  if (policy && !isByTime(policy)) return `the policy ${policy.definition.name} picks every step`;
+  if (condition !== undefined) return `the condition ${condition} is checked after every step`;
+  return leastDelay(checkDelay(delay)) > 0
+    ? undefined
+    : "a message may arrive with no delay: give the delay a least value";
+}
+
+export function resultOf(actor: DefinedActor, setup: ActorSetup, outcome: Outcome): SimulationResult {
+  const { stopped, violation, events, messages, timeMs, outputs, samples, workers, serial, seconds } = outcome;
+  const visible = actor.links === "datagram" && {
+    drop: outcome.lost + outcome.undelivered,
+    duplicate: outcome.duplicated,
+  };
+  const faults = Object.fromEntries(Object.entries({ ...visible, ...outcome.faults }).filter(([, count]) => count > 0));
+  const ending = { stopped, ...(violation && { violation }), events, messages, timeMs, faults, outputs, samples };
+  return { ...subjectOf(actor, setup), ...ending, workers, ...(serial && { serial }), seconds: { run: seconds } };
+}
 
 /** Simulates on this thread, in short turns. */
 export async function simulateSetup(
   actor: DefinedActor,
   setup: ActorSetup,
   settings: SimulationSettings,
-  { onEvent, onProgress, onStep, signal }: Hooks = {},
+  hooks: Hooks = {},
   policy?: ChosenDelivery,
 ): Promise<SimulationResult> {
+  if (!policy || isByTime(policy)) return resultOf(actor, setup, await runHere(actor, { setup, settings }, hooks));
+  const { onEvent, onStep, onProgress, signal } = hooks;
   const machine = new ActorMachine(actor, setup, settings);
-  const scheduler = policy ? new PolicyScheduler(policy, machine, settings) : byTime();
-  const run = new ScheduledRun(machine, settings, scheduler, (step): void => {
+  const run = new ScheduledRun(machine, settings, new PolicyScheduler(policy, machine, settings), (step): void => {
     onStep?.(step);
     for (const { node, events } of machine.handlings) for (const event of events) onEvent?.(event, node, machine.now);
   });
@@ -46,7 +80,7 @@ export async function simulateSetup(
 export async function simulateActors<State, Types extends ActorTypes>(
   options: SimulationOptions<State, Types>,
 ): Promise<SimulationResult> {
-  const hooks = ["onEvent", "onProgress", "signal"] as const;
+  const running = ["workers", "onEvent", "onProgress", "signal", "pool"] as const;
   checkKnown("simulateActors", options, [
     "actor",
     ...PROBLEM_OPTIONS,
@@ -55,14 +89,24 @@ export async function simulateActors<State, Types extends ActorTypes>(
     "policyParams",
     "trace",
     ...SETTINGS,
-    ...hooks,
+    ...running,
   ]);
-  const source = options.actor;
-  const actor = typeof source === "string" || source instanceof URL ? await loadActor(source) : defineActor(source);
+  checkInteger("workers", options.workers ?? 1, 1, MAX_SHARDS);
+  const source = options.actor as string | URL | DefinedActor;
+  const path =
+    source instanceof URL || (typeof source === "string" && isModulePath(source)) ? pinModule(source) : undefined;
+  const actor = await loadActor(path ?? source);
   const seed = chooseSeed(options.seed);
   const setup = createActorSetup(actor, await loadGraphFor(actor, options, seed), { ...options, seed });
   const policy = await loadDeliveryPolicy(options.policy ?? "time", options.policyParams);
-  return tracing(actor as DefinedActor, setup, options as SimulationOptions, policy, (onStep) =>
-    simulateSetup(actor as DefinedActor, setup, options, { ...(options as Hooks), onStep }, policy),
-  );
+  const settings: SimulationSettings = Object.fromEntries(SETTINGS.map((name) => [name, options[name]]));
+  const loadable = path ?? (typeof source === "string" ? source : undefined);
+  const serial = serialReason(actor, settings, policy) ?? (loadable ? undefined : UNSHARED);
+  const result = await tracing(actor, setup, options as SimulationOptions, policy, async (onStep) => {
+    const hooks = { ...(options as Hooks), onStep };
+    if (!loadable || !isByTime(policy)) return simulateSetup(actor, setup, settings, hooks, policy);
+    const outcome = await runOnWorkers(loadable, { setup, settings }, serial ? 1 : options.workers, hooks);
+    return resultOf(actor, setup, outcome);
+  });
+  return serial ? { ...result, serial } : result;
 }

@@ -1,13 +1,23 @@
 import { grown } from "../../../graph/names.js";
 
-/** Slots by time, and at equal times by ticket. It is four-way, so a node's children share a cache line. */
+/** Orders two slots of equal time. */
+export interface Ties {
+  precedes(one: number, other: number): boolean;
+}
+
+/** Slots by time. It is four-way, so a node's children share a cache line. */
 export class TimeHeap {
   length = 0;
   /** The first is the earliest, and is Infinity while the heap is empty. */
   times = new Float64Array(8).fill(Number.POSITIVE_INFINITY);
   slots = new Int32Array(8);
+  private readonly ties: Ties;
 
-  insert(slot: number, time: number, tickets: Float64Array): void {
+  constructor(ties: Ties) {
+    this.ties = ties;
+  }
+
+  insert(slot: number, time: number): void {
     if (this.length === this.times.length) {
       this.times = grown(this.times, 0);
       this.slots = grown(this.slots, 0);
@@ -16,7 +26,7 @@ export class TimeHeap {
     let at = this.length++;
     while (at > 0) {
       const parent = (at - 1) >> 2;
-      if (times[parent] < time || (times[parent] === time && tickets[slots[parent]] < tickets[slot])) break;
+      if (times[parent] < time || (times[parent] === time && this.ties.precedes(slots[parent], slot))) break;
       times[at] = times[parent];
       slots[at] = slots[parent];
       at = parent;
@@ -25,8 +35,16 @@ export class TimeHeap {
     slots[at] = slot;
   }
 
-  removeFirst(tickets: Float64Array): void {
+  takeAll(): Int32Array {
+    const all = this.slots.slice(0, this.length);
+    this.length = 0;
+    this.times[0] = Number.POSITIVE_INFINITY;
+    return all;
+  }
+
+  takeFirst(): number {
     const { times, slots } = this;
+    const taken = slots[0];
     const length = --this.length;
     const time = length === 0 ? Number.POSITIVE_INFINITY : times[length];
     const slot = slots[length];
@@ -37,16 +55,17 @@ export class TimeHeap {
       for (let child = first + 1, end = Math.min(first + 4, length); child < end; child++) {
         const childTime = times[child];
         if (childTime > leastTime) continue;
-        if (childTime === leastTime && tickets[slots[child]] > tickets[slots[least]]) continue;
+        if (childTime === leastTime && this.ties.precedes(slots[least], slots[child])) continue;
         least = child;
         leastTime = childTime;
       }
-      if (time < leastTime || (time === leastTime && tickets[slot] < tickets[slots[least]])) break;
+      if (time < leastTime || (time === leastTime && this.ties.precedes(slot, slots[least]))) break;
       times[at] = leastTime;
       slots[at] = slots[least];
       at = least;
     }
     times[at] = time;
     slots[at] = slot;
+    return taken;
   }
 }

@@ -1,6 +1,6 @@
 import { deserialize, serialize } from "node:v8";
 import { grown } from "../../../graph/names.js";
-import type { Link } from "../../router/router.js";
+import type { RecordQueue } from "../../router/ring.js";
 import { HEADER_WORDS, SHAPE, STRING } from "./records.js";
 
 // A value starts with one word: a tag in its low bits, and above them a small integer, a length or an index.
@@ -42,7 +42,7 @@ class Shape {
  * sends their indices, so plain messages are fast with no schema. Anything else goes as a structured clone.
  */
 export class Encoder {
-  readonly link: Link;
+  readonly link: RecordQueue;
   private words = new Int32Array(256);
   private length = 0;
   private readonly known = new Map<unknown, number>(CONSTANTS.map((constant, index) => [constant, index]));
@@ -50,7 +50,7 @@ export class Encoder {
   private shapes = 0;
   private shapeKeys = 0;
 
-  constructor(link: Link) {
+  constructor(link: RecordQueue) {
     this.link = link;
   }
 

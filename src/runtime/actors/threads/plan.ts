@@ -7,8 +7,8 @@ import type { RouterPlan } from "../../router/router.js";
 /** What becomes of an actor that throws: the whole run fails, it stays stopped, or it starts afresh. */
 export type Supervision = "fail" | "stop" | "restart";
 
-/** A user's module with the actor as its default export, or one of Coppice's own, whose `createActor` takes the config. */
-export type ActorModule = PinnedModule | { readonly builtIn: string };
+/** A user's module with the actor as its default export, a built-in's name, or one of Coppice's modules, whose `createActor` takes the config. */
+export type ActorModule = PinnedModule | string | { readonly builtIn: string };
 
 /** All that a worker needs to host its shard. The main thread is the router's last shard. */
 export interface ShardPlan extends Partition {

@@ -1,0 +1,209 @@
+import { grown } from "../../../graph/names.js";
+import { TimeHeap } from "../../actors/queue/time-heap.js";
+import { CHUNK, CHUNK_BITS, EPOCH, EventPool, FROM, NUMBER, TAG, TO, WORDS } from "./event-pool.js";
+
+const NEVER = Number.POSITIVE_INFINITY;
+
+/**
+ * A shard's pending events. Those of the near future lie unsorted in a ring of buckets, each a span of time, so adding
+ * one costs a store. They are taken out a window at a time.
+ */
+export class Calendar {
+  readonly pool = new EventPool();
+  /** The events that the open window began with, in no order. */
+  batch = new Int32Array(64);
+  batchSize = 0;
+  /** Events of the open window that are to be taken in order. Any that is added before its end goes here. */
+  readonly current = new TimeHeap(this.pool);
+  /** The open window is the time before this. */
+  end = 0;
+  /** Those past the end of the ring. */
+  private readonly far = new TimeHeap(this.pool);
+  private inRing = 0;
+  private readonly bucketsPerMs: number;
+  private readonly buckets: number;
+  /** The ring's first bucket: counted from time 0, and as an index. */
+  private base = 0;
+  private baseIndex = 0;
+  /** By bucket: the place after its last event, its earliest time, and one bit for whether it has any. */
+  private readonly tails: Int32Array;
+  private readonly earliest: Float64Array;
+  private readonly occupied: Int32Array;
+  /** The list of chunks that hold the batch. */
+  private opened = 0;
+
+  /** Both are powers of two, so that no time is rounded into the wrong bucket. */
+  constructor(bucketMs: number, buckets: number) {
+    this.bucketsPerMs = 1 / bucketMs;
+    this.buckets = buckets;
+    this.tails = new Int32Array(buckets);
+    this.earliest = new Float64Array(buckets);
+    this.occupied = new Int32Array(buckets >> 5);
+  }
+
+  /** How many events wait, besides the batch. */
+  get size(): number {
+    return this.inRing + this.far.length + this.current.length;
+  }
+
+  /** When the first event after the open window is due. */
+  get nextTime(): number {
+    return Math.min(this.inRing > 0 ? this.earliest[this.firstBucket()] : NEVER, this.far.times[0]);
+  }
+
+  add(due: number, to: number, from: number, number: number, tag: number, epoch: number, payload: unknown): void {
+    const { pool } = this;
+    const ahead = due * this.bucketsPerMs - this.base;
+    const near = due >= this.end && ahead < this.buckets;
+    const event = near ? this.append(((ahead | 0) + this.baseIndex) & (this.buckets - 1), due) : pool.takeLoose();
+    const { words } = pool;
+    const at = event * WORDS;
+    pool.times[at >> 1] = due;
+    words[at + TO] = to;
+    words[at + FROM] = from;
+    words[at + NUMBER] = number;
+    words[at + TAG] = tag;
+    words[at + EPOCH] = epoch;
+    pool.payloads[event] = payload;
+    if (!near) (due < this.end ? this.current : this.far).insert(event, due);
+  }
+
+  /** Moves the events before `end` to the batch. None may be before `start`, and the last window's must all be freed. */
+  open(start: number, end: number): void {
+    const { far } = this;
+    this.freeChunks(this.opened);
+    this.opened = 0;
+    this.batchSize = 0;
+    this.end = end;
+    this.base = Math.floor(start * this.bucketsPerMs);
+    this.baseIndex = this.base & (this.buckets - 1);
+    while (this.inRing > 0) {
+      const bucket = this.firstBucket();
+      if (this.earliest[bucket] >= end) break;
+      this.openBucket(bucket);
+      if ((this.base + 1) / this.bucketsPerMs >= end) break;
+    }
+    while (far.times[0] < end) {
+      if (this.batchSize === this.batch.length) this.batch = grown(this.batch, 0);
+      this.batch[this.batchSize++] = far.takeFirst();
+    }
+  }
+
+  /** Whether any event passes the test. Those of the batch are left out. */
+  some(test: (event: number) => boolean): boolean {
+    const inHeap = ({ slots, length }: TimeHeap): boolean => slots.subarray(0, length).some((event) => test(event));
+    return inHeap(this.current) || inHeap(this.far) || this.tails.some((tail) => this.eventsBefore(tail).some(test));
+  }
+
+  /** Frees the events that fail the test. Those of the batch are left out. */
+  retain(keep: (event: number) => boolean): void {
+    const { pool, tails } = this;
+    for (const heap of [this.current, this.far]) {
+      for (const event of heap.takeAll()) {
+        if (keep(event)) heap.insert(event, pool.timeOf(event));
+        else pool.free(event);
+      }
+    }
+    for (let bucket = 0; bucket < tails.length; bucket++) {
+      if (tails[bucket] === 0) continue;
+      const tail = this.detach(bucket);
+      for (const event of this.eventsBefore(tail)) {
+        this.inRing--;
+        if (keep(event)) this.move(event);
+        else pool.free(event);
+      }
+      this.freeChunks((tail - 1) >> CHUNK_BITS);
+    }
+  }
+
+  private append(bucket: number, due: number): number {
+    let event = this.tails[bucket];
+    if ((event & (CHUNK - 1)) === 0) event = this.extend(bucket, event);
+    this.tails[bucket] = event + 1;
+    if (due < this.earliest[bucket]) this.earliest[bucket] = due;
+    this.inRing++;
+    return event;
+  }
+
+  private extend(bucket: number, tail: number): number {
+    const chunk = this.pool.takeChunk();
+    this.pool.links[chunk] = tail === 0 ? 0 : (tail - 1) >> CHUNK_BITS;
+    if (tail === 0) {
+      this.earliest[bucket] = NEVER;
+      this.occupied[bucket >> 5] |= 1 << bucket;
+    }
+    return chunk * CHUNK;
+  }
+
+  /** The ring must not be empty. */
+  private firstBucket(): number {
+    const { occupied, baseIndex } = this;
+    let word = baseIndex >> 5;
+    let bits = occupied[word] & (-1 << baseIndex);
+    while (bits === 0) {
+      word = (word + 1) & (occupied.length - 1);
+      bits = occupied[word];
+    }
+    return (word << 5) + 31 - Math.clz32(bits & -bits);
+  }
+
+  private detach(bucket: number): number {
+    const tail = this.tails[bucket];
+    this.tails[bucket] = 0;
+    this.occupied[bucket >> 5] &= ~(1 << bucket);
+    return tail;
+  }
+
+  private openBucket(bucket: number): void {
+    const { pool, end } = this;
+    const whole = Math.floor(this.earliest[bucket] * this.bucketsPerMs) < Math.floor(end * this.bucketsPerMs);
+    let size = this.batchSize;
+    for (let tail = this.detach(bucket); tail > CHUNK; ) {
+      const chunk = (tail - 1) >> CHUNK_BITS;
+      if (size + CHUNK > this.batch.length) this.batch = grown(this.batch, 0);
+      const { batch } = this;
+      for (let event = chunk * CHUNK; event < tail; event++) {
+        if (whole || pool.timeOf(event) < end) batch[size++] = event;
+        else this.move(event);
+      }
+      this.inRing -= tail - chunk * CHUNK;
+      tail = (pool.links[chunk] + 1) * CHUNK;
+      pool.links[chunk] = this.opened;
+      this.opened = chunk;
+    }
+    this.batchSize = size;
+  }
+
+  private eventsBefore(tail: number): number[] {
+    const events: number[] = [];
+    for (let end = tail; end > CHUNK; end = (this.pool.links[(end - 1) >> CHUNK_BITS] + 1) * CHUNK) {
+      for (let event = (end - 1) & -CHUNK; event < end; event++) events.push(event);
+    }
+    return events;
+  }
+
+  /** Adds an event of a detached chunk again. */
+  private move(event: number): void {
+    const { pool } = this;
+    const { words } = pool;
+    const at = event * WORDS;
+    const payload = pool.free(event);
+    this.add(
+      pool.timeOf(event),
+      words[at + TO],
+      words[at + FROM],
+      words[at + NUMBER],
+      words[at + TAG],
+      words[at + EPOCH],
+      payload,
+    );
+  }
+
+  private freeChunks(first: number): void {
+    for (let chunk = first; chunk !== 0; ) {
+      const next = this.pool.links[chunk];
+      this.pool.freeChunk(chunk);
+      chunk = next;
+    }
+  }
+}

@@ -1,0 +1,122 @@
+// Runs the shards of a simulation in turns, between which the caller hears what happened and may abort.
+import { availableParallelism } from "node:os";
+import { CoppiceError } from "../../../errors.js";
+import type { DefinedActor } from "../../../model/actor.js";
+import { ownModule } from "../../../own-files.js";
+import type { ActorModule } from "../../actors/threads/plan.js";
+import { planRouter, type RouterPlan } from "../../router/router.js";
+import { withWorkers } from "../../threads/worker-group.js";
+import type { SimulationOptions } from "../options.js";
+import type * as Job from "./job.js";
+import { JournalReader, type Listeners } from "./journal.js";
+import type { SimulationPlan } from "./plan.js";
+import { type Ending, ShardRun, type TurnReport } from "./shard-run.js";
+
+/** Every pair of shards has a link. */
+export const MAX_SHARDS = 64;
+const NODES_WORTH_A_SHARD = 1024;
+const OWN_TURN_MS = 10;
+const WORKER_TURN_MS = 50;
+const COUNTS = ["events", "messages", "lost", "duplicated", "undelivered"] as const;
+
+export interface Hooks extends Listeners, Pick<SimulationOptions, "onProgress" | "signal" | "pool"> {}
+
+export type Task = Pick<SimulationPlan, "setup" | "settings" | "modelled">;
+
+export interface Outcome extends Ending, Pick<TurnReport, (typeof COUNTS)[number]> {
+  readonly workers: number;
+  readonly serial?: string;
+  readonly seconds: number;
+}
+
+function total(reports: readonly TurnReport[], count: (typeof COUNTS)[number]): number {
+  return reports.reduce((sum, report) => sum + report[count], 0);
+}
+
+function outcomeOf(reports: readonly TurnReport[], began: number): Outcome {
+  const counts = Object.fromEntries(COUNTS.map((count) => [count, total(reports, count)]));
+  return {
+    ...reports[0].ending,
+    ...counts,
+    workers: reports.length,
+    seconds: (performance.now() - began) / 1000,
+  } as Outcome;
+}
+
+function planOf({ setup, settings, modelled }: Task, { onEvent, onStep }: Hooks): SimulationPlan {
+  return { setup, settings, modelled, wantsEvents: onEvent !== undefined, wantsSteps: onStep !== undefined };
+}
+
+function tell(reports: readonly TurnReport[], reader: JournalReader, { onProgress }: Hooks): void {
+  reader.tell(reports.map(({ page }) => page));
+  onProgress?.({ events: total(reports, "events"), timeMs: Math.max(...reports.map(({ timeMs }) => timeMs)) });
+}
+
+/** `isOver` is asked after every step. */
+export async function runHere(actor: DefinedActor, task: Task, hooks: Hooks, isOver?: () => boolean): Promise<Outcome> {
+  const began = performance.now();
+  const run = new ShardRun(actor, planOf(task, hooks), 0, isOver);
+  const reader = new JournalReader(hooks);
+  for (;;) {
+    hooks.signal?.throwIfAborted();
+    const report = run.turn(OWN_TURN_MS);
+    await run.shard.context.settle();
+    tell([report], reader, hooks);
+    if (report.ending) return outcomeOf([report], began);
+  }
+}
+
+function routerFor(shards: number): RouterPlan | undefined {
+  const pairs: [number, number][] = [];
+  for (let one = 0; one < shards; one++) for (let other = one + 1; other < shards; other++) pairs.push([one, other]);
+  return shards > 1 ? planRouter(shards, pairs) : undefined;
+}
+
+/** Without a number of workers, it starts with all that may help, and starts again with fewer if they do not. */
+export function runOnWorkers(
+  module: ActorModule,
+  task: Task,
+  workers: number | undefined,
+  hooks: Hooks,
+): Promise<Outcome> {
+  const url = ownModule("./job.js", import.meta.url);
+  const { nodes } = task.setup.graph;
+  const fitting = Math.floor(nodes / NODES_WORTH_A_SHARD);
+  const reader = new JournalReader(hooks);
+  return withWorkers<typeof Job, Outcome>(url, hooks, async (group): Promise<Outcome> => {
+    let shards = Math.max(1, Math.min(workers ?? Math.min(fitting, availableParallelism()), nodes, MAX_SHARDS));
+    let began: number | undefined;
+    for (let serial: string | undefined; ; reader.rewind()) {
+      const plan = { ...planOf(task, hooks), router: routerFor(shards), tentative: workers === undefined };
+      const jobs = Array.from({ length: shards }, (_, index) => group.worker(index));
+      await Promise.all(jobs.map((job, index) => job.open(module, plan, index))).catch(explainCloning);
+      began ??= performance.now();
+      const reports = await takeTurns(() => Promise.all(jobs.map((job) => job.turn(WORKER_TURN_MS))), reader, hooks);
+      const { retreat } = reports[0];
+      if (!retreat) return { ...outcomeOf(reports, began), serial };
+      shards = retreat.shards;
+      if (shards === 1) serial = retreat.reason;
+    }
+  });
+}
+
+async function takeTurns(
+  turn: () => Promise<TurnReport[]>,
+  reader: JournalReader,
+  hooks: Hooks,
+): Promise<TurnReport[]> {
+  for (let reports = await turn(); ; ) {
+    hooks.signal?.throwIfAborted();
+    // The workers go on while the listeners hear of the last turn.
+    const next = reports[0].ending || reports[0].retreat ? undefined : turn();
+    next?.catch((): void => {});
+    tell(reports, reader, hooks);
+    if (!next) return reports;
+    reports = await next;
+  }
+}
+
+function explainCloning(error: unknown): never {
+  if (!(error instanceof DOMException && error.name === "DataCloneError")) throw error;
+  throw new CoppiceError("USAGE", `config is copied to each thread, but ${error.message}`);
+}

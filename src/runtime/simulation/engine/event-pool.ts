@@ -1,0 +1,93 @@
+import { grown } from "../../../graph/names.js";
+
+// An event is half a cache line: its due time, and then these words.
+export const WORDS = 8;
+export const TO = 2;
+export const FROM = 3;
+export const NUMBER = 4;
+/** A message's is its sender's incarnation, and so never negative. */
+export const TAG = 5;
+/** On reliable links: the incarnation of the receiver that it is for. */
+export const EPOCH = 6;
+/** The next event of its group, or of the free ones. */
+export const NEXT = 7;
+
+export const START_TAG = -1;
+export const RESET_TAG = -2;
+/** A timer's tag is this, less its column in the table of timers. */
+export const TIMER_TAG = -3;
+
+export const CHUNK_BITS = 4;
+export const CHUNK = 1 << CHUNK_BITS;
+const FIRST_CHUNKS = 8;
+
+/** Room for events, which are known by their index. It is lent in chunks, or loose. Index 0 stands for none. */
+export class EventPool {
+  words = new Int32Array(FIRST_CHUNKS * CHUNK * WORDS);
+  /** The same memory: an event's time is at half the index of its first word. */
+  times = new Float64Array(this.words.buffer);
+  readonly payloads: unknown[] = new Array(CHUNK).fill(undefined);
+  /** By chunk: the next of its list. */
+  links = new Int32Array(FIRST_CHUNKS);
+  private isLoose = new Uint8Array(FIRST_CHUNKS);
+  private freeChunks = 0;
+  private freeEvents = 0;
+
+  timeOf(event: number): number {
+    return this.times[event * (WORDS / 2)];
+  }
+
+  /** For two events that are due at the same time. Numbers are compared so that they may wrap. */
+  precedes(one: number, other: number): boolean {
+    const { words } = this;
+    const sender = words[one * WORDS + FROM] - words[other * WORDS + FROM];
+    return sender === 0 ? ((words[one * WORDS + NUMBER] - words[other * WORDS + NUMBER]) | 0) < 0 : sender < 0;
+  }
+
+  takeChunk(): number {
+    const chunk = this.freeChunks || this.addChunk();
+    this.freeChunks = this.links[chunk];
+    return chunk;
+  }
+
+  freeChunk(chunk: number): void {
+    this.links[chunk] = this.freeChunks;
+    this.freeChunks = chunk;
+  }
+
+  takeLoose(): number {
+    if (this.freeEvents === 0) this.loosenChunk();
+    const event = this.freeEvents;
+    this.freeEvents = this.words[event * WORDS + NEXT];
+    return event;
+  }
+
+  /** Returns its payload. An event in a chunk takes room until the chunk is freed. */
+  free(event: number): unknown {
+    const payload = this.payloads[event];
+    this.payloads[event] = undefined;
+    if (this.isLoose[event >> CHUNK_BITS] === 1) {
+      this.words[event * WORDS + NEXT] = this.freeEvents;
+      this.freeEvents = event;
+    }
+    return payload;
+  }
+
+  private loosenChunk(): void {
+    const chunk = this.takeChunk();
+    this.isLoose[chunk] = 1;
+    for (let nth = 0; nth < CHUNK; nth++) this.free(chunk * CHUNK + nth);
+  }
+
+  private addChunk(): number {
+    const chunk = this.payloads.length >> CHUNK_BITS;
+    for (let nth = 0; nth < CHUNK; nth++) this.payloads.push(undefined);
+    if (chunk === this.links.length) {
+      this.links = grown(this.links, 0);
+      this.isLoose = grown(this.isLoose, 0);
+      this.words = grown(this.words, 0);
+      this.times = new Float64Array(this.words.buffer);
+    }
+    return chunk;
+  }
+}

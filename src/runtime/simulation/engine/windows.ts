@@ -1,0 +1,57 @@
+import { leastDelay, longDelay } from "../../../model/actors/delay.js";
+import type { Wire } from "../../../model/actors/wire.js";
+
+/** With no more nodes than this, one heap is faster than windows. */
+const FEW_NODES = 32;
+/** A least delay below this share of a long one, for each node, leaves about one event to a window. */
+const EVENTS_WORTH_A_WINDOW = 2;
+/** Without windows, buckets are sized for about this many messages. */
+const BUCKET_EVENTS = 16;
+
+const double = new Float64Array(1);
+const doubleBits = new BigInt64Array(double.buffer);
+
+/** The least time that is later. */
+export function justAfter(time: number): number {
+  if (time === Number.POSITIVE_INFINITY) return time;
+  double[0] = Math.abs(time);
+  doubleBits[0]++;
+  return double[0];
+}
+
+function powerOfTwoUpTo(value: number): number {
+  const power = 2 ** Math.floor(Math.log2(value));
+  return power > value ? power / 2 : power;
+}
+
+/** How a run cuts time up. */
+export class Windows {
+  /** No message arrives sooner than this after it was sent. */
+  readonly leastMs: number;
+  /** Whether a window is short enough for its events to be taken in any order of receivers. */
+  readonly independent: boolean;
+  readonly bucketMs: number;
+  readonly buckets: number;
+  private readonly endless: boolean;
+
+  /** With `inOrder`, something watches each step. With `shared`, windows are kept however little they hold. */
+  constructor({ delay }: Wire, nodes: number, inOrder: boolean, shared: boolean) {
+    const longMs = longDelay(delay) || 1;
+    this.leastMs = leastDelay(delay);
+    const worthIt = nodes > FEW_NODES && nodes * this.leastMs >= EVENTS_WORTH_A_WINDOW * longMs;
+    this.independent = !inOrder && this.leastMs > 0 && (shared || worthIt);
+    this.endless = !this.independent && nodes <= FEW_NODES;
+    this.bucketMs = powerOfTwoUpTo(
+      this.independent ? this.leastMs : Math.max((longMs * BUCKET_EVENTS) / nodes, 2 ** -60),
+    );
+    this.buckets = powerOfTwoUpTo(Math.min(Math.max(4 * nodes, 32), 2 ** 16)) | 0;
+  }
+
+  /** The end of the window that starts then. It is the start itself where times are too large to tell the two apart. */
+  endOf(start: number): number {
+    const { bucketMs } = this;
+    if (this.endless) return Number.POSITIVE_INFINITY;
+    const end = Math.floor((start + (this.independent ? this.leastMs : bucketMs)) / bucketMs) * bucketMs;
+    return end < Number.POSITIVE_INFINITY ? end : start;
+  }
+}

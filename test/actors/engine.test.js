@@ -1,0 +1,127 @@
+import { deepStrictEqual } from "node:assert";
+import { fileURLToPath } from "node:url";
+import { loadGraph, WorkerPool } from "coppice";
+import fc from "fast-check";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { ActorMachine } from "#internal/model/actors/machine";
+import { createActorSetup } from "#internal/model/actors/setup";
+import { byTime } from "#internal/policies/delivery";
+import { runOnWorkers } from "#internal/runtime/simulation/engine/driver";
+import { ScheduledRun } from "#internal/runtime/simulation/scheduled-run";
+import { resultOf, simulateSetup } from "#internal/runtime/simulation/simulate";
+import { chaos } from "../fixtures/actors/chaos.js";
+
+const RUNS = Number(process.env.ENGINE_RUNS ?? 1);
+const SEED = Number(process.env.ENGINE_SEED ?? 1);
+const pool = new WorkerPool({ keep: 5 });
+const modules = { reliable: "chaos.js", datagram: "chaos-datagram.js" };
+
+const sometimes = (...values) => fc.constantFrom(undefined, undefined, ...values);
+const fault = fc
+  .tuple(
+    fc.constantFrom(..."crash restart restart leave join pause resume add-edge remove-edge partition heal".split(" ")),
+    fc.uniqueArray(fc.nat(4), { minLength: 2, maxLength: 2 }),
+    fc.nat(24),
+  )
+  .map(([kind, nodes, at]) => ({ kind, at: at / 2, nodes: kind === "heal" ? [] : nodes }));
+
+const scenario = (...delays) =>
+  fc.record({
+    seed: fc.nat(),
+    links: fc.constantFrom("reliable", "datagram"),
+    graph: fc.constantFrom("ring:5", "clique:5", "star:7", "random:12", "grid:36"),
+    config: fc.record({ timers: fc.constantFrom(1, 3, 40), stops: fc.boolean(), spawns: fc.boolean() }),
+    settings: fc.record({
+      delay: fc.constantFrom(1, 1, 0.1, 3, "uniform:1,4", "exponential:1,0.5", "lognormal:1,0.1", ...delays),
+      loss: sometimes(0.2),
+      duplication: sometimes(0.2),
+      reordering: sometimes(0.2),
+      until: sometimes(0, 4, 9.5, 100),
+      faults: fc.option(fc.array(fault, { maxLength: 14, size: "max" }), { nil: undefined }),
+      churn: sometimes(60),
+      turnover: sometimes(30),
+      edgeChurn: sometimes(30),
+      partitions: sometimes(200),
+      downtime: fc.constantFrom(0, 1, "exponential:3"),
+      calmAfter: fc.constant(15),
+      trusting: fc.constantFrom(true, true, true, false),
+    }),
+  });
+
+function listening() {
+  const heard = [];
+  return { heard, onStep: (step) => heard.push({ ...step }), onEvent: (...event) => heard.push(event) };
+}
+
+function reference(actor, setup, settings) {
+  const { heard, onStep, onEvent } = listening();
+  const machine = new ActorMachine(actor, setup, { ...settings, trusting: true });
+  const run = new ScheduledRun(machine, settings, byTime(), (step) => {
+    onStep(step);
+    for (const { node, events } of machine.handlings) for (const event of events) onEvent(event, node, machine.now);
+  });
+  run.advance(Number.POSITIVE_INFINITY);
+  return { heard, result: run.result() };
+}
+
+/** Returns what happened, by kind of step. */
+async function check(runs, arbitrary, actorOf, simulate) {
+  const met = {};
+  const property = async (given) => {
+    const actor = actorOf(given);
+    const setup = createActorSetup(actor, await loadGraph(given.graph, { seed: given.seed }), given);
+    const expected = reference(actor, setup, given.settings);
+    const hooks = listening();
+    const result = await simulate(actor, setup, given, hooks);
+    const differs = expected.heard.findIndex((entry, at) => JSON.stringify(entry) !== JSON.stringify(hooks.heard[at]));
+    if (differs >= 0) deepStrictEqual(hooks.heard[differs], expected.heard[differs], undefined);
+    assert.is(hooks.heard.length, expected.heard.length);
+    deepStrictEqual({ ...result, seconds: 0, workers: 0 }, { ...expected.result, seconds: 0, workers: 0 });
+    for (const { kind = "event" } of [...hooks.heard, { kind: result.stopped }]) met[kind] = (met[kind] ?? 0) + 1;
+  };
+  await fc.assert(fc.asyncProperty(arbitrary, property), {
+    seed: SEED,
+    numRuns: runs * RUNS,
+    includeErrorInReport: true,
+  });
+  return met;
+}
+
+const here = (actor, setup, { settings }, hooks) => simulateSetup(actor, setup, settings, hooks);
+const actors = { reliable: chaos("reliable"), datagram: chaos("datagram") };
+
+test("on one thread, the engine takes the reference machine's steps under every fault", async () => {
+  const met = await check(250, scenario(0, "exponential:1"), ({ links }) => actors[links], here);
+  const kinds = "deliver timer reset drop duplicate crash restart leave join pause partition add-edge event idle until";
+  for (const kind of kinds.split(" ")) assert.ok(met[kind] > 20, kind);
+});
+
+test("so it does on any number of workers", async () => {
+  const spread = fc
+    .tuple(scenario(), fc.integer({ min: 2, max: 4 }))
+    .map(([given, workers]) => ({ ...given, workers }));
+  await check(
+    150,
+    spread,
+    ({ links }) => actors[links],
+    async (actor, setup, { links, settings, workers }, { onStep, onEvent }) => {
+      const path = fileURLToPath(new URL(`../fixtures/actors/${modules[links]}`, import.meta.url));
+      const outcome = await runOnWorkers(path, { setup, settings }, workers, { onStep, onEvent, pool });
+      assert.is(outcome.workers, workers);
+      return resultOf(actor, setup, outcome);
+    },
+  );
+});
+
+test("a condition stops it at the reference machine's step", async () => {
+  const conditions = {
+    always: { unlucky: (system) => system.sum((state) => state.hash) % 97 !== 0 },
+    atEnd: { even: (system) => system.messages % 2 === 0 },
+  };
+  const met = await check(80, scenario(0), ({ links }) => chaos(links, conditions), here);
+  assert.ok(met.violation > 20);
+});
+
+test.after(() => pool.close());
+test.run();
