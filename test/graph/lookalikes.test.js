@@ -38,6 +38,7 @@ reads(
     ["id,parent / 1,0 / 2,0", "1-0 0-2"],
     ["child,parent / 1,0 / 2,1", "1-0 1-2"],
     ["id,parent / 1,0 / 0,", "1-0"],
+    ["id,parent / 1,top / 2,1 / 3,1 / top,", "1-top 1-2 1-3"],
   ]),
 );
 
@@ -88,6 +89,8 @@ const doubtful = [
   ["source target / 1 2 / 3 NA", /line 3: "NA" may mean no node/],
   ["1 2.0 / 2 3.0", /line 1: 2.0 and 2 may be one node/],
   ["person friend / alice bob / bob carol", /line 1: "person friend" may be a header/],
+  ["source target / Bern Basel / BERN Sion", /line 3: "BERN" and "Bern" may be one node/],
+  ["id parent / 1 - / 2 1 / 3 1 / Total 2", /line 5: "Total" is the only node that is no number/],
   ["edge left right / 1 5 6 / 2 6 7", /line 1: it is not clear which columns/],
   ["left kind right / 1 pp 2 / 2 pp 3", /"pp" stands between/],
   ["node neighbours / 1 2 / 2 3", /"neighbours" is no heading/],

@@ -103,6 +103,13 @@ export function refuseStrayNames(
   if (stray) throw doubt(`${quoted(stray)} may mean no node at all: remove such rows`, lineOf(stray));
   const float = [...names].find((name) => /^\d+\.0$/.test(name) && names.has(name.slice(0, -2)));
   if (float) throw doubt(`${float} and ${float.slice(0, -2)} may be one node: spell it one way`, lineOf(float));
+  const spellings = new Map<string, string>();
+  for (const name of names) {
+    const plain = name.normalize("NFKC").toLowerCase();
+    const other = spellings.get(plain);
+    if (other) throw doubt(`${quoted(name)} and ${quoted(other)} may be one node: spell it one way`, lineOf(name));
+    if (/\p{L}{3}/u.test(name)) spellings.set(plain, name);
+  }
 }
 
 /** `rows` are the first of a table with no header, and `edges` is how many follow the very first. */

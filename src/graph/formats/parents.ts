@@ -12,12 +12,19 @@ export class Parents {
   private readonly marks = new Map<string, number>();
   /** Parents that may be such a mark. */
   private readonly suspects = new Map<string, { line: number; children: number }>();
+  /** The first rows whose node is no number. One alone among numbers is more likely a total or a note. */
+  private readonly worded: { name: string; line: number; isParent: boolean }[] = [];
+  private rows = 0;
   private areNumbered = true;
   private listsZero = false;
 
   /** Returns whether the row has a parent. */
   add(child: string, parent: string, line: number): boolean {
     this.areNumbered &&= isNatural(child);
+    this.rows++;
+    if (this.worded.length < 2 && !isNatural(child))
+      this.worded.push({ name: child, line, isParent: this.suspects.has(child) });
+    if (parent === this.worded[0]?.name) this.worded[0].isParent = true;
     this.listsZero ||= child === "0";
     if (NO_PARENT.test(parent)) {
       if (!this.marks.has(parent)) this.marks.set(parent, line);
@@ -30,6 +37,9 @@ export class Parents {
   }
 
   check(childHeading: string, collector: Collector): void {
+    const [odd, another] = this.worded;
+    if (odd && !another && !odd.isParent && this.rows > 3 && !collector.isTrusted)
+      throw doubt(`${quoted(odd.name)} is the only node that is no number: remove a row of totals or notes`, odd.line);
     for (const [mark, line] of this.marks) {
       if (!collector.has(mark)) continue;
       const advice = "rename the node, or head the columns source and target";
