@@ -1,5 +1,13 @@
-import { Error as ERRORS_ONLY, logger, parse, type Spec, View } from "vega";
-import { type Config, compile, type TopLevelSpec } from "vega-lite";
+import {
+  type Config,
+  compile,
+  ERRORS_ONLY,
+  logger,
+  parse,
+  type Spec,
+  type TopLevelSpec,
+  View,
+} from "../bundled/plots.js";
 import { html, Markup } from "./html.js";
 import { FONT } from "./page.js";
 

@@ -35,7 +35,9 @@ async function reportIn(folder: string): Promise<string> {
 /** Runs or resumes a grid of trials, and writes its tables and its report in `out`. */
 export async function sweep(given: SweepOptions & ReportOption): Promise<SweepResult> {
   const { report = true, ...options } = requireOptions("sweep", given);
-  const result = await (await import("../study/sweep/run.js")).runSweep(options);
+  const result = await (
+    await importOwn<typeof import("../study/sweep/run.js")>("../study/sweep/run.js", import.meta.url)
+  ).runSweep(options);
   if (report) await writeSweepReport(result, await reportIn(result.out));
   return result;
 }
@@ -43,7 +45,9 @@ export async function sweep(given: SweepOptions & ReportOption): Promise<SweepRe
 /** Times one problem against the number of workers. Given `out`, it writes its tables and its report there. */
 export async function scale(given: ScaleOptions & ReportOption): Promise<ScaleResult> {
   const { report = true, ...options } = requireOptions("scale", given);
-  const result = await (await import("../study/sweep/scale/run.js")).runScale(options);
+  const result = await (
+    await importOwn<typeof import("../study/sweep/scale/run.js")>("../study/sweep/scale/run.js", import.meta.url)
+  ).runScale(options);
   if (report && options.out !== undefined) {
     await (await importOwn<typeof import("./scale/write.js")>("./scale/write.js", import.meta.url)).writeScaleReport(
       result,

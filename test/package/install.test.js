@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { test } from "uvu";
@@ -40,6 +40,17 @@ function assertWorks(folder) {
 test("from a tarball, the command and the import work", () => assertWorks(app));
 
 test("from a git URL, they work too", () => assertWorks(application("cloned", `git+file://${source}`)));
+
+test("a plain install is small, writes reports, and carries the licences of what it bundles", () => {
+  const modules = join(app, "node_modules");
+  const { packages } = JSON.parse(readFileSync(join(modules, ".package-lock.json"), "utf8"));
+  const sizes = readdirSync(modules, { recursive: true }).map((file) => statSync(join(modules, file)).size);
+  assert.ok(Object.keys(packages).length <= 40, Object.keys(packages).join(" "));
+  assert.ok(sizes.reduce((sum, size) => sum + size) <= 30e6);
+  inFolder(app, "node_modules/.bin/coppice", "sweep", "election", "--graph", "path:9", "--out", "swept");
+  assert.match(readFileSync(join(app, "swept/report.html"), "utf8"), /<svg/);
+  assert.match(readFileSync(join(modules, "coppice/dist/bundled/LICENSES.txt"), "utf8"), /^vega-lite \d/m);
+});
 
 test("require works", () => {
   assert.is(node(app, "main.cjs", `const { run } = require("coppice"); ${ELECT}`), "0\n");
@@ -100,11 +111,15 @@ for (const format of ["esm", "cjs"]) {
     const calls = [
       'run({ protocol: "election", graph: "star:9" }).then(({ outputs }) => outputs.leader)',
       "openSession().then((member) => member.close())",
+      'sweep({ protocol: "election", graphs: "path:3", seed: 1, out: "bundled" })',
+      'scale({ protocol: "election", graph: "path:3", repeats: 1, warmups: 0, moveCostsUs: [0] })',
+      'verify({ protocol: "election", graph: "path:3" })',
+      'measureFloor({ graph: "path:3", grants: 9, workers: 2 })',
     ];
     const tries = calls.map((call) => `${call}.then(() => "fine", (error) => error.message)`);
     writeFileSync(
       join(app, "entry.js"),
-      `import { openSession, run } from "coppice"; Promise.all([${tries}]).then((said) => console.log(said.join("\\n")));`,
+      `import { measureFloor, openSession, run, scale, sweep, verify } from "coppice"; Promise.all([${tries}]).then((said) => console.log(said.join("\\n")));`,
     );
     const outfile = join(app, "out", format === "esm" ? "bundle.mjs" : "bundle.cjs");
     const bundled = (external) => {
@@ -119,8 +134,8 @@ for (const format of ["esm", "cjs"]) {
       });
       return inFolder(app, process.execPath, outfile);
     };
-    assert.is(bundled([]).match(/--external:coppice/g)?.length, 2);
-    assert.is(bundled(["coppice"]), "fine\nfine\n");
+    assert.is(bundled([]).match(/--external:coppice/g)?.length, calls.length);
+    assert.is(bundled(["coppice"]), "fine\n".repeat(calls.length));
   });
 }
 

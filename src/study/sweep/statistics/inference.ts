@@ -1,12 +1,15 @@
-import jStat from "jstat";
+import { betainc, betaincinv } from "../../../bundled/beta.js";
 import type { Estimate, Interval } from "./types.js";
 
 /** One less the confidence of every interval. */
 export const ALPHA = 0.05;
-const Z = jStat.normal.inv(1 - ALPHA / 2, 0, 1);
+/** The standard normal quantile at 1 − ALPHA / 2. */
+const Z = 1.959963984540054;
 
 export function criticalT(freedom: number): number {
-  return jStat.studentt.inv(1 - ALPHA / 2, freedom);
+  // t² / (t² + freedom) has a beta distribution.
+  const share = betaincinv(1 - ALPHA, 1 / 2, freedom / 2);
+  return Math.sqrt((freedom * share) / (1 - share));
 }
 
 export function tInterval(value: number, standardError: number, freedom: number): Interval {
@@ -16,7 +19,7 @@ export function tInterval(value: number, standardError: number, freedom: number)
 
 /** The chance of an F this large. Taking the tail itself, not one less the rest, keeps small chances accurate. */
 export function fTail(f: number, numerator: number, denominator: number): number {
-  return jStat.ibeta(denominator / (denominator + numerator * f), denominator / 2, numerator / 2);
+  return betainc(denominator / (denominator + numerator * f), denominator / 2, numerator / 2);
 }
 
 /** Wilson's interval, which stays honest when every trial succeeds. */
@@ -31,7 +34,7 @@ export function proportion(successes: number, trials: number): Estimate {
 export function medianDepth(count: number): number {
   let depth = Math.min(Math.ceil((count - Z * Math.sqrt(count)) / 2) + 2, Math.floor(count / 2));
   // The chance that fewer than `depth` of the values lie below the median.
-  while (depth > 0 && jStat.ibeta(0.5, count - depth + 1, depth) > ALPHA / 2) depth--;
+  while (depth > 0 && betainc(0.5, count - depth + 1, depth) > ALPHA / 2) depth--;
   return depth;
 }
 
