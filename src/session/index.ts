@@ -12,6 +12,7 @@ export type {
   FloorState,
   Floors,
 } from "./floor-types.js";
+export type { MemberEvents, MemberStatus, SessionCounters } from "./status-types.js";
 export type {
   CloseOptions,
   Invite,

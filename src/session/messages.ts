@@ -6,6 +6,7 @@ import type { TreeLimits } from "../protocols/membership/records.js";
 import type { PackedError } from "../runtime/threads/outcome.js";
 import type { NatsSettings } from "../transport/nats/options.js";
 import type { Route } from "./route.js";
+import type { MemberEvents, MemberStatus } from "./status-types.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "./types.js";
 
 /** The first letter of a resource says what it is for, so that the three kinds of name never collide. */
@@ -43,6 +44,7 @@ export type ToService =
   | { readonly type: "end"; readonly ticket: number }
   | { readonly type: "input"; readonly input: AcpInput }
   | { readonly type: "snapshot"; readonly call: number }
+  | { readonly type: "status"; readonly call: number }
   | { readonly type: "close" };
 
 export type Ending = DenialReason | RevocationReason | LossReason;
@@ -53,7 +55,12 @@ export type FloorNews = Extract<
 >;
 
 export type ToMember =
-  | { readonly type: "joined"; readonly id: number; readonly entriesPerVisit: number }
+  | {
+      readonly type: "joined";
+      readonly id: number;
+      readonly maxPayload: number | undefined;
+      readonly entriesPerVisit: number;
+    }
   | { readonly type: "grant"; readonly ticket: number; readonly fence: number; readonly lastFence: number }
   /** The service thread took the token back while nobody was inside. */
   | { readonly type: "taken"; readonly ticket: number }
@@ -62,6 +69,13 @@ export type ToMember =
   | { readonly type: "news"; readonly event: FloorNews; readonly members: readonly MemberInfo[] }
   /** What all the other members hold and await. */
   | { readonly type: "snapshot"; readonly call: number; readonly others: LockSnapshot }
+  /** It answers a call, or reports an event. */
+  | {
+      readonly type: "status";
+      readonly status: MemberStatus;
+      readonly call?: number;
+      readonly event?: keyof MemberEvents;
+    }
   /** NATS has been out of reach for a lease, or with no error, is back. */
   | { readonly type: "outage"; readonly error: PackedError | undefined }
   /** Why the port is about to close. */

@@ -1,6 +1,7 @@
 import type { QueuePolicyName } from "../protocols/acp/policies.js";
 import type { NatsTarget } from "../transport/nats/options.js";
 import type { Floors } from "./floor-types.js";
+import type { MemberEvents, MemberStatus } from "./status-types.js";
 
 export interface MemberOptions {
   /** Shown to those who watch a leader or a floor. It need not be unique. */
@@ -149,6 +150,11 @@ export interface Member extends MemberInfo {
   leader(name: string): Promise<Leader | null>;
   /** Reports who leads, at once and after each change. Returns a function that ends the reports. */
   watchLeader(name: string, listener: (leader: Leader | null) => void): () => void;
+  /** The member's connection, epoch, controller and counters. It answers even while NATS is away. */
+  status(): Promise<MemberStatus>;
+  on<Event extends keyof MemberEvents>(event: Event, listener: (status: MemberStatus) => void): this;
+  once<Event extends keyof MemberEvents>(event: Event, listener: (status: MemberStatus) => void): this;
+  off<Event extends keyof MemberEvents>(event: Event, listener: (status: MemberStatus) => void): this;
   /** Rejects waiting requests, signals the holders, waits for them to finish, and leaves. */
   close(options?: CloseOptions): Promise<void>;
   /** Closes the member at the end of an `await using` block. */

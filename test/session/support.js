@@ -109,8 +109,8 @@ process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
 });
 
-export function child() {
-  const runner = fork(agentUrl);
+export function child(script = agentUrl, args = []) {
+  const runner = fork(script, args);
   children.add(runner);
   return new Agent(runner, (message) => runner.send(message, () => {}));
 }

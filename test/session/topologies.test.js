@@ -1,4 +1,5 @@
 // Sessions and sweeps on the ways that NATS is deployed.
+import { setTimeout as sleep } from "node:timers/promises";
 import { joinSession, sweep, sweepWorker } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -6,7 +7,7 @@ import { Bucket } from "#internal/transport/nats/bucket";
 import { connectNats } from "#internal/transport/nats/connect";
 import { scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
-import { freePorts, startCluster, startNats } from "../support/nats.js";
+import { hubAndLeaf, startCluster, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
 import { exitWhenDone, hold, isFree, sideBySide, until } from "./support.js";
 
@@ -54,7 +55,7 @@ waitingTest(
     assert.is((await bucketConfig(cluster.urls[0])).num_replicas, 3);
 
     const clients = await Promise.all(cluster.urls.map((url) => connectNats(url)));
-    const buckets = clients.map((nats) => new Bucket(nats, "race"));
+    const buckets = clients.map((nats) => new Bucket(nats, "race", "turns"));
     await buckets[0].open();
     const race = async (key) => {
       for (let round = 0, revision = 0; round < 10; round++) {
@@ -71,6 +72,21 @@ waitingTest(
     };
     // Writes to one key must not count as conflicts on the other.
     await Promise.all([race("one"), race("other")]);
+
+    // The server that leads the stream is the nearest to it, and its client writes without a break.
+    const { cluster: placement } = await clients[0].manager.streams.info("KV_race");
+    const near = Number(placement.leader.slice(1));
+    let done = false;
+    const hog = (async () => {
+      for (let revision = 0; !done; ) revision = await buckets[near].compareAndSet("busy", revision, "");
+    })();
+    for (let round = 0, revision = 0; round < 3; round++) {
+      await sleep(100);
+      revision = await buckets[(near + 1) % 3].compareAndSet("rare", revision, "");
+      assert.type(revision, "number");
+    }
+    done = true;
+    await hog;
     await Promise.all(clients.map(({ connection }) => connection.close()));
     await cluster.stop();
   },
@@ -83,15 +99,6 @@ waitingTest("a mixed cluster works through its servers without JetStream", async
   await runsSweep(cluster.urls[2]);
   await cluster.stop();
 });
-
-async function hubAndLeaf(hubDomain, leafDomain, leafConfig = "", hubConfig = "") {
-  const [port] = await freePorts(1);
-  const hub = await startNats({ domain: hubDomain, config: `leafnodes { listen: 127.0.0.1:${port} }\n${hubConfig}` });
-  const config = `leafnodes { remotes: [{ url: "nats://127.0.0.1:${port}" }] }\n${leafConfig}`;
-  const leaf = await startNats({ jetstream: leafDomain !== undefined, domain: leafDomain, config });
-  await leaf.logs(/Leafnode connection created/);
-  return [hub, leaf];
-}
 
 waitingTest("a leaf node uses its hub's JetStream", async () => {
   const [hub, leaf] = await hubAndLeaf("hub");
@@ -145,6 +152,7 @@ waitingTest("a small max_payload limits what is sent, and nothing else", async (
   assert.is((await one.locks.query()).held.length, 100);
   const got = [];
   one.floors.on("message", ({ value }) => got.push(value.length));
+  await fails(() => other.floors.send({ member: one.id }, new Uint8Array(2049)), "LIMIT", /max_payload is 2048/);
   other.floors.send({ member: one.id }, new Uint8Array(2030));
   await until(() => got.length === 1);
   await Promise.all(holds.map(({ release }) => release()));

@@ -1,7 +1,8 @@
 // NATS servers on free loopback ports. Each is killed, and its storage removed, when the process exits.
 import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,11 +16,17 @@ process.on("exit", () => {
   for (const server of servers) server.discard();
 });
 
+/** Below the ports that the system hands out, any of which could be taken before a server starts or while it is down. */
+let nextPort = randomInt(10_000, 30_000);
+
 export async function freePorts(count) {
-  const listeners = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(listeners.map((listener) => once(listener, "listening")));
-  const ports = listeners.map((listener) => listener.address().port);
-  await Promise.all(listeners.map((listener) => once(listener.close(), "close")));
+  const ports = [];
+  while (ports.length < count) {
+    const port = nextPort++;
+    const listener = createServer().listen(port, "127.0.0.1");
+    if (await once(listener, "listening").catch(() => false)) ports.push(port);
+    await once(listener.close(), "close");
+  }
   return ports;
 }
 
@@ -77,6 +84,16 @@ class Server {
   /** For a server that is down: loses all that it had stored. */
   wipe() {
     rmSync(join(this.#folder, "jetstream"), { recursive: true });
+  }
+
+  /** For a server that is down: copies its storage. Returns a function that puts the copy back. */
+  backUp() {
+    const [store, copy] = [join(this.#folder, "jetstream"), join(this.#folder, "backup")];
+    cpSync(store, copy, { recursive: true });
+    return () => {
+      this.wipe();
+      cpSync(copy, store, { recursive: true });
+    };
   }
 
   /** Kills the server and removes its storage. */
@@ -171,4 +188,14 @@ export async function startCluster({
     urls: members.map((server) => server.url),
     stop: () => Promise.all(members.map((server) => server.stop())),
   };
+}
+
+/** A hub and its leaf node, which has a JetStream of its own if it has a domain. */
+export async function hubAndLeaf(hubDomain, leafDomain, leafConfig = "", hubConfig = "") {
+  const [port] = await freePorts(1);
+  const hub = await startNats({ domain: hubDomain, config: `leafnodes { listen: 127.0.0.1:${port} }\n${hubConfig}` });
+  const config = `leafnodes { remotes: [{ url: "nats://127.0.0.1:${port}" }] }\n${leafConfig}`;
+  const leaf = await startNats({ jetstream: leafDomain !== undefined, domain: leafDomain, config });
+  await leaf.logs(/Leafnode connection created/);
+  return [hub, leaf];
 }

@@ -5,11 +5,19 @@ import { unpackError } from "../../runtime/threads/outcome.js";
 import { Cell } from "../cell.js";
 import type { FloorState } from "../floor-types.js";
 import type { Ask, FloorNews, MemberRoute, ToMember, ToService } from "../messages.js";
+import type { MemberEvents, MemberStatus } from "../status-types.js";
 import type { MemberInfo } from "../types.js";
 import type { Line, LineConnection } from "./line.js";
 
 const REPEAT_MS = 500;
 const LONGEST_PLAIN_NAME = 1024;
+
+interface Call {
+  resolve(value: unknown): void;
+  reject(error: Error): void;
+  /** The service thread answers it alone, so it outlasts an outage. */
+  readonly local?: boolean;
+}
 
 export type NewsListener = (event: FloorNews, describe: (id: number) => MemberInfo) => void;
 
@@ -28,12 +36,15 @@ export class Connection implements LineConnection {
   outage: Error | undefined = undefined;
   onOutage: (() => void) | undefined = undefined;
   onNews: NewsListener | undefined = undefined;
+  onStatus: ((event: keyof MemberEvents, status: MemberStatus) => void) | undefined = undefined;
+  /** The largest message that the last NATS server takes, in bytes. */
+  maxPayload: number = Number.POSITIVE_INFINITY;
   readonly lines = new Map<number, Line>();
   /** Resolves to the member's id. */
   readonly joined: Promise<number>;
   private readonly route: MemberRoute;
   private readonly lifetime = new AbortController();
-  private readonly calls = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
+  private readonly calls = new Map<number, Call>();
   private readonly gone: Promise<void>;
   private tickets = 0;
   private cell: Cell | undefined = undefined;
@@ -82,11 +93,11 @@ export class Connection implements LineConnection {
   }
 
   /** Sends a message that carries the call's number, and waits for `answer`. */
-  call<Answer>(message: (call: number) => ToService): Promise<Answer> {
+  call<Answer>(message: (call: number) => ToService, local: boolean = false): Promise<Answer> {
     return new Promise((resolve, reject) => {
-      if (this.ending || this.outage) throw this.ending ?? this.outage;
+      if (this.ending || (this.outage && !local)) throw this.ending ?? this.outage;
       const call = ++this.tickets;
-      this.calls.set(call, { resolve, reject });
+      this.calls.set(call, { resolve, reject, local });
       this.post(message(call));
     });
   }
@@ -141,8 +152,11 @@ export class Connection implements LineConnection {
   }
 
   private failCalls(error: Error): void {
-    for (const { reject } of this.calls.values()) reject(error);
-    this.calls.clear();
+    for (const [call, { reject, local }] of this.calls) {
+      if (local && !this.ending) continue;
+      reject(error);
+      this.calls.delete(call);
+    }
   }
 
   private setOutage(outage: Error | undefined): void {
@@ -181,8 +195,16 @@ export class Connection implements LineConnection {
         break;
       case "joined":
         this.entriesPerVisit = message.entriesPerVisit;
+        this.maxPayload = message.maxPayload ?? this.maxPayload;
         this.answer(0, message.id);
         break;
+      case "status": {
+        const { status, call, event } = message;
+        this.maxPayload = status.server?.maxPayload ?? this.maxPayload;
+        if (call) this.answer(call, status);
+        if (event) queueMicrotask(() => this.onStatus?.(event, status));
+        break;
+      }
       case "outage":
         queueMicrotask(() => this.setOutage(message.error && unpackError(message.error)));
         break;

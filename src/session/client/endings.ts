@@ -26,7 +26,8 @@ const denials: Partial<Record<Ending, string>> = {
 
 export function lossError(resource: string, name: string, reason: Ending): Error {
   if (reason === "stolen") return new DOMException(`${describe(resource, name)} was stolen`, "AbortError");
-  return new CoppiceError("LOCK_LOST", `${describe(resource, name)} was lost before its release: ${losses[reason]}`);
+  const message = `${describe(resource, name)} was lost before its release: ${losses[reason]}`;
+  return Object.assign(new CoppiceError("LOCK_LOST", message), { reason });
 }
 
 export function denialError(resource: string, name: string, reason: Ending): Error {

@@ -23,7 +23,6 @@ import { Line } from "./line.js";
 import { durationOf, type Watches } from "./watches.js";
 
 const MAX_NAME_LENGTH = 1024;
-/** Well inside the 1 MiB that NATS allows a message by default. */
 const MAX_VALUE_BYTES = 512 * 1024;
 
 function checkName(what: string, name: unknown): string {
@@ -56,10 +55,12 @@ function audienceOf(to: Audience): Audience {
   return "under" in to && to.under !== undefined ? { group, under: idOf(to.under) } : { group };
 }
 
-function payloadOf(value: unknown): Uint8Array {
+function payloadOf(value: unknown, { maxPayload }: Connection): Uint8Array {
   const payload = serialize(value);
-  if (payload.length <= MAX_VALUE_BYTES) return payload;
-  throw new CoppiceError("LIMIT", `the value takes ${payload.length} bytes, and the limit is ${MAX_VALUE_BYTES}`);
+  if (payload.length <= Math.min(MAX_VALUE_BYTES, maxPayload)) return payload;
+  const limit =
+    maxPayload < MAX_VALUE_BYTES ? `the NATS server's max_payload is ${maxPayload}` : `the limit is ${MAX_VALUE_BYTES}`;
+  throw new CoppiceError("LIMIT", `the value takes ${payload.length} bytes, and ${limit}`);
 }
 
 function termsOf({ priority, turnMs }: Terms): Terms {
@@ -104,7 +105,7 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
         line.verify();
         if (!claim.live) throw new CoppiceError("LOCK_LOST", "the floor is no longer held");
         const key = { resource: line.resource, request: line.ticket };
-        connection.input({ type: "command", ...key, to: audienceOf(to), payload: payloadOf(value) });
+        connection.input({ type: "command", ...key, to: audienceOf(to), payload: payloadOf(value, connection) });
       };
       const claim: Claim = new Claim(line, mode, ifAvailable, signal, (lock) =>
         callback(lock && Object.assign(lock, { command })),
@@ -148,7 +149,7 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
     checkKnown("send", options, ["ordered", "ttl"]);
     const cast = { to: audienceOf(to), ordered: Boolean(options.ordered), ttl: options.ttl };
     checkCast(cast.to, cast);
-    this.#connection.input({ type: "cast", ...cast, payload: payloadOf(value) });
+    this.#connection.input({ type: "cast", ...cast, payload: payloadOf(value, this.#connection) });
   }
 
   async query(name: string): Promise<FloorState> {

@@ -1,7 +1,9 @@
+import { EventEmitter } from "eventemitter3";
 import { checkInteger } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { MAX_TIMER_MS } from "../clock.js";
 import type { Floors } from "../floor-types.js";
+import type { MemberEvents, MemberStatus } from "../status-types.js";
 import type { CloseOptions, Invite, Leader, Locks, Member, Term } from "../types.js";
 import type { Connection } from "./connection.js";
 import { FloorManager } from "./floors.js";
@@ -12,7 +14,7 @@ import { Watches } from "./watches.js";
 /** Time for a holder's orderly shutdown. There is a limit because a callback may be written never to end. */
 const CLOSE_GRACE_MS = 10_000;
 
-export class SessionMember implements Member {
+export class SessionMember extends EventEmitter<MemberEvents> implements Member {
   readonly id: number;
   readonly label: string | undefined;
   readonly locks: Locks;
@@ -23,6 +25,7 @@ export class SessionMember implements Member {
   readonly #invite: Invite;
 
   constructor(connection: Connection, invite: Invite, label: string | undefined) {
+    super();
     this.id = invite.inviter;
     this.label = label;
     this.#connection = connection;
@@ -31,6 +34,11 @@ export class SessionMember implements Member {
     this.locks = new LockManager(connection, this.id);
     this.floors = new FloorManager(connection, this.#watches);
     this.signal = connection.signal;
+    connection.onStatus = (event, status): void => void this.emit(event, status);
+  }
+
+  status(): Promise<MemberStatus> {
+    return this.#connection.call((call) => ({ type: "status", call }), true);
   }
 
   invite(): Invite {

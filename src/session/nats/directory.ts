@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { CoppiceError, messageOf } from "../../errors.js";
 import type { DirectoryReply, DirectoryRequest } from "../../protocols/membership/directory.js";
 import { parseRecord } from "../../protocols/membership/records.js";
-import { Bucket, type Stored } from "../../transport/nats/bucket.js";
+import type { Bucket, Stored } from "../../transport/nats/bucket.js";
 import type { Nats } from "../../transport/nats/connect.js";
 import { apiCodeOf, isRefusal } from "../../transport/nats/streams.js";
 
@@ -28,16 +28,14 @@ function replyOf(
 export class KvDirectory {
   /** Why the last request failed; empty if it did not. */
   trouble = "";
-  readonly bucket: Bucket;
+  failures = 0;
   private reopening = false;
 
   constructor(
     private readonly nats: Nats,
-    name: string,
+    readonly bucket: Bucket,
     private readonly replicas: number | undefined,
-  ) {
-    this.bucket = new Bucket(nats, name);
-  }
+  ) {}
 
   /** Keeps trying while a cluster has no leader, or another member is creating the bucket. */
   async open(): Promise<void> {
@@ -67,6 +65,7 @@ export class KvDirectory {
     } catch (error) {
       if (error instanceof CoppiceError) throw error;
       this.trouble = messageOf(error);
+      this.failures++;
       if (apiCodeOf(this.nats, error) === this.nats.jetstream.JetStreamApiCodes.StreamNotFound) this.reopen();
       return undefined;
     }

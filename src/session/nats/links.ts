@@ -14,13 +14,13 @@ const bulky: ReadonlySet<string> = new Set(["post", "tree", "tallied"]);
 export class Links implements LinkHost<number, Batch> {
   private readonly id: number;
   private readonly inbox: Inbox;
-  private readonly publish: (packet: Packet) => void;
+  private readonly publish: (packet: Packet, again?: boolean) => void;
   private readonly layer: LinkLayer<number, Batch> = new LinkLayer(this, LINK);
   private readonly batches = new Map<number, unknown[]>();
   /** Each peer with a link, and whether the last sweep found it outside the session. */
   private readonly peers = new Map<number, boolean>();
 
-  constructor(id: number, inbox: Inbox, publish: (packet: Packet) => void) {
+  constructor(id: number, inbox: Inbox, publish: (packet: Packet, again?: boolean) => void) {
     this.id = id;
     this.inbox = inbox;
     this.publish = publish;
@@ -66,8 +66,8 @@ export class Links implements LinkHost<number, Batch> {
     for (const peer of this.peers.keys()) this.layer.forget(peer);
   }
 
-  transmit(to: number, frame: Frame<Batch>): void {
-    this.publish({ from: this.id, to, frame });
+  transmit(to: number, frame: Frame<Batch>, again: boolean): void {
+    this.publish({ from: this.id, to, frame }, again);
   }
 
   deliver(peer: number, batch: Batch): void {

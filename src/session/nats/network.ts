@@ -4,11 +4,13 @@ import type { Subscription } from "@nats-io/transport-node";
 import { CoppiceError, messageOf } from "../../errors.js";
 import type { DirectoryRequest } from "../../protocols/membership/directory.js";
 import type { Seat } from "../../protocols/membership/records.js";
+import { Bucket } from "../../transport/nats/bucket.js";
 import { connectNats, type Nats } from "../../transport/nats/connect.js";
 import { fragmentsOf, Reassembler } from "../../transport/wire/fragments.js";
 import { encodePacket, type Packet, PacketDecoder } from "../../transport/wire/packet.js";
 import type { RemoteSettings } from "../messages.js";
 import { DIRECTORY, type Inbox, type Network } from "../service/network.js";
+import type { NetworkStatus } from "../status-types.js";
 import { KvDirectory } from "./directory.js";
 import { claimDomain } from "./domains.js";
 import { Links } from "./links.js";
@@ -20,6 +22,7 @@ const FAREWELL_MS = 500;
 /** A server that has gone silent is left for another after three pings. */
 const PING_MS = 1000;
 const REQUEST_MS = 2000;
+const DROP_REPORT_MS = 1000;
 
 interface Local {
   readonly links: Links;
@@ -42,6 +45,11 @@ class NatsNetwork implements Network {
   private readonly locals = new Map<number, Local>();
   private readonly decoder = new PacketDecoder((id) => this.locals.has(id));
   private readonly farewells = new Set<Promise<void>>();
+  private readonly counts = { packetsSent: 0, packetsReceived: 0, packetsResent: 0, reconnects: 0 };
+  private unsent = 0;
+  private connected = true;
+  private directoryAnswers = true;
+  private dropReport: NodeJS.Timeout | undefined = undefined;
   private members: ReadonlySet<number> = new Set();
 
   constructor(nats: Nats, directory: KvDirectory, inbox: Inbox, prefix: string, leaseMs: number) {
@@ -64,15 +72,31 @@ class NatsNetwork implements Network {
     return `${this.nats.where}: ${this.directory.trouble || "the directory does not answer"}`;
   }
 
+  status(): NetworkStatus {
+    const { connection } = this.nats;
+    const { bucket, trouble, failures } = this.directory;
+    const info = this.connected && connection.info;
+    const packetsDropped = { ...this.decoder.dropped, offline: this.unsent };
+    return {
+      connection: this.connected ? "connected" : "reconnecting",
+      server: info ? { address: connection.getServer(), version: info.version, maxPayload: info.max_payload } : null,
+      directory: { replicas: bucket.replicas, error: trouble || null },
+      counters: { ...this.counts, packetsDropped, directoryFailures: failures },
+    };
+  }
+
   attach(): number {
     const id = randomInt(DIRECTORY + 1, ID_LIMIT);
-    const links = new Links(id, this.inbox, (packet) => this.publish(packet));
+    const links = new Links(id, this.inbox, (packet, again) => this.publish(packet, again));
     const reassembler = new Reassembler();
     const subscription = this.nats.connection.subscribe(this.prefix + id, {
       callback: (error, { data }): void => {
         const bytes = error ? undefined : reassembler.take(data);
-        const packet = bytes && this.decoder.decode(bytes);
-        if (packet?.to === id) links.receive(packet);
+        if (!bytes) return;
+        this.counts.packetsReceived++;
+        const packet = this.decoder.decode(bytes);
+        if (!packet) this.reportDrop();
+        else if (packet.to === id) links.receive(packet);
       },
     });
     this.locals.set(id, { links, reassembler, subscription });
@@ -90,7 +114,11 @@ class NatsNetwork implements Network {
       return;
     }
     this.directory.handle(message as DirectoryRequest).then(
-      (reply) => reply && this.inbox.receive(DIRECTORY, from, [reply]),
+      (reply) => {
+        if (this.directoryAnswers !== Boolean(reply)) this.inbox.onStatus("directory");
+        this.directoryAnswers = Boolean(reply);
+        if (reply) this.inbox.receive(DIRECTORY, from, [reply]);
+      },
       (error) => this.inbox.onFailure(error),
     );
   }
@@ -118,13 +146,35 @@ class NatsNetwork implements Network {
     this.locals.delete(id);
   }
 
-  private publish(packet: Packet): void {
+  private publish(packet: Packet, again: boolean = false): void {
     const { connection } = this.nats;
     if (connection.isClosed()) return;
+    // The client would keep it only until its next attempt to connect.
+    if (!this.connected) {
+      this.unsent++;
+      this.reportDrop();
+      return;
+    }
+    this.counts.packetsSent++;
+    if (again) this.counts.packetsResent++;
     const maxBytes = connection.info?.max_payload ?? Number.POSITIVE_INFINITY;
     for (const bytes of fragmentsOf(encodePacket(packet), packet.from, maxBytes)) {
       connection.publish(this.prefix + packet.to, bytes);
     }
+  }
+
+  private reportDrop(): void {
+    this.dropReport ??= setTimeout(() => {
+      this.dropReport = undefined;
+      this.inbox.onStatus("dropped");
+    }, DROP_REPORT_MS);
+  }
+
+  private setConnected(connected: boolean): void {
+    if (connected === this.connected) return;
+    this.connected = connected;
+    if (connected) this.counts.reconnects++;
+    this.inbox.onStatus("connection");
   }
 
   private async watchStatus(): Promise<void> {
@@ -132,11 +182,14 @@ class NatsNetwork implements Network {
     const outage = new CoppiceError("UNREACHABLE", `NATS at ${where} has been out of reach for longer than a lease`);
     let timer: NodeJS.Timeout | undefined;
     for await (const status of connection.status()) {
-      if (status.type === "disconnect") timer ??= setTimeout(() => this.inbox.onOutage(outage), this.leaseMs);
-      else if (status.type === "reconnect") {
+      if (status.type === "disconnect") {
+        timer ??= setTimeout(() => this.inbox.onOutage(outage), this.leaseMs);
+        this.setConnected(false);
+      } else if (status.type === "reconnect") {
         clearTimeout(timer);
         timer = undefined;
         this.inbox.onOutage(undefined);
+        this.setConnected(true);
       } else if (status.type === "error" && status.error instanceof core.PermissionViolationError) {
         // A server that forbids a subject says so only here, and the member would wait for ever.
         this.fail(`lacks a permission: ${status.error.message}`);
@@ -155,8 +208,8 @@ export async function natsNetwork(
 ): Promise<Network> {
   const nats = await connectNats(settings, { pingInterval: PING_MS, requestMs: REQUEST_MS });
   const token = tokenOf(name);
-  const directory = new KvDirectory(nats, `coppice-session-${token}`, replicas);
   const prefix = `coppice.session.${token}.`;
+  const directory = new KvDirectory(nats, new Bucket(nats, `coppice-session-${token}`, `${prefix}turn`), replicas);
   await directory.open();
   await claimDomain(nats, `${prefix}domain`, (error) => inbox.onFailure(error));
   return new NatsNetwork(nats, directory, inbox, prefix, leaseMs);

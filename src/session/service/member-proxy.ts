@@ -2,6 +2,7 @@ import type { AcpInput } from "../../protocols/acp/inputs.js";
 import type { MemberTypes } from "../../protocols/membership/member.js";
 import { packError } from "../../runtime/threads/outcome.js";
 import type { FloorNews, ServiceRoute, ToMember, ToService } from "../messages.js";
+import type { MemberStatus } from "../status-types.js";
 import type { LockSnapshot, MemberInfo } from "../types.js";
 import type { Host } from "./host.js";
 import { type VisitOwner, Visits } from "./visits.js";
@@ -14,6 +15,7 @@ export interface ProxySession {
   describe(id: number): MemberInfo;
   delayOf(fence: number): number;
   census(asker: number): Promise<LockSnapshot>;
+  status(): MemberStatus;
   dismiss(proxy: MemberProxy): void;
 }
 
@@ -105,6 +107,7 @@ export class MemberProxy implements VisitOwner {
       else if (message.type === "end") this.visits.end(message.ticket);
       else if (message.type === "input") this.input(message.input);
       else if (message.type === "snapshot") this.sendSnapshot(message.call);
+      else if (message.type === "status") this.tell({ ...message, status: this.session.status() });
       else {
         this.present = false;
         this.visits.endAll();

@@ -1,5 +1,6 @@
 import { directory } from "../../protocols/membership/directory.js";
 import type { Seat } from "../../protocols/membership/records.js";
+import type { MemberEvents, NetworkStatus } from "../status-types.js";
 import type { Host } from "./host.js";
 
 /** No member has this id. */
@@ -12,6 +13,7 @@ export interface Inbox {
   resetLink(local: number, peer: number): void;
   /** No server has been in reach for a lease. With no error, one is again. */
   onOutage(error: Error | undefined): void;
+  onStatus(event: keyof MemberEvents): void;
   onFailure(error: unknown): void;
 }
 
@@ -21,6 +23,7 @@ export interface Network {
   readonly leaseMs: number;
   /** Where the session lives, and what last went wrong there. */
   describe(): string;
+  status(): NetworkStatus;
   /** Gives a new member its id, and starts taking its mail. */
   attach(): number;
   detach(id: number): void;
@@ -31,6 +34,20 @@ export interface Network {
   delayOf(fence: number, fenceFloor: number): number;
   close(): Promise<void>;
 }
+
+const EMBEDDED_STATUS: NetworkStatus = {
+  connection: "connected",
+  server: null,
+  directory: null,
+  counters: {
+    packetsSent: 0,
+    packetsReceived: 0,
+    packetsResent: 0,
+    packetsDropped: { truncated: 0, version: 0, checksum: 0, malformed: 0, target: 0, offline: 0 },
+    reconnects: 0,
+    directoryFailures: 0,
+  },
+};
 
 export function wallMicros(): number {
   return Date.now() * 1000;
@@ -46,6 +63,7 @@ export function embeddedNetwork(host: Host): Network {
   return {
     leaseMs: Number.POSITIVE_INFINITY,
     describe: (): string => "this process",
+    status: (): NetworkStatus => EMBEDDED_STATUS,
     attach: (): number => ++ids,
     detach: nothing,
     send: nothing,

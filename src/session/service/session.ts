@@ -1,9 +1,10 @@
 import { CoppiceError } from "../../errors.js";
 import { type MemberConfig, type MemberTypes, member, memberConfig } from "../../protocols/membership/member.js";
-import type { TreeRecord } from "../../protocols/membership/records.js";
+import type { AuthorityRecord, TreeRecord } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
 import { packError } from "../../runtime/threads/outcome.js";
-import type { ServiceRoute, Settings } from "../messages.js";
+import type { ServiceRoute, Settings, ToMember } from "../messages.js";
+import type { MemberEvents, MemberStatus } from "../status-types.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "../types.js";
 import { Census, type CensusMessage } from "./census.js";
 import { Host, type Surroundings } from "./host.js";
@@ -28,6 +29,8 @@ export class Session implements ProxySession, Surroundings, Inbox {
   private config!: MemberConfig;
   private tally!: Census;
   private tree: TreeRecord | undefined = undefined;
+  private epoch = 0;
+  private controller: number | null = null;
   private present = 0;
   private phase: "open" | "leaving" | "ended" = "open";
 
@@ -91,6 +94,13 @@ export class Session implements ProxySession, Surroundings, Inbox {
     return this.tally.take(asker, this.tree?.seats ?? []);
   }
 
+  status(): MemberStatus {
+    const { epoch } = this;
+    const controller = this.controller === null ? null : this.describe(this.controller);
+    const members = (this.tree?.seats ?? []).map(({ id, label }) => ({ id, label }));
+    return { ...this.network.status(), epoch, controller, members };
+  }
+
   sendAway(from: number, to: number, message: unknown): void {
     this.network.send(from, to, message);
   }
@@ -116,12 +126,11 @@ export class Session implements ProxySession, Surroundings, Inbox {
   }
 
   onOutage(error: Error | undefined): void {
-    this.host.run(() => {
-      for (const proxy of this.proxies.values()) {
-        if (proxy.present && !this.joining.has(proxy.id))
-          proxy.tell({ type: "outage", error: error && packError(error) });
-      }
-    });
+    this.tellAll({ type: "outage", error: error && packError(error) });
+  }
+
+  onStatus(event: keyof MemberEvents): void {
+    this.tellAll({ type: "status", event, status: this.status() });
   }
 
   onFailure(error: unknown): void {
@@ -132,12 +141,16 @@ export class Session implements ProxySession, Surroundings, Inbox {
   private onEvent(proxy: MemberProxy, event: MemberTypes["event"]): void {
     const { id } = proxy;
     if (event.type === "view") {
-      if (event.tree.version <= (this.tree?.version ?? 0)) return;
-      this.tree = event.tree;
-      this.network.seat(event.tree.seats);
-      this.tally.seat(event.tree.seats);
+      if (event.tree.version > (this.tree?.version ?? 0)) {
+        this.tree = event.tree;
+        this.network.seat(event.tree.seats);
+        this.tally.seat(event.tree.seats);
+      }
+      if (event.authority) this.noteController(event.authority);
     } else if (event.type === "bound") {
-      if (this.settle(id)) proxy.tell({ type: "joined", id, entriesPerVisit: this.settings.entriesPerVisit });
+      const maxPayload = this.network.status().server?.maxPayload;
+      if (this.settle(id))
+        proxy.tell({ type: "joined", id, maxPayload, entriesPerVisit: this.settings.entriesPerVisit });
     } else if (event.type === "full") {
       const { members, degree, height } = event.limits;
       const limits = `${members} members, or a tree of degree ${degree} and height ${height}`;
@@ -145,6 +158,21 @@ export class Session implements ProxySession, Surroundings, Inbox {
       this.remove(id);
     } else if (event.type === "left") this.remove(id);
     else if (proxy.present) proxy.onEvent(event);
+  }
+
+  /** Each member here reports the same news, and some of them late. */
+  private noteController({ epoch, controller, leaseMs }: AuthorityRecord): void {
+    const resigned = leaseMs === 0;
+    if (epoch < this.epoch || (epoch === this.epoch && !(resigned && this.controller))) return;
+    this.epoch = epoch;
+    this.controller = resigned ? null : controller;
+    this.onStatus("controller");
+  }
+
+  private tellAll(message: ToMember): void {
+    this.host.run(() => {
+      for (const proxy of this.proxies.values()) if (proxy.present && !this.joining.has(proxy.id)) proxy.tell(message);
+    });
   }
 
   /** Returns whether the member was still joining. */

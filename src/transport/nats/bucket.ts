@@ -2,6 +2,7 @@
 //
 // Before 2.9.21, a replicated stream checks a key's expected revision before the write goes through Raft, so all the
 // writes in flight pass. The expected sequence of the whole stream is checked afterwards. A write therefore names both.
+// A key that is written back to back could then shut the others out, so a writer that keeps losing asks for a turn.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StreamInfo } from "@nats-io/jetstream";
 import type { Nats } from "./connect.js";
@@ -12,6 +13,8 @@ const RESERVED_BYTES = 4 * 2 ** 20;
 /** How often a write is tried again because another key was written first, and the longest pause before it is. */
 const ATTEMPTS = 16;
 const BACK_OFF_MS = 10;
+/** The longest that a write waits while another key has its turn. */
+const MAX_YIELD_MS = 400;
 
 /** A key that was never written has revision 0, and one that was deleted has no text. */
 export interface Stored {
@@ -31,13 +34,25 @@ export class Bucket {
   replicas = 0;
   private readonly stream: string;
   private readonly prefix: string;
+  /** The revision of the last write from here, if the stream may still end with it. */
+  private lastWritten = -1;
+  private turn = { key: "", until: 0 };
 
+  /** Writers ask each other for turns on `turnSubject`. */
   constructor(
     private readonly nats: Nats,
     readonly name: string,
+    private readonly turnSubject: string,
   ) {
     this.stream = `KV_${name}`;
     this.prefix = `$KV.${name}.`;
+    nats.connection.subscribe(turnSubject, {
+      callback: (error, message): void => {
+        if (error) return;
+        const [key, forMs] = message.string().split(" ");
+        this.turn = { key, until: performance.now() + Number(forMs) };
+      },
+    });
   }
 
   /** Makes it if it is not there: on file storage, with no expiry, and by default on three servers if there are three. */
@@ -67,27 +82,50 @@ export class Bucket {
 
   /** Resolves to the new revision, or to what stood in the way. If it rejects, the write may or may not have been made. */
   async compareAndSet(key: string, revision: number, text: string): Promise<number | Stored> {
+    await this.yieldTurn(key);
+    // A key's only writer needs one round trip, since the stream ends with its last write.
+    if (revision === this.lastWritten) {
+      const written = await this.write(key, revision, revision, text);
+      if (written) return written;
+    }
+    for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      const began = performance.now();
+      const info = await this.nats.manager.streams.info(this.stream);
+      this.replicas = info.config.num_replicas;
+      // After a loss of storage the revision may belong to another key, so only the first attempt trusts it.
+      const current = attempt === 1 && showsLatest(info, revision) ? undefined : await this.get(key);
+      if (current && current.revision !== revision) return current;
+      const written = await this.write(key, revision, info.state.last_seq, text);
+      if (written) return written;
+      if (attempt > 1)
+        this.nats.connection.publish(this.turnSubject, `${key} ${2 * (performance.now() - began + BACK_OFF_MS)}`);
+      await sleep(Math.random() * BACK_OFF_MS);
+    }
+    throw new Error(`other keys were written first, ${ATTEMPTS} times`);
+  }
+
+  private async yieldTurn(key: string): Promise<void> {
+    const giveUp = performance.now() + MAX_YIELD_MS;
+    while (this.turn.key !== key && performance.now() < Math.min(this.turn.until, giveUp)) await sleep(BACK_OFF_MS);
+  }
+
+  /** Resolves to the new revision, or to 0 if the key or the stream is not as expected. */
+  private async write(key: string, lastSubjectSequence: number, lastSequence: number, text: string): Promise<number> {
     const { manager, jetstream, domain } = this.nats;
     const { StreamWrongLastSequence, StreamWrongLastSequenceUnknown } = jetstream.JetStreamApiCodes;
     // A leaf node passes no `$KV` subject to another domain.
     const subject = (domain ? `$JS.${domain}.API.` : "") + this.prefix + key;
-    for (let attempt = 1; ; attempt++) {
-      const info = await manager.streams.info(this.stream);
-      this.replicas = info.config.num_replicas;
-      const current = showsLatest(info, revision) ? undefined : await this.get(key);
-      if (current && current.revision !== revision) return current;
-      try {
-        const expect = { lastSequence: info.state.last_seq, lastSubjectSequence: revision };
-        return (await manager.jetstream().publish(subject, text, { expect })).seq;
-      } catch (error) {
-        const code = apiCodeOf(this.nats, error);
-        if ((code !== StreamWrongLastSequence && code !== StreamWrongLastSequenceUnknown) || attempt === ATTEMPTS)
-          throw error;
-      }
-      // After a loss of storage, the revision may belong to another key.
-      const winner = current ? undefined : await this.get(key);
-      if (winner && winner.revision !== revision) return winner;
-      await sleep(Math.random() * BACK_OFF_MS);
+    this.lastWritten = -1;
+    try {
+      const { seq } = await manager
+        .jetstream()
+        .publish(subject, text, { expect: { lastSequence, lastSubjectSequence } });
+      this.lastWritten = seq;
+      return seq;
+    } catch (error) {
+      const code = apiCodeOf(this.nats, error);
+      if (code === StreamWrongLastSequence || code === StreamWrongLastSequenceUnknown) return 0;
+      throw error;
     }
   }
 }

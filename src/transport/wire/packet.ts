@@ -15,7 +15,7 @@ export type Packet<Message = unknown> = { readonly from: number; readonly to: nu
   | { readonly bare: Message }
 );
 
-type PacketFault = "truncated" | "version" | "checksum" | "malformed" | "target";
+export type PacketFault = "truncated" | "version" | "checksum" | "malformed" | "target";
 
 const header = record<Omit<Frame<unknown>, "message">>({
   kind: oneOf("hello", "data", "ack"),
