@@ -4,6 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { joinSession, type Locks, type Member, openSession } from "coppice";
 import { processRacer, race, threadRacer } from "./locks/race.js";
+import type { Job } from "./locks/racer.js";
 import { compare, type Sample, target } from "./support/compare.js";
 
 interface Server {
@@ -12,6 +13,10 @@ interface Server {
 }
 
 const METHOD = { unit: "grants", repeats: 5, warmups: 2 };
+const HOT: Job = { names: "one hot name", callback: "empty" };
+const JOBS: Job[] = (["names used once", "1,000 random names", "one hot name"] as const).flatMap((names) =>
+  (["empty", "awaiting"] as const).map((callback) => ({ names, callback })),
+);
 const NAMES = 100_000;
 const IDLE_MS = 4000;
 const peerLocks = (globalThis as { navigator?: { locks?: Locks } }).navigator?.locks;
@@ -29,16 +34,21 @@ function describeFairness(members: number, shares: readonly number[]): void {
 
 async function threads(): Promise<void> {
   if (!peerLocks) console.log("navigator.locks needs Node 24.5 or later: run this there for the comparison.");
-  for (const count of [1, 2, 8]) {
+  for (const count of [1, 4, 2, 8]) {
     const opener = await openSession();
     const racers = Array.from({ length: count }, threadRacer);
     await Promise.all(racers.map((racer) => racer.obey({ join: opener.invite() })));
-    const shares: number[] = [];
-    const contenders: Record<string, () => Promise<Sample>> = { coppice: () => race(racers, "coppice", 300, shares) };
-    if (peerLocks) contenders["navigator.locks"] = (): Promise<Sample> => race(racers, "navigator", 300);
-    const figures = await compare(`One name, ${count} thread${count > 1 ? "s" : ""}`, contenders, METHOD);
-    if (count > 1) describeFairness(count, shares);
-    if (peerLocks) target("x navigator.locks", figures.coppice.rate / figures["navigator.locks"].rate, "at least", 2);
+    for (const job of count === 1 || count === 4 ? JOBS : [HOT]) {
+      const shares: number[] = [];
+      const contenders: Record<string, () => Promise<Sample>> = {
+        coppice: () => race(racers, "coppice", job, 200, shares),
+      };
+      if (peerLocks) contenders["navigator.locks"] = (): Promise<Sample> => race(racers, "navigator", job, 200);
+      const title = `${count} thread${count > 1 ? "s" : ""}, ${job.names}, ${job.callback} callback`;
+      const figures = await compare(title, contenders, METHOD);
+      if (count > 1 && job.names === HOT.names) describeFairness(count, shares);
+      if (peerLocks) target("x navigator.locks", figures.coppice.rate / figures["navigator.locks"].rate, "at least", 2);
+    }
     await Promise.all([...racers.map((racer) => racer.stop()), opener.close()]);
   }
 }
@@ -51,9 +61,9 @@ async function processes(): Promise<void> {
   const { coppice, ...plain } = await compare(
     "One name, 8 processes",
     {
-      coppice: () => race(racers, "coppice", 500, shares),
-      "KV lock, retrying at once": () => race(racers, "kv", 500),
-      "KV lock, 10 ms back-off": () => race(racers, "kv with back-off", 500),
+      coppice: () => race(racers, "coppice", HOT, 500, shares),
+      "KV lock, retrying at once": () => race(racers, "kv", HOT, 500),
+      "KV lock, 10 ms back-off": () => race(racers, "kv with back-off", HOT, 500),
     },
     METHOD,
   );

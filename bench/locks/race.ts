@@ -2,7 +2,7 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { Sample } from "../support/compare.js";
-import type { Order, Side } from "./racer.js";
+import type { Job, Order, Side } from "./racer.js";
 
 const racerUrl = new URL("./racer.js", import.meta.url);
 const HEAD_START_MS = 15;
@@ -35,9 +35,15 @@ export function processRacer(): Racer {
 }
 
 /** All start together, and the time runs until the last has finished. `shares` collects the least share of an even split. */
-export async function race(racers: readonly Racer[], side: Side, forMs: number, shares?: number[]): Promise<Sample> {
+export async function race(
+  racers: readonly Racer[],
+  side: Side,
+  job: Job,
+  forMs: number,
+  shares?: number[],
+): Promise<Sample> {
   const from = Date.now() + HEAD_START_MS;
-  const grants = await Promise.all(racers.map((racer) => racer.obey({ side, from, to: from + forMs })));
+  const grants = await Promise.all(racers.map((racer) => racer.obey({ side, job, from, to: from + forMs })));
   const work = grants.reduce((sum, count) => sum + count);
   shares?.push((Math.min(...grants) * racers.length) / work);
   return { seconds: (Date.now() - from) / 1000, work };

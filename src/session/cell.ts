@@ -21,6 +21,8 @@ export const WANTED: number = 1 << 26;
 /** The token goes back as soon as nobody is inside. */
 export const DUE: number = 1 << 27;
 const LEASED = 1 << 28;
+/** The visit is counted in the name table. */
+export const COUNTED: number = 1 << 29;
 
 export class Cell {
   readonly page: Int32Array;
@@ -70,6 +72,15 @@ export class Cell {
     Atomics.or(this.page, this.at + WORD, flags);
   }
 
+  get counted(): boolean {
+    return (this.word & COUNTED) !== 0;
+  }
+
+  /** Either side may end a visit. Only the first gets true, and takes it off the table's count. */
+  uncount(): boolean {
+    return (Atomics.and(this.page, this.at + WORD, ~COUNTED) & COUNTED) !== 0;
+  }
+
   // The application thread's side.
 
   setWaiting(exclusive: number, sharing: number): void {
@@ -98,7 +109,7 @@ export class Cell {
 
   open(deadline: number): void {
     this.extend(deadline);
-    Atomics.store(this.page, this.at + WORD, OPEN | FRESH | (Number.isFinite(deadline) ? LEASED : 0));
+    this.mark(OPEN | FRESH | (Number.isFinite(deadline) ? LEASED : 0));
   }
 
   extend(deadline: number): void {

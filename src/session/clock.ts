@@ -1,3 +1,5 @@
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+
 /** Fake timers replace `performance.now` and `process.hrtime`, and leave this alone. All threads share its origin. */
 const { uptime } = process;
 
@@ -8,3 +10,10 @@ export function monotonicMs(): number {
 
 /** Node fires a longer timer at once. */
 export const MAX_TIMER_MS: number = 2 ** 31 - 1;
+
+/** Taken once, so that fake timers which a test installs later cannot hold up a grant. */
+export const realTimers: Pick<typeof globalThis, "setImmediate" | "setTimeout" | "clearTimeout"> = {
+  setImmediate,
+  setTimeout,
+  clearTimeout,
+};

@@ -1,10 +1,13 @@
 // What crosses the port between a member's application thread and the service thread.
+import { createHash } from "node:crypto";
 import type { AcpEvent, DenialReason, LossReason, RevocationReason } from "../protocols/acp/events.js";
 import type { AcpInput, FloorMode } from "../protocols/acp/inputs.js";
 import type { QueuePolicyName } from "../protocols/acp/policies.js";
 import type { TreeLimits } from "../protocols/membership/records.js";
 import type { PackedError } from "../runtime/threads/outcome.js";
 import type { NatsSettings } from "../transport/nats/options.js";
+import type { FenceMemory } from "./fence-counters.js";
+import type { TableMemory } from "./name-table.js";
 import type { Route } from "./route.js";
 import type { MemberEvents, MemberStatus } from "./status-types.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "./types.js";
@@ -13,6 +16,23 @@ import type { LockSnapshot, MemberInfo, MemberOptions } from "./types.js";
 export const LOCK = "l";
 export const OFFICE = "o";
 export const FLOOR = "f";
+
+const LONGEST_PLAIN_NAME = 1024;
+
+/** A name of any length fits in a message: a long one goes by its digest. */
+export function resourceOf(kind: string, name: string): string {
+  if (name.length <= LONGEST_PLAIN_NAME) return `${kind}:${name}`;
+  return `${kind}#${createHash("sha256").update(name, "utf16le").digest("base64")}`;
+}
+
+/** What a member needs to use its session's name table. */
+export interface TablePass {
+  readonly names: TableMemory;
+  readonly fences: FenceMemory;
+  readonly fenceFloor: number;
+  /** The member's number in the table. */
+  readonly tenant: number;
+}
 
 export interface Terms {
   readonly ifAvailable?: boolean;
@@ -28,6 +48,8 @@ export interface Ask {
   readonly resource: string;
   /** The name, where `resource` holds only its digest. */
   readonly name?: string;
+  /** Given if the name table serves the name, and has counted this visit. */
+  readonly hash?: number;
   readonly mode: FloorMode;
   readonly terms?: Terms;
   /** The visit's cell. Its page comes with the first cell on it. */
@@ -42,6 +64,7 @@ export interface Ask {
 export type ToService =
   | Ask
   | { readonly type: "end"; readonly ticket: number }
+  | { readonly type: "vacated"; readonly slot: number }
   | { readonly type: "input"; readonly input: AcpInput }
   | { readonly type: "snapshot"; readonly call: number }
   | { readonly type: "status"; readonly call: number }
@@ -60,10 +83,13 @@ export type ToMember =
       readonly id: number;
       readonly maxPayload: number | undefined;
       readonly entriesPerVisit: number;
+      readonly table: TablePass | undefined;
     }
   | { readonly type: "grant"; readonly ticket: number; readonly fence: number; readonly lastFence: number }
   /** The service thread took the token back while nobody was inside. */
   | { readonly type: "taken"; readonly ticket: number }
+  /** The member may hold this name in the table, where it is now marked as stolen. */
+  | { readonly type: "stolen"; readonly name: string }
   | { readonly type: "denied" | "lost"; readonly ticket: number; readonly reason: Ending }
   /** `members` describes those whom the event mentions. */
   | { readonly type: "news"; readonly event: FloorNews; readonly members: readonly MemberInfo[] }

@@ -8,6 +8,7 @@ import { MAX_MEMBERS } from "../protocols/membership/records.js";
 import { Thread } from "../runtime/threads/thread.js";
 import { natsSettings } from "../transport/nats/options.js";
 import { apply, awaitMember } from "./client/apply.js";
+import { noticeOfExit } from "./exit.js";
 import type { MemberRoute, RemoteSettings, Settings } from "./messages.js";
 import { Route } from "./route.js";
 import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
@@ -66,8 +67,14 @@ async function start(settings: Settings, options: MemberOptions): Promise<Member
   const service = ownModule("./service/main.js", import.meta.url);
   const thread = new Thread();
   const { port1, port2: port } = new MessageChannel();
+  const exit = settings.remote && noticeOfExit();
   try {
-    const threadId = (await thread.call(service, "serve", [session, settings, port, options], [port])) as number;
+    const threadId = (await thread.call(
+      service,
+      "serve",
+      [session, settings, port, options, exit],
+      exit ? [port, exit.port] : [port],
+    )) as number;
     const route: MemberRoute = new Route();
     return await awaitMember(route.usePort(port1), { session, pid: process.pid, threadId }, options.label);
   } catch (error) {

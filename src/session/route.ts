@@ -50,6 +50,12 @@ export class Route<In, Out> {
     for (let next = this.next(this.port); next; next = this.next(this.port)) this.receiveOnPort(next.message);
   }
 
+  /** It stays open, but no longer keeps the thread alive. */
+  unref(): void {
+    this.port?.unref();
+    this.detour?.unref();
+  }
+
   close(): void {
     if (this.outlet === this.detour) this.detour?.postMessage(GOODBYE);
     this.detour?.close();

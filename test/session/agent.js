@@ -1,4 +1,6 @@
 // A member in a thread or process of its own, driven by the tests through support.js.
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parentPort } from "node:worker_threads";
 import { joinSession, openSession } from "coppice";
 
@@ -22,7 +24,7 @@ const actions = {
     return member.id;
   },
   invite: () => member.invite(),
-  close: () => member.close(),
+  close: (options) => member.close(options),
   /** Resolves to the fence, once the lock is held. */
   hold(name, options = {}) {
     return new Promise((resolve, reject) => {
@@ -79,6 +81,52 @@ const actions = {
       });
     }
   },
+  /** Reads and writes a few names at random. `inside` counts each one's holders. Returns how often a rule was broken. */
+  async mix(inside, fences, times) {
+    const WRITER = 1000;
+    let broken = 0;
+    let state = member.id;
+    const draw = (below) => {
+      state = (state * 48271) % 0x7fffffff;
+      return state % below;
+    };
+    for (let count = 0; count < times; count++) {
+      const [at, writes, ifAvailable] = [draw(inside.length), draw(3) > 0, draw(10) === 0];
+      await member.locks.request(`row ${at}`, { mode: writes ? "exclusive" : "shared", ifAvailable }, async (lock) => {
+        if (!lock) return;
+        if (Atomics.add(inside, at, writes ? WRITER : 1) >= (writes ? 1 : WRITER) || lock.fence <= fences[at]) broken++;
+        if (writes) fences[at] = lock.fence;
+        await (draw(8) === 0 ? new Promise(setImmediate) : null);
+        Atomics.sub(inside, at, writes ? WRITER : 1);
+      });
+    }
+    return broken;
+  },
+  /** Blocks while it holds or leads, until the word is set or for so long, and tells what its signal says on waking. */
+  doze(how, name, word, forMs) {
+    return new Promise((resolve) => {
+      const task = ({ signal }) => {
+        send({ event: "blocked" });
+        Atomics.wait(word ?? new Int32Array(new SharedArrayBuffer(4)), 0, 0, forMs);
+        resolve(signal.aborted && plain(signal.reason));
+      };
+      (how === "lead" ? member.lead(name, task) : member.locks.request(name, task)).catch(() => {});
+    });
+  },
+  /** Leads with a task that is slow to stop, stands again once the term is lost, and tells what happened in order. */
+  async standTwice(name) {
+    const log = [];
+    const slow = async ({ signal }) => {
+      send({ event: "leading" });
+      await once(signal, "abort");
+      await member.locks.request("a sign of being back in the session", () => sleep(300));
+      log.push("first ended");
+    };
+    await member.lead(name, slow).catch(({ code }) => log.push(code));
+    await member.lead(name, () => log.push("second began"));
+    return log;
+  },
+  exit: () => process.exit(),
   /** Increments the test's fenced counter until the member closes. */
   async count(name = "counter") {
     while (!member.signal.aborted) {

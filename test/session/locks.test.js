@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { joinSession, openSession } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { hashOf, MAX_TABLE_NAME } from "#internal/session/name-table";
 import { fails } from "../support/errors.js";
 import { aborted, exitWhenDone, forever, hold, isFree, pendingCount, rejection, until } from "./support.js";
 
@@ -57,6 +58,56 @@ test("the last safe fence is given out, and then requests are refused", async ()
   const [member] = await open(1, { fenceFloor: Number.MAX_SAFE_INTEGER - 1 });
   assert.is(await fenceOf(member), Number.MAX_SAFE_INTEGER);
   await fails(() => fenceOf(member), "LIMIT", /fences/);
+});
+
+/** Groups names by `key`, until one group has `count` of them. */
+function namesThatAgree(count, key) {
+  const groups = new Map();
+  for (let index = 0; ; index++) {
+    const name = (Math.imul(index, 0x9e3779b1) >>> 0).toString(36);
+    const group = [...(groups.get(key(name)) ?? []), name];
+    if (group.length === count) return group;
+    groups.set(key(name), group);
+  }
+}
+
+test("names never exclude each other: not with one hash, nor in a full bucket, nor with one long beginning", async () => {
+  const [one, other] = await open(2);
+  const long = [-1, 0, 1].flatMap((more) => ["x", "y"].map((end) => end.padStart(MAX_TABLE_NAME + more)));
+  for (const names of [namesThatAgree(2, hashOf), namesThatAgree(40, (name) => hashOf(name) % 4096), long]) {
+    const holds = [];
+    for (const name of names) holds.push(await hold([one, other][holds.length % 2].locks, name, { ifAvailable: true }));
+    const listed = (await one.locks.query()).held.map(({ name }) => name);
+    assert.equal(listed.sort(), names.toSorted());
+    for (const [index, name] of names.entries()) {
+      assert.not(await isFree([other, one][index % 2], name));
+      await holds[index].release();
+      assert.ok(await isFree(one, name));
+    }
+  }
+});
+
+test("a burst larger than the name table is granted in the order made", async () => {
+  const [{ locks }] = await open(1);
+  const order = [];
+  await Promise.all(Array.from({ length: 110_000 }, (_, at) => locks.request(`row ${at}`, () => order.push(at))));
+  assert.ok(order.length === 110_000 && order.every((value, at) => value === at));
+});
+
+test("readers that hold together share a fence, above the last writer's and below the next one's", async () => {
+  const [one, two, three] = await open(3);
+  let last = 0;
+  for (const _ of [1, 2, 3]) {
+    const first = await hold(one.locks, "a", { mode: "shared" });
+    const second = await hold(two.locks, "a", { mode: "shared" });
+    await first.release();
+    const third = await hold(three.locks, "a", { mode: "shared" });
+    assert.equal([second.lock.fence, third.lock.fence], [first.lock.fence, first.lock.fence]);
+    assert.ok(first.lock.fence > last);
+    await Promise.all([second.release(), third.release()]);
+    last = await fenceOf(one);
+    assert.ok(last > first.lock.fence);
+  }
 });
 
 test("a holder that took its time does not overtake one who waits", async () => {
@@ -160,10 +211,20 @@ test("close: waiters are rejected, and a holder that heeds its signal finishes b
   }
 });
 
-test("close: a holder that never finishes loses its lock, even when it is the one closing", async () => {
+test("close: it returns after the grace, even to a holder, but the lock is held until the callback ends", async () => {
   const [one, other] = await open(2);
-  await fails(() => one.locks.request("a", () => one.close({ graceMs: 50 })), "CLOSED", /closed/);
+  const inside = async () => {
+    await one.close({ graceMs: 20 });
+    return isFree(other, "a");
+  };
+  assert.is(await one.locks.request("a", inside), false);
   await fenceOf(other);
+});
+
+test("disposing of a member closes it", async () => {
+  const [member] = await open(1);
+  await member[Symbol.asyncDispose]();
+  await fails(() => fenceOf(member), "CLOSED", /closed/);
 });
 
 test("close: a holder keeps its lock through a slow shutdown, and a second call can cut that short", async () => {
@@ -172,12 +233,13 @@ test("close: a holder keeps its lock through a slow shutdown, and a second call 
   await fails(() => one.close({ graceMs: "5" }), "USAGE", /not the string 5/);
   await fails(() => one.close({ grace: 5 }), "USAGE", /no option "grace"/);
   const closed = [one.close(), two.close({ graceMs: Infinity })];
-  await sleep(1500);
+  await sleep(200);
   assert.equal([await isFree(other, "a"), await isFree(other, "b")], [false, false]);
   await slow.release();
   await Promise.all([...closed, two.close({ graceMs: 0 })]);
-  await fails(() => stuck.done, "CLOSED", /closed/);
-  assert.equal([await isFree(other, "a"), await isFree(other, "b")], [true, true]);
+  assert.equal([await isFree(other, "a"), await isFree(other, "b")], [true, false]);
+  await stuck.release();
+  assert.ok(await isFree(other, "b"));
 });
 
 test("the session outlives its opener's member, keeps others' locks through churn, and ends with its last", async () => {

@@ -6,6 +6,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Connection } from "#internal/session/client/connection";
 import { LockManager } from "#internal/session/client/locks";
+import { MAX_TABLE_NAME } from "#internal/session/name-table";
 import { Route } from "#internal/session/route";
 import { Session } from "#internal/session/service/session";
 import { until } from "./support.js";
@@ -14,7 +15,7 @@ setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc");
 const NAMES = 100_000;
 
-test("100,000 distinct names, once released, leave nothing behind", async () => {
+test("100,000 distinct names, served by the table or by tokens, leave nothing behind", async () => {
   const ports = [];
   const session = new Session({ limits: {}, entriesPerVisit: 64 }, () => ports.map((port) => port.close()));
   await session.connect();
@@ -31,11 +32,13 @@ test("100,000 distinct names, once released, leave nothing behind", async () => 
     for (let first = from; first < to; first += 1000) {
       const mode = first % 2000 ? "shared" : "exclusive";
       await Promise.all(
-        Array.from({ length: 1000 }, (_, at) => locks.request(`name ${first + at}`, { mode }, () => {})),
+        Array.from({ length: 1000 }, (_, at) =>
+          locks.request(`name ${first + at}`.padEnd(at % 4 ? 0 : MAX_TABLE_NAME + 1), { mode }, () => {}),
+        ),
       );
       peak = Math.max(peak, rows());
     }
-    await until(() => rows() === 0 && member.lines.size === 0);
+    await until(() => rows() === 0 && member.allLines.length === 0);
     collect();
     return process.memoryUsage().heapUsed;
   }
@@ -43,6 +46,9 @@ test("100,000 distinct names, once released, leave nothing behind", async () => 
     const before = await use(-5000, 0);
     const growth = (await use(0, NAMES)) - before;
     assert.ok(peak > 0);
+    assert.ok(
+      [member.table.names.masks, member.table.names.visits].every((words) => words.every((word) => word === 0)),
+    );
     assert.ok(growth < 8 * NAMES, `${growth} bytes remain`);
   } finally {
     await Promise.all([member.close(), opener.close()]);

@@ -74,22 +74,43 @@ for (const entriesPerVisit of [1, undefined]) {
   });
 }
 
-test("a holder that blocks its event loop keeps its lock, stalls no other name, and delays a steal", async () => {
+test("threads that read, write and try a few names exclude each other, and see rising fences", async () => {
+  const agents = await Promise.all([1, 2, 3].map(() => thread().join(member.invite())));
+  for (const names of [2, 40]) {
+    const [inside, fences] = [sharedArray(Int32Array, names), sharedArray(Float64Array, names)];
+    assert.equal(await Promise.all(agents.map((agent) => agent.call("mix", inside, fences, 2000))), [0, 0, 0]);
+  }
+  await Promise.all(agents.map((agent) => agent.close()));
+});
+
+test("a holder that blocks its event loop keeps its lock, and stalls no other name", async () => {
   const agent = await thread().join(member.invite());
   const below = await joinSession(await agent.call("invite"));
   const free = await block(agent, ["hold", "a"], true);
   assert.not(await isFree(below, "a"));
-  let stolen = false;
-  const steal = below.locks.request("a", { steal: true }, () => {
-    stolen = true;
-  });
   for (let count = 0; count < 100; count++) await fenceOf(below, `b${count}`);
   assert.equal((await member.locks.query()).held, [{ name: "a", mode: "exclusive", clientId: String(agent.id) }]);
-  assert.not(stolen);
-  const told = once(agent, "signal");
-  await Promise.all([free(), steal]);
-  assert.is((await told)[0].name, "AbortError");
+  await free();
+  await agent.call("release", "a");
   await Promise.all([agent.close(), below.close()]);
+});
+
+test("a lock is stolen from a hung thread, whose signal says so as soon as it wakes", async () => {
+  const rob = async (name) => {
+    const agent = await thread().join(member.invite());
+    const word = sharedArray(Int32Array, 1);
+    const woken = agent.call("doze", "lock", name, word);
+    await once(agent, "blocked");
+    const stolen = await member.locks.request(name, { steal: true }, ({ fence }) => fence);
+    assert.ok((await fenceOf(member, name)) > stolen);
+    Atomics.store(word, 0, 1);
+    Atomics.notify(word, 0);
+    assert.is((await woken).name, "AbortError");
+    assert.ok((await agent.call("touch", name)) > stolen);
+    await agent.close();
+  };
+  // The first is held in the name table, and the second by a token.
+  await Promise.all(["a", "b".repeat(300)].map(rob));
 });
 
 test("an idle token is taken from a blocked thread", async () => {
@@ -203,6 +224,13 @@ test("a process exits by itself after close, and the next one's fences are highe
     assert.is(await agent.close(), 0);
   }
   assert.ok(fences[1] > fences[0]);
+});
+
+test("a callback that never ends does not keep a closed member's process alive", async () => {
+  const agent = await child().join();
+  await agent.call("hold", "a");
+  await agent.call("close", { graceMs: 0 });
+  assert.is((await agent.exited)[0], 0);
 });
 
 test("default piscina workers take locks, and stall nothing when idle or reaped", async () => {

@@ -144,6 +144,36 @@ function specify(title, join) {
     assert.is(log.join(""), "+0-0+1+2-1-2+3-3+4-4+5-5");
   });
 
+  test("queue: requests for free names are granted in the order made, whichever was used last", async () => {
+    const long = "e".repeat(300);
+    for (const [names, options] of [
+      [["a", long, "b", "c", "d"], {}],
+      [["a", long, "c", "a", long, "c"], SHARED],
+    ]) {
+      await one.locks.request("c", options, () => {});
+      const order = [];
+      await Promise.all(names.map((name, index) => one.locks.request(name, options, () => order.push(index))));
+      assert.equal(order, [...names.keys()]);
+    }
+  });
+
+  test("queue: a request for a free name goes ahead of one that must wait, and is not held up by it", async () => {
+    for (const free of ["b", "f".repeat(300)]) {
+      const order = [];
+      let both;
+      await one.locks.request("a", () => {
+        both = Promise.all(["a", free].map((name) => one.locks.request(name, () => order.push(name))));
+      });
+      await both;
+      assert.equal(order, [free, "a"]);
+
+      const held = await hold(other.locks, free);
+      const blocked = one.locks.request(free, () => {});
+      await one.locks.request("a", () => {});
+      await Promise.all([held.release(), blocked]);
+    }
+  });
+
   test("ifAvailable: the callback gets null exactly when the lock could not be granted at once", async () => {
     for (const [held, wanted, expected] of [
       ["exclusive", "exclusive", false],

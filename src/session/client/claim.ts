@@ -1,22 +1,48 @@
+import { realTimers } from "../clock.js";
 import type { Lock, LockMode } from "../types.js";
 
 /** What a claim needs of the queue that it stands in. */
 export interface ClaimOwner {
   readonly name: string;
+  readonly resource: string;
+  /** Whether it has yet to ask, because too many others are asking. */
+  readonly backlogged: boolean;
   withdraw(claim: Claim): void;
   release(claim: Claim): void;
-  /** Ends the holds if their lease has run out. */
+  /** Ends the holds if their lease has run out, or they were stolen. */
   verify(): void;
+}
+
+/** A claim's place in the order of its member's grants. It stands only while the claim points back to it. */
+export interface Place {
+  readonly claim: Claim;
+  readonly number: number;
+  next: Place | undefined;
 }
 
 const NOW = Promise.resolve();
 
 function ignore(): void {}
 
+/** A thread that was paused or blocked looks at its signal before any message can tell it, so looking checks. */
+function checkingController(verify: () => void): AbortController {
+  const controller = new AbortController();
+  const { signal } = controller;
+  for (const key of ["aborted", "reason", "throwIfAborted"]) {
+    const get = (): unknown => {
+      verify();
+      return Reflect.get(AbortSignal.prototype, key, signal);
+    };
+    Object.defineProperty(signal, key, { get, configurable: true });
+  }
+  return controller;
+}
+
 /** One call of `request`, from the queue to the end of its callback. */
 export class Claim {
   previous: Claim | undefined = undefined;
   next: Claim | undefined = undefined;
+  place: Place | undefined = undefined;
   /** 0 until granted, and for ever if the lock was not available. */
   fence = 0;
   /** Whether it is waiting or holding. */
@@ -51,16 +77,24 @@ export class Claim {
   }
 
   get signal(): AbortSignal {
-    this.controller ??= new AbortController();
-    return this.controller.signal;
+    return this.control().signal;
   }
 
-  /** Chains the callback here, in the caller's async context, to run once the claim is answered. */
   wait(): void {
+    this.defer();
+    this.withdrawal?.addEventListener("abort", this);
+  }
+
+  /** Chains the callback here, in the caller's async context, for a `start` that comes from another. */
+  defer(): void {
+    if (this.wake) return;
     new Promise<void>((resolve) => {
       this.wake = resolve;
-    }).then(() => this.run());
-    this.withdrawal?.addEventListener("abort", this);
+    }).then(() => {
+      // The lock may have been lost since it was granted.
+      this.verify();
+      this.run();
+    });
   }
 
   handleEvent(): void {
@@ -68,19 +102,26 @@ export class Claim {
     this.fail(this.withdrawal?.reason);
   }
 
-  /** Schedules the callback. With a fence of 0 it gets null. With `yielding`, the event loop turns first. */
-  answer(fence: number, yielding: boolean = fence === 0): void {
+  grant(fence: number): void {
     this.fence = fence;
     this.withdrawal?.removeEventListener("abort", this);
+  }
+
+  /** Schedules the callback. */
+  start(): void {
     if (this.wake) this.wake();
-    else if (yielding) setImmediate(() => this.run());
     else NOW.then(() => this.run());
+  }
+
+  /** The callback gets null. A loop of tries must let the event loop turn, or the holder could never finish. */
+  refuse(): void {
+    if (this.wake) this.wake();
+    else realTimers.setImmediate(() => this.run());
   }
 
   /** Asks the callback to stop. The lock is still held until it does. */
   interrupt(reason: unknown): void {
-    this.controller ??= new AbortController();
-    this.controller.abort(reason);
+    this.control().abort(reason);
   }
 
   /** For a claim that is no longer in its owner's lists. With `expected`, nobody has to handle the rejection. */
@@ -90,6 +131,15 @@ export class Claim {
     if (expected) this.promise.catch(ignore);
     if (this.fence > 0) this.interrupt(reason);
     this.reject(reason);
+  }
+
+  private control(): AbortController {
+    this.controller ??= checkingController(() => this.verify());
+    return this.controller;
+  }
+
+  private verify(): void {
+    if (this.live && this.fence > 0) this.owner.verify();
   }
 
   private run(): void {
@@ -129,8 +179,6 @@ class HeldLock implements Lock {
   }
 
   get signal(): AbortSignal {
-    // A process that was paused gets here before any message can tell it.
-    if (this.#claim.live) this.#claim.owner.verify();
     return this.#claim.signal;
   }
 }

@@ -1,16 +1,19 @@
-import { createHash } from "node:crypto";
 import { CoppiceError } from "../../errors.js";
 import type { AcpInput } from "../../protocols/acp/inputs.js";
 import { unpackError } from "../../runtime/threads/outcome.js";
-import { Cell } from "../cell.js";
+import { Cell, COUNTED } from "../cell.js";
 import type { FloorState } from "../floor-types.js";
 import type { Ask, FloorNews, MemberRoute, ToMember, ToService } from "../messages.js";
 import type { MemberEvents, MemberStatus } from "../status-types.js";
 import type { MemberInfo } from "../types.js";
+import { AskWindow } from "./ask-window.js";
+import { GrantOrder } from "./grant-order.js";
 import type { Line, LineConnection } from "./line.js";
+import { type TableAccess, tableAccess } from "./table-access.js";
 
 const REPEAT_MS = 500;
-const LONGEST_PLAIN_NAME = 1024;
+/** Over NATS, how long a grant waits to hear about an earlier request. The session may be under repair. */
+const ORDER_PATIENCE_MS = 250;
 
 interface Call {
   resolve(value: unknown): void;
@@ -19,13 +22,10 @@ interface Call {
   readonly local?: boolean;
 }
 
-export type NewsListener = (event: FloorNews, describe: (id: number) => MemberInfo) => void;
-
-/** A name of any length fits in a message: a long one goes by its digest. */
-export function resourceOf(kind: string, name: string): string {
-  if (name.length <= LONGEST_PLAIN_NAME) return `${kind}:${name}`;
-  return `${kind}#${createHash("sha256").update(name, "utf16le").digest("base64")}`;
-}
+export type NewsListener = (
+  event: Exclude<FloorNews, { type: "answer" }>,
+  describe: (id: number) => MemberInfo,
+) => void;
 
 /** A member's end of its route to the service thread. */
 export class Connection implements LineConnection {
@@ -39,10 +39,16 @@ export class Connection implements LineConnection {
   onStatus: ((event: keyof MemberEvents, status: MemberStatus) => void) | undefined = undefined;
   /** The largest message that the last NATS server takes, in bytes. */
   maxPayload: number = Number.POSITIVE_INFINITY;
+  table: TableAccess | undefined = undefined;
+  /** By the tickets of their visits. */
   readonly lines = new Map<number, Line>();
+  /** The lines of the locks in use, by name. */
+  readonly locks = new Map<string, Line>();
+  readonly order: GrantOrder = new GrantOrder(({ owner }) => this.isHeld(owner.resource));
   /** Resolves to the member's id. */
   readonly joined: Promise<number>;
   private readonly route: MemberRoute;
+  private readonly window = new AskWindow<Line>((resource) => this.isHeld(resource));
   private readonly lifetime = new AbortController();
   private readonly calls = new Map<number, Call>();
   private readonly gone: Promise<void>;
@@ -71,19 +77,37 @@ export class Connection implements LineConnection {
     return this.lifetime.signal;
   }
 
+  get allLines(): Line[] {
+    return [...new Set([...this.locks.values(), ...this.lines.values(), ...this.window.waiters])];
+  }
+
+  mayAsk(line: Line): boolean {
+    return this.window.admits(line);
+  }
+
   ask(line: Line, ask: Omit<Ask, "type" | "ticket" | "at" | "page">): { ticket: number; cell: Cell } {
     const ticket = ++this.tickets;
     const cell = Cell.after(this.cell);
     this.cell = cell;
     this.lines.set(ticket, line);
     cell.setWaiting(line.waiting.exclusive, line.waiting.size - line.waiting.exclusive);
+    if (ask.hash !== undefined) cell.mark(COUNTED);
     this.post({ type: "ask", ticket, at: cell.at, page: cell.at === 0 ? cell.page : undefined, ...ask });
+    if (ask.after === 0) this.window.count(ask.resource);
     return { ticket, cell };
   }
 
   end(ticket: number, notify: boolean): void {
     this.lines.delete(ticket);
     if (notify) this.post({ type: "end", ticket });
+  }
+
+  vacated(slot: number): void {
+    this.post({ type: "vacated", slot });
+  }
+
+  catchUp(): void {
+    this.route.drain();
   }
 
   /** Gives an input to the member's floor actor. */
@@ -113,12 +137,7 @@ export class Connection implements LineConnection {
     return this.call<FloorState>(question).finally(() => clearInterval(timer));
   }
 
-  answer(call: number, value: unknown): void {
-    this.calls.get(call)?.resolve(value);
-    this.calls.delete(call);
-  }
-
-  /** Waits up to `graceMs` for holders to heed their signals. A later call can shorten the wait. */
+  /** Waits up to `graceMs` for holders to heed their signals, who keep their locks even so. A later call can shorten the wait. */
   close(graceMs: number): Promise<void> {
     this.closing ??= this.ending ? this.gone : this.leave();
     if (Number.isFinite(graceMs)) {
@@ -128,27 +147,45 @@ export class Connection implements LineConnection {
     return this.closing;
   }
 
+  /** A question that fails counts as a yes, since nothing should then wait for the answer. */
+  private isHeld(resource: string): Promise<boolean> {
+    return this.query(resource).then(
+      ({ holders }) => holders.length > 0,
+      () => true,
+    );
+  }
+
   private async leave(): Promise<void> {
     const reason = new CoppiceError("CLOSED", "the member was closed");
     this.ending = reason;
-    for (const line of [...this.lines.values()]) line.drain(reason, true);
+    for (const line of this.allLines) line.drain(reason, true);
     this.lifetime.abort(reason);
-    const holds = [...this.lines.values()].flatMap((line) => line.holding.toArray().map((claim) => claim.promise));
-    await new Promise<unknown>((resolve) => {
-      this.endGrace = (): void => resolve(undefined);
-      Promise.allSettled(holds).then(resolve);
+    const holds = this.allLines.flatMap((line) => line.holding.toArray().map((claim) => claim.promise));
+    const left = Promise.allSettled(holds).then(() => {
+      this.abandon(reason);
+      this.post({ type: "close" });
     });
-    this.abandon(reason);
-    this.post({ type: "close" });
-    await this.gone;
+    const inTime = await new Promise<boolean>((resolve) => {
+      this.endGrace = (): void => resolve(holds.length === 0);
+      left.then(() => resolve(true));
+    });
+    if (inTime) return this.gone;
+    // The member stays in the session for as long as a callback holds a lock, but does not keep the thread alive.
+    this.failCalls(reason);
+    this.route.unref();
   }
 
   private abandon(cause: Error): void {
     const expected = this.ending !== undefined;
     this.ending ??= cause;
-    for (const line of [...this.lines.values()]) line.abandon(this.ending, expected);
+    for (const line of this.allLines) line.abandon(this.ending, expected);
     this.failCalls(this.ending);
     this.lifetime.abort(this.ending);
+  }
+
+  private answer(call: number, value: unknown): void {
+    this.calls.get(call)?.resolve(value);
+    this.calls.delete(call);
   }
 
   private failCalls(error: Error): void {
@@ -170,6 +207,13 @@ export class Connection implements LineConnection {
     this.route.post(message);
   }
 
+  private hear(event: FloorNews, describe: (id: number) => MemberInfo): void {
+    if (event.type === "answer") {
+      const { state, contended, controller, holders } = event;
+      this.answer(event.query, { state, contended, controller, holders: holders.map((id) => describe(id)) });
+    } else this.onNews?.(event, describe);
+  }
+
   /** Whatever calls the application back waits a microtask, behind the callback of a grant in the same batch. */
   private receive(message: ToMember): void {
     switch (message.type) {
@@ -182,12 +226,18 @@ export class Connection implements LineConnection {
       case "denied":
         this.lines.get(message.ticket)?.onDenied(message.reason);
         break;
-      case "lost":
+      case "lost": {
+        const line = this.lines.get(message.ticket);
+        if (line) line.ending ??= message.reason;
         queueMicrotask(() => this.lines.get(message.ticket)?.lose(message.reason));
+        break;
+      }
+      case "stolen":
+        queueMicrotask(() => this.locks.get(message.name)?.verify());
         break;
       case "news":
         queueMicrotask(() =>
-          this.onNews?.(message.event, (id) => message.members.find((known) => known.id === id) ?? { id }),
+          this.hear(message.event, (id) => message.members.find((known) => known.id === id) ?? { id }),
         );
         break;
       case "snapshot":
@@ -196,6 +246,8 @@ export class Connection implements LineConnection {
       case "joined":
         this.entriesPerVisit = message.entriesPerVisit;
         this.maxPayload = message.maxPayload ?? this.maxPayload;
+        if (message.table) this.table = tableAccess(message.table);
+        else this.order.patienceMs = ORDER_PATIENCE_MS;
         this.answer(0, message.id);
         break;
       case "status": {

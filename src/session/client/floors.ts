@@ -14,11 +14,11 @@ import type {
   FloorState,
   Floors,
 } from "../floor-types.js";
-import { FLOOR, type FloorNews, type Terms } from "../messages.js";
+import { FLOOR, type FloorNews, resourceOf, type Terms } from "../messages.js";
 import type { MemberInfo } from "../types.js";
 import { parseRequest } from "./arguments.js";
 import { Claim } from "./claim.js";
-import { type Connection, resourceOf } from "./connection.js";
+import type { Connection } from "./connection.js";
 import { Line } from "./line.js";
 import { durationOf, type Watches } from "./watches.js";
 
@@ -97,7 +97,7 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
     try {
       const connection = this.#connection;
       const { options, mode, ifAvailable, signal, callback } = parseRequest<FloorRequestOptions>(second, third);
-      const line = new Line(connection, floorOf(name), name, undefined, termsOf(options));
+      const line = new Line(connection, FLOOR, checkName("floor", name), undefined, termsOf(options));
       if (connection.ending) throw connection.ending;
       signal?.throwIfAborted();
       const command: Floor["command"] = (to, value): void => {
@@ -183,18 +183,10 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
     this.#connection.input({ type: "vote", resource, request, member, inFavour: Boolean(inFavour) });
   }
 
-  #onNews(event: FloorNews, describe: (id: number) => MemberInfo): void {
+  #onNews(event: Exclude<FloorNews, { type: "answer" }>, describe: (id: number) => MemberInfo): void {
     if (event.type === "update") this.#watches.onUpdate(event, describe);
     else if (event.type === "admission") this.#decide(event);
-    else if (event.type === "answer") {
-      const { state, contended, controller, holders } = event;
-      this.#connection.answer(event.query, {
-        state,
-        contended,
-        controller,
-        holders: holders.map((id) => describe(id)),
-      });
-    } else if (event.type === "cast") {
+    else if (event.type === "cast") {
       const group = event.group && nameIn(event.group);
       this.emit("message", { from: describe(event.from), group, value: deserialize(event.payload) });
     } else if (event.type === "command") {

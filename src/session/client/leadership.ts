@@ -1,28 +1,73 @@
 // A leader is the holder of an exclusive lock whose token never lingers, so that watchers see each term begin and end.
-import { OFFICE } from "../messages.js";
+import { addAbortListener } from "node:events";
+import { OFFICE, resourceOf } from "../messages.js";
 import type { Leader, Term } from "../types.js";
 import { checkSignal } from "./arguments.js";
 import { Claim } from "./claim.js";
-import { type Connection, resourceOf } from "./connection.js";
+import type { Connection } from "./connection.js";
 import { Line } from "./line.js";
 import type { Watches } from "./watches.js";
 
-function officeOf(name: unknown): string {
-  if (typeof name === "string") return resourceOf(OFFICE, name);
+function checkName(name: unknown): string {
+  if (typeof name === "string") return name;
   throw new TypeError("the name of what is led must be a string");
 }
 
-export function lead(
+/** A member's calls of `lead`. Those for one name take turns, since a lost term rejects before its task has ended. */
+export class Candidacies {
+  private readonly connection: Connection;
+  /** For each name, when all the calls so far will be over, tasks included. */
+  private readonly over = new Map<string, Promise<unknown>>();
+
+  constructor(connection: Connection) {
+    this.connection = connection;
+  }
+
+  lead(name: string, task: (term: Term) => unknown, withdrawal: unknown): Promise<unknown> {
+    const { connection } = this;
+    checkName(name);
+    const signal = checkSignal(withdrawal);
+    if (typeof task !== "function") throw new TypeError("the task must be a function");
+    const earlier = this.over.get(name);
+    let running: unknown;
+    const run = (term: Term): unknown => {
+      running = task(term);
+      return running;
+    };
+    const result = earlier
+      ? unlessAborted(earlier, [connection.signal, signal]).then(() => stand(connection, name, run, signal))
+      : stand(connection, name, run, signal);
+    const over: Promise<unknown> = Promise.allSettled([earlier, result])
+      .then(() => Promise.allSettled([running]))
+      .then(() => this.over.get(name) === over && this.over.delete(name));
+    this.over.set(name, over);
+    // Waiting for the result has marked it as handled, and a loss that nobody catches must not pass in silence.
+    const reported = result.catch((error) => {
+      if (error === connection.ending) reported.catch(() => {});
+      throw error;
+    });
+    return reported;
+  }
+}
+
+function unlessAborted(promise: Promise<unknown>, signals: (AbortSignal | undefined)[]): Promise<unknown> {
+  const signal = AbortSignal.any(signals.filter((each) => each !== undefined));
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const listening = addAbortListener(signal, () => reject(signal.reason));
+    promise.then(resolve).then(() => listening[Symbol.dispose]());
+  });
+}
+
+function stand(
   connection: Connection,
   name: string,
   task: (term: Term) => unknown,
-  withdrawal: unknown,
+  signal: AbortSignal | undefined,
 ): Promise<unknown> {
-  const line = new Line(connection, officeOf(name), name);
-  const signal = checkSignal(withdrawal);
-  if (typeof task !== "function") throw new TypeError("the task must be a function");
   if (connection.ending) throw connection.ending;
   signal?.throwIfAborted();
+  const line = new Line(connection, OFFICE, name);
   const claim: Claim = new Claim(line, "exclusive", false, signal, async (): Promise<unknown> => {
     const withdraw = (): void => claim.interrupt(signal?.reason);
     const resign = (): void => claim.interrupt(new DOMException("the leader resigned", "AbortError"));
@@ -44,7 +89,7 @@ export function lead(
 export function watchLeader(watches: Watches, name: string, listener: (leader: Leader | null) => void): () => void {
   if (typeof listener !== "function") throw new TypeError("the listener must be a function");
   let reported = -1;
-  return watches.add(officeOf(name), ({ held }): void => {
+  return watches.add(resourceOf(OFFICE, checkName(name)), ({ held }): void => {
     const holder = held.toSorted((one, other) => other.fence - one.fence).at(0);
     if ((holder?.fence ?? 0) === reported) return;
     reported = holder?.fence ?? 0;

@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
-import { LOCK } from "../messages.js";
+import { realTimers } from "../clock.js";
+import { LOCK, resourceOf } from "../messages.js";
 import type { Lock, LockInfo, LockMode, LockOptions, LockSnapshot, Locks } from "../types.js";
 import { notSupported, type Parsed, parseRequest } from "./arguments.js";
 import { Claim, type ClaimList } from "./claim.js";
-import { type Connection, resourceOf } from "./connection.js";
+import type { Connection } from "./connection.js";
 import { Line } from "./line.js";
 
 function lockName(name: unknown): string {
@@ -24,10 +24,11 @@ function isBlocked({ holding, waiting }: Line, mode: LockMode): boolean {
 export class LockManager implements Locks {
   readonly #connection: Connection;
   readonly #clientId: string;
-  readonly #lines = new Map<string, Line>();
+  readonly #lines: Map<string, Line>;
 
   constructor(connection: Connection, id: number) {
     this.#connection = connection;
+    this.#lines = connection.locks;
     this.#clientId = String(id);
   }
 
@@ -52,7 +53,7 @@ export class LockManager implements Locks {
 
   async query(): Promise<LockSnapshot> {
     const others = await this.#connection.call<LockSnapshot>((call) => ({ type: "snapshot", call }));
-    const lines = [...this.#connection.lines.values()].filter((line) => line.resource[0] === LOCK);
+    const lines = this.#connection.allLines.filter((line) => line.kind === LOCK);
     const own = (list: (line: Line) => ClaimList): LockInfo[] =>
       lines.flatMap((line) =>
         list(line)
@@ -74,11 +75,13 @@ export class LockManager implements Locks {
     if (connection.ending) throw connection.ending;
     signal?.throwIfAborted();
     let line = this.#lines.get(name);
-    if (line && ifAvailable && isBlocked(line, mode)) return setImmediate(null).then(callback);
+    if (line && ifAvailable && isBlocked(line, mode)) {
+      return new Promise((resolve) => realTimers.setImmediate(resolve, null)).then(callback);
+    }
     if (steal) return this.#steal(name, callback);
     // A try may wait behind other tries, but behind a reader that may be blocked it needs a line to itself.
-    if (ifAvailable && line?.waiting.last?.ifAvailable === false) line = new Line(connection, line.resource, name);
-    line ??= new Line(connection, resourceOf(LOCK, name), name, this.#lines);
+    if (ifAvailable && line?.waiting.last?.ifAvailable === false) line = new Line(connection, LOCK, name);
+    line ??= new Line(connection, LOCK, name, this.#lines);
     return line.add(new Claim(line, mode, ifAvailable, signal, callback));
   }
 
@@ -89,7 +92,7 @@ export class LockManager implements Locks {
     if (this.#lines.get(name)?.waiting.first) await connection.query(resource).catch(() => undefined);
     if (connection.ending) throw connection.ending;
     this.#lines.get(name)?.endTurn();
-    const line = new Line(connection, resource, name, undefined, { steal: true });
+    const line = new Line(connection, LOCK, name, undefined, { steal: true });
     return line.add(new Claim(line, "exclusive", false, undefined, callback));
   }
 

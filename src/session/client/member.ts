@@ -7,7 +7,7 @@ import type { MemberEvents, MemberStatus } from "../status-types.js";
 import type { CloseOptions, Invite, Leader, Locks, Member, Term } from "../types.js";
 import type { Connection } from "./connection.js";
 import { FloorManager } from "./floors.js";
-import { currentLeader, lead, watchLeader } from "./leadership.js";
+import { Candidacies, currentLeader, watchLeader } from "./leadership.js";
 import { LockManager } from "./locks.js";
 import { Watches } from "./watches.js";
 
@@ -22,6 +22,7 @@ export class SessionMember extends EventEmitter<MemberEvents> implements Member 
   readonly signal: AbortSignal;
   readonly #connection: Connection;
   readonly #watches: Watches;
+  readonly #candidacies: Candidacies;
   readonly #invite: Invite;
 
   constructor(connection: Connection, invite: Invite, label: string | undefined) {
@@ -31,6 +32,7 @@ export class SessionMember extends EventEmitter<MemberEvents> implements Member 
     this.#connection = connection;
     this.#invite = invite;
     this.#watches = new Watches(connection);
+    this.#candidacies = new Candidacies(connection);
     this.locks = new LockManager(connection, this.id);
     this.floors = new FloorManager(connection, this.#watches);
     this.signal = connection.signal;
@@ -54,7 +56,7 @@ export class SessionMember extends EventEmitter<MemberEvents> implements Member 
     try {
       if (options instanceof AbortSignal) throw new TypeError("lead takes its signal as { signal }");
       checkKnown("lead", options, ["signal"]);
-      return lead(this.#connection, name, task, options.signal) as Promise<Awaited<Result>>;
+      return this.#candidacies.lead(name, task, options.signal) as Promise<Awaited<Result>>;
     } catch (error) {
       return Promise.reject(error);
     }

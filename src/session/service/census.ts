@@ -3,9 +3,11 @@
 import type { Seat } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
 import { LOCK } from "../messages.js";
+import type { Tenancy } from "../name-table.js";
 import type { LockInfo, LockMode, LockSnapshot } from "../types.js";
 import type { MemberProxy } from "./member-proxy.js";
 import type { Network } from "./network.js";
+import type { TableKeeper } from "./table-keeper.js";
 
 type Row = readonly [name: string, list: keyof LockSnapshot, mode: LockMode, count: number];
 
@@ -25,19 +27,23 @@ interface Round {
 const PAGE_LENGTH = 65536;
 const ROW_OVERHEAD = 32;
 
-function rowsOf(proxy: MemberProxy | undefined): Row[] {
-  const rows: Row[] = [];
-  for (const { ask, cell } of proxy?.visits.all.values() ?? []) {
-    if (ask.resource[0] !== LOCK) continue;
-    const name = ask.name ?? ask.resource.slice(2);
-    const [exclusive, shared] = cell.waiting;
-    rows.push(
-      [name, "held", ask.mode, cell.holders],
-      [name, "pending", "exclusive", exclusive],
-      [name, "pending", "shared", shared],
-    );
-  }
+function rowsFor(name: string, mode: LockMode, { holders, waiting }: Pick<Tenancy, "holders" | "waiting">): Row[] {
+  const rows: Row[] = [
+    [name, "held", mode, holders],
+    [name, "pending", "exclusive", waiting[0]],
+    [name, "pending", "shared", waiting[1]],
+  ];
   return rows.filter((row) => row[3] > 0);
+}
+
+function rowsOf(proxy: MemberProxy | undefined): Row[] {
+  return [...(proxy?.visits.all.values() ?? [])].flatMap(({ ask, cell }) =>
+    ask.resource[0] === LOCK ? rowsFor(ask.name ?? ask.resource.slice(2), ask.mode, cell) : [],
+  );
+}
+
+function tableRows(table: TableKeeper | undefined): [member: number, rows: Row[]][] {
+  return table?.names.tenancies().map((held) => [table.memberOf(held).id, rowsFor(held.name, held.mode, held)]) ?? [];
 }
 
 function record(snapshot: LockSnapshot, member: number, rows: readonly Row[]): void {
@@ -70,6 +76,8 @@ export class Census {
       if (!this.proxies.has(id)) awaited.set(id, []);
       else if (id !== asker) record(snapshot, id, rowsOf(this.proxies.get(id)));
     }
+    for (const [member, rows] of tableRows(this.proxies.get(asker)?.table))
+      if (member !== asker) record(snapshot, member, rows);
     for (const id of awaited.keys()) this.network.send(asker, id, { type: "tally", round });
     return new Promise((resolve) => {
       this.rounds.set(round, { asker, awaited, snapshot, resolve });

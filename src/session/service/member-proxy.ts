@@ -5,11 +5,13 @@ import type { FloorNews, ServiceRoute, ToMember, ToService } from "../messages.j
 import type { MemberStatus } from "../status-types.js";
 import type { LockSnapshot, MemberInfo } from "../types.js";
 import type { Host } from "./host.js";
+import type { TableKeeper } from "./table-keeper.js";
 import { type VisitOwner, Visits } from "./visits.js";
 
 /** What a proxy needs of its session. */
 export interface ProxySession {
   readonly host: Host;
+  readonly table: TableKeeper | undefined;
   /** Proxies with messages to send once the actors are idle. */
   readonly unsent: Set<MemberProxy>;
   describe(id: number): MemberInfo;
@@ -46,6 +48,10 @@ export class MemberProxy implements VisitOwner {
     route.closed.then(() => this.receive({ type: "close" }));
   }
 
+  get table(): TableKeeper | undefined {
+    return this.session.table;
+  }
+
   input(input: AcpInput): void {
     this.session.host.input(this.id, input);
   }
@@ -71,6 +77,14 @@ export class MemberProxy implements VisitOwner {
   /** Handles all that the thread has sent so far. */
   catchUp(): void {
     this.route.drain();
+  }
+
+  /** The application has closed the member, or is gone. */
+  leave(): void {
+    this.present = false;
+    this.visits.endAll();
+    this.table?.discharge(this);
+    this.session.dismiss(this);
   }
 
   hangUp(error?: unknown): void {
@@ -105,14 +119,11 @@ export class MemberProxy implements VisitOwner {
       if (!this.present) return;
       if (message.type === "ask") this.visits.ask(message);
       else if (message.type === "end") this.visits.end(message.ticket);
+      else if (message.type === "vacated") this.table?.onVacated(message.slot);
       else if (message.type === "input") this.input(message.input);
       else if (message.type === "snapshot") this.sendSnapshot(message.call);
       else if (message.type === "status") this.tell({ ...message, status: this.session.status() });
-      else {
-        this.present = false;
-        this.visits.endAll();
-        this.session.dismiss(this);
-      }
+      else this.leave();
     });
   }
 

@@ -10,6 +10,7 @@ import { Census, type CensusMessage } from "./census.js";
 import { Host, type Surroundings } from "./host.js";
 import { MemberProxy, type ProxySession } from "./member-proxy.js";
 import { DIRECTORY, embeddedNetwork, type Inbox, type Network, wallMicros } from "./network.js";
+import { TableKeeper } from "./table-keeper.js";
 
 /** Long enough for a cluster to elect a leader for the directory. */
 const JOIN_LIMIT_MS = 20_000;
@@ -19,6 +20,8 @@ const LEAVE_LIMIT_MS = 2000;
 /** The members of one session that are on this service thread. It ends with the last of them. */
 export class Session implements ProxySession, Surroundings, Inbox {
   readonly host: Host = new Host(this);
+  /** Only where every member is in this process. */
+  readonly table: TableKeeper | undefined;
   readonly unsent = new Set<MemberProxy>();
   /** One for each member actor. It outlasts its application while the actor is needed as a hop or as the controller. */
   private readonly proxies = new Map<number, MemberProxy>();
@@ -37,6 +40,7 @@ export class Session implements ProxySession, Surroundings, Inbox {
   constructor(settings: Settings, onEnd: () => void) {
     this.onEnd = onEnd;
     this.settings = settings;
+    this.table = settings.remote ? undefined : new TableKeeper(wallMicros());
   }
 
   async connect(): Promise<void> {
@@ -80,6 +84,15 @@ export class Session implements ProxySession, Surroundings, Inbox {
     } else {
       this.end();
     }
+  }
+
+  /** The process is exiting: each member that holds nothing leaves. Calls back unless the session is ending. */
+  onExit(onStaying: () => void): void {
+    for (const proxy of this.proxies.values()) proxy.catchUp();
+    this.host.run(() => {
+      for (const proxy of this.proxies.values()) if (proxy.present && proxy.visits.endIdle()) proxy.leave();
+      if (this.present > 0) onStaying();
+    });
   }
 
   describe(id: number): MemberInfo {
@@ -148,9 +161,10 @@ export class Session implements ProxySession, Surroundings, Inbox {
       }
       if (event.authority) this.noteController(event.authority);
     } else if (event.type === "bound") {
+      if (!this.settle(id)) return;
+      const { entriesPerVisit } = this.settings;
       const maxPayload = this.network.status().server?.maxPayload;
-      if (this.settle(id))
-        proxy.tell({ type: "joined", id, maxPayload, entriesPerVisit: this.settings.entriesPerVisit });
+      proxy.tell({ type: "joined", id, maxPayload, entriesPerVisit, table: this.table?.enrol(proxy) });
     } else if (event.type === "full") {
       const { members, degree, height } = event.limits;
       const limits = `${members} members, or a tree of degree ${degree} and height ${height}`;
