@@ -17,6 +17,8 @@ const HOT: Job = { names: "one hot name", callback: "empty" };
 const JOBS: Job[] = (["names used once", "1,000 random names", "one hot name"] as const).flatMap((names) =>
   (["empty", "awaiting"] as const).map((callback) => ({ names, callback })),
 );
+const ROUND_MS = 200;
+const STALL_MS = 2000;
 const NAMES = 100_000;
 const IDLE_MS = 4000;
 const peerLocks = (globalThis as { navigator?: { locks?: Locks } }).navigator?.locks;
@@ -32,22 +34,48 @@ function describeFairness(members: number, shares: readonly number[]): void {
   );
 }
 
+/**
+ * With several threads on one name, the peer's can wake each other for seconds without a grant. Such a job is given up,
+ * since any speed would beat it, and its figure is undefined.
+ */
+async function peerRate(count: number, job: Job): Promise<number | undefined> {
+  const racers = Array.from({ length: count }, threadRacer);
+  const stalled = new Error("stalled");
+  const round = (): Promise<Sample> =>
+    Promise.race([
+      race(racers, "navigator", job, ROUND_MS),
+      sleep(STALL_MS, undefined, { ref: false }).then(() => Promise.reject(stalled)),
+    ]);
+  try {
+    return (await compare("  against", { "navigator.locks": round }, METHOD))["navigator.locks"].rate;
+  } catch (error) {
+    if (error !== stalled) throw error;
+    console.log("  navigator.locks stalled, so its figure for the job before stands in");
+    return undefined;
+  } finally {
+    await Promise.all(racers.map((racer) => racer.stop()));
+  }
+}
+
 async function threads(): Promise<void> {
   if (!peerLocks) console.log("navigator.locks needs Node 24.5 or later: run this there for the comparison.");
+  let peer = Number.NaN;
   for (const count of [1, 4, 2, 8]) {
     const opener = await openSession();
     const racers = Array.from({ length: count }, threadRacer);
     await Promise.all(racers.map((racer) => racer.obey({ join: opener.invite() })));
     for (const job of count === 1 || count === 4 ? JOBS : [HOT]) {
       const shares: number[] = [];
-      const contenders: Record<string, () => Promise<Sample>> = {
-        coppice: () => race(racers, "coppice", job, 200, shares),
-      };
-      if (peerLocks) contenders["navigator.locks"] = (): Promise<Sample> => race(racers, "navigator", job, 200);
       const title = `${count} thread${count > 1 ? "s" : ""}, ${job.names}, ${job.callback} callback`;
-      const figures = await compare(title, contenders, METHOD);
+      const { coppice } = await compare(
+        title,
+        { coppice: () => race(racers, "coppice", job, ROUND_MS, shares) },
+        METHOD,
+      );
       if (count > 1 && job.names === HOT.names) describeFairness(count, shares);
-      if (peerLocks) target("x navigator.locks", figures.coppice.rate / figures["navigator.locks"].rate, "at least", 2);
+      if (!peerLocks) continue;
+      peer = (await peerRate(count, job)) ?? peer;
+      target("x navigator.locks", coppice.rate / peer, "at least", 2);
     }
     await Promise.all([...racers.map((racer) => racer.stop()), opener.close()]);
   }

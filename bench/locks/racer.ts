@@ -20,6 +20,7 @@ interface Manager {
 /** Grants between two looks at the clock, which would otherwise be a fair part of the work. */
 const STRIDE = 8;
 const managers = new Map<Side, Manager>();
+managers.set("navigator", (globalThis as { navigator?: { locks: Manager } }).navigator?.locks as Manager);
 let member: Member | undefined;
 
 let used = 0;
@@ -60,7 +61,6 @@ async function obey(order: Order): Promise<number> {
     await member?.close();
     member = await joinSession(order.join as Invite);
     managers.set("coppice", member.locks);
-    managers.set("navigator", (globalThis as { navigator?: { locks: Manager } }).navigator?.locks as Manager);
     if ("nats" in order.join) await kvManagers(order.join.nats);
     return 0;
   }
