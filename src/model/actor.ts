@@ -95,6 +95,8 @@ interface Observations<State, Params> {
   readonly outputs: Readings<State, Params, OutputValue>;
   /** Figures that a run samples as time passes. */
   readonly metrics: Readings<State, Params, number>;
+  /** What a report marks, by name: the actor's node for true, or the way to another for its id. */
+  readonly marks: Readonly<Record<string, { read(state: State): boolean | number | null }["read"]>>;
 }
 
 interface Settings extends Required<Pick<Traits, "topology" | "minNodes">> {
@@ -136,7 +138,7 @@ export interface DefinedActor<State = unknown, Types extends ActorTypes = ActorT
 }
 
 const HANDLERS = "onStart onMessage onInput onTimer onLinkReset onLinkUp onLinkDown";
-const READINGS = ["always", "atEnd", "sometimes", "outputs", "metrics"] as const;
+const READINGS = ["always", "atEnd", "sometimes", "outputs", "metrics", "marks"] as const;
 const SETTINGS = "topology minNodes links durable nodeConstants edgeConstants sampleMs";
 const KEYS = `kind name types params defaultConfig init ${HANDLERS} ${READINGS.join(" ")} ${SETTINGS}`;
 /** Outputs stand beside these in a result. */
@@ -174,6 +176,7 @@ const defaults: Omit<DefinedActor, "kind" | "name" | "init"> = {
   sometimes: {},
   outputs: {},
   metrics: {},
+  marks: {},
 };
 
 const defined = new WeakMap<object, DefinedActor>();

@@ -68,6 +68,8 @@ export interface Behavior<Params, State, Node, Rule extends string> {
   potential?(node: Node): number;
   /** Pointers that follow from the state, written as further columns of the final state. */
   readonly pointers?: Readonly<Record<string, (node: Node) => number | null>>;
+  /** What a report marks, by name: the node for true, or the edge at a port. */
+  readonly marks?: Readonly<Record<string, (node: Node) => boolean | number | null>>;
   /** Results of the final state. */
   readonly outputs?: Readonly<Record<string, (system: System<Node, Params>) => OutputValue>>;
 }
@@ -124,12 +126,13 @@ export interface Protocol
   readonly fields: Readonly<Record<string, FieldSpec<unknown, string>>>;
   readonly rules: readonly string[];
   readonly pointers: Readonly<Record<string, (node: unknown) => number | null>>;
+  readonly marks: Readonly<Record<string, (node: unknown) => boolean | number | null>>;
   readonly outputs: Readonly<Record<string, (system: System<unknown>) => OutputValue>>;
 }
 
 const KEYS =
   "kind name topology minNodes refuse exclusive silent randomized policy params nodeConstants edgeConstants fields " +
-  "rules move legitimate property tally potential pointers outputs";
+  "rules move legitimate property tally potential pointers marks outputs";
 const VIEW_MEMBERS = "params nodes max degree successor predecessor neighbor random chance back constructor node";
 const RESULT_MEMBERS =
   "protocol policy params graph seed trial status error converged stopped legitimate nodes edges moves rules steps " +
@@ -166,6 +169,7 @@ export function defineProtocol<
     nodeConstants: {},
     edgeConstants: {},
     pointers: {},
+    marks: {},
     outputs: {},
     ...definition,
     kind: "protocol",
@@ -185,6 +189,11 @@ function problemOf(protocol: Protocol): string | undefined {
   if (new Set(rules).size < rules.length) return "two rules have the same name";
   if (typeof protocol.move !== "function") return "it needs a move function";
   if (typeof protocol.legitimate !== "function") return "it needs a legitimate function";
+  if (
+    typeof protocol.marks !== "object" ||
+    Object.values(protocol.marks ?? [0]).some((read) => typeof read !== "function")
+  )
+    return "marks must hold named functions, as in { token: (node) => ... }";
   const flag = (["exclusive", "silent", "randomized"] as const).find((key) => typeof protocol[key] !== "boolean");
   if (flag) return `${flag} must be true or false, not ${kindOf(protocol[flag])}`;
   const deferred = firstDeferred({ ...outputs, ...pointers, ...protocol });

@@ -26,6 +26,7 @@ export const herman: Protocol = defineProtocol({
 
   tally: (node) => (holdsToken(node) ? 1 : 0),
   legitimate: (system) => system.tally === 1,
+  marks: { token: holdsToken },
   outputs: { tokens: (system) => system.tally },
 });
 

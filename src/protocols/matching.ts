@@ -32,6 +32,7 @@ export const matching: Protocol = defineProtocol({
 
   legitimate: (system) => system.every((node) => isMatched(node) || (node.partner === null && allTaken(node))),
   potential: (node) => (isMatched(node) ? 0 : 1),
+  marks: { pair: (node) => (isMatched(node) ? node.partner : null) },
   outputs: { pairs: (system) => system.count(isMatched) / 2 },
 });
 

@@ -26,5 +26,6 @@ export const tokenRing: Protocol = defineProtocol({
   },
 
   legitimate: (system) => system.enabled === 1,
+  marks: { token: (node) => (node.value === node.neighbor(node.predecessor).value) === (node.root === 1) },
   outputs: { tokens: (system) => system.enabled },
 });

@@ -9,7 +9,7 @@ import {
   View,
 } from "../bundled/plots.js";
 import { html, Markup } from "./html.js";
-import { FONT } from "./page.js";
+import { FONT } from "./style.js";
 
 /** Okabe and Ito's colours, which stay distinct to colour-blind readers, and three more. */
 const PALETTE = [
@@ -24,6 +24,9 @@ const PALETTE = [
   "#8c6d31",
   "#999999",
 ];
+
+/** On a narrow screen a chart shrinks this far, and then scrolls. */
+const LEGIBLE_SCALE = 0.85;
 
 const CONFIG: Config = {
   font: FONT,
@@ -57,7 +60,8 @@ export type ChartSpec = Readonly<Record<string, unknown>>;
 export async function chart(name: string, spec: ChartSpec): Promise<Markup> {
   const { spec: compiled } = compile(spec as unknown as TopLevelSpec, { config: CONFIG, logger: logger(ERRORS_ONLY) });
   const svg = await inView(compiled, (view) => view.toSVG());
-  return html`<figure role="group" aria-label="${name}">${new Markup(svg)}</figure>`;
+  const legibleWidth = Math.round(LEGIBLE_SCALE * Number(svg.match(/ width="(\d+)/)?.[1]));
+  return html`<figure role="group" aria-label="${name}" style="--legible-width: ${legibleWidth}px">${new Markup(svg)}</figure>`;
 }
 
 export async function inView<Result>(spec: Spec, use: (view: View) => Result | Promise<Result>): Promise<Result> {

@@ -12,12 +12,13 @@ export interface ReportOption {
 }
 
 /** Replays a trace as `replay` does, and writes an HTML page that plays it. */
-export async function writeRunReport(trace: string, report: string, options?: ReplayOptions): Promise<ReplayResult> {
-  return (await importOwn<typeof import("./run/write.js")>("./run/write.js", import.meta.url)).writeRunReport(
-    trace,
-    report,
-    options,
-  );
+export async function writeRunReport<Kind extends "rules" | "actors" = "rules">(
+  trace: string,
+  report: string,
+  options?: ReplayOptions,
+): Promise<ReplayResult<Kind>> {
+  const { writeRunReport } = await importOwn<typeof import("./run/write.js")>("./run/write.js", import.meta.url);
+  return writeRunReport(trace, report, options) as Promise<unknown> as Promise<ReplayResult<Kind>>;
 }
 
 /** Writes the page for what `sweep` or `readSweep` returned. */

@@ -73,7 +73,7 @@ export function actorEndingText({
 }: Pick<ActorFindings, "stopped" | "broken" | "error">): string {
   if (error) return `threw in its last step: ${error}`;
   if (broken) return `broke its condition ${broken.name} (${broken.kind})`;
-  return stopped === "idle" ? "ran until nothing was left to happen" : "was stopped with more left to happen";
+  return stopped === "idle" ? "ran until nothing was left to happen" : "ran to its limit";
 }
 
 export function faultsText(faults: Readonly<Record<string, number>>): string {

@@ -26,10 +26,9 @@ export type TraceKind = keyof Findings;
 /** Its `kind` says which kind of trace it was. */
 export type ReplayResult<Kind extends TraceKind = "rules"> = Verdict & Findings[Kind];
 
-/** A trace of a kind that has no watcher here is refused. */
 export interface Watchers {
   readonly rules: RuleWatcher;
-  readonly actors?: ActorWatcher;
+  readonly actors: ActorWatcher;
 }
 
 async function definitionOf<Kind extends Definition["kind"]>(
@@ -57,7 +56,6 @@ async function auditFor(line: Line, options: ReplayOptions, watchers?: Watchers)
   }
   if (line.kind === "actors") {
     const { ActorAudit, parseActorHeader } = await import("../runtime/trace/actor-audit.js");
-    if (watchers && !watchers.actors) throw new CoppiceError("USAGE", "a trace of actors has no page");
     const header = parseActorHeader(line);
     const actor = await definitionOf("actor", header, options.protocol);
     return new ActorAudit(actor, header, options.config, watchers?.actors);

@@ -69,6 +69,10 @@ pageTest("it plays to the end, pauses, zooms and saves", async (open) => {
   assert.ok((await width()) > 1.9 * before);
   const [download] = await Promise.all([page.waitForEvent("download"), page.locator("#stage .save").click()]);
   assert.match(readFileSync(await download.path(), "utf8"), /^<svg xmlns="http:\/\/www.w3.org\/2000\/svg".*>enabled</s);
+  const [curve] = await Promise.all([page.waitForEvent("download"), page.locator("#curves .save").first().click()]);
+  assert.not.match(readFileSync(await curve.path(), "utf8"), "unsaved");
+  assert.is(curve.suggestedFilename(), "election-on-path-4-4-nodes-enabled-nodes.svg");
+  assert.match(download.suggestedFilename(), /the-graph-frame-\d+\.svg$/);
 });
 
 pageTest("names stay text", async (open) => {
@@ -97,16 +101,118 @@ pageTest("faults are frames, and an edit redraws the graph", async (open) => {
   const faults = [
     { kind: "corrupt", states: { 4: { level: 9 } } },
     { kind: "add-leaf", parent: "8", name: "new" },
+    { kind: "move-subtree", node: "7", parent: "2" },
+    { kind: "remove-leaf", node: "5" },
   ];
   const { lines } = await reported({ graph: "kary:9,2", faults });
   const page = await open(report);
   const [corruption, edit] = ["corrupt", "add-leaf"].map((kind) => lines.findIndex(({ fault }) => fault === kind) + 1);
   await scrub(page, edit);
-  assert.match(await caption(page), "Fault: add a leaf");
+  assert.match(await caption(page), "Fault: leaf new added to 8");
   assert.is((await numbers(page)).length, 10);
   await scrub(page, corruption);
   assert.match(await caption(page), "Fault: 4 corrupted");
   assert.equal([(await numbers(page)).length, (await numbers(page))[4]], [9, 9]);
+  const captions = [];
+  while (await page.isEnabled("#next-fault")) {
+    await page.click("#next-fault");
+    captions.push((await caption(page)).split(" · ")[0]);
+  }
+  assert.equal(captions.slice(1), [
+    "Fault: a subtree moved, from the edge 3 – 7 to 2 – 7",
+    "Fault: leaf 5 removed from 2",
+  ]);
+  await page.locator(".fault").first().dispatchEvent("click");
+  assert.match(await caption(page), "Fault: 4 corrupted");
+});
+
+pageTest("in a large run, playing rests on a fault, and a node can be found, zoomed to and tapped", async (open) => {
+  await reported({ graph: "random:1000", faults: [{ kind: "corrupt", states: { 250: { level: 77 } } }] });
+  const page = await open(report);
+  const names = () => page.locator(".name").allTextContents();
+  assert.equal(await names(), []);
+  await scrub(page, (await page.getAttribute(".fault", "value")) - 100);
+  await page.evaluate(() => {
+    const caption = document.querySelector("#caption");
+    const pause = () =>
+      caption.textContent.startsWith("Fault") && document.querySelector("#scrub").dispatchEvent(new Event("input"));
+    new MutationObserver((_, observer) => pause() && observer.disconnect()).observe(caption, { childList: true });
+  });
+  await page.keyboard.press("Space");
+  await page.locator("#caption", { hasText: "Fault: 250 corrupted" }).waitFor();
+  assert.ok((await names()).includes("250"));
+  await page.fill("#find", "250");
+  assert.match(await page.textContent("#inspector"), /^250: level 77/);
+  assert.ok((await names()).length > 5);
+  await page.fill("#find", "nobody");
+  assert.match(await page.textContent("#inspector"), "no node called nobody");
+  await page.locator(".node circle").nth(250).click({ force: true });
+  assert.match(await page.textContent("#inspector"), /^250: level 77/);
+});
+
+pageTest("it fits a phone and a low screen, pans by touch, and has a dark theme", async (open) => {
+  await reported({ graph: "random:300" });
+  const page = await open(report);
+  const box = (selector) => page.locator(selector).first().boundingBox();
+  for (const [width, height] of [
+    [1366, 650],
+    [400, 700],
+  ]) {
+    await page.setViewportSize({ width, height });
+    await page.reload();
+    await page.keyboard.press("End");
+    const [words, stage, controls] = await Promise.all(["#caption", "#stage", "#controls"].map(box));
+    assert.ok(words.y + words.height <= height && stage.y + stage.height <= controls.y);
+    assert.ok(
+      await page.evaluate(() =>
+        [document.documentElement, document.querySelector("#caption")].every(
+          (part) => part.scrollWidth <= part.clientWidth,
+        ),
+      ),
+    );
+    for (const text of ["#legend text", "#curves text"]) assert.ok((await box(text)).height >= 10);
+  }
+  for (let times = 0; times < 3; times++) await page.keyboard.press("+");
+  const [before, { y }] = [await box(".node"), await box("#stage")];
+  const touch = await page.context().newCDPSession(page);
+  for (const [at, type] of ["Start", "Move", "Move", "Move", "Move", "End"].entries()) {
+    const touchPoints = type === "End" ? [] : [{ x: 200 + 20 * at, y: y + 50 + 20 * at }];
+    await touch.send("Input.dispatchTouchEvent", { type: `touch${type}`, touchPoints });
+  }
+  const after = await box(".node");
+  assert.equal([after.x - before.x, after.y - before.y].map(Math.round), [80, 80]);
+  await page.emulateMedia({ colorScheme: "dark" });
+  const fills = await page.$$eval("figure > svg > rect", (rects) => rects.map((rect) => getComputedStyle(rect).fill));
+  assert.equal([...new Set(fills)], ["rgb(20, 24, 31)"]);
+  await page.emulateMedia({ colorScheme: "light" });
+  await page.setViewportSize({ width: 1200, height: 900 });
+});
+
+pageTest("Space plays whatever has the focus, and going back leaves the scrubber true", async (open) => {
+  await reported({ graph: "random:30" });
+  const page = await open(report);
+  await page.selectOption("#speed", "0.1");
+  await page.click("#forward");
+  await page.keyboard.press("Space");
+  assert.is(await page.textContent("#play"), "Pause");
+  await scrub(page, 20);
+  await page.goto("about:blank");
+  await page.goBack();
+  const frame = await page.inputValue("#scrub");
+  assert.match(await caption(page), frame === "0" ? /^Start/ : `Move ${frame} of`);
+});
+
+pageTest("a protocol's marks are drawn and in the legend", async (open) => {
+  for (const [protocol, graph, mark, each] of [
+    ["token-ring", "ring:7", "token", 1],
+    ["matching", "grid:3,4", "pair", 2],
+  ]) {
+    const { result } = await reported({ protocol, graph });
+    const page = await open(report);
+    await page.keyboard.press("End");
+    assert.is(await page.locator(".mark").count(), each * result.outputs[`${mark}s`]);
+    assert.ok((await page.locator("#legend text").allTextContents()).includes(mark));
+  }
 });
 
 pageTest("rings, general graphs and every shape of tree are drawn with their nodes apart", async (open) => {

@@ -48,7 +48,7 @@ type Test = (state: unknown, index: number) => boolean;
 
 export const CHANGES_STATE = "it changes a state, which it may only read: copy first, as toSorted() does";
 
-function refuseChange(): never {
+export function refuseChange(): never {
   throw new TypeError(CHANGES_STATE);
 }
 

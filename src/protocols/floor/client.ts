@@ -145,6 +145,10 @@ export function withClients(
     always: { ...added.always, ...algorithm.always },
     atEnd: { ...added.atEnd, ...algorithm.atEnd },
     outputs: { ...added.outputs, ...algorithm.outputs },
+    marks: {
+      holder: ({ client }: ClientState): boolean => client.turns.some((turn) => turn?.held),
+      ...algorithm.marks,
+    },
     defaultConfig: (graph: Graph, params: ParamValues): ClientConfig => ({
       floor: fixedTreeConfig(graph, treeOptions(params)),
       resources: resourceNames(params.resources as number),

@@ -1,125 +1,88 @@
-import type { Machine } from "../../model/machine.js";
-import { MachineSystem } from "../../model/system.js";
-import type { AuditedMove } from "../../runtime/trace/move-audit.js";
-import { CURVE_HEIGHT, CURVE_WIDTH } from "../browser/film.js";
+import { COLORS } from "../browser/colors.js";
+import { CURVE_HEIGHT, CURVE_WIDTH } from "../browser/timeline.js";
 import { type ChartSpec, chart, quantity, SHORT_LABELS, seriesColor } from "../chart.js";
-import type { Markup } from "../html.js";
-import { fieldsOf } from "./fields.js";
+import { type Content, html, type Markup, section } from "../html.js";
+import { UNDRAWN } from "./timeline-recorder.js";
 
-interface Sample {
-  readonly moves: number;
-  readonly enabled: number;
-  readonly byRule: readonly number[];
-  /** By integer field. */
-  readonly fields: readonly { readonly mean: number; readonly highest: number }[];
+export const MAX_SAMPLES = 400;
+const MAX_FAULT_MARKS = 50;
+/** A sample may look at every node, so samples are spaced to look at no more than this many for each step. */
+const NODES_PER_STEP = 16;
+
+export interface Sample {
+  readonly x: number;
+  readonly values: readonly number[];
 }
 
-const MAX_SAMPLES = 400;
-const MAX_FAULT_MARKS = 50;
-/** A sample looks at every node, so samples are spaced to look at no more than this many for each move. */
-const NODES_PER_MOVE = 16;
+export interface Plot {
+  readonly title: string;
+  readonly series: readonly string[];
+  readonly samples: readonly Sample[];
+  /** Where the first series is among a sample's values. */
+  readonly first: number;
+  readonly y?: ChartSpec;
+  /** Its values jump, so few samples are joined by steps. */
+  readonly isStepped?: boolean;
+}
 
 /** Samples a run in bounded memory: when it has too many, it drops every other and samples half as often. */
 export class Curves {
-  readonly byRule: number[];
-  private moves = 0;
-  private samples: Sample[] = [];
+  samples: Sample[] = [];
+  private readonly read: () => Sample;
   private readonly faults: number[] = [];
   private stride: number;
+  private steps = 0;
+  private due = 0;
 
-  constructor(private machine: Machine) {
-    this.byRule = machine.protocol.rules.map(() => 0);
-    const { nodes } = machine.setup.graph;
-    this.stride = nodes <= MAX_SAMPLES ? 1 : Math.ceil(nodes / NODES_PER_MOVE);
-    this.sample();
+  constructor(nodes: number, read: () => Sample) {
+    this.read = read;
+    this.stride = nodes <= MAX_SAMPLES ? 1 : Math.ceil(nodes / NODES_PER_STEP);
   }
 
-  step(moves: readonly AuditedMove[]): void {
-    for (const { rule } of moves) this.byRule[rule]++;
-    this.moves += moves.length;
-    if (this.moves >= this.samples[this.samples.length - 1].moves + this.stride) this.sample();
+  advance(steps: number): void {
+    this.steps += steps;
+    if (this.steps >= this.due) this.sample();
   }
 
-  fault(machine: Machine): void {
-    this.machine = machine;
-    if (this.faults.length < MAX_FAULT_MARKS) this.faults.push(this.moves);
-    this.sample();
+  markFault(x: number): void {
+    if (this.faults.length <= MAX_FAULT_MARKS) this.faults.push(x);
+  }
+
+  sample(): void {
+    if (this.samples.push(this.read()) > MAX_SAMPLES) {
+      // The count is odd, so the first and the last both stay.
+      this.samples = this.samples.filter((_, at) => at % 2 === 0);
+      this.stride = Math.max(this.stride, Math.ceil((2 * this.steps) / MAX_SAMPLES));
+    }
+    this.due = this.steps + this.stride;
   }
 
   /** Small charts go under a drawing, and large ones take its place. */
-  async charts(size: "small" | "large"): Promise<Markup[]> {
-    this.sample();
-    const { samples } = this;
-    const { protocol } = this.machine;
-    const frame = { width: CURVE_WIDTH, height: size === "small" ? CURVE_HEIGHT : 260 };
-    const plot = (
-      title: string,
-      series: readonly string[],
-      valueIn: (sample: Sample, series: number) => number,
-      y: ChartSpec = {},
-    ): Promise<Markup> => {
+  async section(xTitle: string, end: number, isDrawn: boolean, plots: readonly Plot[]): Promise<Markup> {
+    const frame = { width: CURVE_WIDTH, height: isDrawn ? CURVE_HEIGHT : 260 };
+    const axis = { tickCount: 5, tickMinStep: 1, ...SHORT_LABELS };
+    const x = quantity("x", xTitle, { axis: { ...axis, grid: false }, scale: { domain: [0, end || 1], nice: false } });
+    // Marks for only the first of many faults would say that the rest of the run had none.
+    const marked = this.faults.length > MAX_FAULT_MARKS ? [] : this.faults;
+    const faults = {
+      data: { values: marked.map((x) => ({ x })) },
+      mark: { type: "rule", color: COLORS.fault, strokeDash: [3, 3] },
+      encoding: { x },
+    };
+    const charts = plots.map(({ title, series, samples, first, y, isStepped }) => {
       const values = series.flatMap((name, at) =>
-        samples.map((sample, order) => ({ order, moves: sample.moves, series: name, value: valueIn(sample, at) })),
+        samples.map(({ x, values }, order) => ({ order, x, series: name, value: values[first + at] })),
       );
-      const axis = { tickCount: 5, tickMinStep: 1, ...SHORT_LABELS };
-      const x = quantity("moves", "moves", {
-        axis: { ...axis, grid: false },
-        scale: { domain: [0, Math.max(1, this.moves)], nice: false },
-      });
       const color = seriesColor(series, series.length > 1 ? { orient: "bottom", offset: 6, columns: 4 } : null);
       const lines = {
-        data: { values },
-        mark: "line",
+        data: { values: values.filter(({ value }) => Number.isFinite(value)) },
+        mark: { type: "line", point: samples.length === 1, interpolate: isStepped ? "step-after" : "linear" },
         encoding: { x, y: quantity("value", null, { axis, ...y }), color, order: { field: "order" } },
       };
-      const faults = {
-        data: { values: this.faults.map((moves) => ({ moves })) },
-        mark: { type: "rule", color: "#d6336c", strokeDash: [3, 3] },
-        encoding: { x },
-      };
-      return chart(title, { ...frame, title, layer: [faults, lines] });
-    };
-    const fieldCharts = fieldsOf(protocol).integers.map(({ name }, field) => {
-      const top = Math.max(...samples.map(({ fields }) => fields[field].highest));
-      const powers = Array.from({ length: Math.floor(Math.log10(Math.max(1, top))) + 1 }, (_, power) => 10 ** power);
-      const isWide = top >= 100 && samples.every(({ fields }) => fields[field].mean >= 0);
-      const y = isWide
-        ? { scale: { type: "symlog" }, axis: { values: [0, ...powers], ...SHORT_LABELS } }
-        : { axis: { tickCount: 5 } };
-      return plot(
-        `Each node's ${name}`,
-        ["highest", "mean"],
-        ({ fields }, at) => (at === 0 ? fields[field].highest : fields[field].mean),
-        y,
-      );
+      return chart(title, { ...frame, title, layer: marked.length > 0 ? [faults, lines] : [lines] });
     });
-    return Promise.all([
-      plot("Enabled nodes", ["enabled"], ({ enabled }) => enabled),
-      ...fieldCharts,
-      plot("Moves by rule", protocol.rules, (sample, rule) => sample.byRule[rule]),
-    ]);
-  }
-
-  private sample(): void {
-    const { machine } = this;
-    const { state, setup } = machine;
-    const fields = fieldsOf(machine.protocol).integers.map(({ field }) => {
-      let [sum, highest] = [0, -Infinity];
-      for (let at = field; at < state.length; at += setup.width) {
-        sum += state[at];
-        highest = Math.max(highest, state[at]);
-      }
-      return { mean: sum / setup.graph.nodes, highest };
-    });
-    this.samples.push({
-      moves: this.moves,
-      enabled: new MachineSystem(machine).enabled,
-      byRule: [...this.byRule],
-      fields,
-    });
-    if (this.samples.length <= MAX_SAMPLES) return;
-    // The count is odd, so the first and the last both stay.
-    this.samples = this.samples.filter((_, at) => at % 2 === 0);
-    this.stride = Math.max(this.stride, Math.ceil((2 * this.moves) / MAX_SAMPLES));
+    const note: Content = `${isDrawn ? "" : UNDRAWN}${marked.length > 0 ? "Dashed lines mark faults." : ""}`;
+    const row = html`<div id="curves" class="row" data-end="${end || 1}">${await Promise.all(charts)}</div>`;
+    return section("Over time", note, row);
   }
 }

@@ -1,10 +1,12 @@
 import { extent, quantile } from "simple-statistics";
 import { degreeOf, edgeCount, type Graph } from "../../graph/graph.js";
 import { breadthFirstParents } from "../../graph/search.js";
-import { type Drawing, type Point, STAGE_WIDTH } from "../browser/film.js";
+import type { Drawing, Point } from "../browser/timeline.js";
 import { inView } from "../chart.js";
 import { stressLayout } from "./stress-layout.js";
 
+/** Layouts are made for a stage of this size, and the page scales them to the one that it has. */
+const STAGE_WIDTH = 1120;
 const MAX_HEIGHT = 560;
 const MARGIN = 40;
 const MAX_RADIUS = 14;
@@ -13,7 +15,9 @@ const LEGIBLE_RADIUS = 7;
 const CROWDED_SHARE = 0.05;
 /** The most room that a node is given, so that a small graph is not stretched over the whole stage. */
 const MAX_PITCH = 110;
-const NAME_CHARACTER_WIDTH = 5.8;
+const SHORT_NAME_WIDTH = 22;
+
+type Fitted = Drawing & { readonly fitsNames: boolean };
 
 /** Chooses a layout for the graph's shape. A tree hangs from `root`, if there is one, and otherwise from its centre. */
 export async function drawingOf(graph: Graph, root: number | undefined): Promise<Drawing> {
@@ -27,7 +31,7 @@ export async function drawingOf(graph: Graph, root: number | undefined): Promise
   if (degrees.every((degree) => degree <= 2)) return fitted(folded(fromEnd), "apart");
   const layers = await tidy(graph, root ?? spine[spine.length >> 1]);
   // Layers are the easiest to read, so each other shape has a handicap.
-  const candidates: [Drawing, number][] = [
+  const candidates: [Fitted, number][] = [
     [fitted(layers, "apart"), 1],
     [
       fitted(
@@ -39,9 +43,7 @@ export async function drawingOf(graph: Graph, root: number | undefined): Promise
     [fitted(radial(layers), "alike"), 1.3],
     [fitted(folded(fromEnd), "apart"), 1.6],
   ];
-  const merits = candidates.map(
-    ([{ radius, nameLength }, handicap]) => (radius * (nameLength > 0 ? 1.15 : 1)) / handicap,
-  );
+  const merits = candidates.map(([{ radius, fitsNames }, handicap]) => (radius * (fitsNames ? 1.15 : 1)) / handicap);
   return candidates[merits.indexOf(Math.max(...merits))][0];
 }
 
@@ -114,7 +116,7 @@ function folded(layers: Point[]): Point[] {
 }
 
 /** Scales a layout onto the stage, its axes alike or apart, and sizes the nodes by the room that most of them have. */
-function fitted(layout: Point[], axes: "alike" | "apart"): Drawing {
+function fitted(layout: Point[], axes: "alike" | "apart"): Fitted {
   const [[left, right], [top, bottom]] = [0, 1].map((axis) => extent(layout.map((point) => point[axis])));
   let across = Math.min(MAX_PITCH, (STAGE_WIDTH - 2 * MARGIN) / (right - left));
   let down = Math.min(axes === "apart" ? 72 : MAX_PITCH, (MAX_HEIGHT - 2 * MARGIN) / (bottom - top));
@@ -141,12 +143,5 @@ function fitted(layout: Point[], axes: "alike" | "apart"): Drawing {
   const nameWidths = roomOfEach((dx, dy) =>
     Math.abs(dy) < 8 ? Math.abs(dx) : dy > 0 && dy < 2 * radius + 19 ? 2 * (Math.abs(dx) - radius) : STAGE_WIDTH,
   );
-  const nameLength = Math.min(24, Math.floor((quantile(nameWidths, CROWDED_SHARE) - 4) / NAME_CHARACTER_WIDTH));
-  return {
-    points,
-    radius,
-    radii,
-    nameLength: nameLength >= 3 ? nameLength : 0,
-    height: Math.ceil((bottom - top) * down) + 2 * MARGIN,
-  };
+  return { points, radius, radii, fitsNames: quantile(nameWidths, CROWDED_SHARE) >= SHORT_NAME_WIDTH };
 }

@@ -1,7 +1,7 @@
 import { sampleCovariance, sampleVariance } from "simple-statistics";
 import type { Graph } from "../../graph/graph.js";
 import { Random } from "../../random.js";
-import type { Point } from "../browser/film.js";
+import type { Point } from "../browser/timeline.js";
 
 /** A sweep visits every pair, so a large graph gets fewer. */
 function sweepsFor(nodes: number): number {

@@ -6,22 +6,22 @@ import { CoppiceError } from "../../errors.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
 import { type ReplayOptions, type ReplayResult, replay } from "../../study/replay.js";
 import { pageText } from "../page.js";
-import { Recording } from "./recording.js";
-import { runPage } from "./run-page.js";
+import { actorPage } from "./actor-page.js";
+import { ActorRecording } from "./actor-recording.js";
+import { rulePage } from "./rule-page.js";
+import { RuleRecording } from "./rule-recording.js";
 
-async function replayInto(draft: Draft, trace: string, options: ReplayOptions): Promise<ReplayResult> {
-  const recording = new Recording();
-  const result = (await replay(trace, options, { rules: recording })) as ReplayResult;
-  writeDraft(draft, [pageText(await runPage(recording, result))]);
+type Drawn = ReplayResult<"rules" | "actors">;
+
+async function replayInto(draft: Draft, trace: string, options: ReplayOptions): Promise<Drawn> {
+  const [rules, actors] = [new RuleRecording(), new ActorRecording()];
+  const result = (await replay(trace, options, { rules, actors })) as Drawn;
+  writeDraft(draft, [pageText(await (result.kind === "rules" ? rulePage(rules, result) : actorPage(actors, result)))]);
   return result;
 }
 
 /** Replays a trace, and writes a page that plays it. A trace that is not valid plays as far as it is. */
-export async function writeRunReport(
-  trace: string,
-  report: string,
-  options: ReplayOptions = {},
-): Promise<ReplayResult> {
+export async function writeRunReport(trace: string, report: string, options: ReplayOptions = {}): Promise<Drawn> {
   requireDistinctFiles([report], [trace, options.protocol]);
   return withDraft(report, (draft) => replayInto(draft as Draft, trace, options));
 }

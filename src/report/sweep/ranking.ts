@@ -39,6 +39,16 @@ export function rankingSection(summary: SweepSummary, label: Labeller): Markup {
       `${contenderNoun(summary)}, and ≈ any that a paired test cannot tell from it (p of ${ALPHA} or more, with Holm's correction). Failures rank behind any mean.${omission}`,
     table(scenarios, [
       { title: "Graph", cell: (scenario) => label(scenario.graph, scenario), isText: true },
+      // On a narrow screen the winner's own column may be out of sight.
+      contenders.length > 2 && {
+        title: "Best",
+        cell: ({ cells }) =>
+          cells
+            .filter(({ rank }) => rank === 1)
+            .map(({ contender }) => contender)
+            .join(", ") || "–",
+        isText: true,
+      },
       ...contenders.map((contender) => ({
         title: contender,
         cell: (scenario: SweepScenario) => entry(scenario, contender),

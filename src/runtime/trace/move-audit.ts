@@ -3,7 +3,7 @@ import { IllegalStep } from "../../model/execution.js";
 import { DISABLED } from "../../model/machine.js";
 import type { RuleMove } from "../../model/reference.js";
 import { moveFor } from "../../model/rule-execution.js";
-import { nameState } from "../../model/states.js";
+import { type NamedState, nameState } from "../../model/states.js";
 import type { Move } from "./format.js";
 import { nodeOf } from "./graph-reader.js";
 import { isScrutinized } from "./scrutiny.js";
@@ -13,6 +13,7 @@ import type { Restored } from "./snapshot.js";
 export interface AuditedMove {
   readonly node: number;
   readonly rule: number;
+  readonly state: NamedState;
   readonly worker: number;
 }
 
@@ -67,7 +68,7 @@ export class MoveAudit {
     const made = confirmed ?? moveFor(this.restored.machine, { node, rule, state, draws });
     this.ends[node] = end;
     this.lastSteps[node] = this.steps;
-    this.batch.push({ node, rule: made.rule, worker: move.worker });
+    this.batch.push({ node, rule: made.rule, state, worker: move.worker });
     this.made.push(made);
     this.moves++;
     if (step === undefined) this.endStep();

@@ -41,6 +41,7 @@ export interface RuleWatcher {
   begin(machine: Machine, header: TraceHeader): void;
   /** After the moves have taken effect. Outside lockstep a step is one move. */
   step(moves: readonly AuditedMove[]): void;
+  beforeFault(): void;
   /** After the fault has taken effect. An edit brings a new machine. */
   fault(machine: Machine, line: CorruptionLine | EditLine): void;
 }
@@ -93,6 +94,7 @@ export class RuleAudit implements Audit<RuleFindings> {
       return;
     }
     const fault = parseFault(line);
+    this.watcher?.beforeFault();
     if (fault.fault !== "corrupt") audit.adopt(restore(this.protocol, this.header.seed, fault));
     else for (const { node, state } of fault.nodes) setState(audit.system, nodeOf(audit.system, node), state);
     this.faults++;

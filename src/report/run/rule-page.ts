@@ -1,31 +1,24 @@
 import type { Finding } from "../../runtime/trace/format.js";
 import type { ReplayResult } from "../../study/replay.js";
+import { SHORT_LABELS } from "../chart.js";
 import { counted, html, type Markup, numeral, section, table } from "../html.js";
 import type { Page } from "../page.js";
 import { assumptionRows, failureText, witnessText } from "../wording.js";
-import { MAX_DRAWN_EDGES, MAX_DRAWN_NODES } from "./film-recorder.js";
-import { PLAYER_SCRIPTS, playerMarkup } from "./player-markup.js";
-import type { Recording } from "./recording.js";
+import type { Plot } from "./curves.js";
+import { outputFacts, PLAYER_SCRIPTS, playerMarkup, titleOf } from "./player-markup.js";
+import type { RuleRecording } from "./rule-recording.js";
 
 const LISTED_WORKERS = 32;
-const UNDRAWN =
-  `This run is too large to draw: a drawing takes up to ${numeral(MAX_DRAWN_NODES)} nodes and ` +
-  `${numeral(MAX_DRAWN_EDGES)} edges, counted afresh at each edit of the graph.`;
 
-export async function runPage(recording: Recording, result: ReplayResult): Promise<Page> {
+export async function rulePage(recording: RuleRecording, result: ReplayResult): Promise<Page> {
   const { workers, seed } = recording.header;
   const { protocol, nodes, moves, steps, faults, outputs, cycleLength, violation, policy, graph, finding } = result;
-  const film = await recording.film.finish(violation ? undefined : cycleLength);
-  const curves = html`<div id="curves" class="row">${await recording.curves.charts(film ? "small" : "large")}</div>`;
-  const notes = [!film && UNDRAWN, faults > 0 && " Dashed lines mark faults."].filter((note) => note !== false);
-  const size = counted(nodes, "node");
+  const timeline = await recording.finish(violation ? undefined : cycleLength);
   return {
-    title: `${protocol} on ${graph === undefined ? size : `${graph}, ${size}`}`,
+    title: titleOf(protocol, graph, nodes),
     verdict: verdictOf(result),
     facts: [
-      ...Object.entries(outputs).map(
-        ([name, value]) => [name, typeof value === "number" ? numeral(value) : String(value ?? "none")] as const,
-      ),
+      ...outputFacts(outputs),
       ["moves", numeral(moves)],
       steps !== moves && ["steps", numeral(steps)],
       faults > 0 && ["faults", numeral(faults)],
@@ -36,12 +29,30 @@ export async function runPage(recording: Recording, result: ReplayResult): Promi
     ],
     body: [
       finding && !violation && html`<p class="note" id="finding">${findingNote(finding, result)}</p>`,
-      film && playerMarkup(film),
-      section("Over time", notes.join(""), curves),
+      timeline && playerMarkup(timeline),
+      await recording.curves.section("moves", moves, timeline !== undefined, plotsOf(recording)),
       section("Moves", null, html`<div class="row">${moveTables(recording, moves)}</div>`),
     ],
-    scripts: film ? PLAYER_SCRIPTS : [],
+    scripts: timeline ? PLAYER_SCRIPTS : [],
   };
+}
+
+function plotsOf({ machine, gauges, curves: { samples } }: RuleRecording): Plot[] {
+  const fieldPlots = gauges.fields.map((name, field): Plot => {
+    const first = 1 + 2 * field;
+    const top = Math.max(...samples.map(({ values }) => values[first]));
+    const powers = Array.from({ length: Math.floor(Math.log10(Math.max(1, top))) + 1 }, (_, power) => 10 ** power);
+    const isWide = top >= 100 && samples.every(({ values }) => values[first + 1] >= 0);
+    const y = isWide
+      ? { scale: { type: "symlog" }, axis: { values: [0, ...powers], ...SHORT_LABELS } }
+      : { axis: { tickCount: 5 } };
+    return { title: `Each node's ${name}`, series: ["highest", "mean"], samples, first, y };
+  });
+  return [
+    { title: "Enabled nodes", series: ["enabled"], samples, first: 0 },
+    ...fieldPlots,
+    { title: "Moves by rule", series: machine.protocol.rules, samples, first: 1 + 2 * fieldPlots.length },
+  ];
 }
 
 function findingNote(finding: Finding, { converged, policy }: ReplayResult): string {
@@ -72,7 +83,7 @@ function verdictOf(result: ReplayResult): Page["verdict"] {
   return { isGood: stopped === "converged", text: stopped === "converged" ? "Converged" : "Not converged" };
 }
 
-function moveTables({ machine, curves, movesByWorker }: Recording, moves: number): Markup[] {
+function moveTables({ machine, byRule: counts, movesByWorker }: RuleRecording, moves: number): Markup[] {
   const shares = (title: string, rows: [string | number, number][]): Markup =>
     table(rows, [
       { title, cell: ([name]) => name, isText: true },
@@ -81,8 +92,8 @@ function moveTables({ machine, curves, movesByWorker }: Recording, moves: number
     ]);
   const byRule = shares(
     "Rule",
-    machine.protocol.rules.map((name, rule) => [name, curves.byRule[rule]]),
+    machine.protocol.rules.map((name, rule) => [name, counts[rule]]),
   );
-  const workers = [...movesByWorker].sort(([one], [other]) => one - other);
+  const workers = Object.entries(movesByWorker);
   return workers.length > 1 && workers.length <= LISTED_WORKERS ? [byRule, shares("Worker", workers)] : [byRule];
 }
