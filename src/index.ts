@@ -3,7 +3,7 @@ export * from "./graph/index.js";
 export type { Partitioner } from "./graph/partition.js";
 export type { Pending } from "./model/actors/pending.js";
 export type { DeliveryContext, DeliveryPolicy, DeliveryScheduler } from "./model/delivery-policy.js";
-export type { Neighbor, NodeView, System } from "./model/node-view.js";
+export type { Neighbor, NodeView, PerPort, System } from "./model/node-view.js";
 export type { GraphSize, ParamSpec, ParamValues } from "./model/params.js";
 export {
   type Candidates,

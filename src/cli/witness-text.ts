@@ -1,4 +1,4 @@
-import type { NamedState } from "../model/states.js";
+import { type NamedState, valueText } from "../model/states.js";
 import { assumptionRows, failureText } from "../report/wording.js";
 import type { Failure, StudyReport, Witness, WitnessMove } from "../study/verify/options.js";
 import { table } from "./output.js";
@@ -9,7 +9,7 @@ const SHOWN_STEPS = 20;
 
 function stateText(state: NamedState): string {
   return Object.values(state)
-    .map((value) => value ?? "none")
+    .map((value) => (value === null ? "none" : valueText(value)))
     .join(",");
 }
 

@@ -24,7 +24,7 @@ export class Branches implements Draws {
       while (taken.length > 0 && ++taken[taken.length - 1] === ends[taken.length - 1]) taken.pop();
       if (taken.length === 0) return;
       if (branches === MAX_BRANCHES)
-        throw new TooManyBranches(`its draws fall in over ${MAX_BRANCHES} ways, too many to try`);
+        throw new TooManyBranches(`its draws or choices fall in over ${MAX_BRANCHES} ways, too many to try`);
     }
   }
 

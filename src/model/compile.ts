@@ -1,3 +1,4 @@
+import type { Choices, Option } from "./choices.js";
 import type { Draws } from "./draws.js";
 import type { FieldCode } from "./field-code.js";
 import type { Helpers, Machine, MachineClass } from "./machine.js";
@@ -12,18 +13,19 @@ import type { Setup } from "./setup.js";
  */
 export function compileMachine(
   protocol: Protocol,
+  /** 0 if it depends on the graph. */
   width: number,
-  randomized: boolean,
+  countsMoves: boolean,
   code: FieldCode,
   /** A second copy for rare uses, whose other shapes would slow the first. */
   rarely: FieldCode,
   helpers: Helpers,
 ): MachineClass {
-  const { move, potential } = protocol;
+  const { move, potential, randomized, chooses } = protocol;
   const { load } = code;
   const { portTo, slip, refuseOthers, strictCopy, noSuchPort, checkBound, checkProbability } = helpers;
-  const { ruleIndex, checkDomains, checkDraws } = helpers;
-  const fields = Object.entries(protocol.fields);
+  const { ruleIndex, checkDraws, firstCell, cellCount } = helpers;
+  const names = Object.keys(protocol.fields);
   const nodeConstants = Object.keys(protocol.nodeConstants);
   const copied = helpers.copiesViews(protocol);
 
@@ -72,7 +74,7 @@ export function compileMachine(
       this.$slot = slot;
       this.$first = offsets[slot];
       this.degree = offsets[slot + 1] - offsets[slot];
-      rarely.load(this, scratch, machine.state, slot * width);
+      rarely.load(this, scratch, machine.state, machine.firstCell(slot));
       if (copied) helpers.expose(this, nodeConstants);
     }
 
@@ -106,6 +108,13 @@ export function compileMachine(
       return this.$machine.draws.chance(this.$slot, this.$nextDraw(), probability);
     }
 
+    choose(bound: number): number {
+      checkBound(bound, "choose");
+      if (!chooses) slip("undeclaredChoice");
+      if (this.$drawn > 0) slip("lateChoice");
+      return this.$machine.choices.choose(this.$slot, bound);
+    }
+
     $nextDraw(): number {
       if (!randomized) slip("undeclaredDraw");
       return this.$drawn++;
@@ -118,20 +127,16 @@ export function compileMachine(
     Object.defineProperty(kind.prototype, name, { get });
   }
 
-  fields.forEach(([name, spec], field) => {
-    function integer(this: InstanceType<typeof Neighbor>): number {
-      const node = this.$node;
-      return node.$state[node.$targets[this.$edge] * width + field];
+  names.forEach((name, index) => {
+    function maximum(this: InstanceType<typeof Maxima>): number {
+      const { setup } = this.$node.$machine;
+      return helpers.maxOf(setup, setup.fields[index], this.$node.degree);
     }
-    function pointer(this: InstanceType<typeof Neighbor>): number | null {
-      const node = this.$node;
-      const port = node.$state[node.$targets[this.$edge] * width + field];
-      return port < 0 ? null : port;
+    function tabulated(this: InstanceType<typeof Maxima>): number {
+      return this.$node.$machine.setup.highs[this.$node.degree * width + index];
     }
-    getter(Neighbor, name, spec === "pointer" ? pointer : integer);
-    getter(Maxima, name, function (): number {
-      return this.$node.$machine.setup.highs[this.$node.degree * width + field];
-    });
+    getter(Neighbor, name, code.ofNeighbor[name]);
+    getter(Maxima, name, width === names.length ? tabulated : maximum);
   });
   nodeConstants.forEach((name, column) => {
     getter(Node, name, function (): number {
@@ -148,7 +153,6 @@ export function compileMachine(
     });
   });
 
-  const names = Object.keys(protocol.fields);
   const ofNeighbor = [...names, ...nodeConstants, ...Object.keys(protocol.edgeConstants), "back"];
   helpers.showMembers(Node, [...names, ...nodeConstants, "degree"]);
   helpers.showMembers(Neighbor, ofNeighbor);
@@ -170,11 +174,12 @@ export function compileMachine(
 
   class BoundMachine implements Machine {
     readonly protocol = protocol;
-    readonly pending = new Int32Array(width);
+    readonly pending: Int32Array;
     readonly setup: Setup;
     readonly state: Int32Array;
     readonly moveCounts: Uint32Array;
     draws: Draws;
+    readonly choices: Choices;
     private readonly offsets: Int32Array;
     readonly safeBounds: object;
     readonly params: object;
@@ -187,8 +192,10 @@ export function compileMachine(
     declare ask: Machine["ask"];
     declare answer: Machine["answer"];
 
-    constructor(setup: Setup, state: Int32Array, moveCounts: Uint32Array, draws: Draws) {
+    constructor(setup: Setup, state: Int32Array, moveCounts: Uint32Array, draws: Draws, choices: Choices) {
       this.setup = setup;
+      this.pending = new Int32Array(setup.mostCells);
+      this.choices = choices;
       this.state = state;
       this.moveCounts = moveCounts;
       this.draws = draws;
@@ -219,21 +226,38 @@ export function compileMachine(
       const { node, next, state } = this;
       const before = this.view(node.$slot);
       const changed = (now: object): boolean =>
-        names.some((name) => Reflect.get(now, name) !== Reflect.get(before, name));
+        names.some((name) => !helpers.sameValue(Reflect.get(now, name), Reflect.get(before, name)));
       if (changed(node)) slip("assigned");
       if (changed(next)) slip("noRule");
       // To draw first and decide without the draw is no slip, and a rule that always does so must stay fast.
       this.trust = ++this.doubts < 16 ? 0 : 4096;
       checkDraws(this, false, () => {
         node.$drawn = 0;
-        rarely.load(node, next, state, node.$slot * width);
+        this.choices.rewind();
+        rarely.load(node, next, state, this.firstCell(node.$slot));
         return move(node, next) !== undefined;
       });
     }
 
-    /** For `answer`, like the next. */
+    firstCell(slot: number): number {
+      return width > 0 ? slot * width : firstCell(this.setup, slot);
+    }
+
+    /** For the generated code, like the next four. */
+    list(field: number, degree: number, at: number): unknown {
+      return helpers.readField(this.setup, this.setup.fields[field], degree, this.state, at);
+    }
+
+    seen(field: number, viewer: number, edge: number): unknown {
+      return helpers.seenField(this, this.setup.fields[field], this.setup.layout.targets[edge], viewer);
+    }
+
+    store(field: number, values: unknown, into: Int32Array, at: number): void {
+      helpers.writeField(this.setup, this.setup.fields[field], this.node.degree, values, into, at);
+    }
+
     checkDomains(): void {
-      checkDomains(protocol, this.setup, this.node.degree, this.next);
+      helpers.storeMove(this.setup, this.node.degree, this.next, this.pending);
     }
 
     laterRule(rule: string): number {
@@ -251,10 +275,18 @@ export function compileMachine(
       return this.ask(slot, first, this.offsets[slot + 1] - first) !== undefined;
     }
 
+    optionsOf(slot: number, all?: boolean): Option[] {
+      const first = this.offsets[slot];
+      return this.choices.options(() => code.ask.call(this, slot, first, this.offsets[slot + 1] - first), all);
+    }
+
     commit(slot: number): void {
       const { pending, state } = this;
-      for (let field = 0; field < width; field++) state[slot * width + field] = pending[field];
-      if (randomized) this.moveCounts[slot]++;
+      const at = width > 0 ? slot * width : firstCell(this.setup, slot);
+      const count = width > 0 ? width : cellCount(this.setup, slot);
+      for (let cell = 0; cell < count; cell++) state[at + cell] = pending[cell];
+      if (countsMoves) this.moveCounts[slot]++;
+      if (chooses) this.choices.pins.delete(slot);
     }
 
     potential(slot: number): number {
@@ -262,7 +294,7 @@ export function compileMachine(
       node.$slot = slot;
       node.$first = offsets[slot];
       node.degree = offsets[slot + 1] - node.$first;
-      load(node, this.scratch, node.$state, slot * width);
+      load(node, this.scratch, node.$state, width > 0 ? slot * width : this.firstCell(slot));
       const share = potential ? potential(node) : 0;
       return typeof share === "number" && !Number.isNaN(share) ? share : helpers.shareOf("potential", share);
     }
@@ -273,6 +305,13 @@ export function compileMachine(
     }
   }
 
-  Object.assign(BoundMachine.prototype, { ask: code.ask, answer: code.answer });
+  function askChoosing(this: BoundMachine, slot: number, firstEdge: number, degree: number): string | undefined {
+    const rule = this.choices.settle(slot, () => code.ask.call(this, slot, firstEdge, degree));
+    // Another option may have looked at a neighbour.
+    if (this.choices.made.length > 0) this.node.$listened = 1;
+    return rule;
+  }
+
+  Object.assign(BoundMachine.prototype, { ask: chooses ? askChoosing : code.ask, answer: code.answer });
   return BoundMachine;
 }

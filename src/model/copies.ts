@@ -1,12 +1,15 @@
 // A compiled view reads its members on demand, which is what makes it fast, and so a copy of it is empty. Only a
 // protocol whose text copies one pays for views that hold their members. The probe refuses a copy that is missed here.
-import type { Protocol } from "./protocol.js";
+import { CHOOSING, type Protocol } from "./protocol.js";
 
 const moduleTexts = new WeakMap<object, readonly string[]>();
 
-/** Lets `copiesViews` see the helpers beside a definition too. */
+/** Lets the helpers beside a definition count too, in what its text shows. */
 export function noteModuleTexts(definition: unknown, texts: readonly string[]): void {
-  if (typeof definition === "object" && definition !== null) moduleTexts.set(definition, texts);
+  if (typeof definition !== "object" || definition === null) return;
+  moduleTexts.set(definition, texts);
+  const code = texts.join("\n").replace(/\/\*.*?\*\/|(^|\s)\/\/[^\n]*/gs, "");
+  if ("chooses" in definition && CHOOSING.test(code)) definition.chooses = true;
 }
 
 const COPYING = String.raw`(?:\.\.\.|\bin\s|(?:Object\.(?:keys|values|entries)|structuredClone)\(|Object\.assign\(.*?,)\s*`;

@@ -13,8 +13,8 @@ export class KeyedDraws implements Draws {
   private readonly order: Int32Array;
   private readonly moveCounts: Uint32Array;
 
-  constructor({ seed, layout }: Setup, moveCounts: Uint32Array) {
-    this.key = seedKey(seed, "draws");
+  constructor({ seed, layout }: Setup, moveCounts: Uint32Array, purpose: "draws" | "choices" = "draws") {
+    this.key = seedKey(seed, purpose);
     this.order = layout.order;
     this.moveCounts = moveCounts;
   }

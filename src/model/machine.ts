@@ -1,12 +1,16 @@
 import { portTo } from "../graph/layout.js";
 import { checkDraws } from "./branches.js";
+import { cellCount, firstCell, stateLength } from "./cells.js";
+import { Choices, countsMoves, type Option } from "./choices.js";
 import { compileMachine } from "./compile.js";
 import * as copies from "./copies.js";
 import { type Draws, KeyedDraws } from "./draws.js";
-import { fieldCode } from "./field-code.js";
+import { fieldCode, fixedWidth } from "./field-code.js";
+import { maxOf, readField, sameValue, writeField } from "./fields.js";
 import { isolate } from "./isolate.js";
 import * as moveChecks from "./move-checks.js";
 import type { Protocol } from "./protocol.js";
+import { seenField } from "./reference-view.js";
 import type { Setup } from "./setup.js";
 import { refuseOthers, shareOf, slip, strictCopy } from "./slip.js";
 
@@ -20,17 +24,20 @@ export interface Evaluator {
   /** The parameters as the protocol's code sees them. */
   readonly params: object;
   readonly state: Int32Array;
-  /** By slot, for a randomized protocol; otherwise empty. `commit` keeps it. */
+  /** By slot, for a protocol that draws or chooses; otherwise empty. `commit` keeps it. */
   readonly moveCounts: Uint32Array;
-  /** The fields that the last evaluated move would give its node. */
+  /** The cells that the last evaluated move would give its node, and room for those of any other node. */
   readonly pending: Int32Array;
   /** The slot that the protocol's code last looked from, to name in an error. */
   readonly focus: number;
   draws: Draws;
+  readonly choices: Choices;
   /** Returns the index of the slot's enabled rule, or DISABLED. Pass what it throws to `protocolFault`. */
   evaluate(slot: number): number;
   /** `evaluate`, for a caller that has no use for the move itself. */
   isEnabled(slot: number): boolean;
+  /** The ways in which the daemon can have the slot move: none if it is disabled, and one if it does not choose. */
+  optionsOf(slot: number): Option[];
   /** Carries out the move just evaluated. */
   commit(slot: number): void;
   /** What the protocol's functions take as `node`, as it is now. */
@@ -47,24 +54,47 @@ export interface Machine extends Evaluator {
   ask(slot: number, firstEdge: number, degree: number): string | undefined;
   /** Writes the fields of the move that `ask` named from `into[at]` on, and returns its rule's index. */
   answer(rule: string, into: Int32Array, at: number): number;
+  /** With `all`, also the ways to choose that give no move. */
+  optionsOf(slot: number, all?: boolean): Option[];
   /** The slot's share of the potential, for a protocol that has one. */
   potential(slot: number): number;
 }
 
-const helpers = { ...moveChecks, ...copies, portTo, slip, refuseOthers, strictCopy, shareOf, checkDraws };
+const helpers = {
+  ...moveChecks,
+  ...copies,
+  cellCount,
+  firstCell,
+  maxOf,
+  readField,
+  writeField,
+  seenField,
+  sameValue,
+  portTo,
+  slip,
+  refuseOthers,
+  strictCopy,
+  shareOf,
+  checkDraws,
+};
 /** What a compiled machine needs of other modules, since its code can use nothing but its arguments. */
 export type Helpers = typeof helpers;
 
-export type MachineClass = new (setup: Setup, state: Int32Array, moveCounts: Uint32Array, draws: Draws) => Machine;
+export type MachineClass = new (
+  setup: Setup,
+  state: Int32Array,
+  moveCounts: Uint32Array,
+  draws: Draws,
+  choices: Choices,
+) => Machine;
 
 const classes = new WeakMap<Protocol, MachineClass>();
 
 function compile(protocol: Protocol): MachineClass {
-  const width = Object.keys(protocol.fields).length;
   return isolate(compileMachine)(
     protocol,
-    width,
-    protocol.randomized,
+    fixedWidth(protocol),
+    countsMoves(protocol),
     fieldCode(protocol),
     fieldCode(protocol),
     helpers,
@@ -74,10 +104,16 @@ function compile(protocol: Protocol): MachineClass {
 export function createMachine(
   protocol: Protocol,
   setup: Setup,
-  state: Int32Array = new Int32Array(setup.layout.nodes * setup.width),
-  moveCounts: Uint32Array = new Uint32Array(protocol.randomized ? setup.layout.nodes : 0),
+  state: Int32Array = new Int32Array(stateLength(setup)),
+  moveCounts: Uint32Array = new Uint32Array(countsMoves(protocol) ? setup.layout.nodes : 0),
 ): Machine {
   const Bound = classes.get(protocol) ?? compile(protocol);
   classes.set(protocol, Bound);
-  return new Bound(setup, state, moveCounts, new KeyedDraws(setup, moveCounts));
+  return new Bound(
+    setup,
+    state,
+    moveCounts,
+    new KeyedDraws(setup, moveCounts),
+    new Choices(new KeyedDraws(setup, moveCounts, "choices")),
+  );
 }

@@ -1,4 +1,5 @@
 // What every machine demands of a rule's calls and of its move, so that all refuse in the same words.
+import { writeField } from "./fields.js";
 import type { Protocol } from "./protocol.js";
 import type { Setup } from "./setup.js";
 import { kindOf, Slip } from "./slip.js";
@@ -7,8 +8,8 @@ export function noSuchPort(port: unknown): never {
   throw new RangeError(`it has no port ${port}`);
 }
 
-export function checkBound(bound: number): void {
-  if (!(Number.isInteger(bound) && bound > 0)) throw new RangeError(`random needs a positive integer, not ${bound}`);
+export function checkBound(bound: number, call: "random" | "choose" = "random"): void {
+  if (!(Number.isInteger(bound) && bound > 0)) throw new RangeError(`${call} needs a positive integer, not ${bound}`);
 }
 
 export function checkProbability(probability: number): void {
@@ -23,15 +24,7 @@ export function ruleIndex({ rules }: Protocol, name: string): number {
   throw new Slip(`move must return undefined or one of ${rules.join(", ")}, not ${given}`);
 }
 
-export function checkDomains({ fields }: Protocol, { lows, highs, width }: Setup, degree: number, next: object): void {
-  let domain = degree * width;
-  for (const name in fields) {
-    const isPointer = fields[name] === "pointer";
-    const value = (next as Record<string, number | null>)[name];
-    const low = isPointer ? 0 : lows[domain];
-    const high = highs[domain++];
-    if (value === null ? isPointer : Number.isInteger(value) && value >= low && value <= high) continue;
-    const kind = isPointer ? "null or a port" : "an integer";
-    throw new RangeError(`${name} must be ${kind} from ${low} to ${high}, not ${value}`);
-  }
+/** Puts the fields of `next` in `cells`, unless one is outside its domain. */
+export function storeMove(setup: Setup, degree: number, next: object, cells: Int32Array): void {
+  for (const field of setup.fields) writeField(setup, field, degree, Reflect.get(next, field.name), cells, 0);
 }

@@ -1,16 +1,29 @@
 // What a rule protocol's code can see: one node and its neighbours, or the whole system.
 
-/** A neighbour's state and constants, and those of the edge that leads to it. */
-export type Neighbor<State, Constant extends string> = Readonly<State & Record<Constant, number>> & {
-  /** The neighbour's port that leads back here. */
-  readonly back: number;
-};
+declare const byPort: unique symbol;
+
+/** A field with one value for each port. */
+export type PerPort<Value> = Value[] & { readonly [byPort]?: true };
+
+type Frozen<Value> = Value extends readonly (infer Each)[] ? readonly Each[] : Value;
+type Seen<Value> = typeof byPort extends keyof Value ? (Value extends (infer Each)[] ? Each : never) : Frozen<Value>;
+
+/**
+ * A neighbour's state and constants, and those of the edge that leads to it. Of a field with a value for each port, it
+ * shows the value of the port that leads back here.
+ */
+export type Neighbor<State, Constant extends string> = { readonly [Name in keyof State]: Seen<State[Name]> } & Readonly<
+  Record<Constant, number>
+> & {
+    /** The neighbour's port that leads back here. */
+    readonly back: number;
+  };
 
 export interface Surroundings<State, Params, Next> {
   readonly params: Params;
   /** The number of nodes in the graph. */
   readonly nodes: number;
-  /** The upper bound of each of this node's fields. */
+  /** The upper bound of each of this node's fields. For a list, its greatest length. */
   readonly max: Readonly<Record<keyof State, number>>;
   /** Ports run from 0 to `degree - 1`, in the neighbours' node order. */
   readonly degree: number;
@@ -23,6 +36,8 @@ export interface Surroundings<State, Params, Next> {
   random(bound: number): number;
   /** A draw that is true with this probability, under the same rule. */
   chance(probability: number): boolean;
+  /** A number from 0 to `bound - 1` that the daemon picks, among those that give the node a move. */
+  choose(bound: number): number;
 }
 
 /** All that one node can see. Write this type on helpers that live outside the definition. */
@@ -31,7 +46,7 @@ export type NodeView<
   Params = unknown,
   NodeConstant extends string = never,
   EdgeConstant extends string = never,
-> = Readonly<State & Record<NodeConstant, number>> &
+> = { readonly [Name in keyof State]: Frozen<State[Name]> } & Readonly<Record<NodeConstant, number>> &
   Surroundings<State, Params, Neighbor<State, NodeConstant | EdgeConstant>>;
 
 /** The whole system, for legitimacy tests and outputs. Nodes are given by their index in node order. */

@@ -1,6 +1,7 @@
 import { CoppiceError } from "../errors.js";
 import { strayKey, strayKeyOf } from "../known-options.js";
 import type { DeliveryPolicy, DeliveryScope } from "./delivery-policy.js";
+import type { Value } from "./fields.js";
 import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
 import { firstDeferred } from "./slip.js";
 
@@ -10,6 +11,8 @@ export interface PolicyContext<Params> {
   readonly nodes: number;
   /** How many of the nodes this instance schedules. */
   readonly size: number;
+  /** Whether the protocol calls `node.choose`. */
+  readonly chooses: boolean;
   /** Seeded, and different in each shard. `below(n)` is exactly uniform over 0 to n - 1; `unit()` over [0, 1). */
   readonly random: { below(bound: number): number; unit(): number };
   /** A node's index in node order. That is the node itself, unless the policy is lazy or renumbered. */
@@ -18,14 +21,16 @@ export interface PolicyContext<Params> {
   name(node: number): string;
   degree(node: number): number;
   neighbor(node: number, port: number): number;
-  /** The rule that the node would follow now, if it is enabled. */
-  rule(node: number): string | undefined;
-  /** A field's value: for a pointer, the port or null. */
-  field(node: number, name: string): number | null;
+  /** In how many ways the node could move now: 0 if it is disabled, and more than 1 only by `node.choose`. */
+  options(node: number): number;
+  /** The rule that the node would follow now, if it is enabled. Without an option, the seed picks one. */
+  rule(node: number, option?: number): string | undefined;
+  /** A field's value, as the node's own code reads it. Name its type if it is no number or pointer. */
+  field<Read extends Value | Value[] = number | null>(node: number, name: string): Read;
   /** The node's share of the protocol's potential. Without one, 1 if it is enabled and 0 if not. */
   potential(node: number): number;
   /** Calls `inspect` as if the node had moved, then takes the move back. */
-  lookAhead<Result>(node: number, inspect: () => Result): Result;
+  lookAhead<Result>(node: number, inspect: () => Result, option?: number): Result;
 }
 
 /** The nodes that may be picked, the longest-waiting first. */
@@ -40,8 +45,13 @@ export interface ExactContext<Params> extends PolicyContext<Params> {
   readonly candidates: Candidates;
 }
 
+export interface OptionChooser {
+  /** Asked once for a move that has several options. Returns a number below `options`. Without it, the seed picks. */
+  choose?(node: number, options: number): number;
+}
+
 /** A node is a candidate from `enabled` until `disabled`, `waiting` or `moved`. */
-export interface Scheduler<Choice> {
+export interface Scheduler<Choice> extends OptionChooser {
   enabled?(node: number): void;
   disabled?(node: number): void;
   /** The node was picked and lacks a permit. It moves when that comes, if it is still enabled. */
@@ -53,7 +63,7 @@ export interface Scheduler<Choice> {
 }
 
 /** Hears only that a node may be enabled, which spares the runtime from finding out until the node is picked. */
-export interface LazyScheduler {
+export interface LazyScheduler extends OptionChooser {
   /** Not called again for this node until it has been picked. */
   woke(node: number): void;
   /** Removes and returns a woken node, or returns -1 if there is none. A node that proves disabled is passed over. */

@@ -1,16 +1,19 @@
 // Looks for slips in states of its own choosing. The sample is fixed, so no seed decides whether one is found.
+
 import { CoppiceError } from "../errors.js";
 import { degreeOf } from "../graph/graph.js";
 import { mix } from "../random.js";
 import { checkDraws } from "./branches.js";
+import { cellCount, cellList, copyCells, firstCell } from "./cells.js";
 import { KeyedDraws } from "./draws.js";
+import { domainAt } from "./fields.js";
 import { createMachine, DISABLED, type Evaluator } from "./machine.js";
 import type { Protocol } from "./protocol.js";
 import { guarded } from "./protocol-fault.js";
 import { ReferenceMachine } from "./reference.js";
 import type { Setup } from "./setup.js";
 import { Slip, slip } from "./slip.js";
-import { fillStart, randomizeSlot } from "./states.js";
+import { fillStart, finishSlot, randomizeSlot } from "./starts.js";
 import { holds, MachineSystem } from "./system.js";
 
 /** How many nodes and neighbours a sample may read: before a run, which must start at once, and before a check. */
@@ -18,7 +21,8 @@ export const SAMPLE_WORK = { run: 384, check: 4096 } as const;
 const WHOLE_STATES = 4;
 
 /** Yields slots whose neighbourhoods add up to this much work, each once `prepare` has had its whole neighbourhood. */
-function* visit({ layout }: Setup, work: number, prepare: (slot: number, round: number) => void): Iterable<number> {
+function* visit(setup: Setup, work: number, prepare: (slot: number, round: number) => void): Iterable<number> {
+  const { layout } = setup;
   const { nodes, offsets, targets, slots } = layout;
   for (let round = 0, left = work; left > 0; round++, left--) {
     // The first and last nodes are the likeliest to have a role of their own.
@@ -26,7 +30,11 @@ function* visit({ layout }: Setup, work: number, prepare: (slot: number, round: 
     if (degreeOf(layout, slot) > work) continue;
     left -= degreeOf(layout, slot);
     prepare(slot, round);
-    for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) prepare(targets[edge], round);
+    for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) {
+      // A hub with a value for each port costs as much as many nodes.
+      left -= cellCount(setup, targets[edge]) >> 6;
+      prepare(targets[edge], round);
+    }
     yield slot;
   }
 }
@@ -37,7 +45,9 @@ function sample({ setup, state }: Evaluator, work: number): Iterable<number> {
 }
 
 function unseeded<Kind extends Evaluator>(machine: Kind): Kind {
-  machine.draws = new KeyedDraws({ ...machine.setup, seed: 0 }, machine.moveCounts);
+  const setup = { ...machine.setup, seed: 0 };
+  machine.draws = new KeyedDraws(setup, machine.moveCounts);
+  machine.choices.source = new KeyedDraws(setup, machine.moveCounts, "choices");
   return machine;
 }
 
@@ -51,10 +61,14 @@ function unlessThrown<Result>(action: () => Result): Result | undefined {
   }
 }
 
+function pendingOf({ pending, setup }: Evaluator, slot: number): number[] {
+  return cellList(pending, 0, cellCount(setup, slot));
+}
+
 function outcomeOf(machine: Evaluator, slot: number): string | undefined {
   return unlessThrown(() => {
     const rule = machine.evaluate(slot);
-    return rule === DISABLED ? "" : `${rule} ${machine.pending}`;
+    return rule === DISABLED ? "" : `${rule} ${pendingOf(machine, slot)}`;
   });
 }
 
@@ -73,7 +87,7 @@ function probeConditions(machine: Evaluator, work: number): void {
   const { protocol, setup, state } = machine;
   if (WHOLE_STATES * (setup.layout.nodes + setup.layout.targets.length) > work) return;
   for (let seed = 0; seed < WHOLE_STATES; seed++) {
-    fillStart(protocol, { ...setup, seed }, state, "random");
+    fillStart({ ...setup, seed }, state, "random");
     for (const condition of ["legitimate", "property"] as const) {
       const ask = (): boolean | undefined => unlessThrown(() => holds(protocol, condition, new MachineSystem(machine)));
       const answer = ask();
@@ -90,10 +104,12 @@ function heeds(machine: Evaluator, slot: number, outcome: string | undefined): b
   const { layout, lows, highs, width } = setup;
   return [false, true].some((least) => {
     for (const other of layout.targets.subarray(layout.offsets[slot], layout.offsets[slot + 1])) {
-      for (let field = 0, domain = degreeOf(layout, other) * width; field < width; field++, domain++) {
-        const value = least ? lows[domain] : state[slot * width + field];
-        state[other * width + field] = Math.max(lows[domain], Math.min(highs[domain], value));
+      for (let cell = 0; cell < cellCount(setup, other); cell++) {
+        const domain = domainAt(setup, degreeOf(layout, other), cell);
+        const value = least || cell >= width ? lows[domain] : state[firstCell(setup, slot) + cell];
+        state[firstCell(setup, other) + cell] = Math.max(lows[domain], Math.min(highs[domain], value));
       }
+      finishSlot(setup, state, other);
     }
     return outcomeOf(machine, slot) !== outcome;
   });
@@ -141,22 +157,24 @@ export function watchPurity(protocol: Protocol, setup: Setup, start?: Int32Array
   const kept = watches.get(protocol);
   if (kept) return kept;
   const machine = unseeded(createMachine(protocol, setup));
-  const { state, pending } = machine;
+  const { state } = machine;
   const { offsets, targets } = setup.layout;
   const answer = (slot: number): number => {
     try {
       const rule = machine.evaluate(slot);
-      return rule === DISABLED ? rule : pending.reduce(mix, rule) >>> 0;
+      return rule === DISABLED ? rule : pendingOf(machine, slot).reduce(mix, rule) >>> 0;
     } catch {
       return DISABLED - 1;
     }
   };
   const copy = (slot: number): void => {
-    for (let at = slot * setup.width; start && at < (slot + 1) * setup.width; at++) state[at] = start[at];
+    if (start) copyCells(start, firstCell(setup, slot), state, firstCell(setup, slot), cellCount(setup, slot));
   };
   const seen = Array.from(start ? visit(setup, WATCH_WORK, copy) : sample(machine, WATCH_WORK), (slot) => {
     const slots = [slot, ...targets.subarray(offsets[slot], offsets[slot + 1])];
-    const cells = slots.flatMap((each) => Array.from(pending, (_, field) => each * pending.length + field));
+    const cells = slots.flatMap((each) =>
+      Array.from({ length: cellCount(setup, each) }, (_, cell) => firstCell(setup, each) + cell),
+    );
     return { slot, cells, values: cells.map((cell) => state[cell]), due: answer(slot) };
   });
   const some = (enabled: boolean): typeof seen =>

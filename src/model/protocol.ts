@@ -1,28 +1,9 @@
 import { CoppiceError } from "../errors.js";
 import { strayKey, strayKeyOf } from "../known-options.js";
+import { type FieldSpec, fieldProblem, type StateOf } from "./field-spec.js";
 import type { NodeView, System } from "./node-view.js";
 import { type DeclaredParams, type GraphSize, PARAM_KEYS, type ParamSpecs, type ParamsOf } from "./params.js";
 import { firstDeferred, kindOf } from "./slip.js";
-
-/** What a field's bounds may depend on. */
-export interface BoundContext<Params, Constant extends string> extends GraphSize {
-  readonly params: Params;
-  /** The degree of the node that holds the field. */
-  readonly degree: number;
-  /** Each constant's largest value in the graph. */
-  readonly largest: Readonly<Record<Constant, number>>;
-}
-
-export interface IntegerField<Params, Constant extends string> {
-  /** Default: 0. */
-  readonly min?: number | ((context: BoundContext<Params, Constant>) => number);
-  readonly max: number | ((context: BoundContext<Params, Constant>) => number);
-  /** A start value past `max` is taken modulo the size of the domain instead of being refused. */
-  readonly wrap?: boolean;
-}
-
-/** An integer between inclusive bounds, or a pointer: one of the node's ports, or null. */
-export type FieldSpec<Params, Constant extends string> = IntegerField<Params, Constant> | "pointer";
 
 export interface ConstantContext {
   /** The node's place in node order; for an edge, that of its earlier end. */
@@ -88,18 +69,11 @@ export interface Traits {
   readonly silent?: boolean;
   /** Whether `move` draws. Default: false. */
   readonly randomized?: boolean;
+  /** Whether `move` calls `node.choose`. Default: whether its text, or that of its module, shows such a call. */
+  readonly chooses?: boolean;
   /** The built-in policy that it runs under unless told otherwise. Default: "fifo". */
   readonly policy?: string;
 }
-
-/** Names and kinds are inferred apart, as for parameters. */
-type DeclaredFields<Name extends string, Kinds, Spec> = Readonly<Record<Name, Spec>> & {
-  readonly [Key in keyof Kinds]: Kinds[Key] | object;
-};
-
-type StateOf<Name extends string, Kinds> = {
-  [Key in Name]: Key extends keyof Kinds ? (Kinds[Key] extends string ? number | null : number) : number;
-};
 
 /** The part of a definition that the types of its code are inferred from. */
 interface Declarations<Params, Fields, OnNode extends string, OnEdge extends string, Rule extends string> {
@@ -110,8 +84,12 @@ interface Declarations<Params, Fields, OnNode extends string, OnEdge extends str
   readonly rules: readonly Rule[];
 }
 
-type TypedBehavior<Params, State, OnNode extends string, OnEdge extends string, Rule extends string> = NoInfer<
-  Behavior<Params, State, NodeView<State, Params, OnNode, OnEdge>, Rule>
+/** `NoInfer` around the whole would have these worked out before the fields' own functions had been looked at. */
+type TypedBehavior<Params, State, OnNode extends string, OnEdge extends string, Rule extends string> = Behavior<
+  NoInfer<Params>,
+  NoInfer<State>,
+  NoInfer<NodeView<State, Params, OnNode, OnEdge>>,
+  NoInfer<Rule>
 >;
 
 /** A checked definition, as hosts see it: defaults filled in and the author's types forgotten. */
@@ -123,7 +101,7 @@ export interface Protocol
   readonly params: ParamSpecs;
   readonly nodeConstants: Readonly<Record<string, ConstantSpec>>;
   readonly edgeConstants: Readonly<Record<string, ConstantSpec>>;
-  readonly fields: Readonly<Record<string, FieldSpec<unknown, string>>>;
+  readonly fields: Readonly<Record<string, FieldSpec>>;
   readonly rules: readonly string[];
   readonly pointers: Readonly<Record<string, (node: unknown) => number | null>>;
   readonly marks: Readonly<Record<string, (node: unknown) => boolean | number | null>>;
@@ -131,12 +109,15 @@ export interface Protocol
 }
 
 const KEYS =
-  "kind name topology minNodes refuse exclusive silent randomized policy params nodeConstants edgeConstants fields " +
+  "kind name topology minNodes refuse exclusive silent randomized chooses policy params nodeConstants edgeConstants fields " +
   "rules move legitimate property tally potential pointers marks outputs";
 const VIEW_MEMBERS = "params nodes max degree successor predecessor neighbor random chance back constructor node";
 const RESULT_MEMBERS =
   "protocol policy params graph seed trial status error converged stopped legitimate nodes edges moves rules steps " +
   "rounds cycleLength workers cutEdges seconds recoveries network outputs";
+
+/** Only a protocol that chooses pays for it, so that must be known before it runs. */
+export const CHOOSING = /\.choose\(/;
 
 /** Defines a rule protocol. The types of `node`, `next` and `system` are inferred from the definition. */
 export function defineProtocol<
@@ -146,17 +127,17 @@ export function defineProtocol<
   OnNode extends string = never,
   OnEdge extends string = never,
   const Values = unknown,
-  Kinds = unknown,
+  const Specs = unknown,
 >(
   definition: Traits &
     Declarations<
       DeclaredParams<Param, Values>,
-      DeclaredFields<Field, Kinds, FieldSpec<ParamsOf<Param, Values>, NoInfer<OnNode | OnEdge>>>,
+      Specs & Readonly<Record<Field, FieldSpec<ParamsOf<Param, Values>, NoInfer<OnNode | OnEdge>>>>,
       OnNode,
       OnEdge,
       Rule
     > &
-    TypedBehavior<ParamsOf<Param, Values>, StateOf<Field, Kinds>, OnNode, OnEdge, Rule>,
+    TypedBehavior<ParamsOf<Param, Values>, StateOf<Field, Specs>, OnNode, OnEdge, Rule>,
 ): Protocol {
   const protocol = {
     topology: "connected",
@@ -164,6 +145,7 @@ export function defineProtocol<
     exclusive: true,
     silent: true,
     randomized: false,
+    chooses: CHOOSING.test(String(definition?.move)),
     policy: "fifo",
     params: {},
     nodeConstants: {},
@@ -194,19 +176,20 @@ function problemOf(protocol: Protocol): string | undefined {
     Object.values(protocol.marks ?? [0]).some((read) => typeof read !== "function")
   )
     return "marks must hold named functions, as in { token: (node) => ... }";
-  const flag = (["exclusive", "silent", "randomized"] as const).find((key) => typeof protocol[key] !== "boolean");
+  const flag = (["exclusive", "silent", "randomized", "chooses"] as const).find(
+    (key) => typeof protocol[key] !== "boolean",
+  );
   if (flag) return `${flag} must be true or false, not ${kindOf(protocol[flag])}`;
   const deferred = firstDeferred({ ...outputs, ...pointers, ...protocol });
   if (deferred) return deferred;
   if (!["any", "connected", "tree", "ring"].includes(topology)) return `there is no topology ${topology}`;
-  const unbounded = Object.entries(fields).find(([, spec]) => spec !== "pointer" && spec?.max === undefined);
-  if (unbounded) return `the field ${unbounded[0]} needs a max, or to be "pointer"`;
+  const badField = Object.entries(fields).flatMap(([field, spec]) => fieldProblem(field, spec) ?? [])[0];
   const strayWithin =
-    strayKeyOf("field", fields, "min max wrap") ??
+    badField ??
     strayKeyOf("constant", { ...nodeConstants, ...edgeConstants }, "default missing min max real unique sum") ??
     strayKeyOf("parameter", protocol.params, PARAM_KEYS);
   if (strayWithin) return strayWithin;
-  const taken = new Set(VIEW_MEMBERS.split(" "));
+  const taken = new Set([...VIEW_MEMBERS.split(" "), ...(protocol.chooses ? ["choose"] : [])]);
   for (const member of [fields, nodeConstants, edgeConstants, pointers].flatMap(Object.keys)) {
     if (!/^[A-Za-z]\w*$/.test(member)) return `${member} is not a name: use letters, digits and _`;
     if (taken.has(member)) return `the name ${member} is taken`;

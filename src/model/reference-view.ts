@@ -1,9 +1,11 @@
 // What the reference machine shows to a protocol's code: plain objects that refuse every write and every unknown name.
+
 import { degreeOf } from "../graph/graph.js";
 import { portTo } from "../graph/layout.js";
+import { firstCell } from "./cells.js";
+import { type Field, maxOf, readField, valueAt } from "./fields.js";
 import type { Evaluator } from "./machine.js";
 import { checkBound, checkProbability, noSuchPort } from "./move-checks.js";
-import { NO_PORT } from "./setup.js";
 import { SLIPS, Slip, slip, strictGet } from "./slip.js";
 
 export type Members = Record<string, unknown>;
@@ -32,14 +34,19 @@ const NEXT: ProxyHandler<Members> = {
   },
 };
 
-/** A slot's fields, as its code reads them. */
-export function fieldsOf({ protocol, setup, state }: Evaluator, slot: number, into: Members = {}): Members {
-  let at = slot * setup.width;
-  for (const name in protocol.fields) {
-    const value = state[at++];
-    into[name] = protocol.fields[name] === "pointer" && value === NO_PORT ? null : value;
-  }
-  return into;
+/** A slot's fields, as its code reads them. Its lists are fresh ones. */
+export function fieldsOf({ setup, state }: Evaluator, slot: number): Members {
+  const fields: Members = {};
+  for (const field of setup.fields)
+    fields[field.name] = readField(setup, field, degreeOf(setup.layout, slot), state, firstCell(setup, slot));
+  return fields;
+}
+
+/** What the neighbour `viewer` sees of a slot's field. */
+export function seenField({ setup, state }: Evaluator, field: Field, slot: number, viewer: number): unknown {
+  const at = firstCell(setup, slot);
+  if (field.shape === "ports") return valueAt(setup, field, state, at, portTo(setup.layout, slot, viewer));
+  return Object.freeze(readField(setup, field, degreeOf(setup.layout, slot), state, at));
 }
 
 /** `next`, which writes to `fields`. */
@@ -71,10 +78,8 @@ class Surroundings {
   }
 
   get max(): Members {
-    const { protocol, setup } = this.#machine;
-    const maxima: Members = {};
-    let domain = this.degree * setup.width;
-    for (const name in protocol.fields) maxima[name] = setup.highs[domain++];
+    const { setup } = this.#machine;
+    const maxima = Object.fromEntries(setup.fields.map((field) => [field.name, maxOf(setup, field, this.degree)]));
     return new Proxy(maxima, MAXIMA);
   }
 
@@ -91,7 +96,9 @@ class Surroundings {
     const { protocol, setup } = this.#machine;
     const edge = setup.layout.offsets[this.#slot] + port;
     const other = setup.layout.targets[edge];
-    const members = withConstants(fieldsOf(this.#machine, other), protocol.nodeConstants, setup.nodeConstants, other);
+    const members: Members = {};
+    for (const field of setup.fields) members[field.name] = seenField(this.#machine, field, other, this.#slot);
+    withConstants(members, protocol.nodeConstants, setup.nodeConstants, other);
     withConstants(members, protocol.edgeConstants, setup.edgeConstants, edge);
     members.back = portTo(setup.layout, other, this.#slot);
     return new Proxy(members, NEIGHBOR);
@@ -105,6 +112,13 @@ class Surroundings {
   readonly chance = (probability: number): boolean => {
     checkProbability(probability);
     return this.#machine.draws.chance(this.#slot, this.#nextDraw(), probability);
+  };
+
+  readonly choose = (bound: number): number => {
+    checkBound(bound, "choose");
+    if (!this.#machine.protocol.chooses) slip("undeclaredChoice");
+    if (this.#counter.drawn > 0) slip("lateChoice");
+    return this.#machine.choices.choose(this.#slot, bound);
   };
 
   #nextDraw(): number {
@@ -123,6 +137,7 @@ class Surroundings {
 }
 
 export function nodeView(machine: Evaluator, slot: number, counter: DrawCounter): Members {
-  const node = fieldsOf(machine, slot, new Surroundings(machine, slot, counter) as unknown as Members);
+  const node = new Surroundings(machine, slot, counter) as unknown as Members;
+  for (const [name, value] of Object.entries(fieldsOf(machine, slot))) node[name] = Object.freeze(value);
   return new Proxy(withConstants(node, machine.protocol.nodeConstants, machine.setup.nodeConstants, slot), NODE);
 }

@@ -1,13 +1,16 @@
 import { degreeOf } from "../graph/graph.js";
 import { checkDraws } from "./branches.js";
+import { cellCount, cellList, copyCells, firstCell, stateLength } from "./cells.js";
+import { Choices, countsMoves, type Option } from "./choices.js";
 import { type Draws, givenDraws, KeyedDraws } from "./draws.js";
+import { sameValue } from "./fields.js";
 import { DISABLED, type Evaluator } from "./machine.js";
-import { checkDomains, ruleIndex } from "./move-checks.js";
+import { ruleIndex, storeMove } from "./move-checks.js";
 import { strictParams } from "./params.js";
 import type { Protocol } from "./protocol.js";
 import { guarded } from "./protocol-fault.js";
 import { fieldsOf, type Members, nextView, nodeView } from "./reference-view.js";
-import { NO_PORT, type Setup } from "./setup.js";
+import type { Setup } from "./setup.js";
 import { slip } from "./slip.js";
 import { type NamedState, nameState } from "./states.js";
 
@@ -15,8 +18,10 @@ import { type NamedState, nameState } from "./states.js";
 export interface RuleMove {
   readonly slot: number;
   readonly rule: number;
-  /** The node's fields after the move. */
+  /** The node's cells after the move. */
   readonly fields: readonly number[];
+  /** The daemon's answers to `node.choose`, if it was called. */
+  readonly choices?: Option;
 }
 
 /** What `undo` needs: the fields that a step replaced. */
@@ -33,6 +38,7 @@ export class ReferenceMachine implements Evaluator {
   readonly state: Int32Array;
   readonly moveCounts: Uint32Array;
   readonly pending: Int32Array;
+  readonly choices: Choices;
   draws: Draws;
   focus = 0;
   drawn = 0;
@@ -40,30 +46,37 @@ export class ReferenceMachine implements Evaluator {
   constructor(
     protocol: Protocol,
     setup: Setup,
-    state: Int32Array = new Int32Array(setup.layout.nodes * setup.width),
-    moveCounts: Uint32Array = new Uint32Array(protocol.randomized ? setup.layout.nodes : 0),
+    state: Int32Array = new Int32Array(stateLength(setup)),
+    moveCounts: Uint32Array = new Uint32Array(countsMoves(protocol) ? setup.layout.nodes : 0),
   ) {
     this.protocol = protocol;
     this.setup = setup;
     this.params = strictParams(setup.params);
     this.state = state;
     this.moveCounts = moveCounts;
-    this.pending = new Int32Array(setup.width);
+    this.pending = new Int32Array(setup.mostCells);
+    this.choices = new Choices(new KeyedDraws(setup, moveCounts, "choices"));
     this.draws = new KeyedDraws(setup, moveCounts);
   }
 
-  /** The move of each enabled node, in node order. */
+  /** The moves of each enabled node, in node order: one for each option. */
   possible(): RuleMove[] {
-    return Array.from(this.setup.layout.slots).flatMap((slot) => this.moveOf(slot) ?? []);
+    return Array.from(this.setup.layout.slots).flatMap((slot) => {
+      const options = this.protocol.chooses ? guarded(this, () => this.optionsOf(slot)) : [undefined];
+      return options.flatMap((option) => this.moveOf(slot, undefined, option) ?? []);
+    });
   }
 
-  /** A node's move, if it is enabled. Its draws come from the seed unless they are given. */
-  moveOf(slot: number, draws?: readonly number[]): RuleMove | undefined {
+  /** A node's move, if it is enabled. Its draws and its option come from the seed unless they are given. */
+  moveOf(slot: number, draws?: readonly number[], option?: Option): RuleMove | undefined {
     const seeded = this.draws;
     if (draws) this.draws = givenDraws(draws);
     try {
-      const rule = guarded(this, () => this.evaluate(slot));
-      return rule === DISABLED ? undefined : { slot, rule, fields: Array.from(this.pending) };
+      const rule = guarded(this, () => this.choices.with(slot, option, () => this.evaluate(slot)));
+      if (rule === DISABLED) return undefined;
+      const { made } = this.choices;
+      const fields = cellList(this.pending, 0, cellCount(this.setup, slot));
+      return made.length > 0 ? { slot, rule, fields, choices: made } : { slot, rule, fields };
     } finally {
       this.draws = seeded;
     }
@@ -73,7 +86,7 @@ export class ReferenceMachine implements Evaluator {
   take(moves: readonly RuleMove[]): Undo {
     const { state, pending } = this;
     return moves.map(({ slot, fields }) => {
-      const before = fields.map((_, field) => state[slot * pending.length + field]);
+      const before = cellList(state, firstCell(this.setup, slot), fields.length);
       pending.set(fields);
       this.commit(slot);
       return { slot, fields: before };
@@ -83,26 +96,26 @@ export class ReferenceMachine implements Evaluator {
   /** Takes back the last step that is still in effect. */
   undo(step: Undo): void {
     for (const { slot, fields } of step) {
-      this.state.set(fields, slot * this.setup.width);
-      if (this.protocol.randomized) this.moveCounts[slot]--;
+      this.state.set(fields, firstCell(this.setup, slot));
+      if (countsMoves(this.protocol)) this.moveCounts[slot]--;
     }
   }
 
   show(slot: number): NamedState {
-    return nameState(this.protocol, this.setup, slot, this.state);
+    return nameState(this.setup, slot, this.state);
   }
 
   evaluate(slot: number): number {
     const { protocol, setup } = this;
     const node = this.view(slot);
     const [name, next] = this.ask(slot, node);
+    const { made } = this.choices;
     const [nameAgain, nextAgain] = this.ask(slot, node);
     if (name !== nameAgain || differ(next, nextAgain)) slip("impure");
     if (this.drawn > 0) checkDraws(this, name !== undefined, () => this.ask(slot, node)[0] !== undefined);
+    this.choices.made = made;
     if (name === undefined) return DISABLED;
-    checkDomains(protocol, setup, degreeOf(setup.layout, slot), next);
-    let field = 0;
-    for (const key in next) this.pending[field++] = (next[key] as number | null) ?? NO_PORT;
+    storeMove(setup, degreeOf(setup.layout, slot), next, this.pending);
     return protocol.rules.indexOf(name);
   }
 
@@ -110,9 +123,14 @@ export class ReferenceMachine implements Evaluator {
     return this.evaluate(slot) !== DISABLED;
   }
 
+  optionsOf(slot: number): Option[] {
+    const node = this.view(slot);
+    return this.choices.options(() => this.askOnce(node, fieldsOf(this, slot)));
+  }
+
   commit(slot: number): void {
-    this.state.set(this.pending, slot * this.setup.width);
-    if (this.protocol.randomized) this.moveCounts[slot]++;
+    copyCells(this.pending, 0, this.state, firstCell(this.setup, slot), cellCount(this.setup, slot));
+    if (countsMoves(this.protocol)) this.moveCounts[slot]++;
   }
 
   view(slot: number): Members {
@@ -121,16 +139,24 @@ export class ReferenceMachine implements Evaluator {
   }
 
   private ask(slot: number, node: Members): [rule: string | undefined, next: Members] {
-    const next = fieldsOf(this, slot);
+    let next: Members = {};
+    const name = this.choices.settle(slot, () => {
+      next = fieldsOf(this, slot);
+      return this.askOnce(node, next);
+    });
+    return [name, next];
+  }
+
+  private askOnce(node: Members, next: Members): string | undefined {
     this.drawn = 0;
     const name = this.protocol.move(node, nextView(next));
     if (name !== undefined) ruleIndex(this.protocol, name);
-    else if (differ(next, fieldsOf(this, slot))) slip("noRule");
-    return [name, next];
+    else if (differ(next, node)) slip("noRule");
+    return name;
   }
 }
 
 function differ(one: Members, other: Members): boolean {
-  for (const name in one) if (one[name] !== other[name] && !Object.is(one[name], other[name])) return true;
+  for (const name in one) if (!sameValue(one[name], other[name])) return true;
   return false;
 }

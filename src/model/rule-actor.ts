@@ -1,9 +1,10 @@
 import { type ActorContext, type ActorPlace, type DefinedActor, defineActor } from "./actor.js";
+import { copyCells, copySeen, firstCell } from "./cells.js";
 import { DISABLED, type Machine } from "./machine.js";
 import { END, granted, holds, initialEnd, requested, SEND_PERMIT, SEND_REQUEST, used, want } from "./permits.js";
 import { protocolFault } from "./protocol-fault.js";
 
-/** A node's fields, in the protocol's order. It is replaced, never changed, so messages can share it. */
+/** A node's cells. It is replaced, never changed, so messages can share it. */
 export type Fields = readonly number[];
 
 export type RuleMessage =
@@ -16,7 +17,12 @@ export interface RuleTypes {
   readonly message: RuleMessage;
   /** The node's neighbours from now on. The two ends of an edge may hear of it at different times. */
   readonly input: { readonly type: "neighbours"; readonly ids: readonly number[] };
-  readonly event: { readonly type: "move"; readonly rule: number; readonly fields: Fields };
+  readonly event: {
+    readonly type: "move";
+    readonly rule: number;
+    readonly fields: Fields;
+    readonly choices?: readonly number[];
+  };
   readonly timer: "again";
 }
 
@@ -41,7 +47,7 @@ export interface RuleState {
   lacking: number;
   hungry: boolean;
   greetings: number;
-  /** Counted only for a randomized protocol, whose draws depend on it. */
+  /** Counted only for a protocol that draws or chooses. */
   moves: number;
 }
 
@@ -109,12 +115,11 @@ function onGreet(state: RuleState, edge: RuleEdge, mine: number, yours: number, 
 /** Leaves the move in the machine's `pending`. */
 function evaluate(state: RuleState, machine: Machine, slot: number): number {
   const { state: scratch, setup, moveCounts } = machine;
-  const { width, layout } = setup;
-  const first = layout.offsets[slot];
-  for (let port = -1; port < state.edges.length; port++) {
-    const { fields } = port < 0 ? state : state.edges[port];
-    const at = (port < 0 ? slot : layout.targets[first + port]) * width;
-    for (let field = 0; field < width; field++) scratch[at + field] = fields[field];
+  const { offsets, targets } = setup.layout;
+  copyCells(state.fields, 0, scratch, firstCell(setup, slot), state.fields.length);
+  for (let port = 0; port < state.edges.length; port++) {
+    const { fields } = state.edges[port];
+    copySeen(setup, targets[offsets[slot] + port], slot, fields, 0, scratch);
   }
   if (moveCounts.length > 0) moveCounts[slot] = state.moves;
   try {
@@ -125,11 +130,11 @@ function evaluate(state: RuleState, machine: Machine, slot: number): number {
 }
 
 /** Carries out the move just evaluated, and returns whether it changed any field. */
-function move(state: RuleState, { pending, protocol }: Machine, rule: number, self: Self): boolean {
+function move(state: RuleState, { pending, moveCounts, choices }: Machine, rule: number, self: Self): boolean {
   const changed = state.fields.some((value, field) => value !== pending[field]);
   if (changed) state.fields = state.fields.map((_, field) => pending[field]);
-  if (protocol.randomized) state.moves++;
-  self.emit({ type: "move", rule, fields: state.fields });
+  if (moveCounts.length > 0) state.moves++;
+  self.emit({ type: "move", rule, fields: state.fields, ...(choices.made.length > 0 && { choices: choices.made }) });
   return changed;
 }
 

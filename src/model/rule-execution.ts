@@ -1,5 +1,6 @@
 import { quotedName } from "../graph/names.js";
 import { type BrokenCondition, type Execution, IllegalStep } from "./execution.js";
+import { sameValue } from "./fields.js";
 import type { OutputValue } from "./protocol.js";
 import { guarded } from "./protocol-fault.js";
 import type { ReferenceMachine, RuleMove, Undo } from "./reference.js";
@@ -15,21 +16,27 @@ export interface MoveStep {
   readonly state?: NamedState;
   /** Its draws, in place of the seed's. `chance` draws 1 for true. */
   readonly draws?: readonly number[];
+  /** The answers to its calls of `node.choose`, in place of the seed's. */
+  readonly choices?: readonly number[];
 }
 
 /** A move, or several that all read the state before them. */
 export type RuleStep = MoveStep | { readonly kind: "together"; readonly moves: readonly MoveStep[] };
 
 /** The move that a step names. It throws `IllegalStep` if the node is disabled, or its rule gives another. */
-export function moveFor(machine: ReferenceMachine, { node, rule, state, draws }: Omit<MoveStep, "kind">): RuleMove {
+export function moveFor(machine: ReferenceMachine, step: Omit<MoveStep, "kind">): RuleMove {
+  const { node, rule, state, draws, choices } = step;
   const { protocol, setup } = machine;
   const slot = setup.layout.slots[node];
   if (slot === undefined) throw new IllegalStep(`there is no node number ${node}`);
-  const move = machine.moveOf(slot, draws);
+  const options = choices ? guarded(machine, () => machine.optionsOf(slot)) : [];
+  if (options.length > 0 && !options.some((option) => sameValue(option, choices)))
+    throw new IllegalStep(`node ${quotedName(setup.graph, node)} has no move with the choices [${choices}]`);
+  const move = machine.moveOf(slot, draws, options.length > 0 ? choices : undefined);
   if (!move) throw new IllegalStep(`node ${quotedName(setup.graph, node)} moved while it was disabled`);
-  const [dueRule, due] = [protocol.rules[move.rule], nameState(protocol, setup, slot, move.fields, 0)];
+  const [dueRule, due] = [protocol.rules[move.rule], nameState(setup, slot, move.fields, 0)];
   let same = (rule ?? dueRule) === dueRule;
-  for (const field in due) same &&= (state ?? due)[field] === due[field];
+  for (const field in due) same &&= sameValue((state ?? due)[field], due[field]);
   if (same) return move;
   const [told, right] = [
     `${rule ?? dueRule} to ${JSON.stringify(state ?? due)}`,
@@ -49,14 +56,15 @@ export class RuleExecution implements Execution<RuleStep> {
     this.allowAdjacent = allowAdjacent || !machine.protocol.exclusive;
   }
 
-  /** Each enabled node's move, in node order. Any of them may be put `together`, unless the protocol excludes it. */
+  /** Each enabled node's moves, in node order. Any of them may be put `together`, unless the protocol excludes it. */
   possible(): MoveStep[] {
     const { protocol, setup } = this.machine;
-    return this.machine.possible().map(({ slot, rule, fields }) => ({
+    return this.machine.possible().map(({ slot, rule, fields, choices }) => ({
       kind: "move",
       node: setup.layout.order[slot],
       rule: protocol.rules[rule],
-      state: nameState(protocol, setup, slot, fields, 0),
+      state: nameState(setup, slot, fields, 0),
+      ...(choices && { choices }),
     }));
   }
 
@@ -74,7 +82,7 @@ export class RuleExecution implements Execution<RuleStep> {
   describe(step: RuleStep): string {
     const { protocol, setup } = this.machine;
     const inWords = ({ slot, rule, fields }: RuleMove): string => {
-      const state = JSON.stringify(nameState(protocol, setup, slot, fields, 0));
+      const state = JSON.stringify(nameState(setup, slot, fields, 0));
       return `node ${quotedName(setup.graph, setup.layout.order[slot])} moves by ${protocol.rules[rule]} to ${state}`;
     };
     return this.movesOf(step).map(inWords).join("; ");

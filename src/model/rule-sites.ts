@@ -1,25 +1,24 @@
 import { CoppiceError } from "../errors.js";
 import { buildGraph } from "../graph/build.js";
+import { cellCount, cellList, firstCell } from "./cells.js";
+import { isByPort, layOutFields } from "./fields.js";
 import { createMachine, type Machine } from "./machine.js";
 import type { ParamValues } from "./params.js";
 import type { Protocol } from "./protocol.js";
 import type { Fields, Site } from "./rule-actor.js";
 import { createSetup, type Setup } from "./setup.js";
-import { zeroSlot } from "./states.js";
+import { zeroSlot } from "./starts.js";
 
 /** For actors on the graph of `setup`. `start` holds their first states, by slot. */
 export function graphSite(protocol: Protocol, setup: Setup, start: Int32Array, restMs: number = 0): Site {
   const machine = createMachine(protocol, setup);
-  const { width, layout } = setup;
+  const { layout } = setup;
   return {
     restMs,
     machineFor: (): Machine => machine,
     slotOf: (id: number): number => layout.slots[id],
-    start(id: number): Fields {
-      const fields: number[] = [];
-      for (let field = 0; field < width; field++) fields.push(start[layout.slots[id] * width + field]);
-      return fields;
-    },
+    start: (id: number): Fields =>
+      cellList(start, firstCell(setup, layout.slots[id]), cellCount(setup, layout.slots[id])),
   };
 }
 
@@ -29,8 +28,11 @@ export function graphSite(protocol: Protocol, setup: Setup, start: Int32Array, r
  */
 export function changingSite(protocol: Protocol, params: ParamValues): Site {
   const { name, fields, nodeConstants, edgeConstants } = protocol;
-  if (Object.values(fields).includes("pointer") || Object.keys({ ...nodeConstants, ...edgeConstants }).length > 0) {
-    throw new CoppiceError("BAD_DEFINITION", `${name} has pointers or constants, so its neighbours cannot change`);
+  if (layOutFields(fields).fields.some(isByPort) || Object.keys({ ...nodeConstants, ...edgeConstants }).length > 0) {
+    throw new CoppiceError(
+      "BAD_DEFINITION",
+      `${name} has values for its ports, pointers or constants, so its neighbours cannot change`,
+    );
   }
   const machines = new Map<number, Machine>();
   const machineFor = (degree: number): Machine => {
@@ -43,7 +45,7 @@ export function changingSite(protocol: Protocol, params: ParamValues): Site {
     return machine;
   };
   const { setup, state } = machineFor(0);
-  zeroSlot(protocol, setup, state, 0);
+  zeroSlot(setup, state, 0);
   const zero = Array.from(state);
   return { restMs: 0, machineFor, slotOf: (): number => 0, start: (): Fields => zero };
 }

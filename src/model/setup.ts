@@ -5,27 +5,16 @@ import { orient } from "../graph/ring.js";
 import { requireConnected, requireRing, requireTree } from "../graph/shape.js";
 import { shared } from "../shared-memory.js";
 import { type ConstantSource, constantValues } from "./constants.js";
+import { type TabulatedDomains, tabulateDomains } from "./domains.js";
 import { type GraphSize, type ParamValues, resolveParams } from "./params.js";
-import type { BoundContext, Protocol } from "./protocol.js";
+import type { Protocol } from "./protocol.js";
 import { strictCopy } from "./slip.js";
 
-/** How a pointer field holds null. */
-export const NO_PORT = -1;
-const INT32_MAX = 2 ** 31 - 1;
-
 /** All that stays fixed while a protocol runs on a graph. It is plain data, and everything in it is by slot. */
-export interface Setup {
+export interface Setup extends TabulatedDomains {
   readonly graph: Graph;
-  readonly layout: Layout;
   readonly params: ParamValues;
   readonly seed: number;
-  /** The number of fields. A state array holds field `f` of a slot at `slot * width + f`. */
-  readonly width: number;
-  /** Inclusive bounds of field `f` for a node of degree `d`, at `d * width + f`. */
-  readonly lows: Int32Array;
-  readonly highs: Int32Array;
-  /** Under `low_NAME` and `high_NAME`, the range that a field may have at every degree. */
-  readonly safeBounds: Readonly<Record<string, number>>;
   /** In the order of the protocol's constants. */
   readonly nodeConstants: readonly Float64Array[];
   readonly edgeConstants: readonly Float64Array[];
@@ -91,26 +80,13 @@ function bind(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
     });
   const nodeConstants = constants("node");
   const edgeConstants = constants("edge");
-  const { width, lows, highs, safeBounds } = tabulateDomains(protocol, graph, {
+  const domains = tabulateDomains(protocol, layout, {
     ...size,
     params: strictCopy("params", params),
     largest: strictCopy("largest", largest),
   });
   const successors = protocol.topology === "ring" ? orient(layout, graph.arrows) : undefined;
-  return {
-    graph,
-    layout,
-    params,
-    seed,
-    width,
-    lows,
-    highs,
-    safeBounds,
-    nodeConstants,
-    edgeConstants,
-    constantSources,
-    successors,
-  };
+  return { graph, params, seed, ...domains, nodeConstants, edgeConstants, constantSources, successors };
 }
 
 function nodesBySlot(values: Float64Array, { nodes, order }: Layout): Float64Array {
@@ -125,37 +101,4 @@ function edgesBySlot(values: Float64Array, graph: Graph, { nodes, offsets, slots
     for (let to = offsets[slots[node]]; edge < graph.offsets[node + 1]; ) bySlot[to++] = values[edge++];
   }
   return bySlot;
-}
-
-function tabulateDomains(
-  protocol: Protocol,
-  graph: Graph,
-  context: Omit<BoundContext<unknown, string>, "degree">,
-): Pick<Setup, "width" | "lows" | "highs" | "safeBounds"> {
-  const fields = Object.entries(protocol.fields);
-  const width = fields.length;
-  const lows = new Int32Array((context.maxDegree + 1) * width);
-  const highs = new Int32Array(lows.length);
-  const safeBounds: Record<string, number> = {};
-  const done = new Uint8Array(context.maxDegree + 1);
-  for (let node = 0; node < graph.nodes; node++) {
-    const degree = degreeOf(graph, node);
-    if (done[degree]) continue;
-    done[degree] = 1;
-    const seen = strictCopy("the context of a bound", { ...context, degree });
-    for (const [field, [name, spec]] of fields.entries()) {
-      const bounds = spec === "pointer" ? [NO_PORT, degree - 1] : [spec.min ?? 0, spec.max];
-      const [low, high] = bounds.map((bound) => (typeof bound === "function" ? bound(seen) : bound));
-      if (!(Number.isInteger(low) && Number.isInteger(high) && -INT32_MAX <= low && low <= high && high <= INT32_MAX)) {
-        const domain = `${protocol.name}: ${name} would range from ${low} to ${high}`;
-        throw new CoppiceError("LIMIT", `${domain}, but bounds must be integers in order, within ±${INT32_MAX}`);
-      }
-      lows[degree * width + field] = low;
-      highs[degree * width + field] = high;
-      // `| 0` keeps them small integers, whatever arithmetic made them.
-      safeBounds[`low_${name}`] = Math.max(safeBounds[`low_${name}`] ?? low, low) | 0;
-      safeBounds[`high_${name}`] = Math.min(safeBounds[`high_${name}`] ?? high, high) | 0;
-    }
-  }
-  return { width, lows, highs, safeBounds };
 }

@@ -15,6 +15,8 @@ export const SLIPS = {
   emptyCopy:
     "move used a copy of a neighbour, which is empty: read its fields by name, or write { ...node.neighbor(port) }",
   undeclaredDraw: "a protocol that draws must declare randomized: true",
+  undeclaredChoice: "a protocol that calls node.choose where its text does not show it must declare chooses: true",
+  lateChoice: "it called node.choose after a draw: the daemon chooses first, without knowing how the draws will fall",
   notARing: 'only a protocol with topology: "ring" has an orientation',
 } as const;
 

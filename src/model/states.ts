@@ -1,12 +1,25 @@
+// States as users read and write them: in results, traces and files.
 import { degreeOf } from "../graph/graph.js";
 import { portTo } from "../graph/layout.js";
 import { nodeName } from "../graph/names.js";
-import { mix, seedKey, unitOf } from "../random.js";
-import type { Protocol } from "./protocol.js";
-import { NO_PORT, type Setup } from "./setup.js";
+import { firstCell } from "./cells.js";
+import {
+  decode,
+  domainText,
+  encode,
+  type Field,
+  highOf,
+  lowOf,
+  NO_PORT,
+  readField,
+  type Value,
+  writeField,
+} from "./fields.js";
+import type { Setup } from "./setup.js";
 
-/** A node's fields as users see them: a pointer is a neighbour's name, or null. */
-export type NamedState = Record<string, number | string | null>;
+/** A pointer is a neighbour's name, or null. A field with a value for each port has them by the neighbours' names. */
+export type NamedValue = Value | readonly Value[] | Readonly<Record<string, Value>>;
+export type NamedState = Record<string, NamedValue>;
 
 export function slotName({ graph, layout }: Setup, slot: number): string {
   return nodeName(graph, layout.order[slot]);
@@ -17,96 +30,117 @@ export function portName(setup: Setup, slot: number, port: number | null): strin
   return port === null || port === NO_PORT ? null : slotName(setup, targets[offsets[slot] + port]);
 }
 
-/** Names the fields that start at `values[at]`. */
+/** One field of a node whose cells begin at `cells[at]`. */
+export function nameField(
+  setup: Setup,
+  field: Field,
+  slot: number,
+  cells: ArrayLike<number>,
+  at: number = firstCell(setup, slot),
+): NamedValue {
+  if (field.kind === "integer" && field.shape === "one") return cells[at + field.offset];
+  const named = (value: Value): Value =>
+    field.kind === "pointer" ? portName(setup, slot, value as number | null) : value;
+  const read = readField(setup, field, degreeOf(setup.layout, slot), cells, at);
+  if (!Array.isArray(read)) return named(read);
+  if (field.shape === "list") return read.map(named);
+  return Object.fromEntries(read.map((value, port) => [portName(setup, slot, port), named(value)]));
+}
+
 export function nameState(
-  protocol: Pick<Protocol, "fields">,
   setup: Setup,
   slot: number,
-  values: ArrayLike<number>,
-  at: number = slot * setup.width,
+  cells: ArrayLike<number>,
+  at: number = firstCell(setup, slot),
 ): NamedState {
   const named: NamedState = {};
-  let field = at;
-  for (const name in protocol.fields) {
-    const value = values[field++];
-    named[name] = protocol.fields[name] === "pointer" ? portName(setup, slot, value) : value;
-  }
+  for (const field of setup.fields) named[field.name] = nameField(setup, field, slot, cells, at);
   return named;
 }
 
-/**
- * The reverse of `nameState`, taking numbers or their text. Returns what is wrong, if anything.
- * `indexOf` finds a node by name, as `nodeLookup` does.
- */
+/** A value as one cell of a table has it: a list, or the values of ports, as JSON. */
+export function valueText(value: NamedValue): string {
+  return typeof value === "object" ? (value === null ? "" : JSON.stringify(value)) : String(value);
+}
+
+const INTEGER = /^\s*[-+]?\d+(\.0{0,2})?\s*$/;
+const REAL = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
+
+function refuse(name: string, wanted: string, given: unknown): never {
+  const text = given === "" ? "empty" : typeof given === "object" ? JSON.stringify(given) : given;
+  throw new RangeError(`${name} must be ${wanted}, not ${text}`);
+}
+
+/** The number that a value or its text stands for, if any. */
+function numberOf(field: Field, given: unknown): number {
+  const { kind, choices } = field;
+  if (typeof given === "object") return Number.NaN;
+  if (kind === "boolean") return ["false", "true", "0", "1"].indexOf(String(given).trim().toLowerCase()) % 2;
+  if (kind === "choices") {
+    const texts = choices.map(String);
+    return texts.indexOf(texts.includes(String(given)) ? String(given) : String(given).trim());
+  }
+  return encode(field, typeof given === "string" && (kind === "real" ? REAL : INTEGER).test(given) ? +given : given);
+}
+
+function parseValue(setup: Setup, field: Field, indexOf: NodeFinder, slot: number, given: unknown): Value {
+  const { layout } = setup;
+  if (field.kind === "pointer") {
+    const target = given === null ? -1 : indexOf(String(given));
+    const port = target < 0 ? NO_PORT : portTo(layout, slot, layout.slots[target]);
+    if (port !== NO_PORT || given === null || given === "") return decode(field, port);
+    throw new RangeError(`${field.name} must name a neighbour, not ${given}`);
+  }
+  const degree = degreeOf(layout, slot);
+  const low = lowOf(setup, field, degree);
+  const high = highOf(setup, field, degree);
+  const number = numberOf(field, given);
+  if (number >= low && number <= high) return decode(field, number);
+  if (field.wrap && number >= low && Number.isSafeInteger(number)) return low + ((number - low) % (high - low + 1));
+  return refuse(field.name, field.wrap ? `an integer of at least ${low}` : domainText(setup, field, degree), given);
+}
+
+/** A list's values, or those of each port in turn. */
+function partsOf(setup: Setup, { name, shape }: Field, slot: number, given: unknown): unknown[] {
+  const wanted = shape === "list" ? "a list, such as [1,2]" : 'a value for each neighbour, such as {"a":1,"b":2}';
+  let parts = given;
+  try {
+    if (typeof given === "string") parts = JSON.parse(given);
+  } catch {
+    refuse(name, wanted, given);
+  }
+  if (typeof parts !== "object" || parts === null) return refuse(name, wanted, given);
+  if (shape === "list") return Array.isArray(parts) ? parts : refuse(name, wanted, given);
+  const names = Array.from({ length: degreeOf(setup.layout, slot) }, (_, port) => String(portName(setup, slot, port)));
+  const fits = Object.keys(parts).length === names.length && names.every((other) => Object.hasOwn(parts, other));
+  return fits && !Array.isArray(parts) ? names.map((other) => Reflect.get(parts, other)) : refuse(name, wanted, given);
+}
+
+/** Finds a node by name, as `nodeLookup` does. */
+type NodeFinder = (name: string) => number;
+
+/** The reverse of `nameState`, taking values or their text. Returns what is wrong, if anything. */
 export function storeState(
-  protocol: Protocol,
   setup: Setup,
-  indexOf: (name: string) => number,
+  indexOf: NodeFinder,
   slot: number,
   named: Readonly<Record<string, unknown>>,
   into: Int32Array,
-  at: number = slot * setup.width,
+  at: number = firstCell(setup, slot),
 ): string | undefined {
-  const { layout, lows, highs, width } = setup;
-  let field = 0;
-  for (const name in protocol.fields) {
-    const spec = protocol.fields[name];
-    const given = named[name];
-    if (given === undefined) return `${name} is missing`;
-    if (spec === "pointer") {
-      const target = given === null ? -1 : indexOf(String(given));
-      const port = target < 0 ? NO_PORT : portTo(layout, slot, layout.slots[target]);
-      if (port === NO_PORT && given !== null && given !== "") return `${name} must name a neighbour, not ${given}`;
-      into[at + field++] = port;
-      continue;
+  try {
+    for (const field of setup.fields) {
+      const given = named[field.name];
+      if (given === undefined) return `${field.name} is missing`;
+      const value =
+        field.shape === "one"
+          ? parseValue(setup, field, indexOf, slot, given)
+          : partsOf(setup, field, slot, given).map((part) => parseValue(setup, field, indexOf, slot, part));
+      writeField(setup, field, degreeOf(setup.layout, slot), value, into, at);
     }
-    const domain = degreeOf(layout, slot) * width + field;
-    const low = lows[domain];
-    const high = highs[domain];
-    const value = typeof given === "string" && /^\s*[-+]?\d+(\.0{0,2})?\s*$/.test(given) ? Number(given) : given;
-    if (typeof value !== "number" || !Number.isSafeInteger(value) || value < low || (value > high && !spec.wrap)) {
-      const range = spec.wrap ? `of at least ${low}` : `from ${low} to ${high}`;
-      return `${name} must be an integer ${range}, not ${given === "" ? "empty" : given}`;
-    }
-    into[at + field++] = low + ((value - low) % (high - low + 1));
+  } catch (error) {
+    if (error instanceof RangeError) return error.message;
+    throw error;
   }
   return undefined;
-}
-
-/** Draws a slot's fields uniformly from their domains. The draw depends on the key and the node, not on the layout. */
-export function randomizeSlot(
-  { layout, lows, highs, width }: Setup,
-  state: Int32Array,
-  slot: number,
-  key: number,
-): void {
-  const domain = degreeOf(layout, slot) * width;
-  const nodeKey = mix(key, layout.order[slot]);
-  for (let field = 0; field < width; field++) {
-    const size = highs[domain + field] - lows[domain + field] + 1;
-    state[slot * width + field] = lows[domain + field] + Math.floor(unitOf(mix(nodeKey, field)) * size);
-  }
-}
-
-/** Sets a slot's pointers to null, and its integers as near to 0 as their domains allow. */
-export function zeroSlot(
-  protocol: Protocol,
-  { layout, lows, highs, width }: Setup,
-  state: Int32Array,
-  slot: number,
-): void {
-  let domain = degreeOf(layout, slot) * width;
-  let at = slot * width;
-  for (const name in protocol.fields) {
-    state[at++] = protocol.fields[name] === "pointer" ? NO_PORT : Math.min(Math.max(0, lows[domain]), highs[domain]);
-    domain++;
-  }
-}
-
-export function fillStart(protocol: Protocol, setup: Setup, state: Int32Array, kind: "random" | "zero"): void {
-  const key = seedKey(setup.seed, "start");
-  for (let slot = 0; slot < setup.layout.nodes; slot++) {
-    if (kind === "random") randomizeSlot(setup, state, slot, key);
-    else zeroSlot(protocol, setup, state, slot);
-  }
 }

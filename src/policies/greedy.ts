@@ -99,9 +99,26 @@ class Adversary implements Scheduler<number> {
       flags[node] &= OFFERED;
       if (flags[node] === 0) continue;
       this.candidate = node;
-      this.ranking.set(node, system.lookAhead(node, this.sumAhead) - this.sumNow(node));
+      const ahead = system.chooses ? this.bestOption(node)[1] : system.lookAhead(node, this.sumAhead);
+      this.ranking.set(node, ahead - this.sumNow(node));
     }
     return this.ranking.first;
+  }
+
+  choose(node: number): number {
+    return this.bestOption(node)[0];
+  }
+
+  /** The option that leaves the most potential around the node, and how much. Its terms are the ones left standing. */
+  private bestOption(node: number): [option: number, ahead: number] {
+    const ahead = (option: number): number => {
+      this.candidate = node;
+      this.scoredAt[node] = -1;
+      return this.system.lookAhead(node, this.sumAhead, option);
+    };
+    const sums = Array.from({ length: this.system.options(node) }, (_, option) => ahead(option));
+    const best = sums.indexOf(sums.reduce((most, sum) => Math.max(most, sum)));
+    return [best, ahead(best)];
   }
 
   private outdate(node: number): void {

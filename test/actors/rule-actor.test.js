@@ -6,7 +6,7 @@ import { createMachine, DISABLED } from "#internal/model/machine";
 import { ruleActor } from "#internal/model/rule-actor";
 import { changingSite, graphSite } from "#internal/model/rule-sites";
 import { createSetup } from "#internal/model/setup";
-import { fillStart } from "#internal/model/states";
+import { fillStart } from "#internal/model/starts";
 import { MachineSystem } from "#internal/model/system";
 import { election } from "#internal/protocols/election";
 import { matching } from "#internal/protocols/matching";
@@ -19,7 +19,7 @@ const faults = { loss: 0.2, duplication: 0.2, reordering: 0.2 };
 
 async function randomStart(protocol, spec, seed) {
   const machine = createMachine(protocol, createSetup(protocol, await loadGraph(spec, { seed }), { seed }));
-  fillStart(protocol, machine.setup, machine.state, "random");
+  fillStart(machine.setup, machine.state, "random");
   return machine;
 }
 

@@ -9,7 +9,7 @@ import { createMachine, DISABLED } from "#internal/model/machine";
 import { ReferenceMachine } from "#internal/model/reference";
 import { RuleExecution } from "#internal/model/rule-execution";
 import { createSetup } from "#internal/model/setup";
-import { fillStart } from "#internal/model/states";
+import { fillStart } from "#internal/model/starts";
 import { loadProtocol } from "#internal/runtime/rules/definitions";
 
 const GRAPHS = {
@@ -23,7 +23,7 @@ const GRAPHS = {
 
 function started(protocol, graph, seed) {
   const machine = new ReferenceMachine(protocol, createSetup(protocol, graph, { seed }));
-  fillStart(protocol, machine.setup, machine.state, "random");
+  fillStart(machine.setup, machine.state, "random");
   return machine;
 }
 

@@ -16,16 +16,16 @@ export class RuleGauges {
   private count = 0;
 
   constructor(machine: Machine) {
-    const { protocol, setup, state } = machine;
+    const { setup, state } = machine;
     const { nodes } = setup.graph;
-    const first = nameState(protocol, setup, 0, state);
+    const first = nameState(setup, 0, state);
     this.machine = machine;
     this.fields = Object.keys(first).filter((name) => typeof first[name] === "number");
     this.columns = this.fields.map(() => new Float64Array(nodes));
     this.isEnabled = new Uint8Array(nodes);
     this.movedAt = new Uint32Array(nodes);
     this.seenAt = new Uint32Array(nodes);
-    for (let node = 0; node < nodes; node++) this.changed(node, nameState(protocol, setup, node, state));
+    for (let node = 0; node < nodes; node++) this.changed(node, nameState(setup, node, state));
   }
 
   get enabled(): number {

@@ -92,7 +92,7 @@ export class RuleRecording implements RuleWatcher, Subject {
     const { machine, indexOf } = this;
     const { protocol, setup, state } = machine;
     const { offsets, targets } = setup.graph;
-    const named = nameState(protocol, setup, node, state);
+    const named = nameState(setup, node, state);
     const at = (port: number): number =>
       port >= 0 && offsets[node] + port < offsets[node + 1] ? targets[offsets[node] + port] : noSuchPort(port);
     const pointees = this.pointerFields.map((name) => (named[name] === null ? -1 : indexOf(named[name] as string)));

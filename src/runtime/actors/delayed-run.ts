@@ -53,7 +53,7 @@ export async function runDelayed(machine: Machine, options: DelayedOptions): Pro
   let timeMs = 0;
   let legitimate = isLegitimate();
 
-  const onEvent = ({ rule, fields }: RuleTypes["event"], id: number, time: number): void => {
+  const onEvent = ({ rule, fields, choices }: RuleTypes["event"], id: number, time: number): void => {
     if (moves === maxMoves) {
       network.stop();
       return;
@@ -61,7 +61,7 @@ export async function runDelayed(machine: Machine, options: DelayedOptions): Pro
     const slot = slots[id];
     for (let field = 0; field < fields.length; field++) machine.pending[field] = fields[field];
     machine.commit(slot);
-    onMove?.({ slot, rule, values: fields, at: 0, worker: 0, start: 2 * moves, end: 2 * moves + 1 }, time);
+    onMove?.({ slot, rule, values: fields, choices, at: 0, worker: 0, start: 2 * moves, end: 2 * moves + 1 }, time);
     moves++;
     ruleMoves[rule]++;
     timeMs = time;

@@ -136,11 +136,7 @@ export class Conductor {
       nodes: layout.nodes,
       cutEdges: world.cut.length / 2,
     };
-    return withStates(
-      { ...facts, ...total, seconds: { ...seconds }, recoveries: [...this.recoveries] },
-      outline,
-      world,
-    );
+    return withStates({ ...facts, ...total, seconds: { ...seconds }, recoveries: [...this.recoveries] }, world);
   }
 
   private async openTrace(draft: Draft | undefined): Promise<void> {

@@ -5,10 +5,11 @@ import { portTo } from "../../graph/layout.js";
 import { NameIndex, nodeName, quoted, quotedName } from "../../graph/names.js";
 import { distancesFrom } from "../../graph/search.js";
 import { checkKnown } from "../../known-options.js";
+import { firstCell } from "../../model/cells.js";
 import { constantValues } from "../../model/constants.js";
+import { cellOf, highOf, lengthOf, lowOf, NO_PORT, numberAt, putNumber } from "../../model/fields.js";
 import type { ConstantSpec, Protocol } from "../../model/protocol.js";
-import { NO_PORT } from "../../model/setup.js";
-import { zeroSlot } from "../../model/states.js";
+import { zeroSlot } from "../../model/starts.js";
 import { sharedCopy } from "../../shared-memory.js";
 import type { Fault } from "./options.js";
 import type { World } from "./world.js";
@@ -129,23 +130,31 @@ function constantOfNew(name: string, spec: ConstantSpec, others: Float64Array): 
 }
 
 /** Keeps each state as far as the new domains allow. A pointer to a node that is no longer a neighbour becomes null. */
-export function carryStates(protocol: Protocol, before: World, after: World, moved: Int32Array): void {
+export function carryStates(before: World, after: World, moved: Int32Array): void {
+  const { setup, state } = after;
+  const { layout } = setup;
   const old = before.setup.layout;
-  const { layout, width, lows, highs } = after.setup;
-  const specs = Object.values(protocol.fields);
-  if (moved[old.nodes] >= 0) zeroSlot(protocol, after.setup, after.state, layout.slots[moved[old.nodes]]);
+  for (let slot = 0; slot < layout.nodes; slot++) zeroSlot(setup, state, slot);
   for (let was = 0; was < old.nodes; was++) {
     if (moved[old.order[was]] < 0) continue;
     const slot = layout.slots[moved[old.order[was]]];
-    if (protocol.randomized) after.moveCounts[slot] = before.moveCounts[was];
-    for (let field = 0; field < width; field++) {
-      const domain = degreeOf(layout, slot) * width + field;
-      let value = before.state[was * width + field];
-      if (specs[field] === "pointer" && value !== NO_PORT) {
-        const target = moved[old.order[old.targets[old.offsets[was] + value]]];
-        value = target < 0 ? NO_PORT : portTo(layout, slot, layout.slots[target]);
+    const [from, to, degree] = [firstCell(before.setup, was), firstCell(setup, slot), degreeOf(layout, slot)];
+    const portNow = (port: number): number => {
+      const target = port === NO_PORT ? -1 : moved[old.order[old.targets[old.offsets[was] + port]]];
+      return target < 0 ? NO_PORT : portTo(layout, slot, layout.slots[target]);
+    };
+    if (after.moveCounts.length > 0) after.moveCounts[slot] = before.moveCounts[was];
+    for (const [index, field] of setup.fields.entries()) {
+      const earlier = before.setup.fields[index];
+      let length = lengthOf(earlier, degreeOf(old, was), before.state, from);
+      if (field.shape === "list") length = state[to + field.offset] = Math.min(length, field.maxLength);
+      for (let nth = 0; nth < length; nth++) {
+        const place = field.shape === "ports" ? portNow(nth) : nth;
+        const had = numberAt(field, before.state, from + cellOf(before.setup, earlier, nth));
+        const value = field.kind === "pointer" ? portNow(had) : had;
+        const kept = Math.min(Math.max(value, lowOf(setup, field, degree)), highOf(setup, field, degree));
+        if (place !== NO_PORT) putNumber(field, state, to + cellOf(setup, field, place), kept);
       }
-      after.state[slot * width + field] = Math.min(Math.max(value, lows[domain]), highs[domain]);
     }
   }
 }

@@ -2,7 +2,8 @@ import { CoppiceError } from "../../errors.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
 import type { Protocol } from "../../model/protocol.js";
 import { checkGraph } from "../../model/setup.js";
-import { nameState, randomizeSlot, storeState } from "../../model/states.js";
+import { randomizeSlot } from "../../model/starts.js";
+import { nameState, storeState } from "../../model/states.js";
 import { Random, seedKey } from "../../random.js";
 import { sharedCopy } from "../../shared-memory.js";
 import { loadProtocol } from "./definitions.js";
@@ -35,7 +36,7 @@ export async function applyFault(job: Job, before: World, fault: Fault, serial: 
   checkGraph(protocol, graph);
   const partition = await partitionFor(graph, Math.min(before.bounds.length - 1, graph.nodes), job);
   const world = createWorld(protocol, graph, partition, job);
-  carryStates(protocol, before, world, moved);
+  carryStates(before, world, moved);
   return { world, hit: Int32Array.from(hit, (node) => partition.layout.slots[node]) };
 }
 
@@ -61,8 +62,8 @@ function corrupt(
   for (const [name, fields] of Object.entries(states)) {
     const slot = slots[find(name)];
     const unknown = Object.keys(fields).find((field) => !Object.hasOwn(protocol.fields, field));
-    const named = { ...nameState(protocol, setup, slot, state), ...fields };
-    const problem = unknown ? `there is no field ${unknown}` : storeState(protocol, setup, indexOf, slot, named, state);
+    const named = { ...nameState(setup, slot, state), ...fields };
+    const problem = unknown ? `there is no field ${unknown}` : storeState(setup, indexOf, slot, named, state);
     if (problem) throw new CoppiceError("USAGE", `cannot corrupt node ${quoted(name)}: ${problem}`);
     hit.add(slot);
   }

@@ -4,10 +4,10 @@ import { firstDeferred, kindOf } from "../../model/slip.js";
 import type { ChosenPolicy } from "./definitions.js";
 import { policyFault } from "./policy-context.js";
 
-const EXACT_HOOKS = ["enabled", "disabled", "waiting", "moved", "pick"];
-const LAZY_HOOKS = ["woke", "pick"];
+const EXACT_HOOKS = ["enabled", "disabled", "waiting", "moved", "choose", "pick"];
+const LAZY_HOOKS = ["woke", "choose", "pick"];
 const DELIVERY_HOOKS = ["added", "pick"];
-const LIKE_A_HOOK = /^(on|handle)[A-Z_]|enabl|disabl|wait|^mov|^w[ao]k/;
+const LIKE_A_HOOK = /^(on|handle)[A-Z_]|enabl|disabl|wait|^mov|^cho[oi]?[sc]|^w[ao]k/;
 
 /** The functions of an object, its own first, and then those of its class and each class above that. */
 function methodsOf(scheduler: object): Map<string, unknown>[] {
@@ -51,7 +51,9 @@ function problemOf(scheduler: Record<string, unknown>, policy: Policy | Delivery
     const known = `${hooks.slice(0, -1).join(", ")} and pick`;
     return `has ${stray}, but its hooks are ${known}, and nothing else calls it (a helper's name may start with _)`;
   }
-  const missing = (hooks === LAZY_HOOKS ? hooks : ["pick"]).find((hook) => typeof scheduler[hook] !== "function");
+  const missing = (hooks === LAZY_HOOKS ? ["woke", "pick"] : ["pick"]).find(
+    (hook) => typeof scheduler[hook] !== "function",
+  );
   if (missing) return `has no ${missing} function`;
   const deferred = firstDeferred(Object.fromEntries(hooks.map((hook) => [hook, scheduler[hook]])));
   return deferred && `has a hook that is too late: ${deferred}`;

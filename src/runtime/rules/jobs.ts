@@ -19,7 +19,7 @@ import { createWorld, type World } from "./world.js";
 export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams" | "network">;
 
 /** What the caller's thread needs to know of the definitions, which it never loads. */
-export interface Outline extends Pick<Protocol, "name" | "rules" | "fields"> {
+export interface Outline extends Pick<Protocol, "name" | "rules"> {
   readonly policy: string;
   readonly inLockstep: boolean;
   readonly assumptions: Assumptions;
@@ -61,14 +61,11 @@ export async function prepare(
   const began = clockSeconds();
   const start = await loadStart(protocol, graph, job.init);
   const seconds = clockSeconds() - began;
-  applyStart(protocol, world.setup, start, world.state);
+  applyStart(world.setup, start, world.state);
   probe(protocol, world.setup, SAMPLE_WORK.run);
   const outline: Outline = {
     name: protocol.name,
     rules: protocol.rules,
-    fields: Object.fromEntries(
-      Object.entries(protocol.fields).map(([name, spec]) => [name, spec === "pointer" ? spec : { max: 0 }]),
-    ),
     policy: job.network ? "network" : policyLabel(policy.definition.name, policyParams(policy, world.setup)),
     inLockstep: policy.definition.scope !== "shard",
     assumptions: assumptionsOf(protocol, world.setup, job),

@@ -64,6 +64,8 @@ export interface LockstepMemory {
   /** For a policy of graph scope: the slots that were looked at after the last step, and those that it picks. */
   readonly changes: Int32Array;
   readonly choice: Int32Array;
+  /** By slot, if the protocol chooses: the option that such a policy picked, or -1. */
+  readonly options: Int32Array;
 }
 
 export interface ShardReport {
@@ -116,6 +118,7 @@ export function planLeg(
           wakes: shared(Int32Array, shards === 1 ? 0 : targets.length),
           changes: shared(Int32Array, nodes),
           choice: shared(Int32Array, nodes),
+          options: shared(Int32Array, world.moveCounts.length),
         }
       : undefined,
   };

@@ -20,7 +20,7 @@ export async function runNetworked(
     delay,
     faults: Object.values(faults).some((chance) => chance !== undefined) ? faults : undefined,
     maxMoves: leg.maxMoves,
-    onMove: recorder && (({ slot, rule }) => recorder.made(slot, rule)),
+    onMove: recorder && (({ slot, rule, choices = [] }) => recorder.made(slot, rule, choices)),
     onProgress: (moves) => leg.board.set([moves]),
   });
   recorder?.finish();

@@ -1,3 +1,5 @@
+import type { Machine } from "../../model/machine.js";
+import { type AskOption, pinOption } from "./choosing.js";
 import type { Leg } from "./leg.js";
 
 /** Takes part in each move of a shard, while the node holds its permits. A run that needs none pays for none. */
@@ -10,12 +12,12 @@ export interface Observer {
 /** One observer for a shard: the given ones in their order, around those that the leg's options call for. */
 export function observe(
   leg: Leg,
-  recorder: Observer | undefined,
+  first: readonly (Observer | undefined)[],
   ...others: (Observer | undefined)[]
 ): Required<Observer> | undefined {
   const { moveCostUs, movers } = leg;
   const observers = [
-    recorder,
+    ...first,
     moveCostUs ? spending(moveCostUs / 1000) : undefined,
     movers && marking(movers),
     ...others,
@@ -33,6 +35,12 @@ export function observe(
       return done;
     },
   };
+}
+
+/** Lets the policy choose each move's option, once the node holds its permits. */
+export function choosing(machine: Machine, ask: AskOption): Observer {
+  let step = 0;
+  return { before: (slot: number): void => pinOption(machine, slot, ask(slot, ++step)) };
 }
 
 function spending(milliseconds: number): Observer {

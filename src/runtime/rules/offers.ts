@@ -5,6 +5,7 @@ import type { ParamValues } from "../../model/params.js";
 import type { Candidates, GraphPolicy, Scheduler, ShardPolicy } from "../../model/policy.js";
 import { refuseOthers } from "../../model/slip.js";
 import { slotName } from "../../model/states.js";
+import { type AskOption, optionAsker } from "./choosing.js";
 import type { ChosenPolicy } from "./definitions.js";
 import { checkHooks } from "./hooks.js";
 import { MachineContext, policyFault, takesSlots } from "./policy-context.js";
@@ -64,6 +65,7 @@ refuseOthers(CandidateList, "candidates", ["count", "oldest", "newest", "standin
 
 /** Tells a policy that is not lazy which nodes it may pick, and checks its picks. It takes and gives slots. */
 export class Offers {
+  readonly askOption: AskOption | undefined;
   private readonly machine: Machine;
   private readonly policy: ChosenPolicy;
   private readonly list: CandidateList;
@@ -82,6 +84,7 @@ export class Offers {
     const context = Object.assign(new MachineContext(machine, policy, shard, size), { candidates: this.list });
     const definition = policy.definition as ShardPolicy<ParamValues> | GraphPolicy<ParamValues>;
     this.scheduler = checkHooks(policy, definition.create(context));
+    this.askOption = optionAsker(machine, policy, this.scheduler);
   }
 
   get count(): number {

@@ -1,9 +1,11 @@
 import { CoppiceError, locatedMessageOf } from "../../errors.js";
+import { cellCount, copyCells, firstCell } from "../../model/cells.js";
+import { readField, type Value } from "../../model/fields.js";
 import { DISABLED, type Machine } from "../../model/machine.js";
 import { type ParamValues, resolveParams } from "../../model/params.js";
 import type { PolicyContext } from "../../model/policy.js";
-import { protocolFault } from "../../model/protocol-fault.js";
-import { NO_PORT, type Setup, sizeOf } from "../../model/setup.js";
+import { guarded, protocolFault } from "../../model/protocol-fault.js";
+import { type Setup, sizeOf } from "../../model/setup.js";
 import { refuseOthers, strictCopy } from "../../model/slip.js";
 import { slotName } from "../../model/states.js";
 import { Random } from "../../random.js";
@@ -39,6 +41,7 @@ export class MachineContext implements PolicyContext<ParamValues> {
   readonly params: ParamValues;
   readonly nodes: number;
   readonly size: number;
+  readonly chooses: boolean;
   readonly random: Random;
   private readonly machine: Machine;
   private readonly bySlot: boolean;
@@ -55,6 +58,7 @@ export class MachineContext implements PolicyContext<ParamValues> {
     this.params = policyParams(policy, machine.setup);
     this.nodes = layout.nodes;
     this.size = size;
+    this.chooses = machine.protocol.chooses;
     this.random = new Random(seed, `policy ${shard}`);
     this.machine = machine;
     this.bySlot = takesSlots(policy);
@@ -87,17 +91,23 @@ export class MachineContext implements PolicyContext<ParamValues> {
     return this.targets[edge];
   }
 
-  rule(node: number): string | undefined {
-    const rule = this.evaluate(this.slotOf(node));
+  options(node: number): number {
+    const { machine } = this;
+    const slot = this.slotOf(node);
+    if (machine.protocol.chooses) return guarded(machine, () => machine.optionsOf(slot)).length;
+    return this.evaluate(slot) === DISABLED ? 0 : 1;
+  }
+
+  rule(node: number, option?: number): string | undefined {
+    const rule = option === undefined ? this.evaluate(this.slotOf(node)) : this.evaluateOption(node, option);
     return rule === DISABLED ? undefined : this.machine.protocol.rules[rule];
   }
 
-  field(node: number, name: string): number | null {
+  field<Read extends Value | Value[]>(node: number, name: string): Read {
     const { protocol, state, setup } = this.machine;
-    const field = Object.keys(protocol.fields).indexOf(name);
-    if (field < 0) throw new RangeError(`${protocol.name} has no field ${name}`);
-    const value = state[this.slotOf(node) * setup.width + field];
-    return protocol.fields[name] === "pointer" && value === NO_PORT ? null : value;
+    const field = setup.fields.find((each) => each.name === name);
+    if (!field) throw new RangeError(`${protocol.name} has no field ${name}`);
+    return readField(setup, field, this.degree(node), state, firstCell(setup, this.slotOf(node))) as Read;
   }
 
   potential(node: number): number {
@@ -111,23 +121,33 @@ export class MachineContext implements PolicyContext<ParamValues> {
     }
   }
 
-  lookAhead<Result>(node: number, inspect: () => Result): Result {
-    const { state, pending } = this.machine;
+  lookAhead<Result>(node: number, inspect: () => Result, option?: number): Result {
+    const { state, pending, setup } = this.machine;
     const slot = this.slotOf(node);
-    if (this.evaluate(slot) === DISABLED) throw new RangeError(`node ${this.name(node)} has no move to look ahead to`);
-    const width = pending.length;
+    const rule = option === undefined ? this.evaluate(slot) : this.evaluateOption(node, option);
+    if (rule === DISABLED) throw new RangeError(`node ${this.name(node)} has no move to look ahead to`);
+    const at = firstCell(setup, slot);
+    const count = cellCount(setup, slot);
     const { saved, depth } = this;
-    for (let field = 0; field < width; field++) {
-      saved[depth + field] = state[slot * width + field];
-      state[slot * width + field] = pending[field];
+    for (let cell = 0; cell < count; cell++) {
+      saved[depth + cell] = state[at + cell];
+      state[at + cell] = pending[cell];
     }
-    this.depth = depth + width;
+    this.depth = depth + count;
     try {
       return inspect();
     } finally {
       this.depth = depth;
-      for (let field = 0; field < width; field++) state[slot * width + field] = saved[depth + field];
+      copyCells(saved, depth, state, at, count);
     }
+  }
+
+  private evaluateOption(node: number, option: number): number {
+    const { machine } = this;
+    const slot = this.slotOf(node);
+    const choices = guarded(machine, () => machine.optionsOf(slot))[option];
+    if (!choices) throw new RangeError(`node ${this.name(node)} has no option ${option}`);
+    return machine.choices.with(slot, choices, () => this.evaluate(slot));
   }
 
   private slotOf(node: number): number {
@@ -144,5 +164,5 @@ export class MachineContext implements PolicyContext<ParamValues> {
   }
 }
 
-const MEMBERS = "params nodes size random machine bySlot order slots offsets targets saved depth";
+const MEMBERS = "params nodes size chooses random machine bySlot order slots offsets targets saved depth";
 refuseOthers(MachineContext, "a policy's system", MEMBERS.split(" "));

@@ -1,6 +1,5 @@
 import { CoppiceError } from "../../errors.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
-import type { Protocol } from "../../model/protocol.js";
 import { type NamedState, nameState, slotName } from "../../model/states.js";
 import type { RunSummary } from "./summary.js";
 import type { World } from "./world.js";
@@ -16,7 +15,6 @@ export interface FinalStates {
 /** Adds the accessors, hidden so that the result still prints and serializes as its summary. */
 export function withStates<Summary extends RunSummary>(
   summary: Summary,
-  protocol: Pick<Protocol, "fields">,
   { setup, state }: Pick<World, "setup" | "state">,
 ): Summary & FinalStates {
   const { graph, layout } = setup;
@@ -26,12 +24,10 @@ export function withStates<Summary extends RunSummary>(
       indexOf ??= nodeLookup(graph);
       const index = indexOf(String(node));
       if (index < 0) throw new CoppiceError("USAGE", `the graph has no node ${quoted(String(node))}`);
-      return nameState(protocol, setup, layout.slots[index], state);
+      return nameState(setup, layout.slots[index], state);
     },
     states: () =>
-      Object.fromEntries(
-        Array.from(layout.slots, (slot) => [slotName(setup, slot), nameState(protocol, setup, slot, state)]),
-      ),
+      Object.fromEntries(Array.from(layout.slots, (slot) => [slotName(setup, slot), nameState(setup, slot, state)])),
   };
   return Object.defineProperties(summary, {
     state: { value: accessors.state },

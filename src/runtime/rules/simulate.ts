@@ -68,7 +68,7 @@ export function simulateGraph(
   checkMoveOptions(options);
   const loaded = clockSeconds();
   const world = createWorld(protocol, graph, partitionSubtrees(graph, 1), options);
-  applyStart(protocol, world.setup, options.init ?? "random", world.state);
+  applyStart(world.setup, options.init ?? "random", world.state);
   options.onSetup?.(world.setup);
   const requirePure = watchPurity(protocol, world.setup, world.state);
   const leg = planLeg(world, policy.definition.scope !== "shard", options);
@@ -86,5 +86,5 @@ export function simulateGraph(
     ...activityOf(protocol.rules, world, reports, judge(protocol, world)),
   };
   if (options.maxMoves === undefined) requireFinished(protocol.name, summary);
-  return withStates(summary, protocol, world);
+  return withStates(summary, world);
 }

@@ -1,9 +1,11 @@
 import { CoppiceError } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { nodeLookup, quoted, quotedName } from "../../graph/names.js";
+import { isByPort } from "../../model/fields.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { Setup } from "../../model/setup.js";
-import { fillStart, type NamedState, storeState } from "../../model/states.js";
+import { fillStart } from "../../model/starts.js";
+import { type NamedState, storeState } from "../../model/states.js";
 
 /** `random`, `zero`, the path of a CSV file, or each node's state by its name. */
 export type Init = string | Readonly<Record<string, NamedState>>;
@@ -39,20 +41,20 @@ export async function loadStart(protocol: Protocol, graph: Graph, init: Init = "
   return { columns };
 }
 
-export function applyStart(protocol: Protocol, setup: Setup, start: Start, state: Int32Array): void {
-  if (typeof start === "string") fillStart(protocol, setup, state, start);
-  else storeStart(protocol, setup, start, state);
+export function applyStart(setup: Setup, start: Start, state: Int32Array): void {
+  if (typeof start === "string") fillStart(setup, state, start);
+  else storeStart(setup, start, state);
 }
 
-function storeStart(protocol: Protocol, setup: Setup, start: GivenStart, state: Int32Array): void {
+function storeStart(setup: Setup, start: GivenStart, state: Int32Array): void {
   const { graph, layout } = setup;
   const { columns, file } = start;
-  const fields = Object.keys(protocol.fields);
-  const indexOf = Object.values(protocol.fields).includes("pointer") ? nodeLookup(graph) : (): number => -1;
+  const fields = setup.fields.map(({ name }) => name);
+  const indexOf = setup.fields.some(isByPort) ? nodeLookup(graph) : (): number => -1;
   const named: Record<string, unknown> = {};
   for (let node = 0; node < graph.nodes; node++) {
     for (let field = 0; field < fields.length; field++) named[fields[field]] = columns[field][node];
-    const problem = storeState(protocol, setup, indexOf, layout.slots[node], named, state);
+    const problem = storeState(setup, indexOf, layout.slots[node], named, state);
     if (!problem) continue;
     const cause = `node ${quotedName(graph, node)}: ${problem}`;
     if (file) throw new CoppiceError("BAD_FILE", `${file.path}, line ${file.lines[node]}: ${cause}`);

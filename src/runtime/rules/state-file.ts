@@ -6,7 +6,7 @@ import { createMachine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
 import type { Setup } from "../../model/setup.js";
-import { type NamedState, nameState, portName } from "../../model/states.js";
+import { type NamedState, type NamedValue, nameState, portName, valueText } from "../../model/states.js";
 import { outputsOf } from "../../model/system.js";
 import { loadProtocol } from "./definitions.js";
 import type { Pinned } from "./options.js";
@@ -22,6 +22,10 @@ function withDrawnConstants(protocol: Protocol, { graph, seed, constantSources }
   return { ...graph, nodeAttributes: attributes("node"), edgeAttributes: attributes("edge") };
 }
 
+function cellOf(value: NamedValue): string | number {
+  return typeof value === "number" ? value : valueText(value);
+}
+
 /** Writes the final state: as DOT if the file's name says so, and otherwise as CSV. */
 export async function writeState(
   draft: Draft,
@@ -34,7 +38,7 @@ export async function writeState(
   const pointers = Object.entries(protocol.pointers);
   const columnsOf = (node: number): NamedState => {
     const slot = layout.slots[node];
-    const columns = nameState(protocol, setup, slot, state);
+    const columns = nameState(setup, slot, state);
     for (const [name, read] of pointers) columns[name] = portName(setup, slot, read(machine.view(slot)));
     return columns;
   };
@@ -42,7 +46,7 @@ export async function writeState(
   if (!/\.(dot|gv)$/i.test(draft.path)) {
     const { nodeTableText } = await import("../../graph/node-table.js");
     const header = [...Object.keys(protocol.fields), ...Object.keys(protocol.pointers)];
-    const rowOf = (node: number): (string | number)[] => Object.values(columnsOf(node)).map((cell) => cell ?? "");
+    const rowOf = (node: number): (string | number)[] => Object.values(columnsOf(node)).map(cellOf);
     return guarded(machine, () => writeDraft(draft, nodeTableText(graph, header, rowOf)));
   }
 
@@ -50,8 +54,8 @@ export async function writeState(
   const outputs = Object.entries(guarded(machine, () => outputsOf(machine)));
   const attributesOf = (node: number): Record<string, string | number> => {
     const name = nodeName(graph, node);
-    const columns = Object.entries(columnsOf(node)).filter(
-      (column): column is [string, string | number] => column[1] !== null,
+    const columns = Object.entries(columnsOf(node)).flatMap(([column, value]) =>
+      value === null ? [] : [[column, cellOf(value)] as const],
     );
     const fields = columns.filter(([column]) => column in protocol.fields).map((column) => column.join(" "));
     // A node that an output names, such as the leader, is marked with that output.

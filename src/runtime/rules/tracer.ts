@@ -14,9 +14,9 @@ export class Tracer {
     this.traceWorker = thread.use(ownModule("../trace/trace-worker.js", import.meta.url));
   }
 
-  async record({ bounds, setup }: World): Promise<Recording> {
+  async record({ bounds }: World): Promise<Recording> {
     const recording = planRecording(bounds.length - 1, this.tickets);
-    await this.traceWorker.follow(recording, setup.width);
+    await this.traceWorker.follow(recording);
     return recording;
   }
 

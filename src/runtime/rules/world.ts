@@ -1,5 +1,7 @@
 import type { Graph } from "../../graph/graph.js";
 import { adjacentShards, cutEdges, type Partition } from "../../graph/partition.js";
+import { stateLength } from "../../model/cells.js";
+import { countsMoves } from "../../model/choices.js";
 import type { Protocol } from "../../model/protocol.js";
 import { createSetup, type Setup, type SetupOptions } from "../../model/setup.js";
 import { shared } from "../../shared-memory.js";
@@ -23,8 +25,8 @@ export function createWorld(protocol: Protocol, graph: Graph, partition: Partiti
   const cut = cutEdges(partition);
   return {
     setup,
-    state: shared(Int32Array, graph.nodes * setup.width),
-    moveCounts: protocol.randomized ? shared(Uint32Array, graph.nodes) : new Uint32Array(0),
+    state: shared(Int32Array, stateLength(setup)),
+    moveCounts: countsMoves(protocol) ? shared(Uint32Array, graph.nodes) : new Uint32Array(0),
     bounds,
     cut,
     adjacentShards: adjacentShards(bounds, cut),

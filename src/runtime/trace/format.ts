@@ -70,6 +70,8 @@ export interface Move {
   readonly step?: number;
   /** The move's random draws, where a search chose them instead of the seed. `chance` draws 1 for true. */
   readonly draws?: readonly number[];
+  /** The daemon's answers to the move's calls of `node.choose`. */
+  readonly choices?: readonly number[];
 }
 
 export interface CorruptionLine {

@@ -1,5 +1,7 @@
 import { quotedName } from "../../graph/names.js";
+import { cellCount, cellList } from "../../model/cells.js";
 import { IllegalStep } from "../../model/execution.js";
+import { sameValue } from "../../model/fields.js";
 import { DISABLED } from "../../model/machine.js";
 import type { RuleMove } from "../../model/reference.js";
 import { moveFor } from "../../model/rule-execution.js";
@@ -63,9 +65,9 @@ export class MoveAudit {
     this.lockstep = step;
     const node = nodeOf(this.restored, move.node);
     this.checkExclusion(node, move);
-    const { rule, state, draws } = move;
-    const confirmed = draws || isScrutinized(this.moves) ? undefined : this.confirm(node, move);
-    const made = confirmed ?? moveFor(this.restored.machine, { node, rule, state, draws });
+    const { rule, state, draws, choices } = move;
+    const confirmed = draws || choices || isScrutinized(this.moves) ? undefined : this.confirm(node, move);
+    const made = confirmed ?? moveFor(this.restored.machine, { node, rule, state, draws, choices });
     this.ends[node] = end;
     this.lastSteps[node] = this.steps;
     this.batch.push({ node, rule: made.rule, state, worker: move.worker });
@@ -96,11 +98,9 @@ export class MoveAudit {
       return undefined;
     }
     if (protocol.rules[rule] !== move.rule) return undefined;
-    const due = nameState(protocol, setup, slot, pending, 0);
-    for (const field in due) if (due[field] !== move.state[field]) return undefined;
-    const fields: number[] = [];
-    for (let field = 0; field < pending.length; field++) fields.push(pending[field]);
-    return { slot, rule, fields };
+    const due = nameState(setup, slot, pending, 0);
+    for (const field in due) if (!sameValue(due[field], move.state[field])) return undefined;
+    return { slot, rule, fields: cellList(pending, 0, cellCount(setup, slot)) };
   }
 
   private checkExclusion(node: number, { start, step }: Move): void {

@@ -1,3 +1,4 @@
+import { cellCount, copyCells } from "../../model/cells.js";
 import type { Machine } from "../../model/machine.js";
 import { shared } from "../../shared-memory.js";
 import { Ring, ringMemory, WordQueue } from "../router/ring.js";
@@ -13,13 +14,15 @@ export interface Recording {
   readonly finished: Int32Array;
 }
 
-// A record's words. Tickets and steps take two each, and the node's fields follow.
+// A record's words. Tickets and steps take two each, and the node's cells follow, and then its choices.
 export const START = 0;
 export const END = 2;
 export const STEP = 4;
 export const SLOT = 6;
 export const RULE = 7;
-export const FIELDS = 8;
+export const LENGTH = 8;
+export const CELLS = 9;
+export const FIELDS = 10;
 
 const WIDE = 2 ** 30;
 
@@ -54,7 +57,6 @@ export class Recorder implements Observer {
   private readonly machine: Machine;
   private readonly ring: Ring;
   private readonly queue = new WordQueue();
-  private start = 0;
 
   constructor(recording: Recording, shard: number, machine: Machine) {
     this.recording = recording;
@@ -63,32 +65,44 @@ export class Recorder implements Observer {
   }
 
   before(slot: number): void {
-    this.start = this.ticket();
+    const start = this.ticket();
     // The move that counts is the one read after its ticket.
     this.machine.evaluate(slot);
+    this.note(slot, start, this.machine.choices.made);
   }
 
-  after(slot: number, rule: number): boolean {
+  after(_slot: number, rule: number): boolean {
     const { queue, ring } = this;
-    const { pending } = this.machine;
-    const at = queue.claim(FIELDS + pending.length);
-    const { words } = queue;
-    writeWide(words, at + START, this.start);
-    writeWide(words, at + END, this.ticket());
-    writeWide(words, at + STEP, this.step);
-    words[at + SLOT] = slot;
-    words[at + RULE] = rule;
-    for (let field = 0; field < pending.length; field++) words[at + FIELDS + field] = pending[field];
-    // Waiting for the writer is what bounds a trace's memory.
-    while (ring.room() < queue.length) nap(this.recording);
-    ring.write(queue, queue.length);
+    writeWide(queue.words, queue.start + END, this.ticket());
+    queue.words[queue.start + RULE] = rule;
+    // Waiting for the writer is what bounds a trace's memory. A hub's record may be longer than the ring.
+    while (queue.length > 0) {
+      const room = ring.room();
+      if (room > 0) ring.write(queue, Math.min(room, queue.length));
+      else nap(this.recording);
+    }
     return false;
   }
 
   /** Records the machine's pending move, for a host that makes its moves one after another. */
-  made(slot: number, rule: number): void {
-    this.start = this.ticket();
+  made(slot: number, rule: number, choices: readonly number[]): void {
+    this.note(slot, this.ticket(), choices);
     this.after(slot, rule);
+  }
+
+  private note(slot: number, start: number, choices: readonly number[]): void {
+    const { pending, setup } = this.machine;
+    const cells = cellCount(setup, slot);
+    const length = FIELDS + cells + choices.length;
+    const at = this.queue.claim(length);
+    const { words } = this.queue;
+    writeWide(words, at + START, start);
+    writeWide(words, at + STEP, this.step);
+    words[at + SLOT] = slot;
+    words[at + LENGTH] = length;
+    words[at + CELLS] = cells;
+    copyCells(pending, 0, words, at + FIELDS, cells);
+    copyCells(choices, 0, words, at + FIELDS + cells, choices.length);
   }
 
   finish(): void {

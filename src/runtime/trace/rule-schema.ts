@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { Malformed } from "../../graph/malformed.js";
+import type { NamedValue } from "../../model/states.js";
 import {
   type CorruptionLine,
   type EditLine,
@@ -11,7 +12,7 @@ import {
 import { count, graphSchema, isCount, listOf, paramsSchema } from "./graph-reader.js";
 import { checkLine, type Line } from "./reader.js";
 
-const value = z.union([z.number(), z.string(), z.null()]);
+const value = z.custom<NamedValue>((each) => each !== undefined);
 
 const snapshot = {
   params: paramsSchema,
@@ -19,7 +20,7 @@ const snapshot = {
   // Each value is checked against its field as the state is restored.
   state: z.record(
     z.string(),
-    listOf<z.infer<typeof value>>((each) => typeof each !== "object" || each === null),
+    listOf<NamedValue>(() => true),
   ),
   shards: z.optional(listOf<number>(isCount)),
   moveCounts: z.optional(listOf<number>(isCount)),
@@ -72,9 +73,16 @@ export function parseFooter(line: unknown): TraceFooter {
 
 /** Moves are nearly all of a trace, and a schema would double the time that they take. */
 export function parseMove(line: Line): Move {
-  const { node, rule, state, start, end, step = 0, draws = [] } = line;
+  const { node, rule, state, start, end, step = 0, draws = [], choices = [] } = line;
   const named = typeof node === "string" && typeof rule === "string" && typeof state === "object" && state !== null;
-  if (named && Number.isInteger(start) && Number.isInteger(end) && Number.isInteger(step) && Array.isArray(draws)) {
+  if (
+    named &&
+    Number.isInteger(start) &&
+    Number.isInteger(end) &&
+    Number.isInteger(step) &&
+    Array.isArray(draws) &&
+    Array.isArray(choices)
+  ) {
     return line as unknown as Move;
   }
   throw new Malformed("a move needs a node, a rule, a state, and integers for start and end");

@@ -27,6 +27,7 @@ export function writeRuleTrace(
         worker: 0,
         ...order,
         draws: move.draws,
+        choices: made.choices,
       });
       return made;
     });

@@ -23,7 +23,7 @@ export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): R
     throw new Malformed("its move counts do not fit its graph");
   checkGraph(protocol, graph);
   const machine = new ReferenceMachine(protocol, createSetup(protocol, graph, { params: snapshot.params, seed }));
-  if (protocol.randomized) machine.moveCounts.set(snapshot.moveCounts ?? []);
+  if (machine.moveCounts.length > 0) machine.moveCounts.set(snapshot.moveCounts ?? []);
   const restored = {
     machine,
     compiled: createMachine(protocol, machine.setup, machine.state, machine.moveCounts),
@@ -38,7 +38,7 @@ export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): R
 }
 
 export function setState(restored: Restored, node: number, named: Readonly<Record<string, unknown>>): void {
-  const { protocol, setup, state } = restored.machine;
-  const problem = storeState(protocol, setup, restored.indexOf, node, named, state);
+  const { setup, state } = restored.machine;
+  const problem = storeState(setup, restored.indexOf, node, named, state);
   if (problem) throw new Malformed(`node ${quotedName(setup.graph, node)}: ${problem}`);
 }

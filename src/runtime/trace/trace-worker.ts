@@ -1,20 +1,25 @@
 // Runs on a thread of its own: merges the shards' moves into ticket order, and writes them.
+
 import type { Draft } from "../../draft.js";
+import { cellList } from "../../model/cells.js";
 import { Ring, WordQueue } from "../router/ring.js";
 import { loadProtocol } from "../rules/definitions.js";
 import type { Pinned } from "../rules/options.js";
 import type { World } from "../rules/world.js";
 import type { EditLine, RunInfo, TraceFooter } from "./format.js";
-import { END, FIELDS, nap, type Recording, RULE, readWide, SLOT, START, STEP } from "./recording.js";
+import { CELLS, END, FIELDS, LENGTH, nap, type Recording, RULE, readWide, SLOT, START, STEP } from "./recording.js";
 import { type MoveRecord, TraceWriter } from "./writer.js";
 
 /** Few enough that the listeners' thread is never held for long. */
 const BATCH_MOVES = 2048;
 const BATCH_MS = 20;
 
+function hasRecord({ length, words, start }: WordQueue): boolean {
+  return length >= FIELDS && length >= words[start + LENGTH];
+}
+
 class Merge {
   private readonly recording: Recording;
-  private readonly length: number;
   private readonly rings: Ring[];
   private readonly queues: WordQueue[];
   /** The `end` tickets of moves already passed on, where they lie ahead of `next`. */
@@ -30,11 +35,11 @@ class Merge {
     start: 0,
     end: 0,
     step: undefined,
+    choices: undefined,
   };
 
-  constructor(recording: Recording, width: number) {
+  constructor(recording: Recording) {
     this.recording = recording;
-    this.length = FIELDS + width;
     this.rings = recording.rings.map((memory) => new Ring(memory));
     this.queues = recording.rings.map(() => new WordQueue());
     this.next = Number(Atomics.load(recording.tickets, 0));
@@ -49,7 +54,7 @@ class Merge {
   take(): MoveRecord | undefined {
     for (let tried = 0; tried < this.queues.length; tried++) {
       const queue = this.queues[this.shard];
-      const waiting = queue.length > 0 || this.rings[this.shard].read(queue) > 0;
+      const waiting = hasRecord(queue) || (this.rings[this.shard].read(queue) > 0 && hasRecord(queue));
       if (waiting && readWide(queue.words, queue.start + START) === this.next) return this.shift(queue);
       this.shard = (this.shard + 1) % this.queues.length;
     }
@@ -60,7 +65,9 @@ class Merge {
   private shift(queue: WordQueue): MoveRecord {
     const { record, ends } = this;
     const { words, start: at } = queue;
-    queue.start += this.length;
+    const choices = at + FIELDS + words[at + CELLS];
+    queue.start += words[at + LENGTH];
+    record.choices = choices < queue.start ? cellList(words, choices, queue.start - choices) : undefined;
     record.slot = words[at + SLOT];
     record.rule = words[at + RULE];
     record.values = words;
@@ -85,8 +92,8 @@ export async function open(draft: Draft | undefined, protocol: Pinned, world: Wo
 }
 
 /** Call before the leg's shards start. */
-export function follow(recording: Recording, width: number): void {
-  merge = new Merge(recording, width);
+export function follow(recording: Recording): void {
+  merge = new Merge(recording);
 }
 
 /** Writes the leg's moves to its end. If the caller wants their lines too, it returns early with each batch. */

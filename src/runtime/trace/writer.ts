@@ -3,7 +3,7 @@ import { shardOf } from "../../graph/partition.js";
 import type { Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { Setup } from "../../model/setup.js";
-import { nameState, portName, slotName } from "../../model/states.js";
+import { nameField, nameState, slotName } from "../../model/states.js";
 import { isBuiltIn } from "../rules/definitions.js";
 import { lineOf, TraceFile } from "./file.js";
 import type { CorruptionLine, EditLine, RunInfo, TraceFooter } from "./format.js";
@@ -23,6 +23,7 @@ export interface MoveRecord {
   end: number;
   step?: number;
   draws?: readonly number[];
+  choices?: readonly number[];
 }
 
 /** Streams a rule protocol's trace into a draft. */
@@ -30,7 +31,7 @@ export class TraceWriter {
   private readonly file: TraceFile | undefined;
   private readonly protocol: Protocol;
   private readonly ruleTexts: readonly string[];
-  private readonly fields: readonly { readonly opening: string; readonly pointer: boolean }[];
+  private readonly openings: readonly string[];
   private setup: Setup;
   private moves = 0;
 
@@ -39,26 +40,24 @@ export class TraceWriter {
     this.protocol = protocol;
     this.setup = scene.setup;
     this.ruleTexts = protocol.rules.map((rule) => `,"rule":${JSON.stringify(rule)},"state":`);
-    this.fields = Object.entries(protocol.fields).map(([name, spec], field) => ({
-      opening: `${field === 0 ? "{" : ","}"${name}":`,
-      pointer: spec === "pointer",
-    }));
+    this.openings = Object.keys(protocol.fields).map((name, field) => `${field === 0 ? "{" : ","}"${name}":`);
     const source = { protocol: protocol.name, builtIn: isBuiltIn(protocol), seed: scene.setup.seed };
     this.file = draft && new TraceFile(draft, "rules", { ...source, ...info }, snapshotText(protocol, scene));
   }
 
   /** Moves must come in order of `start`. Returns the line. */
-  move({ slot, rule, values, at, worker, start, end, step, draws }: MoveRecord): string {
-    const { setup, fields } = this;
+  move({ slot, rule, values, at, worker, start, end, step, draws, choices }: MoveRecord): string {
+    const { setup, openings } = this;
     const name = setup.graph.names ? JSON.stringify(slotName(setup, slot)) : `"${setup.layout.order[slot]}"`;
     let line = `{"node":${name}${this.ruleTexts[rule]}`;
-    for (let field = 0; field < fields.length; field++) {
-      const value = values[at + field];
-      line += fields[field].opening + (fields[field].pointer ? JSON.stringify(portName(setup, slot, value)) : value);
+    for (let field = 0; field < openings.length; field++) {
+      const value = nameField(setup, setup.fields[field], slot, values, at);
+      line += openings[field] + (typeof value === "number" ? value : JSON.stringify(value));
     }
     line += `},"worker":${worker},"start":${start},"end":${end}`;
     if (step !== undefined) line += `,"step":${step}`;
     if (draws !== undefined) line += `,"draws":[${draws}]`;
+    if (choices?.length) line += `,"choices":[${choices}]`;
     line += "}\n";
     this.file?.add(line);
     this.moves++;
@@ -66,10 +65,10 @@ export class TraceWriter {
   }
 
   corruption(slots: ArrayLike<number>, state: Int32Array): void {
-    const { protocol, setup } = this;
+    const { setup } = this;
     const nodes = Array.from(slots, (slot) => ({
       node: slotName(setup, slot),
-      state: nameState(protocol, setup, slot, state),
+      state: nameState(setup, slot, state),
     }));
     this.file?.write(lineOf({ fault: "corrupt", nodes } satisfies CorruptionLine));
   }
@@ -87,11 +86,10 @@ export class TraceWriter {
 
 /** The members of a `Snapshot`, in pieces. */
 function* snapshotText(protocol: Protocol, { setup, state, moveCounts, bounds }: Scene): Iterable<string> {
-  const { graph, layout, width, nodeConstants, edgeConstants } = setup;
+  const { graph, layout, nodeConstants, edgeConstants } = setup;
   const { slots, offsets } = layout;
   const bySlot = (valueAt: (slot: number) => unknown): Iterable<string> =>
     byNode(graph, (node) => valueAt(slots[node]));
-  const specs = Object.values(protocol.fields);
   yield `,"params":${JSON.stringify(setup.params)}`;
   yield* graphText(
     graph,
@@ -100,10 +98,7 @@ function* snapshotText(protocol: Protocol, { setup, state, moveCounts, bounds }:
     (column, node, port) => edgeConstants[column][offsets[slots[node]] + port],
   );
   yield* columns("state", Object.keys(protocol.fields), (field) =>
-    bySlot((slot) => {
-      const value = state[slot * width + field];
-      return specs[field] === "pointer" ? portName(setup, slot, value) : value;
-    }),
+    bySlot((slot) => nameField(setup, setup.fields[field], slot, state)),
   );
   if (bounds && bounds.length > 2) {
     yield ',"shards":';

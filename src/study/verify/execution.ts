@@ -1,5 +1,6 @@
 import type { Draft } from "../../draft.js";
 import { Branches } from "../../model/branches.js";
+import { cellCount, cellList } from "../../model/cells.js";
 import { createMachine, type Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { Setup } from "../../model/setup.js";
@@ -18,6 +19,8 @@ export interface Execution {
   readonly steps?: ArrayLike<number>;
   /** The draws of each move. Without it, they come from the seed. */
   readonly draws?: readonly (readonly number[])[];
+  /** The answers to each move's calls of `node.choose`, likewise. */
+  readonly choices?: readonly (readonly number[])[];
   readonly cycleLength?: number;
 }
 
@@ -25,16 +28,25 @@ export interface Execution {
 const WITNESS_LENGTH = 1000;
 
 /** Carries out an execution on a machine in its start, and yields the moves of each step once it is made. */
-function* perform(machine: Machine, { slots, steps, draws }: Execution): Iterable<MoveRecord[]> {
-  const { pending } = machine;
+function* perform(machine: Machine, { slots, steps, draws, choices }: Execution): Iterable<MoveRecord[]> {
+  const { pending, setup } = machine;
   const branches = new Branches();
   if (draws) machine.draws = branches;
   let moves: MoveRecord[] = [];
   for (let move = 0; move < slots.length; move++) {
     const slot = slots[move];
     branches.taken = draws ? [...draws[move]] : [];
-    const rule = machine.evaluate(slot);
-    const made = { slot, rule, values: [...pending], at: 0, step: steps?.[move], draws: draws?.[move] };
+    const rule = machine.choices.with(slot, choices?.[move], () => machine.evaluate(slot));
+    const values = cellList(pending, 0, cellCount(setup, slot));
+    const made = {
+      slot,
+      rule,
+      values,
+      at: 0,
+      step: steps?.[move],
+      draws: draws?.[move],
+      choices: machine.choices.made,
+    };
     moves.push({ ...made, worker: 0, start: 2 * move, end: 2 * move + 1 });
     if (steps && steps[move + 1] === steps[move]) continue;
     for (const { slot, values } of moves) {
@@ -49,18 +61,19 @@ function* perform(machine: Machine, { slots, steps, draws }: Execution): Iterabl
 export function describe(protocol: Protocol, setup: Setup, execution: Execution): Witness {
   const { start, cycleLength } = execution;
   const steps: WitnessMove[][] = [];
-  const named = ({ slot, rule, values, draws }: MoveRecord): WitnessMove => ({
+  const named = ({ slot, rule, values, draws, choices }: MoveRecord): WitnessMove => ({
     node: slotName(setup, slot),
     rule: protocol.rules[rule],
-    state: nameState(protocol, setup, slot, values, 0),
+    state: nameState(setup, slot, values, 0),
     ...(draws && draws.length > 0 && { draws }),
+    ...(choices && choices.length > 0 && { choices }),
   });
   for (const moves of perform(createMachine(protocol, setup, start.slice()), execution)) {
     if (steps.push(moves.map(named)) === WITNESS_LENGTH) break;
   }
   const states = Array.from(setup.layout.slots.subarray(0, WITNESS_LENGTH), (slot) => ({
     node: slotName(setup, slot),
-    state: nameState(protocol, setup, slot, start),
+    state: nameState(setup, slot, start),
   }));
   return { start: states, steps, ...(cycleLength !== undefined && { cycleLength }) };
 }

@@ -61,6 +61,7 @@ export interface WitnessMove {
   /** The node's state after the move. */
   readonly state: NamedState;
   readonly draws?: readonly number[];
+  readonly choices?: readonly number[];
 }
 
 export interface Witness {

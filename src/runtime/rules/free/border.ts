@@ -1,4 +1,5 @@
 import { shardOf } from "../../../graph/partition.js";
+import { copyCells, copySeen, firstCell, portCell } from "../../../model/cells.js";
 import { DISABLED } from "../../../model/machine.js";
 import {
   END,
@@ -12,6 +13,7 @@ import {
   want,
 } from "../../../model/permits.js";
 import type { LazyScheduler, Policy } from "../../../model/policy.js";
+import type { Setup } from "../../../model/setup.js";
 import type { Receiver, Router } from "../../router/router.js";
 import type { Leg } from "../leg.js";
 import type { ExactTracking } from "./exact.js";
@@ -41,7 +43,7 @@ class Turn implements LazyScheduler {
 
 /**
  * A shard's nodes that have neighbours elsewhere, and its ends of their permits. A message is its bits, its cut edge
- * and the sender's state, which the shard keeps as its copy of that neighbour.
+ * and what the receiver sees of the sender's state, which the shard keeps as its copy of that neighbour.
  */
 export class Border implements Receiver {
   /** How many nodes are waiting for permits. */
@@ -55,7 +57,7 @@ export class Border implements Receiver {
   private readonly router: Router;
   private readonly exact: ExactTracking | undefined;
   private readonly excluding: boolean;
-  private readonly width: number;
+  private readonly setup: Setup;
   // By cut edge.
   private readonly here: Int32Array;
   private readonly there: Int32Array;
@@ -80,7 +82,7 @@ export class Border implements Receiver {
     this.router = router;
     this.exact = exact;
     this.excluding = !leg.allowAdjacent;
-    this.width = setup.width;
+    this.setup = setup;
     this.here = new Int32Array(edges + 1);
     this.there = new Int32Array(edges + 1);
     this.peers = new Uint16Array(edges + 1);
@@ -102,8 +104,7 @@ export class Border implements Receiver {
       if (!holds(this.ends[edge])) this.missing[slot]++;
       core.flags[slot] = BORDER | WOKEN;
       core.flags[other] = PARKED;
-      for (let field = other * this.width; field < (other + 1) * this.width; field++)
-        core.machine.state[field] = state[field];
+      copySeen(setup, other, slot, state, firstCell(setup, other), core.machine.state);
     }
   }
 
@@ -146,8 +147,12 @@ export class Border implements Receiver {
     const bits = words[at];
     const edge = words[at + 1];
     const slot = this.here[edge];
-    for (let field = 0; field < this.width; field++)
-      machine.state[this.there[edge] * this.width + field] = words[at + 2 + field];
+    const { setup } = this;
+    const { width, portWidth } = setup;
+    const first = firstCell(setup, this.there[edge]);
+    copyCells(words, at + 2, machine.state, first, width);
+    if (portWidth > 0)
+      copyCells(words, at + 2 + width, machine.state, first + portCell(setup, this.there[edge], slot), portWidth);
     if (bits & SEND_PERMIT) {
       this.apply(edge, granted(this.ends[edge]));
       if (this.missing[slot] === 0) this.fed.push(slot);
@@ -175,17 +180,21 @@ export class Border implements Receiver {
 
   /** Stores a permit's transition, and sends what it calls for. */
   private apply(edge: number, transition: number, news: number = 0): void {
-    const { width } = this;
+    const { setup } = this;
+    const { width, portWidth } = setup;
     const slot = this.here[edge];
     this.missing[slot] += Number(holds(this.ends[edge])) - Number(holds(transition));
     this.ends[edge] = transition & END;
     const bits = (transition & ~END) | news;
     if (bits === 0) return;
     const link = this.router.to[this.peers[edge]];
-    const at = link.record(2 + width);
+    const at = link.record(2 + width + portWidth);
     link.words[at] = bits;
     link.words[at + 1] = edge;
-    for (let field = 0; field < width; field++)
-      link.words[at + 2 + field] = this.core.machine.state[slot * width + field];
+    const { state } = this.core.machine;
+    const first = firstCell(setup, slot);
+    copyCells(state, first, link.words, at + 2, width);
+    if (portWidth > 0)
+      copyCells(state, first + portCell(setup, slot, this.there[edge]), link.words, at + 2 + width, portWidth);
   }
 }

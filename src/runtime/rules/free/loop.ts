@@ -1,3 +1,5 @@
+import { countsMoves } from "../../../model/choices.js";
+import { fixedWidth } from "../../../model/field-code.js";
 import { isolate } from "../../../model/isolate.js";
 import type { Machine } from "../../../model/machine.js";
 import type { LazyScheduler, Policy } from "../../../model/policy.js";
@@ -48,6 +50,7 @@ export interface Host {
 function compileBurst(
   width: number,
   plain: boolean,
+  choosing: boolean,
   crowded: boolean,
   ready: number,
   woken: number,
@@ -73,9 +76,10 @@ function compileBurst(
         flags[slot] = machine.listened ? ready ^ woken : parked;
         continue;
       }
-      const rule = machine.answer(name, plain ? state : machine.pending, plain ? slot * width : 0);
+      let rule = machine.answer(name, plain ? state : machine.pending, plain ? slot * width : 0);
       if (!plain) {
         observer?.before(slot);
+        if (choosing) rule = machine.evaluate(slot);
         machine.commit(slot);
       }
       ruleCounts[rule]++;
@@ -98,8 +102,20 @@ function compileBurst(
 
 /** With `only`, a loop for that core alone, whose arrays and parameters the JIT compiler then treats as constants. */
 export function newBurst({ machine, observer }: Core, ready: number, crowded: boolean, only?: Core): Burst {
-  const plain = !observer && !machine.protocol.randomized;
-  return isolate(compileBurst)(machine.setup.width, plain, crowded, ready, WOKEN, PARKED, BUSY, only);
+  const { protocol } = machine;
+  const width = fixedWidth(protocol);
+  const plain = !observer && !countsMoves(protocol) && width > 0;
+  return isolate(compileBurst)(
+    width,
+    plain,
+    protocol.chooses && observer !== undefined,
+    crowded,
+    ready,
+    WOKEN,
+    PARKED,
+    BUSY,
+    only,
+  );
 }
 
 const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<string, Burst>>>();

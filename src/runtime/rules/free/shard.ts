@@ -1,3 +1,4 @@
+import { firstCell } from "../../../model/cells.js";
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { LazyScheduler } from "../../../model/policy.js";
 import type { Protocol } from "../../../model/protocol.js";
@@ -5,10 +6,11 @@ import { clockSeconds } from "../../clock.js";
 import { Barrier } from "../../router/barrier.js";
 import { Router } from "../../router/router.js";
 import { Recorder } from "../../trace/recording.js";
+import { optionAsker } from "../choosing.js";
 import type { ChosenPolicy } from "../definitions.js";
 import { checkHooks } from "../hooks.js";
 import { type Leg, pauseLeg, ROW, type ShardReport } from "../leg.js";
-import { observe } from "../observers.js";
+import { choosing, observe } from "../observers.js";
 import { badPick, Offers } from "../offers.js";
 import { MachineContext } from "../policy-context.js";
 import { shardFault } from "../shard-fault.js";
@@ -27,8 +29,8 @@ const ALLOWANCE_WAIT_MS = 0.05;
 /** Runs one shard under an ordered policy: free of the other shards, but for the permits on its border. */
 export function runFree(protocol: Protocol, policy: ChosenPolicy, leg: Leg, shard: number): ShardReport {
   const { setup, state, moveCounts, bounds } = leg.world;
-  const from = bounds[shard] * setup.width;
-  const to = bounds[shard + 1] * setup.width;
+  const from = firstCell(setup, bounds[shard]);
+  const to = firstCell(setup, bounds[shard + 1]);
   // A private copy, so that a neighbour's state can come only by message. Untouched pages cost nothing.
   const own = bounds.length === 2 ? state : new Int32Array(state.length);
   if (own !== state) own.set(state.subarray(from, to), from);
@@ -69,19 +71,21 @@ class FreeShard {
     this.policy = policy;
     this.leg = leg;
     this.shard = shard;
-    this.exact =
-      offers || !protocol.silent ? new ExactTracking(machine, offers, first, end, leg.rounds === true) : undefined;
+    // The round counter's log has entries of one size.
+    const tracks = offers || !protocol.silent || (leg.rounds && setup.portWidth > 0);
+    this.exact = tracks ? new ExactTracking(machine, offers, first, end, leg.rounds === true) : undefined;
     this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
     const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
     const scheduler = lazy
       ? checkHooks(policy, definition.create(new MachineContext(machine, policy, shard, end - first)))
       : (this.exact as LazyScheduler);
     this.counter = leg.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
+    const askOption = offers ? offers.askOption : optionAsker(machine, policy, scheduler);
     this.core = {
       machine,
       ask: machine.ask,
       scheduler: this.counter ?? scheduler,
-      observer: observe(leg, this.recorder, this.exact),
+      observer: observe(leg, [askOption && choosing(machine, askOption), this.recorder], this.exact),
       flags,
       offsets,
       targets,

@@ -148,6 +148,7 @@ export class AskingChooser implements Chooser {
     let picked = 0;
     for (const slot of this.lastChoice) {
       seat.memory.choice[picked++] = slot;
+      if (seat.machine.protocol.chooses) seat.memory.options[slot] = offers.askOption?.(slot, step) ?? -1;
       for (let edge = offsets[slot]; excludes(seat) && edge < offsets[slot + 1]; edge++) {
         if (this.lastChoice.has(targets[edge])) throw adjacentPair(seat, step, slot, targets[edge]);
       }

@@ -1,3 +1,4 @@
+import { type CellLayout, firstCell } from "../../../model/cells.js";
 /**
  * A shard's part of Brent's cycle search: the state is saved after 0, 1, 3, 7... steps, and the run is in a livelock
  * once no shard differs from it. Counting the fields that differ is exact, where a hash would only be likely.
@@ -8,19 +9,19 @@ export class CycleWatch {
   savedAt = 0;
   private readonly state: Int32Array;
   private readonly saved: Int32Array;
-  private readonly width: number;
+  private readonly cells: CellLayout;
   private readonly from: number;
 
-  constructor(state: Int32Array, width: number, first: number, end: number) {
+  constructor(state: Int32Array, cells: CellLayout, first: number, end: number) {
     this.state = state;
-    this.width = width;
-    this.from = first * width;
-    this.saved = state.slice(this.from, end * width);
+    this.cells = cells;
+    this.from = firstCell(cells, first);
+    this.saved = state.slice(this.from, firstCell(cells, end));
   }
 
   /** Call with -1 before a slot moves, and with 1 after. */
   count(slot: number, sign: number): void {
-    for (let at = slot * this.width; at < (slot + 1) * this.width; at++) {
+    for (let at = firstCell(this.cells, slot), end = firstCell(this.cells, slot + 1); at < end; at++) {
       if (this.state[at] !== this.saved[at - this.from]) this.different += sign;
     }
   }

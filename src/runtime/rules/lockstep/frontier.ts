@@ -1,3 +1,4 @@
+import { cellCount, copyCells, firstCell } from "../../../model/cells.js";
 import { DISABLED, type Machine } from "../../../model/machine.js";
 import { Tracker } from "../tracker.js";
 
@@ -39,7 +40,7 @@ export class Frontier {
   /** Reads the state, so no shard may be moving. */
   refresh(): void {
     const { tracker, flags, stale, list, rules, proposals, staleCount } = this;
-    const { pending } = this.machine;
+    const { pending, setup } = this.machine;
     for (let at = 0; at < staleCount; at++) {
       const slot = stale[at];
       const rule = tracker.refresh(slot);
@@ -50,7 +51,7 @@ export class Frontier {
       if (flags[slot] === STALE) list[this.listed++] = slot;
       flags[slot] = LISTED;
       rules[slot] = rule;
-      for (let field = 0; field < pending.length; field++) proposals[slot * pending.length + field] = pending[field];
+      copyCells(pending, 0, proposals, firstCell(setup, slot), cellCount(setup, slot));
     }
     this.staleCount = 0;
   }
@@ -69,8 +70,8 @@ export class Frontier {
 
   /** Carries out a slot's move without reading the state, which other moves of the step may have changed. */
   commit(slot: number): void {
-    const { pending } = this.machine;
-    for (let field = 0; field < pending.length; field++) pending[field] = this.proposals[slot * pending.length + field];
+    const { pending, setup } = this.machine;
+    copyCells(this.proposals, firstCell(setup, slot), pending, 0, cellCount(setup, slot));
     this.machine.commit(slot);
     this.outdate(slot);
   }

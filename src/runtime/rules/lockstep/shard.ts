@@ -1,3 +1,4 @@
+import { countsMoves } from "../../../model/choices.js";
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
@@ -6,6 +7,7 @@ import { clockSeconds } from "../../clock.js";
 import { Barrier } from "../../router/barrier.js";
 import { Router } from "../../router/router.js";
 import { Recorder } from "../../trace/recording.js";
+import { pinOption } from "../choosing.js";
 import type { ChosenPolicy } from "../definitions.js";
 import type { Leg, LockstepMemory, ShardReport } from "../leg.js";
 import { type Observer, observe } from "../observers.js";
@@ -69,9 +71,9 @@ class LockstepShard implements Seat {
     this.router = new Router(leg.router, shard);
     this.chooser = definition.scope === "node" ? new DrawingChooser(this, definition) : new AskingChooser(this);
     this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
-    this.observer = observe(leg, this.recorder);
-    const deterministic = this.chooser.memoryless && !protocol.randomized;
-    this.cycle = deterministic ? new CycleWatch(state, setup.width, this.first, this.end) : undefined;
+    this.observer = observe(leg, [this.recorder]);
+    const deterministic = this.chooser.memoryless && !countsMoves(protocol);
+    this.cycle = deterministic ? new CycleWatch(state, setup, this.first, this.end) : undefined;
     this.ruleCounts = new Float64Array(protocol.rules.length);
   }
 
@@ -109,6 +111,7 @@ class LockstepShard implements Seat {
     this.allMoves += chooser.agree();
     if (leg.maxMoves !== undefined && this.allMoves > leg.maxMoves) return false;
     if (roundIsOver) this.frontier.tracker.beginRound();
+    if (this.machine.protocol.chooses && chooser instanceof AskingChooser) this.takeOptions();
     if (this.observer) this.show(this.observer, step);
     this.move();
     this.meet();
@@ -141,6 +144,19 @@ class LockstepShard implements Seat {
     if (cycle && steps > 0 && board.sum(DIFFERENT) === 0) this.cycleLength = steps - cycle.savedAt;
     cycle?.pass(steps);
     return this.cycleLength !== undefined;
+  }
+
+  /** Works the chosen moves out again, with the options that the policy gave them. */
+  private takeOptions(): void {
+    const { frontier, machine } = this;
+    const { options } = this.memory;
+    for (const slot of this.chooser.chosen.subarray(0, this.chooser.count)) {
+      if (options[slot] < 0) continue;
+      pinOption(machine, slot, options[slot]);
+      frontier.outdate(slot);
+    }
+    frontier.refresh();
+    this.meet();
   }
 
   /** Observers may read the state, so they see every move of the step before any is written. */

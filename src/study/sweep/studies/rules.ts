@@ -1,4 +1,5 @@
 import { CoppiceError } from "../../../errors.js";
+import { stateLength } from "../../../model/cells.js";
 import { resolveParams } from "../../../model/params.js";
 import { probe, SAMPLE_WORK } from "../../../model/probe.js";
 import type { Protocol } from "../../../model/protocol.js";
@@ -61,7 +62,7 @@ export async function rulesStudy(source: string, settings: Settings, definitions
       const starts = await Promise.all(inits.map((init) => loadStart(protocol, graph, init)));
       for (const params of combinations(axes)) {
         const setup = createSetup(protocol, graph, { params, seed });
-        for (const start of starts) applyStart(protocol, setup, start, new Int32Array(graph.nodes * setup.width));
+        for (const start of starts) applyStart(setup, start, new Int32Array(stateLength(setup)));
       }
       const files = starts.flatMap((start, at) =>
         typeof start === "string" ? [] : [[inits[at], packStart(inputs, start.columns)]],

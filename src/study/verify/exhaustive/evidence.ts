@@ -1,15 +1,10 @@
+import { countsMoves } from "../../../model/choices.js";
 import type { Execution } from "../execution.js";
 import type { StateSpace } from "./space.js";
 import type { Steps } from "./steps.js";
 import { firstEscape } from "./survey.js";
 import { ENDLESS, GOAL, type Table } from "./table.js";
-import { trappingSteps } from "./traps.js";
-
-/** The state that a step leads to, and the set of nodes that move in it. */
-interface Step {
-  readonly to: number;
-  readonly movers: number;
-}
+import { type TrappingStep as Step, trappingSteps } from "./traps.js";
 
 interface Walk {
   readonly from: number;
@@ -90,8 +85,8 @@ function walkOf(space: StateSpace, table: Table, kind: EvidenceKind, from: numbe
   if (kind === "longest") return longestWalk(space, table, from);
   return shortCycle((state) => {
     const steps = space.stepsFrom(state);
-    const places = kind === "livelock" ? trappingSteps(steps, table) : [...Array(steps.count).keys()];
-    return places.map((at) => stepAt(steps, at)).filter(({ to }) => table[to] === ENDLESS);
+    if (kind === "livelock") return trappingSteps(space, state, steps, table);
+    return Array.from({ length: steps.count }, (_, at) => stepAt(steps, at)).filter(({ to }) => table[to] === ENDLESS);
   }, from);
 }
 
@@ -101,17 +96,21 @@ export function evidence(space: StateSpace, table: Table, kind: EvidenceKind, st
   const walk = walkOf(space, table, kind, state);
   const slots: number[] = [];
   const steps: number[] = [];
-  const draws: number[][] | undefined = space.machine.protocol.randomized ? [] : undefined;
+  const { protocol } = space.machine;
+  const ways: ReturnType<typeof moves.wayToward>[] = [];
   numbering.load(walk.from);
   const start = numbering.values.slice();
-  for (const [index, { to, movers }] of walk.steps.entries()) {
-    for (let slot = 0; slot < numbering.sizes.length; slot++) {
+  for (const [index, { to, movers, options }] of walk.steps.entries()) {
+    for (let slot = 0, nth = 0; slot < numbering.sizes.length; slot++) {
       if ((movers & (1 << slot)) === 0) continue;
       slots.push(slot);
       steps.push(index + 1);
-      draws?.push(moves.drawsToward(walk.steps[index - 1]?.to ?? walk.from, slot, to));
+      const from = walk.steps[index - 1]?.to ?? walk.from;
+      if (countsMoves(protocol)) ways.push(moves.wayToward(from, slot, to, options?.[nth++]));
     }
   }
   const cycleLength = walk.cycle ? walk.steps.length : undefined;
-  return { start, slots, steps: space.steps === moves ? undefined : steps, draws, cycleLength };
+  const draws = protocol.randomized ? ways.map((way) => way.draws) : undefined;
+  const choices = protocol.chooses ? ways.map((way) => way.choices) : undefined;
+  return { start, slots, steps: space.steps === moves ? undefined : steps, draws, choices, cycleLength };
 }

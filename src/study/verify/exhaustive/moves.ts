@@ -1,4 +1,5 @@
 import { Branches, MAX_BRANCHES } from "../../../model/branches.js";
+import { countsMoves, type Option } from "../../../model/choices.js";
 import { DISABLED, type Machine } from "../../../model/machine.js";
 import { slip } from "../../../model/slip.js";
 import { type Neighborhoods, neighborhoodsOf } from "./neighborhoods.js";
@@ -11,6 +12,14 @@ import { type Lister, roomForSteps } from "./steps.js";
 const STILL = -2_000_000_000;
 const UNSEEN = STILL - 1;
 const FIRST_FORK = STILL - 2;
+const MAX_OUTCOMES = 1 << 20;
+
+interface Fork {
+  /** Each outcome once. */
+  readonly shifts: readonly number[];
+  /** For each option of the daemon, the outcomes of its draws. */
+  readonly options: readonly (readonly number[])[];
+}
 
 /** Lists each node's move from the memo, after having it `learn` any that is `unseen`. */
 function listingLoop(
@@ -46,7 +55,7 @@ function listingLoop(
 }
 
 /**
- * Lists the single moves of any state, in order of slots, with the outcomes of one node's draws side by side. A move
+ * Lists the single moves of any state, in order of slots, with the outcomes of one node's options and draws side by side. A move
  * depends only on its node's neighbourhood, so most are looked up.
  */
 export class Moves implements Lister {
@@ -58,7 +67,7 @@ export class Moves implements Lister {
   private readonly machine: Machine;
   private readonly numbering: Numbering;
   private readonly branches = new Branches();
-  private readonly forks: number[][] = [];
+  private readonly forks: Fork[] = [];
   private readonly forkIndices = new Map<string, number>();
   private readonly memo: Int32Array;
   private readonly hubs: readonly number[];
@@ -75,30 +84,54 @@ export class Moves implements Lister {
     this.numbering = numbering;
     this.memo = new Int32Array(neighborhoods.keys).fill(UNSEEN);
     this.hubs = neighborhoods.hubs;
-    this.mostOutcomes = Array.from(numbering.sizes, (size) => (protocol.randomized ? Math.min(size, MAX_BRANCHES) : 1));
+    const ways = MAX_BRANCHES ** (Number(protocol.randomized) + Number(protocol.chooses));
+    this.mostOutcomes = Array.from(numbering.sizes, (size) => Math.min(size, ways, MAX_OUTCOMES));
 
     const single = roomForSteps(nodes);
     const loop = specialize(listingLoop, numbering.states);
     const lookUp = loop(nodes, neighborhoods, this.memo, single, [STILL, UNSEEN], this.learn.bind(this));
     const withHubs = (state: number): number => lookUp(this.evaluateHubs(state));
     this.unforked = { ...single, list: this.hubs.length > 0 ? withHubs : lookUp };
-    const steps = protocol.randomized ? roomForSteps(this.mostOutcomes.reduce((sum, most) => sum + most)) : single;
+    const steps = countsMoves(protocol) ? roomForSteps(this.mostOutcomes.reduce((sum, most) => sum + most)) : single;
     this.targets = steps.targets;
     this.movers = steps.movers;
-    this.list = protocol.randomized ? this.listOutcomes.bind(this) : this.unforked.list;
+    this.list = countsMoves(protocol) ? this.listOutcomes.bind(this) : this.unforked.list;
   }
 
   enabledIn(state: number): number {
     return this.unforked.list(state);
   }
 
-  /** Draws with which a node's move gives it the code that it has in `target`. */
-  drawsToward(state: number, slot: number, target: number): number[] {
-    const { numbering, branches } = this;
+  /** By slot, for each enabled node: its options, each with what its outcomes add to the state's number. */
+  optionsIn(state: number): Map<number, Fork["options"]> {
+    const { list, targets, movers } = this.unforked;
+    return new Map(
+      Array.from({ length: list(state) }, (_, at) => {
+        const move = (targets[at] - state) | 0;
+        return [31 - Math.clz32(movers[at]), move > STILL ? [[move]] : this.forks[FIRST_FORK - move].options];
+      }),
+    );
+  }
+
+  /**
+   * The choices and draws with which a node's move gives it the code that it has in `target`. `outcomes` narrows it to
+   * one of the options that `optionsIn` gave.
+   */
+  wayToward(
+    state: number,
+    slot: number,
+    target: number,
+    outcomes?: readonly number[],
+  ): { choices: Option; draws: number[] } {
+    const { numbering, branches, machine } = this;
     const shift = (numbering.codeIn(target, slot) - numbering.codeIn(state, slot)) * numbering.strides[slot];
     numbering.load(state);
-    branches.each(() => this.evaluate(slot) === shift);
-    return branches.taken;
+    const choices = this.optionsOf(slot).find((option) => {
+      const shifts = this.outcomesOf(slot, option);
+      return shifts.includes(shift) && (!outcomes || shifts.join() === outcomes.join());
+    });
+    machine.choices.with(slot, choices, () => branches.each(() => this.evaluate(slot) === shift));
+    return { choices: choices ?? [], draws: branches.taken };
   }
 
   private listOutcomes(state: number): number {
@@ -106,7 +139,7 @@ export class Moves implements Lister {
     let count = 0;
     for (let at = 0, enabled = list(state); at < enabled; at++) {
       const move = (targets[at] - state) | 0;
-      for (const shift of move > STILL ? [move] : this.forks[FIRST_FORK - move]) {
+      for (const shift of move > STILL ? [move] : this.forks[FIRST_FORK - move].shifts) {
         this.targets[count] = state + shift;
         this.movers[count++] = movers[at];
       }
@@ -122,7 +155,7 @@ export class Moves implements Lister {
 
   private learn(state: number, slot: number, key: number): void {
     this.numbering.load(state);
-    this.memo[key] = this.machine.protocol.randomized ? this.evaluateEveryDraw(slot) : this.evaluate(slot);
+    this.memo[key] = countsMoves(this.machine.protocol) ? this.evaluateEveryWay(slot) : this.evaluate(slot);
   }
 
   private evaluate(slot: number): number {
@@ -130,14 +163,34 @@ export class Moves implements Lister {
     return machine.evaluate(slot) === DISABLED ? STILL : this.numbering.shiftTo(slot, machine.pending);
   }
 
-  private evaluateEveryDraw(slot: number): number {
+  /** An option that the first draws leave without a move is tried with the others too, since that would be a slip. */
+  private optionsOf(slot: number): (Option | undefined)[] {
+    const { machine } = this;
+    if (!machine.protocol.chooses) return [undefined];
+    // Choices come before draws, so any draws will do.
+    this.branches.taken = [];
+    return machine.optionsOf(slot, true);
+  }
+
+  private outcomesOf(slot: number, option: Option | undefined): number[] {
     const outcomes = new Set<number>();
-    this.branches.each(() => outcomes.add(this.evaluate(slot)));
-    const shifts = [...outcomes];
-    if (shifts.length === 1) return shifts[0];
-    if (outcomes.has(STILL)) slip("drawDecides");
-    const index = this.forkIndices.get(shifts.join()) ?? this.forks.push(shifts) - 1;
-    this.forkIndices.set(shifts.join(), index);
+    this.machine.choices.with(slot, option, () => this.branches.each(() => outcomes.add(this.evaluate(slot))));
+    if (outcomes.delete(STILL) && outcomes.size > 0) slip("drawDecides");
+    return [...outcomes];
+  }
+
+  private evaluateEveryWay(slot: number): number {
+    const all = this.optionsOf(slot).map((option) => this.outcomesOf(slot, option));
+    const options = [...new Map(all.map((outcomes) => [outcomes.join(), outcomes])).values()].filter(
+      ({ length }) => length > 0,
+    );
+    const shifts = [...new Set(options.flat())];
+    if (shifts.length <= 1) return shifts[0] ?? STILL;
+    if (shifts.length > MAX_OUTCOMES)
+      throw new RangeError(`its move has over ${MAX_OUTCOMES} outcomes, too many to try`);
+    const key = options.join(";");
+    const index = this.forkIndices.get(key) ?? this.forks.push({ shifts, options }) - 1;
+    this.forkIndices.set(key, index);
     return FIRST_FORK - index;
   }
 }

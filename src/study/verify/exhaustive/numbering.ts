@@ -1,10 +1,13 @@
 import { degreeOf } from "../../../graph/graph.js";
+import { cellCount, firstCell, stateLength } from "../../../model/cells.js";
+import { cellOf, domainAt, type Field, lowOf } from "../../../model/fields.js";
 import type { Setup } from "../../../model/setup.js";
-import { localStates } from "./size.js";
+import { casesOf, listsBelow, localStates } from "./size.js";
 
 /**
- * Numbers a protocol's states, and holds one of them in `values`. A node's fields are the digits of its code, and the
- * nodes' codes are the digits of the state's number, the first slot's being the most significant.
+ * Numbers a protocol's states, and holds one of them in `values`. A node's cells are the digits of its code, and the
+ * nodes' codes are the digits of the state's number, the first slot's being the most significant. A list is one digit,
+ * in the cell of its length, so that each list has just one number.
  */
 export class Numbering {
   readonly states: number;
@@ -16,35 +19,52 @@ export class Numbering {
   readonly values: Int32Array;
   /** Its number divided by each stride: where two numbers agree in this, they agree in all earlier nodes. */
   private readonly quotients: Int32Array;
-  private readonly width: number;
+  private readonly setup: Setup;
+  private readonly lists: readonly Field[];
+  /** Where each slot's cells begin, and where the last one's end. */
+  private readonly starts: Int32Array;
   /** Parallel to `values`. */
   private readonly lows: Int32Array;
   private readonly spans: Int32Array;
 
   constructor(setup: Setup) {
-    const { layout, lows, highs, width } = setup;
-    this.width = width;
+    const { layout, lows, highs } = setup;
+    this.setup = setup;
+    this.lists = setup.fields.filter(({ shape }) => shape === "list");
+    this.starts = new Int32Array(layout.nodes + 1).map((_, slot) => firstCell(setup, slot));
     this.quotients = new Int32Array(layout.nodes);
     this.sizes = this.quotients.map((_, slot) => localStates(setup, slot));
     const statesFrom = (slot: number): number => this.sizes.subarray(slot).reduce((product, size) => product * size, 1);
     this.strides = this.sizes.map((_, slot) => statesFrom(slot + 1));
     this.states = statesFrom(0);
-    const domain = (at: number): number => degreeOf(layout, Math.floor(at / width)) * width + (at % width);
-    this.lows = new Int32Array(layout.nodes * width).map((_, at) => lows[domain(at)]);
-    this.spans = this.lows.map((low, at) => highs[domain(at)] - low + 1);
+    this.lows = new Int32Array(stateLength(setup));
+    this.spans = this.lows.slice();
+    for (let slot = 0; slot < layout.nodes; slot++) {
+      const [at, degree] = [this.starts[slot], degreeOf(layout, slot)];
+      for (let cell = 0; cell < cellCount(setup, slot); cell++) {
+        this.lows[at + cell] = lows[domainAt(setup, degree, cell)];
+        this.spans[at + cell] = highs[domainAt(setup, degree, cell)] - this.lows[at + cell] + 1;
+      }
+      for (const list of this.lists) {
+        const [from, to] = [0, list.maxLength].map((nth) => at + cellOf(setup, list, nth));
+        this.spans.fill(1, from, to)[at + list.offset] = listsBelow(list.maxLength + 1, casesOf(setup, list, degree));
+        this.lows.fill(0, from, to);
+      }
+    }
     this.values = this.lows.slice();
   }
 
   load(state: number): void {
-    const { quotients, values, lows, spans, width } = this;
+    const { quotients, values, lows, spans, starts } = this;
     let rest = state;
     for (let slot = quotients.length - 1; slot >= 0 && rest !== quotients[slot]; slot--) {
       quotients[slot] = rest;
-      for (let at = slot * width, end = at + width; at < end; at++) {
+      for (let at = starts[slot], end = starts[slot + 1]; at < end; at++) {
         const above = (rest / spans[at]) | 0;
         values[at] = lows[at] + rest - Math.imul(above, spans[at]);
         rest = above;
       }
+      if (this.lists.length > 0) this.unpack(slot);
     }
   }
 
@@ -54,11 +74,50 @@ export class Numbering {
 
   /** What it adds to the loaded state's number if a node takes these fields. */
   shiftTo(slot: number, fields: Int32Array): number {
-    const { values, spans, width } = this;
-    let change = 0;
-    for (let field = width - 1, at = slot * width + field; field >= 0; field--, at--) {
-      change = (Math.imul(change, spans[at]) + fields[field] - values[at]) | 0;
+    return Math.imul(
+      this.codeOf(slot, fields, 0) - this.codeOf(slot, this.values, this.starts[slot]),
+      this.strides[slot],
+    );
+  }
+
+  /** The code of a node whose cells begin at `cells[at]`. */
+  codeOf(slot: number, cells: Int32Array, at: number): number {
+    const { lows, spans, starts } = this;
+    const digits = this.lists.length > 0 ? this.packed(slot, cells, at) : cells;
+    const shift = (digits === cells ? at : 0) - starts[slot];
+    let code = 0;
+    for (let cell = starts[slot + 1] - 1; cell >= starts[slot]; cell--)
+      code = (Math.imul(code, spans[cell]) + digits[cell + shift] - lows[cell]) | 0;
+    return code;
+  }
+
+  /** Turns each of a slot's list digits into the list's cells. A list's values are digits from 1, the first the least. */
+  private unpack(slot: number): void {
+    const { setup, values } = this;
+    const [at, degree] = [this.starts[slot], degreeOf(setup.layout, slot)];
+    for (const list of this.lists) {
+      const [low, cases] = [lowOf(setup, list, degree), casesOf(setup, list, degree)];
+      let length = 0;
+      for (let rest = values[at + list.offset]; rest > 0; rest = Math.floor((rest - 1) / cases))
+        values[at + cellOf(setup, list, length++)] = low + ((rest - 1) % cases);
+      values[at + list.offset] = length;
     }
-    return Math.imul(change, this.strides[slot]);
+  }
+
+  /** The reverse, on a copy. */
+  private packed(slot: number, cells: Int32Array, at: number): Int32Array {
+    const { setup } = this;
+    const degree = degreeOf(setup.layout, slot);
+    const digits = cells.slice(at, at + cellCount(setup, slot));
+    for (const list of this.lists) {
+      const [low, cases] = [lowOf(setup, list, degree), casesOf(setup, list, degree)];
+      let digit = 0;
+      for (let nth = digits[list.offset] - 1; nth >= 0; nth--) {
+        digit = digit * cases + digits[cellOf(setup, list, nth)] - low + 1;
+        digits[cellOf(setup, list, nth)] = 0;
+      }
+      digits[list.offset] = digit;
+    }
+    return digits;
   }
 }

@@ -10,13 +10,45 @@ export interface TrapFinding {
   endless: number;
 }
 
-/** Which steps come from a choice of nodes whose every outcome is ENDLESS. */
-export function trappingSteps({ targets, movers, count }: Steps, table: Table): number[] {
+export interface TrappingStep {
+  readonly to: number;
+  readonly movers: number;
+  /** Where the protocol both chooses and draws: the outcomes of the option that each mover takes, in order of slots. */
+  readonly options?: readonly (readonly number[])[];
+}
+
+/** The steps that come from a choice of nodes, and of their options, whose every outcome is ENDLESS. */
+export function trappingSteps(
+  space: StateSpace,
+  state: number,
+  { targets, movers, count }: Steps,
+  table: Table,
+): TrappingStep[] {
+  const { randomized, chooses } = space.machine.protocol;
+  if (randomized && chooses) return withOptions(space, state, new Set(movers.subarray(0, count)), table);
   const leaking = new Set<number>();
-  for (let at = 0; at < count; at++) if (table[targets[at]] !== ENDLESS) leaking.add(movers[at]);
-  const steps: number[] = [];
-  for (let at = 0; at < count; at++) if (!leaking.has(movers[at])) steps.push(at);
+  for (let at = 0; randomized && at < count; at++) if (table[targets[at]] !== ENDLESS) leaking.add(movers[at]);
+  const steps: TrappingStep[] = [];
+  for (let at = 0; at < count; at++)
+    if (table[targets[at]] === ENDLESS && !leaking.has(movers[at])) steps.push({ to: targets[at], movers: movers[at] });
   return steps;
+}
+
+function withOptions(space: StateSpace, state: number, sets: ReadonlySet<number>, table: Table): TrappingStep[] {
+  const enabled = [...space.moves.optionsIn(state)];
+  return [...sets].flatMap((movers) => {
+    let actions = [{ targets: [state], options: [] as (readonly number[])[] }];
+    for (const [, own] of enabled.filter(([slot]) => movers & (1 << slot))) {
+      actions = actions.flatMap(({ targets, options }) =>
+        own.map((shifts) => ({
+          targets: targets.flatMap((to) => shifts.map((shift) => to + shift)),
+          options: [...options, shifts],
+        })),
+      );
+    }
+    const trapping = actions.filter(({ targets }) => targets.every((to) => table[to] === ENDLESS));
+    return trapping.flatMap(({ targets, options }) => targets.map((to) => ({ to, movers, options })));
+  });
 }
 
 /** One round of shrinking the ENDLESS states toward the trap, or of spreading them to all that can fall into it. */
@@ -43,7 +75,10 @@ export class TrapRound implements Pass<TrapFinding> {
       if (shrinking ? table[state] === ENDLESS : table[state] > GOAL) {
         const steps = space.stepsFrom(state);
         work += steps.count;
-        if (steps.count > 0 && (shrinking ? trappingSteps(steps, table).length === 0 : this.canFall(steps))) {
+        if (
+          steps.count > 0 &&
+          (shrinking ? trappingSteps(space, state, steps, table).length === 0 : this.canFall(steps))
+        ) {
           table[state] = shrinking ? GOAL + 1 : ENDLESS;
           finding.changed++;
         }

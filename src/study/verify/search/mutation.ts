@@ -1,4 +1,6 @@
 import { degreeOf } from "../../../graph/graph.js";
+import { cellCount, firstCell } from "../../../model/cells.js";
+import { domainAt } from "../../../model/fields.js";
 import type { Machine } from "../../../model/machine.js";
 import type { Setup } from "../../../model/setup.js";
 import type { Random } from "../../../random.js";
@@ -30,12 +32,13 @@ export class Mutation {
   scramble(plan: Plan): void {
     const { nodes } = this.setup.layout;
     for (let slot = 0; slot < nodes; slot++) {
-      for (let field = 0; field < this.setup.width; field++)
+      for (let field = 0; field < cellCount(this.setup, slot); field++)
         this.setField(plan, slot, field, this.valueAt(slot, field, this.random.unit()));
     }
     const spread = this.pick(2) * SPREAD;
     for (let at = 0; at < plan.ranks.length; at++) plan.ranks[at] = this.noise(spread);
     plan.delays.fill(0);
+    if (plan.options.length > 0) plan.options.fill(this.pick(SPREAD));
     plan.leanings.fill(0);
     plan.aging = 0;
     plan.fatigue = (this.pick(2) * this.scale(16) * SPREAD) / 4;
@@ -47,6 +50,7 @@ export class Mutation {
     do {
       const kind = this.random.unit();
       if (this.choosesSets && kind < 0.03) this.changeBreadth(plan);
+      else if (plan.options.length > 0 && this.pick(4) === 0) this.changeOption(plan, moveCounts);
       else if (kind < 0.15) this.changeDelay(plan, moveCounts);
       else if (kind < 0.17) plan.aging = this.pick(2) * this.noise(this.scale(SPREAD));
       else if (kind < 0.19) plan.fatigue = (this.pick(2) * this.scale(64) * SPREAD) / 16;
@@ -68,15 +72,16 @@ export class Mutation {
 
   private changeStart(plan: Plan): void {
     const { region, distances, size, random } = this;
-    const { width, layout } = this.setup;
-    const field = this.pick(width);
+    const { setup } = this;
+    const field = this.pick(cellCount(setup, region[0]));
     const style = this.pick(6);
     const share = this.pick(2) === 0 ? this.pick(2) : random.unit();
     const slope = this.noise(2.5);
-    const model = plan.start[this.pick(layout.nodes) * width + field];
+    const model = plan.start[firstCell(setup, this.pick(setup.layout.nodes)) + field] ?? 0;
     for (let at = 0; at < size; at++) {
       const slot = region[at];
-      const old = plan.start[slot * width + field];
+      if (field >= cellCount(setup, slot)) continue;
+      const old = plan.start[firstCell(setup, slot) + field];
       const value =
         style <= 3
           ? this.valueAt(slot, field, style === 0 ? random.unit() : share)
@@ -111,16 +116,28 @@ export class Mutation {
     delays[slot * turns + this.pick(Math.min(turns, moveCounts[slot] + 1))] = this.noise(4 * SPREAD);
   }
 
+  /** For one move, for all those of one node, or for all. */
+  private changeOption({ options, turns }: Plan, moveCounts: Uint32Array): void {
+    const slot = this.pick(moveCounts.length);
+    const at = slot * turns + this.pick(Math.min(turns, moveCounts[slot] + 1));
+    const [from, to] = [
+      [0, options.length],
+      [slot * turns, (slot + 1) * turns],
+    ][this.pick(8)] ?? [at, at + 1];
+    options.fill(this.pick(SPREAD), from, to);
+  }
+
   /** Copies the region onto another, often just beside it, so that what works in one place can move or multiply. */
   private transplant(plan: Plan): void {
     const { region, rules, size } = this;
-    const { width, layout } = this.setup;
+    const { setup } = this;
+    const { layout } = setup;
     const sources = region.slice(0, size);
     const [start, ranks] = [plan.start.slice(), plan.ranks.slice()];
     this.chooseRegion(this.pick(2) === 0 ? region[this.pick(Math.min(size, 5))] : this.pick(layout.nodes), size);
     for (let at = 0; at < Math.min(size, this.size); at++) {
-      for (let field = 0; field < width; field++)
-        this.setField(plan, region[at], field, start[sources[at] * width + field]);
+      for (let field = 0; field < Math.min(cellCount(setup, region[at]), cellCount(setup, sources[at])); field++)
+        this.setField(plan, region[at], field, start[firstCell(setup, sources[at]) + field]);
       for (let rule = 0; rule < rules; rule++)
         plan.ranks[region[at] * rules + rule] = ranks[sources[at] * rules + rule];
     }
@@ -146,14 +163,14 @@ export class Mutation {
 
   /** The value at a share of a field's range, from 0 to 1. */
   private valueAt(slot: number, field: number, share: number): number {
-    const { layout, width, lows, highs } = this.setup;
-    const domain = degreeOf(layout, slot) * width + field;
+    const { layout, lows, highs } = this.setup;
+    const domain = domainAt(this.setup, degreeOf(layout, slot), field);
     return Math.min(highs[domain], lows[domain] + Math.floor(share * (highs[domain] - lows[domain] + 1)));
   }
 
   private setField({ start }: Plan, slot: number, field: number, value: number): void {
     const [low, high] = [this.valueAt(slot, field, 0), this.valueAt(slot, field, 1)];
-    start[slot * this.setup.width + field] = Math.max(low, Math.min(high, value));
+    start[firstCell(this.setup, slot) + field] = Math.max(low, Math.min(high, value));
   }
 
   private pick(bound: number): number {

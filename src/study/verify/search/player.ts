@@ -1,10 +1,14 @@
 import { grown } from "../../../graph/names.js";
+import { cellCount, cellList, firstCell } from "../../../model/cells.js";
+import { countsMoves, type Option } from "../../../model/choices.js";
 import type { Draws } from "../../../model/draws.js";
 import { createMachine, DISABLED, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import type { Setup } from "../../../model/setup.js";
+import { finishSlot, needsFinishing } from "../../../model/starts.js";
 import { holds, MachineSystem } from "../../../model/system.js";
 import { Ranking } from "../../../policies/ranking.js";
+import { mix, unitOf } from "../../../random.js";
 import { Tracker } from "../../../runtime/rules/tracker.js";
 import type { Execution } from "../execution.js";
 import type { DaemonName } from "../options.js";
@@ -46,6 +50,9 @@ export class Player {
   /** By slot: the `stamp` of the last step that moved it or a neighbour. */
   private readonly touched: Float64Array;
   private stamp = 0;
+  private readonly start: Int32Array;
+  /** If the protocol chooses: the option of each move. */
+  private choices: Option[] = [];
 
   constructor(protocol: Protocol, setup: Setup, daemon: DaemonName) {
     const { nodes } = setup.layout;
@@ -59,12 +66,24 @@ export class Player {
     this.system = new MachineSystem(this.machine, this.tracker);
     this.rules = protocol.rules.length;
     this.landmark = this.machine.state.slice();
+    this.start = this.landmark.slice();
     this.machine.draws = this.noticing(this.machine.draws);
+    this.machine.choices.source = {
+      below: (slot: number, nth: number, bound: number): number => {
+        const { options, turns } = this.plan;
+        return Math.floor(unitOf(mix(options[slot * turns + (this.moveCounts[slot] & (turns - 1))], nth)) * bound);
+      },
+    };
   }
 
   begin(plan: Plan): void {
     this.plan = plan;
-    this.machine.state.set(plan.start);
+    const { setup, state } = this.machine;
+    this.start.set(plan.start);
+    if (needsFinishing(setup))
+      for (let slot = 0; slot < setup.layout.nodes; slot++) finishSlot(setup, this.start, slot);
+    state.set(this.start);
+    this.choices = [];
     this.moveCounts.fill(0);
     this.ending = "playing";
     this.moves = 0;
@@ -84,12 +103,13 @@ export class Player {
       const slot = ranking.first;
       this.drew = false;
       const still = machine.evaluate(slot) === DISABLED;
+      const option = machine.choices.made;
       if ((tracker || still) && holds(machine.protocol, "legitimate", system))
         this.ending = holds(machine.protocol, "property", system) ? "converged" : "property";
       else if (still) this.ending = "deadlock";
       else if (this.daemon !== "central") this.moveTogether();
       else {
-        this.move(slot);
+        this.move(slot, option);
         this.endStep();
         this.rank(slot);
         for (let edge = offsets[slot], end = offsets[slot + 1]; edge < end; edge++) this.rank(targets[edge]);
@@ -105,8 +125,9 @@ export class Player {
     const ends = this.stepEnds.filter((end) => end > from);
     const steps = this.daemon === "central" ? undefined : new Int32Array(slots.length);
     for (const [step, end] of ends.entries()) steps?.fill(step + 1, (ends[step - 1] ?? from) - from, end - from);
-    if (!isCycle) return { start: this.plan.start.slice(), slots, steps };
-    return { start: this.landmark.slice(), slots, steps, cycleLength: steps ? ends.length : slots.length };
+    const choices = this.machine.protocol.chooses ? this.choices.slice(from) : undefined;
+    if (!isCycle) return { start: this.start.slice(), slots, steps, choices };
+    return { start: this.landmark.slice(), slots, steps, choices, cycleLength: steps ? ends.length : slots.length };
   }
 
   private rank(slot: number): void {
@@ -122,8 +143,9 @@ export class Player {
     const { leanings, turns } = plan;
     let rank = plan.ranks[slot * this.rules + rule] + plan.aging * this.moves;
     rank += plan.fatigue * this.moveCounts[slot] + plan.delays[slot * turns + (this.moveCounts[slot] & (turns - 1))];
-    for (let field = 0, at = 2 * rule * pending.length; field < pending.length; field++, at += 2) {
-      rank += leanings[at] * state[slot * pending.length + field] + leanings[at + 1] * pending[field];
+    const { width } = machine.setup;
+    for (let cell = 0, first = firstCell(machine.setup, slot), at = 2 * rule * width; cell < width; cell++, at += 2) {
+      rank += leanings[at] * state[first + cell] + leanings[at + 1] * pending[cell];
     }
     this.ranking.set(slot, -rank);
   }
@@ -136,7 +158,7 @@ export class Player {
     const lowest = daemon === "synchronous" || daemon === "maximal" ? -Infinity : ranking.highest - this.plan.breadth;
     const stamp = ++this.stamp;
     const movers: number[] = [];
-    const fields: number[] = [];
+    const moves: (readonly [cells: number[], option: number[]])[] = [];
     const affected: number[] = [];
     do {
       const slot = ranking.first;
@@ -144,17 +166,16 @@ export class Player {
       if (apart && touched[slot] === stamp) continue;
       machine.evaluate(slot);
       movers.push(slot);
-      for (const value of machine.pending) fields.push(value);
+      moves.push([cellList(machine.pending, 0, cellCount(machine.setup, slot)), machine.choices.made]);
       for (let edge = offsets[slot], end = offsets[slot + 1]; edge <= end; edge++) {
         const other = edge < end ? targets[edge] : slot;
         if (touched[other] !== stamp) affected.push(other);
         touched[other] = stamp;
       }
     } while (ranking.highest > lowest);
-    let at = 0;
-    for (const slot of movers) {
-      for (let field = 0; field < machine.pending.length; field++) machine.pending[field] = fields[at++];
-      this.move(slot);
+    for (const [at, slot] of movers.entries()) {
+      machine.pending.set(moves[at][0]);
+      this.move(slot, moves[at][1]);
     }
     this.stepEnds.push(this.moves);
     this.endStep();
@@ -162,14 +183,19 @@ export class Player {
   }
 
   /** Carries out the move just evaluated. */
-  private move(slot: number): void {
+  private move(slot: number, option: Option): void {
     const { machine, landmark } = this;
     const { state, pending } = machine;
-    for (let field = 0, at = slot * pending.length; field < pending.length; field++, at++) {
+    for (
+      let field = 0, at = firstCell(machine.setup, slot), end = firstCell(machine.setup, slot + 1);
+      at < end;
+      field++, at++
+    ) {
       this.differing += +(pending[field] !== landmark[at]) - +(state[at] !== landmark[at]);
     }
     machine.commit(slot);
-    if (!machine.protocol.randomized) this.moveCounts[slot]++;
+    if (machine.protocol.chooses) this.choices.push(option);
+    if (!countsMoves(machine.protocol)) this.moveCounts[slot]++;
     if (this.moves === this.slots.length) this.slots = grown(this.slots, 0);
     this.slots[this.moves++] = slot;
   }
