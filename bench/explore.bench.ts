@@ -11,7 +11,7 @@ import { compilePan, spinIsInstalled } from "./verify/pan.js";
 const raft = join(import.meta.dirname, "../../examples/raft-election.ts");
 const ring = join(import.meta.dirname, "verify/ring-election.js");
 const faults = { drops: 2, duplicates: 1, crashes: 2 };
-const RING_NODES = Number(process.env.N ?? 10);
+const RING_NODES = 10;
 const cases = [
   {
     name: "Raft's election with five faults",
@@ -25,7 +25,7 @@ if (!spinIsInstalled) console.log("To compare with SPIN: apt-get install spin gc
 const folder = mkdtempSync(join(tmpdir(), "coppice-"));
 const emptyBytes = peakBytesOf("explore", { actor: ring, graph: "ring:3" });
 for (const { name, options, model } of cases) {
-  const method = { unit: "states", repeats: Number(process.env.R ?? 3), warmups: 0 };
+  const method = { unit: "states", repeats: 3, warmups: 0 };
   let states = 0;
   const ours = async (): Promise<{ work: number }> => {
     const result = await explore(options);

@@ -109,8 +109,7 @@ export default defineActor({
   onMessage: hear,
   always: {
     agreement(system): boolean {
-      // A node that is down still counts: what it chose stays chosen.
-      const chosen = Array.from({ length: system.nodes }, (_, node) => system.node(node).chosen);
+      const chosen = system.states().map((state) => state.chosen);
       const first = chosen.find((value) => value !== null);
       return chosen.every((value) => value === null || value === first);
     },

@@ -81,8 +81,7 @@ export default defineActor({
   },
   always: {
     oneLeaderATerm(system): boolean {
-      // A node that is down still counts: it did lead.
-      const won = Array.from({ length: system.nodes }, (_, node) => system.node(node).won).flat();
+      const won = ([] as number[]).concat(...system.states().map((state) => state.won));
       return new Set(won).size === won.length;
     },
   },

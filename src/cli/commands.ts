@@ -15,6 +15,7 @@ export const commands: Readonly<Record<string, Entry>> = Object.fromEntries([
   entry("run", "Run a rule protocol or a message actor on a graph"),
   entry("replay", "Re-execute a trace and audit every step"),
   entry("verify", "Check a protocol over every start and every schedule"),
+  entry("fuzz", "Try random schedules and faults on a message actor"),
   entry("worst", "Search for a protocol's longest execution"),
   entry("floor", "Measure floor control on a tree"),
   entry("sweep", "Run a grid of trials and rank the policies"),

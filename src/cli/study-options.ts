@@ -4,12 +4,17 @@ import { number } from "./arguments.js";
 import { interruption } from "./interruption.js";
 import { addProblemOptions, type ProblemFlags, problemOptions } from "./problem-options.js";
 
-export interface StudyFlags extends ProblemFlags, Pick<StudyOptions, "policy" | "allowAdjacent"> {
-  readonly workers?: number;
+export interface OutputFlags {
+  readonly graph: string;
   readonly trace?: string;
   readonly report?: string;
   readonly json?: boolean;
 }
+
+export interface StudyFlags
+  extends ProblemFlags,
+    OutputFlags,
+    Pick<StudyOptions, "policy" | "allowAdjacent" | "workers"> {}
 
 /** The options that `verify` and `worst` share. */
 export function addStudyOptions(command: Command): Command {
@@ -27,18 +32,26 @@ export async function withStudyOptions<Result>(
   flags: StudyFlags,
   work: (options: StudyOptions) => Promise<Result>,
 ): Promise<Result> {
-  const { workers, trace, report, graph, policy, allowAdjacent } = flags;
+  const { workers, policy, allowAdjacent } = flags;
   const options = {
     ...problemOptions(flags),
     protocol,
     policy,
     allowAdjacent,
     workers,
-    trace,
     signal: interruption.signal(),
   };
-  if (report === undefined) return work(options);
+  return withReport(protocol, flags, (trace) => work({ ...options, trace }));
+}
+
+/** Runs `work` with the file to trace into, and then writes the report, if one is wanted. */
+export async function withReport<Result>(
+  protocol: string,
+  { graph, trace, report }: OutputFlags,
+  work: (trace: string | undefined) => Promise<Result>,
+): Promise<Result> {
+  if (report === undefined) return work(trace);
   (await import("../runtime/rules/job.js")).requireDistinctFiles([report, trace], [graph, protocol]);
   const { withRunReport } = await import("../report/run/write.js");
-  return withRunReport(report, options, (path) => work({ ...options, trace: path }));
+  return withRunReport(report, { trace, protocol, signal: interruption.signal() }, work);
 }

@@ -1,7 +1,9 @@
 // Sentences that the terminal and the pages share, so that they cannot disagree.
 import { type AssumedConstant, type Assumptions, SHARED_STATE } from "../model/assumptions.js";
+import type { BrokenCondition } from "../model/execution.js";
 import type { ParamValues } from "../model/params.js";
 import type { ActorFindings } from "../runtime/trace/actor-audit.js";
+import type { TracedVerdict } from "../runtime/trace/actor-format.js";
 import type { Finding } from "../runtime/trace/format.js";
 
 const SHOWN_VALUES = 32;
@@ -52,6 +54,28 @@ export function failureText(failure: NonNullable<Finding["failure"]>, steps: num
     closure: "No closure: this step leads from a legitimate state to one that is not",
     property: `Violation: ${state} is legitimate, but lacks the protocol's property`,
   }[failure];
+}
+
+/** The faults that a verdict on actors allowed. */
+export function faultBoundsText(
+  bounds: Pick<TracedVerdict, "drops" | "duplicates" | "crashes"> & { readonly links: string },
+): string {
+  const { drops, duplicates, crashes, links } = bounds;
+  const hidden = links === "reliable" && drops + duplicates > 0 ? " (reliable links hide drops and duplicates)" : "";
+  return `drops=${drops} duplicates=${duplicates} crashes=${crashes}, at most, in one execution${hidden}`;
+}
+
+/** How far a verdict on actors that holds goes. */
+export function extentText({ runs }: Pick<TracedVerdict, "runs">): string {
+  if (runs === undefined) return "in every interleaving";
+  return `in ${runs.toLocaleString("en")} random run${runs === 1 ? "" : "s"}, which is no proof`;
+}
+
+export function violationText({ kind, name }: BrokenCondition): string {
+  if (kind === "error") return `Error: the last step threw "${name}"`;
+  if (kind === "livelock") return "Livelock: after these steps, the actors can never come to an end";
+  if (kind === "sometimes") return `Not met: ${name} was true in no state`;
+  return `Violation: ${name} is false ${kind === "atEnd" ? "when nothing is left to happen" : "after these steps"}`;
 }
 
 export const LOWER_BOUND = "This is a lower bound: a longer execution may exist.";

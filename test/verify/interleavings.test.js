@@ -1,11 +1,12 @@
 // The packed search, with its remembered handlers and sleep sets, against a naive one on the reference machine.
-import { defineActor, explore, loadGraph } from "coppice";
+import { defineActor, explore, loadGraph, replay } from "coppice";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ActorMachine } from "#internal/model/actors/machine";
 import { createActorSetup } from "#internal/model/actors/setup";
 import { mix } from "#internal/random";
+import { scratch } from "../support/cli.js";
 
 /** An actor whose every deed follows from `key`. Its fuel makes it stop, and without any it may echo for ever. */
 function arbitraryActor({ key, links, fuel, spawns, echoes }) {
@@ -119,7 +120,10 @@ test("it sees just what the reference machine can do, by as short a way", async 
     assert.equal([...ends].sort(), [...naive.ends].sort());
     assert.is(violation?.kind, naive.livelock ? "livelock" : undefined);
     const [deepest, depth] = [...naive.depths].at(-1);
-    const { steps } = (await check({ always: { elsewhere: (system) => lookOf(system) !== deepest } })).violation;
+    const actor = { ...definition, always: { elsewhere: (system) => lookOf(system) !== deepest } };
+    const trace = scratch("way.ndjson");
+    const { steps } = (await explore({ actor, graph, ...bounds, trace })).violation;
+    assert.is((await replay(trace, { protocol: actor })).broken.name, "elsewhere");
     assert.is(steps.filter(({ kind }) => kind !== "duplicate").length, depth);
     met[traits.links]++;
     met.livelock += Number(naive.livelock);

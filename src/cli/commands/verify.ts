@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { CoppiceError } from "../../errors.js";
+import { isActor } from "../../runtime/rules/definitions.js";
 import type {
   TreesVerification,
   TreeVerdict,
@@ -9,16 +10,23 @@ import type {
 } from "../../study/verify/options.js";
 import { verify, verifyTrees } from "../../study/verify/verify.js";
 import { number } from "../arguments.js";
+import { addFlags, refuseFlags } from "../flags.js";
 import { conclude, count, duration, table } from "../output.js";
 import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
 import { plural } from "../run-text.js";
 import { addStudyOptions, type StudyFlags, withStudyOptions } from "../study-options.js";
+import { EXPLORE_FLAGS, verifyActor } from "../verify-actor.js";
 import { counterexampleText, daemonRows, startRow } from "../witness-text.js";
 
 interface Flags extends StudyFlags {
   readonly allTrees?: number;
 }
+
+const EXAMPLES = `
+Examples:
+  coppice verify election --graph path:7 --trace worst.ndjson
+  coppice verify examples/paxos.ts --graph clique:3 --drops 1 --crashes 1`;
 
 export function define(command: Command): void {
   const allTrees = new Option("--all-trees <N>", "check every tree of up to N nodes, instead of one graph")
@@ -28,15 +36,22 @@ export function define(command: Command): void {
     .argument("<protocol>", PROTOCOL_HELP)
     .option("--graph <graph>", `${GRAPH_HELP}; every graph of a graph6 file is checked`)
     .addOption(allTrees);
-  addStudyOptions(command)
-    .addHelpText("after", "\nExample:\n  coppice verify election --graph path:7 --trace worst.ndjson")
-    .action(act);
+  addFlags(addStudyOptions(command), EXPLORE_FLAGS, "Message actors:").addHelpText("after", EXAMPLES).action(act);
 }
 
-async function act(protocol: string, flags: Flags): Promise<void> {
+async function act(protocol: string, flags: Flags, command: Command): Promise<void> {
   const { allTrees } = flags;
   if (allTrees === undefined && flags.graph === undefined)
     throw new CoppiceError("USAGE", "give --graph or --all-trees");
+  if (await isActor(protocol)) {
+    const [misplaced] =
+      Object.entries({ "all-trees": allTrees, policy: flags.policy, "allow-adjacent": flags.allowAdjacent }).find(
+        ([, value]) => value !== undefined,
+      ) ?? [];
+    if (!misplaced) return verifyActor(protocol, command);
+    throw new CoppiceError("USAGE", `--${misplaced} is for rule protocols, and ${protocol} is a message actor`);
+  }
+  refuseFlags(command, EXPLORE_FLAGS, `is for message actors, and ${protocol} is a rule protocol`);
   // Each phase has a pace of its own, and so a bar of its own. Over many graphs they alternate, so the slowest stands for all.
   const bars = {
     legitimacy: await showProgress("states tested for legitimacy"),

@@ -39,9 +39,11 @@ export class Evaluator extends Context {
   incarnation = 0;
   /** Whether handlers may be run twice. */
   rehearsing = true;
-  /** The draws that a search chose for the step at hand, and how many of them have been used. */
+  /** The draws since the last call of `choose`. Before the first, none are kept. */
+  drawn: number[] = [];
+  private keepsDraws = false;
+  /** Those that a search chose for it. */
   private chosen: readonly number[] | undefined = undefined;
-  private used = 0;
   private effects: Effect[] = [];
   /** By family: how many actors it has spawned. */
   private readonly spawns = new Map<number, number>();
@@ -54,7 +56,8 @@ export class Evaluator extends Context {
 
   choose(draws: readonly number[] | undefined): void {
     this.chosen = draws;
-    this.used = 0;
+    this.keepsDraws = true;
+    if (this.drawn.length > 0) this.drawn = [];
   }
 
   /** For `START` it runs `init` first, and the subject's state is what a crash left, if anything. */
@@ -82,10 +85,10 @@ export class Evaluator extends Context {
   /** Runs the handler on a copy of the state, and takes back all that it did. */
   private rehearse({ id, slot, actor, state }: Subject, kind: number, peer: number, payload: unknown): unknown {
     const family = familyOf(id, this.nodes);
-    const [draws, used, spawns] = [this.drawCounts[slot] ?? 0, this.used, this.spawns.get(family) ?? 0];
+    const [draws, used, spawns] = [this.drawCounts[slot] ?? 0, this.drawn.length, this.spawns.get(family) ?? 0];
     const outcome = this.outcome(this.attempt(actor, copyOf(state), kind, peer, payload));
     this.drawCounts[slot] = draws;
-    this.used = used;
+    this.drawn.length = used;
     if (this.spawns.has(family)) this.spawns.set(family, spawns);
     return outcome;
   }
@@ -107,10 +110,10 @@ export class Evaluator extends Context {
   }
 
   protected override draw(bound: number | undefined): number {
-    if (!this.chosen) return super.draw(bound);
-    const value = this.chosen[this.used++];
+    const value = this.chosen ? this.chosen[this.drawn.length] : super.draw(bound);
+    if (this.keepsDraws) this.drawn.push(value);
     if (value >= 0 && value < (bound ?? 1) && (bound === undefined || Number.isInteger(value))) return value;
-    throw new IllegalStep(`its draws, ${this.chosen.join(", ")}, do not fit what the handler asks for`);
+    throw new IllegalStep(`its draws, ${this.chosen?.join(", ")}, do not fit what the handler asks for`);
   }
 
   protected override exists(id: number): boolean {

@@ -68,6 +68,11 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
     return this.mail.ready.entries;
   }
 
+  /** What the last step's handlers drew. */
+  get drawn(): readonly number[] {
+    return this.evaluator.drawn;
+  }
+
   set onReady(listener: OnReady) {
     this.mail.ready.onReady = listener;
   }
@@ -216,8 +221,10 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
       mail.reset(mail.at(step.node), mail.at(step.peer), step.incarnation, now);
       this.handle(mail.at(step.node), LINK_RESET, step.peer, undefined);
     } else if (step.kind === "timer") this.handle(mail.at(step.node), TIMER, step.node, step.timer);
-    else if (step.kind === "input") this.handle(mail.at(step.node), INPUT, -1, deepFreeze(structuredClone(step.input)));
-    else if (step.kind !== "drop") this.suffer(step as SystemFault);
+    else if (step.kind === "input") {
+      const input = structuredClone(step.input);
+      this.handle(mail.at(step.node), INPUT, -1, this.options.trusting ? input : deepFreeze(input));
+    } else if (step.kind !== "drop") this.suffer(step as SystemFault);
   }
 
   private suffer(fault: SystemFault): void {

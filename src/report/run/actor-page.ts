@@ -3,7 +3,7 @@ import type { ReplayResult } from "../../study/replay.js";
 import type { ChartSpec } from "../chart.js";
 import { counted, html, numeral } from "../html.js";
 import type { Page } from "../page.js";
-import { actorEndingText, assumptionRows, faultsText } from "../wording.js";
+import { actorEndingText, assumptionRows, extentText, faultBoundsText, faultsText, violationText } from "../wording.js";
 import type { ActorRecording } from "./actor-recording.js";
 import { MAX_SAMPLES, type Plot, type Sample } from "./curves.js";
 import { outputFacts, PLAYER_SCRIPTS, playerMarkup, titleOf } from "./player-markup.js";
@@ -33,8 +33,18 @@ function metricPlots({ machine, sampler, curves, isTimed }: ActorRecording): Plo
 function verdictOf({ header }: ActorRecording, result: ReplayResult<"actors">): Page["verdict"] {
   const { violation, broken, error } = result;
   if (violation) return { isGood: false, text: `Not valid at line ${violation.line}: ${violation.message}` };
-  if (header.livelock) return { isGood: false, text: "Livelock: no end can be reached from the last state" };
+  const { verdict } = header;
+  if (verdict?.violation) return { isGood: false, text: violationText(verdict.violation) };
+  if (verdict) return { isGood: true, text: `Holds ${extentText(verdict)}` };
   return { isGood: !broken && !error, text: `It ${actorEndingText(result)}` };
+}
+
+function findingText({ header: { tool, verdict }, steps }: ActorRecording): string {
+  const length = `of ${counted(steps, "step")} after the nodes' starts`;
+  const isSample = verdict?.holds || verdict?.violation?.kind === "sometimes";
+  return isSample
+    ? `This is one of the executions that coppice ${tool} checked, ${length}.`
+    : `coppice ${tool} found this counterexample, ${length}.`;
 }
 
 export async function actorPage(recording: ActorRecording, result: ReplayResult<"actors">): Promise<Page> {
@@ -68,6 +78,11 @@ export async function actorPage(recording: ActorRecording, result: ReplayResult<
       ["messages", numeral(messages)],
       ["virtual time", `${numeral(timeMs)} ms`],
       ["faults", faultsText(faults)],
+      header.verdict !== undefined && [
+        "faults allowed",
+        faultBoundsText({ ...header.verdict, links: machine.actor.links }),
+      ],
+      header.stoppedClock === true && ["clock", "stopped at 0"],
       header.policy !== undefined && ["policy", header.policy],
       ...assumptionRows(assumed)
         .filter(([name]) => name !== "constants")
@@ -75,8 +90,7 @@ export async function actorPage(recording: ActorRecording, result: ReplayResult<
       ["seed", header.seed],
     ],
     body: [
-      header.tool &&
-        html`<p class="note" id="finding">coppice ${header.tool} found this counterexample, of ${counted(recording.steps, "step")} after the nodes' starts.</p>`,
+      header.tool && html`<p class="note" id="finding">${findingText(recording)}</p>`,
       timeline && playerMarkup(timeline),
       timeline &&
         flights.stride > 1 &&

@@ -51,7 +51,13 @@ const headerSchema = z.object({
   sampleMs: z.optional(z.number()),
   stoppedClock: z.optional(z.boolean()),
   tool: z.optional(z.enum(["verify", "fuzz"])),
-  livelock: z.optional(z.boolean()),
+  verdict: z.optional(
+    z.object({
+      holds: z.boolean(),
+      violation: z.optional(z.object({ kind: z.string(), name: z.string() })),
+      ...{ drops: count, duplicates: count, crashes: count, states: z.optional(count), runs: z.optional(count) },
+    }),
+  ),
   graph: graphSchema,
 });
 

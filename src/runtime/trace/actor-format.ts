@@ -4,6 +4,18 @@ import type { ParamValues } from "../../model/params.js";
 import type { OutputValue } from "../../model/protocol.js";
 import type { TracedGraph } from "./graph-text.js";
 
+/** What `verify` or `fuzz` concluded, and under which bounds on faults. If it has no counterexample, the steps are a sample. */
+export interface TracedVerdict {
+  readonly holds: boolean;
+  readonly violation?: BrokenCondition;
+  readonly drops: number;
+  readonly duplicates: number;
+  readonly crashes: number;
+  /** How far it searched. */
+  readonly states?: number;
+  readonly runs?: number;
+}
+
 /** What a header says about an execution of actors, beside its setup. */
 export interface ActorRunInfo {
   readonly policy?: string;
@@ -13,10 +25,9 @@ export interface ActorRunInfo {
   readonly sampleMs?: number;
   /** Whether `self.now` stayed at 0. */
   readonly stoppedClock?: boolean;
-  /** The tool whose counterexample this is. */
+  /** The tool that wrote it. */
   readonly tool?: "verify" | "fuzz";
-  /** The tool found that no end can be reached from the last state. */
-  readonly livelock?: boolean;
+  readonly verdict?: TracedVerdict;
 }
 
 export interface ActorHeader extends ActorRunInfo {

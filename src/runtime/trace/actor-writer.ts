@@ -28,7 +28,7 @@ export class ActorTraceWriter {
 
   constructor(draft: Draft, actor: DefinedActor, setup: ActorSetup, info: ActorRunInfo) {
     const { graph, seed, params, givenConfig: config } = setup;
-    const { policy, graphName, sampleMs, stoppedClock, tool, livelock, wire: given } = info;
+    const { policy, graphName, sampleMs, stoppedClock, tool, verdict, wire: given } = info;
     const wire = given && {
       delay: given.delay,
       loss: given.loss,
@@ -37,7 +37,7 @@ export class ActorTraceWriter {
     };
     const header: Omit<ActorHeader, "graph"> = {
       ...{ protocol: actor.name, builtIn: isBuiltIn(actor), seed, params },
-      ...{ policy, graphName, wire, sampleMs, stoppedClock, tool, livelock },
+      ...{ policy, graphName, wire, sampleMs, stoppedClock, tool, verdict },
       ...(fitsJson(config) ? { config } : { needsConfig: true }),
     };
     const [onNodes, onEdges] = [setup.nodeConstants, setup.edgeConstants].map(Object.values<Float64Array>);

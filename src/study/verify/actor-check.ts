@@ -1,10 +1,11 @@
-import { checkInteger } from "../../errors.js";
+import { CoppiceError, checkInteger } from "../../errors.js";
 import type { DefinedActor } from "../../model/actor.js";
 import type { ActorSetup } from "../../model/actors/setup.js";
 import { actorConstants, type ConstantSources } from "../../model/assumptions.js";
-import { graphName } from "../../runtime/rules/assumptions.js";
+import { Slip } from "../../model/slip.js";
 import { PROBLEM_OPTIONS } from "../../runtime/rules/problem.js";
-import type { ActorCheckOptions, ActorVerdict, FaultBounds } from "./actor-options.js";
+import type { TracedVerdict } from "../../runtime/trace/actor-format.js";
+import type { ActorVerdict, FaultBounds } from "./actor-options.js";
 
 export const CONDITIONS = ["always", "atEnd", "sometimes"] as const;
 export const CHECK_OPTIONS = [
@@ -14,6 +15,7 @@ export const CHECK_OPTIONS = [
   "drops",
   "duplicates",
   "crashes",
+  "trace",
   "signal",
 ] as const;
 
@@ -31,18 +33,34 @@ export function faultBounds({ drops = 0, duplicates = 0, crashes = 0 }: Partial<
 export function groundsOf(
   actor: DefinedActor,
   setup: ActorSetup,
-  options: Omit<ActorCheckOptions, "actor">,
+  bounds: Partial<FaultBounds>,
+  graph: string | undefined,
   sources: ConstantSources = {},
-): Omit<ActorVerdict, "holds" | "seconds"> {
+): Omit<ActorVerdict, "holds" | "violation" | "seconds"> {
   return {
     actor: actor.name,
-    graph: graphName(options),
+    graph,
     nodes: setup.graph.nodes,
     params: setup.params,
     constants: actorConstants(setup, sources),
     links: actor.links,
-    ...faultBounds(options),
+    ...faultBounds(bounds),
     conditions: CONDITIONS.flatMap((kind) => Object.keys(actor[kind])),
     seed: setup.seed,
   };
+}
+
+export function tracedVerdict(
+  { holds, violation, drops, duplicates, crashes }: Omit<ActorVerdict, "seconds">,
+  extent: Pick<TracedVerdict, "states" | "runs">,
+): TracedVerdict {
+  const failure = violation && { kind: violation.kind, name: violation.name };
+  return { holds, violation: failure, drops, duplicates, crashes, ...extent };
+}
+
+/** Whether what a handler threw is a mistake in how it is written, and not a failure that a schedule brought about. */
+export function isSlip(thrown: unknown): boolean {
+  return (
+    thrown instanceof Slip || (thrown instanceof CoppiceError && ["USAGE", "BAD_DEFINITION"].includes(thrown.code))
+  );
 }

@@ -1,4 +1,5 @@
 import type { ActorTypes } from "../../model/actor.js";
+import type { FuzzOptions, FuzzResult } from "./fuzz/options.js";
 import type { Exploration, ExploreOptions } from "./interleavings/options.js";
 import type {
   TreesVerification,
@@ -9,7 +10,7 @@ import type {
   WorstOptions,
 } from "./options.js";
 
-export type { ActorCheckOptions, ActorVerdict, FaultBounds } from "./actor-options.js";
+export type { ActorCheckOptions, ActorVerdict, ActorViolation, FaultBounds } from "./actor-options.js";
 export type {
   Exploration,
   ExploredStep,
@@ -31,6 +32,7 @@ export type {
   WorstOptions,
   WorstProgress,
 } from "./options.js";
+export type { FuzzOptions, FuzzResult };
 
 /** Checks convergence, closure and the protocol's property over every start and every choice of the daemon. */
 export async function verify(options: VerifyOptions): Promise<Verification> {
@@ -53,4 +55,9 @@ export async function explore<State, Types extends ActorTypes, Monitor = undefin
 ): Promise<Exploration<State, Types, Monitor>> {
   const exploration = await (await import("./interleavings/explore.js")).explore(options as ExploreOptions);
   return exploration as Exploration<State, Types, Monitor>;
+}
+
+/** Tries seeded schedules and faults on every core, stops at the first violation, and shrinks it. */
+export async function fuzz<State, Types extends ActorTypes>(options: FuzzOptions<State, Types>): Promise<FuzzResult> {
+  return (await import("./fuzz/fuzz.js")).fuzz(options as FuzzOptions);
 }

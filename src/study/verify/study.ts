@@ -29,8 +29,14 @@ export const STUDY_OPTIONS = [
 ] as const;
 export const GRAPH_OPTIONS = ["graph", "format", "spanningTree", "constants"] as const;
 
-function portable<Other>(source: URL | Other): string | Other {
+export function portable<Other>(source: URL | Other): string | Other {
   return source instanceof URL ? fileURLToPath(source) : source;
+}
+
+/** A module as it is now, so that every thread has the same. Anything else stays as it is. */
+export function pinned<Other>(source: URL | Other): string | PinnedModule | Other {
+  const path = portable(source);
+  return typeof path === "string" && isModulePath(path) ? pinModule(path) : path;
 }
 
 /** Runs `work` with workers for the jobs at `url`, and with a draft of the trace if one is wanted. */
@@ -41,8 +47,17 @@ export function study<Jobs, Result>(
 ): Promise<Result> {
   const { format, spanningTree, params, constants, policy, allowAdjacent, trace } = options;
   const [protocol, graph, seed] = [portable(options.protocol), portable(options.graph), chooseSeed(options.seed)];
-  const pinned = typeof protocol === "string" && isModulePath(protocol) ? pinModule(protocol) : protocol;
-  const subject = { protocol: pinned, graph, seed, format, spanningTree, params, constants, policy, allowAdjacent };
+  const subject = {
+    protocol: pinned(protocol),
+    graph,
+    seed,
+    format,
+    spanningTree,
+    params,
+    constants,
+    policy,
+    allowAdjacent,
+  };
   requireDistinctFiles([trace], [protocol, graph]);
   const local = typeof protocol !== "string";
   const workers = workerCount(options.workers, local);

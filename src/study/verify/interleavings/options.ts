@@ -1,5 +1,5 @@
 import type { ActorTypes, DefinedActor } from "../../../model/actor.js";
-import type { ActorCheckOptions, ActorVerdict, FaultBounds } from "../actor-options.js";
+import type { ActorCheckOptions, ActorVerdict, ActorViolation, FaultBounds } from "../actor-options.js";
 
 /** One global state, for reading only. */
 export interface World<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown> {
@@ -64,11 +64,8 @@ export type ExploredStep<Types extends ActorTypes = ActorTypes> = (
   readonly draws?: readonly number[];
 };
 
-export interface ExploredViolation<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown> {
-  /** The kind of condition; or `livelock`, a state with no end in reach; or `error`, a handler that threw. */
-  readonly kind: "always" | "atEnd" | "sometimes" | "livelock" | "error";
-  /** The condition's name, or the error's message. */
-  readonly name: string;
+export interface ExploredViolation<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown>
+  extends ActorViolation {
   /** A shortest way to it, after every actor's `onStart`. */
   readonly steps: readonly ExploredStep<Types>[];
   /** Where the steps lead; for an error, the state before the last. */
@@ -78,6 +75,9 @@ export interface ExploredViolation<State = unknown, Types extends ActorTypes = A
 export interface Exploration<State = unknown, Types extends ActorTypes = ActorTypes, Monitor = unknown>
   extends ActorVerdict,
     Pick<Assumed, "stoppedClock" | "draws"> {
+  /** How many graphs the file had, and which of them, from 0, the counterexample and the constants are of. */
+  readonly graphs: number;
+  readonly witnessGraph: number;
   /** How many ways for drawn constants to fall were searched. */
   readonly assignments: number;
   /** Counts are sums over those. The search stops at a violation, so they are then of what it had seen. */

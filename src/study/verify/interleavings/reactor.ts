@@ -7,8 +7,8 @@ import { CHANGED_MESSAGE, IMPURE_HANDLER } from "../../../model/actors/evaluator
 import { type ActorSetup, familyOf, spawnedId } from "../../../model/actors/setup.js";
 import { Branches, TooManyBranches } from "../../../model/branches.js";
 import { deepFreeze, fingerprint, isChangeToFrozen } from "../../../model/plain-data.js";
-import { Slip } from "../../../model/slip.js";
 import { mix, unitOf } from "../../../random.js";
+import { isSlip } from "../actor-check.js";
 import { copyOf } from "./catalogue.js";
 import type { Assumed, Stimulus } from "./options.js";
 
@@ -144,8 +144,7 @@ export class Reactor extends Context {
       outcome.state = this.handle(situation.actor, situation.state(), stimulus);
     } catch (cause) {
       if (isChangeToFrozen(cause)) throw new CoppiceError("BAD_DEFINITION", CHANGED_MESSAGE, { cause });
-      const isSlip = cause instanceof CoppiceError && ["USAGE", "BAD_DEFINITION"].includes(cause.code);
-      if (isSlip || cause instanceof Slip || cause instanceof TooManyBranches) throw cause;
+      if (isSlip(cause) || cause instanceof TooManyBranches) throw cause;
       outcome.error = messageOf(cause);
     }
     if (this.readClock && !this.assumed.stoppedClock) throw new CoppiceError("USAGE", READS_CLOCK);

@@ -15,6 +15,8 @@ import { StateSet } from "./state-set.js";
 const DRAFTS_AT_ONCE = 128;
 const TURN_MS = 10;
 
+export type Finding = Omit<ExploredViolation, "story">;
+
 interface Limits {
   readonly maxStates: number;
   /** How many of them earlier searches have used. */
@@ -35,7 +37,7 @@ export class Search {
   private readonly limits: Limits;
   private readonly nodes: number;
   private next = 0;
-  private violation: ExploredViolation | undefined = undefined;
+  private violation: Finding | undefined = undefined;
 
   constructor(
     actor: DefinedActor,
@@ -60,7 +62,7 @@ export class Search {
   }
 
   /** Its steps begin with every node's start. */
-  async run(): Promise<ExploredViolation | undefined> {
+  async run(): Promise<Finding | undefined> {
     const { set, moves, reactions } = this;
     await this.inTurns((count) => this.advance(count));
     if (!this.violation && this.conditions.atEnd.length > 0) {
@@ -79,7 +81,7 @@ export class Search {
   }
 
   /** Shows the steps to a state, and to a move from it that throws. */
-  violationAt(state: number, kind: ExploredViolation["kind"], name: string, last?: Move): ExploredViolation {
+  violationAt(state: number, kind: Finding["kind"], name: string, last?: Move): Finding {
     const { set, moves } = this;
     const path = this.pathTo(state).map((on) => {
       const log: Move[] = [];
@@ -123,7 +125,7 @@ export class Search {
     return false;
   }
 
-  private visit(state: number): ExploredViolation | undefined {
+  private visit(state: number): Finding | undefined {
     const { set, moves, conditions } = this;
     set.load(state);
     const broken = moves.begun ? conditions.brokenIn(set, state) : undefined;
