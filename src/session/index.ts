@@ -1,6 +1,6 @@
 import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
 
-export type { Audience, Poll } from "../protocols/acp/inputs.js";
+export type { Audience, CastOptions, Poll } from "../protocols/acp/inputs.js";
 export type { NatsOptions, NatsTarget } from "../transport/nats/options.js";
 export type {
   Admission,

@@ -144,7 +144,7 @@ async function awaitVoters(voters) {
   const { streams } = await jetstreamManager(connection, { checkAPI: false, timeout: 500 });
   for (let tries = 1; ; tries++) {
     try {
-      await streams.add({ name: "probe", num_replicas: voters.length });
+      await streams.add({ name: "probe", num_replicas: voters.length, max_bytes: 1024 });
       return await connection.close();
     } catch (error) {
       if (tries === 200) throw error;
