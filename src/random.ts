@@ -16,6 +16,23 @@ export function unitOf(hash: number): number {
   return (hash >>> 0) / 2 ** 32;
 }
 
+const LOG_BITS = 10;
+/** For each leading ten bits of a fraction from 1 to 2: the reciprocal of their upper end, and its logarithm. */
+const logTable = Float64Array.from({ length: 2 << LOG_BITS }, (_, at) => {
+  const upper = 1 + ((at >> 1) + 1) / 2 ** LOG_BITS;
+  return at % 2 === 0 ? 1 / upper : Math.log(2 / upper);
+});
+
+/** Maps a hash to an exponential draw with a mean of 1, good to 12 digits. `Math.log` would take a fifth of a simulated event. */
+export function exponentialOf(hash: number): number {
+  const rest = ~hash | 1;
+  const halvings = Math.clz32(rest);
+  const scaled = rest << halvings;
+  const at = (scaled >>> (30 - LOG_BITS)) & ((2 << LOG_BITS) - 2);
+  const gap = 1 - (scaled >>> 0) * 2 ** -31 * logTable[at];
+  return halvings * Math.LN2 + logTable[at + 1] + gap * (1 + gap * (0.5 + gap * (1 / 3)));
+}
+
 /** One seed serves many purposes; each gets a key unrelated to the others. */
 export function seedKey(seed: number, purpose: string): number {
   let key = mix(mix(0x2545f491, seed | 0), Math.floor(seed / 2 ** 32));

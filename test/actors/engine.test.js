@@ -1,6 +1,6 @@
 import { deepStrictEqual } from "node:assert";
 import { fileURLToPath } from "node:url";
-import { loadGraph, WorkerPool } from "coppice";
+import { defineActor, loadGraph, WorkerPool } from "coppice";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -121,6 +121,29 @@ test("a condition stops it at the reference machine's step", async () => {
   };
   const met = await check(80, scenario(0), ({ links }) => chaos(links, conditions), here);
   assert.ok(met.violation > 20);
+});
+
+test("so it does with full windows, and with many more dead timers than live ones", async () => {
+  const crowd = (links) =>
+    defineActor({
+      name: "crowd",
+      links,
+      init: (place) => ({ value: place.random(), left: 2 }),
+      onStart: (state, self) => self.send(self.random(self.nodes), state.value),
+      onMessage(state, value, from, self) {
+        state.value = (state.value * 3 + value + self.neighbor(0)) % 1;
+        for (const afterMs of [1e9, 2 + self.random(9), 0.5]) self.setTimer("watchdog", afterMs);
+        if (state.left-- > 0) self.send(self.random(9) === 0 ? 0 : from, state.value);
+      },
+      onTimer: (state, _, self) => state.value < 0.01 && self.emit(state.value),
+      outputs: { sum: (system) => system.sum(({ value }, node) => value * node) },
+    });
+  for (const [links, delay] of [
+    ["reliable", "uniform:1,1.5"],
+    ["datagram", 1],
+  ]) {
+    await check(1, fc.constant({ seed: 1, graph: "ring:5000", settings: { delay } }), () => crowd(links), here);
+  }
 });
 
 test.after(() => pool.close());

@@ -37,6 +37,10 @@ export abstract class Context implements ActorContext {
   protected slot = OUTSIDE;
   /** By slot: how many draws the actor has made, in all its incarnations. */
   protected drawCounts: Int32Array = new Int32Array(0);
+  /** A host may keep the counts among others of its own, a power of two apart. */
+  protected drawShift = 0;
+  /** Set when a handler reads a node's neighbours. */
+  protected sawNeighbors = false;
   /** The neighbours' ids, by slot. */
   private readonly adjacency: Adjacency;
   private readonly nodeSlots: number;
@@ -81,9 +85,9 @@ export abstract class Context implements ActorContext {
 
   /** A draw depends only on the seed, the actor and how many it has made, so every host gives the same ones. */
   protected draw(bound: number | undefined): number {
-    const { slot } = this;
-    if (slot >= this.drawCounts.length) this.drawCounts = grown(this.drawCounts, slot + 1);
-    const unit = unitOf(mix(mix(this.drawKey, this.currentId | 0), this.drawCounts[slot]++));
+    const at = this.slot << this.drawShift;
+    if (at >= this.drawCounts.length) this.drawCounts = grown(this.drawCounts, at + 1);
+    const unit = unitOf(mix(mix(this.drawKey, this.currentId | 0), this.drawCounts[at]++));
     return bound === undefined ? unit : Math.floor(unit * bound);
   }
 
@@ -141,10 +145,10 @@ export abstract class Context implements ActorContext {
   }
 
   /** Brings the neighbours of some nodes' slots into the cache. What it returns only keeps the reads alive. */
-  protected touchNeighbors(slots: Int32Array, from: number, to: number): number {
+  protected touchNeighbors(slots: Int32Array, count: number): number {
     const { offsets, targets } = this;
     let sum = 0;
-    for (let at = from; at < to; at++) {
+    for (let at = 0; at < count; at++) {
       const first = offsets[slots[at]];
       const end = offsets[slots[at] + 1];
       if (end > first) sum ^= targets[first] ^ targets[end - 1];
@@ -230,6 +234,7 @@ export abstract class Context implements ActorContext {
 
   /** Whether the running actor is a node with the graph's own neighbours. */
   private isPlain(): boolean {
+    this.sawNeighbors = true;
     return this.slot < this.nodeSlots && !this.topology.isEdited(this.currentId);
   }
 

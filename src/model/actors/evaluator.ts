@@ -75,8 +75,7 @@ export class Evaluator extends Context {
       return this.effects;
     } catch (cause) {
       if (cause instanceof IllegalStep) throw cause;
-      const slip = isChangeToFrozen(cause) ? new CoppiceError("BAD_DEFINITION", CHANGED_MESSAGE, { cause }) : cause;
-      throw actorFailure(subject.actor.name, quoted(this.topology.nameOf(subject.id)), slip);
+      throw actorFailure(subject.actor.name, quoted(this.topology.nameOf(subject.id)), slipOf(cause));
     } finally {
       this.leave();
     }
@@ -85,9 +84,10 @@ export class Evaluator extends Context {
   /** Runs the handler on a copy of the state, and takes back all that it did. */
   private rehearse({ id, slot, actor, state }: Subject, kind: number, peer: number, payload: unknown): unknown {
     const family = familyOf(id, this.nodes);
-    const [draws, used, spawns] = [this.drawCounts[slot] ?? 0, this.drawn.length, this.spawns.get(family) ?? 0];
+    const counter = slot << this.drawShift;
+    const [draws, used, spawns] = [this.drawCounts[counter] ?? 0, this.drawn.length, this.spawns.get(family) ?? 0];
     const outcome = this.outcome(this.attempt(actor, copyOf(state), kind, peer, payload));
-    this.drawCounts[slot] = draws;
+    this.drawCounts[counter] = draws;
     this.drawn.length = used;
     if (this.spawns.has(family)) this.spawns.set(family, spawns);
     return outcome;
@@ -155,6 +155,11 @@ export const IMPURE_HANDLER =
   "a handler gave two results for one state, as one that uses Math.random, Date.now or a variable outside its state does";
 export const CHANGED_MESSAGE =
   "it changed a message, or a part of its state that it had sent or received; send and keep copies instead";
+
+/** Says what a change to a frozen value means. */
+export function slipOf(cause: unknown): unknown {
+  return isChangeToFrozen(cause) ? new CoppiceError("BAD_DEFINITION", CHANGED_MESSAGE, { cause }) : cause;
+}
 
 function copyOf(state: unknown): unknown {
   try {

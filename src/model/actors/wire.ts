@@ -1,6 +1,6 @@
 import { CoppiceError } from "../../errors.js";
-import { mix, seedKey, unitOf } from "../../random.js";
-import { checkDelay, type Delay, type Distribution, drawDelay, longDelay } from "./delay.js";
+import { exponentialOf, mix, seedKey, unitOf } from "../../random.js";
+import { checkDelay, type Delay, type Distribution, drawDelay, leastDelay, longDelay } from "./delay.js";
 
 /** What a simulated network does to whatever crosses it. */
 export interface WireOptions {
@@ -31,10 +31,17 @@ export function checkFraction(name: string, value: number = 0): number {
 
 /** A message's delay and fate. They follow from the seed, its sender and its number, and from no order of events. */
 export class Wire {
+  /** How many of the delays that it has given were held back. */
+  heldBack = 0;
   readonly delay: number | Distribution;
   readonly loss: number;
   readonly duplication: number;
   readonly reordering: number;
+  /** Whether a delay follows from one draw, as `least` plus `scale` times it or, if `exponential`, its logarithm. */
+  readonly simple: boolean;
+  private readonly least: number;
+  private readonly scale: number;
+  private readonly exponential: boolean;
   private readonly key: number;
   private messageKey = 0;
   private drawn = 0;
@@ -45,6 +52,12 @@ export class Wire {
     this.duplication = checkFraction("duplication", duplication);
     this.reordering = checkFraction("reordering", reordering);
     this.key = seedKey(seed, "wire");
+    const spread: Distribution =
+      typeof this.delay === "number" ? { kind: "uniform", min: this.delay, max: this.delay } : this.delay;
+    this.simple = spread.kind !== "lognormal" && this.reordering === 0;
+    this.exponential = spread.kind === "exponential";
+    this.least = leastDelay(spread);
+    this.scale = spread.kind === "uniform" ? spread.max - spread.min : spread.kind === "exponential" ? spread.mean : 0;
   }
 
   isLost(from: number, number: number): boolean {
@@ -69,10 +82,24 @@ export class Wire {
 
   /** `copy` is 1 for a duplicate. */
   delayOf(from: number, number: number, copy: number = 0): number {
+    return this.simple ? this.delayFor(this.delayBits(from, number, copy)) : this.drawnDelay(from, number, copy);
+  }
+
+  /** The two halves of a simple delay, for a hot loop that can afford to inline only one. */
+  delayBits(from: number, number: number, copy: number): number {
+    return this.scale === 0 ? 0 : mix(mix(mix(this.key, from | 0), number | 0), FIRST_DELAY + DELAY_DRAWS * copy);
+  }
+
+  delayFor(bits: number): number {
+    return this.least + this.scale * (this.exponential ? exponentialOf(bits) : unitOf(bits));
+  }
+
+  private drawnDelay(from: number, number: number, copy: number): number {
     const { delay, reordering } = this;
     this.at(from, number, FIRST_DELAY + DELAY_DRAWS * copy);
     const ms = typeof delay === "number" ? delay : drawDelay(delay, this);
     const held = reordering > 0 && this.draw() < reordering;
+    if (held) this.heldBack++;
     return held ? ms + HELD_DELAYS * (longDelay(delay) || 1) * this.draw() : ms;
   }
 

@@ -37,6 +37,12 @@ export function planRouter(shards: number, pairs: readonly (readonly [number, nu
   return { shards, control, links: pairs.flatMap(([one, other]) => [link(one, other), link(other, one)]) };
 }
 
+export function everyPair(shards: number): [number, number][] {
+  const pairs: [number, number][] = [];
+  for (let one = 0; one < shards; one++) for (let other = one + 1; other < shards; other++) pairs.push([one, other]);
+  return pairs;
+}
+
 /** Ends the run for every shard, from any thread, whatever is in flight. */
 export function endRouter({ control, shards }: Pick<RouterPlan, "control" | "shards">): void {
   Atomics.store(control, ENDED, 1);
@@ -75,11 +81,11 @@ export class Router {
   private readonly spins: number;
 
   /** `threads` counts the shards that want a core each. */
-  constructor(plan: RouterPlan, shard: number, threads: number = plan.shards) {
+  constructor(plan: RouterPlan, shard: number, threads: number = plan.shards, spins: number = SPINS) {
     this.plan = plan;
     this.control = plan.control;
     this.bell = bellOf(shard);
-    this.spins = threads <= cores ? SPINS : 0;
+    this.spins = threads <= cores ? spins : 0;
     for (const { from, to, memory } of plan.links) {
       if (to === shard) this.inbound.push(new Link(from, memory));
       if (from !== shard) continue;

@@ -10,7 +10,9 @@ import { isModulePath, pinModule } from "../modules.js";
 import { loadActor, loadDeliveryPolicy } from "../rules/definitions.js";
 import { loadGraphFor, PROBLEM_OPTIONS } from "../rules/problem.js";
 import { type ChosenDelivery, PolicyScheduler } from "./delivery.js";
-import { type Hooks, MAX_SHARDS, type Outcome, runHere, runOnWorkers } from "./engine/driver.js";
+import { type Hooks, type Outcome, runHere, runOnWorkers } from "./engine/driver.js";
+import { MAX_SHARDS } from "./engine/plan.js";
+import { NO_LEAST_DELAY } from "./engine/windows.js";
 import {
   SETTINGS,
   type SimulationOptions,
@@ -37,9 +39,7 @@ export function serialReason(
   const [condition] = Object.keys(actor.always);
   if (policy && !isByTime(policy)) return `the policy ${policy.definition.name} picks every step`;
   if (condition !== undefined) return `the condition ${condition} is checked after every step`;
-  return leastDelay(checkDelay(delay)) > 0
-    ? undefined
-    : "a message may arrive with no delay: give the delay a least value";
+  return leastDelay(checkDelay(delay)) > 0 ? undefined : NO_LEAST_DELAY;
 }
 
 export function resultOf(actor: DefinedActor, setup: ActorSetup, outcome: Outcome): SimulationResult {

@@ -1,8 +1,12 @@
 import { grown } from "../../../graph/names.js";
 import { TimeHeap } from "../../actors/queue/time-heap.js";
-import { CHUNK, CHUNK_BITS, EPOCH, EventPool, FROM, NUMBER, TAG, TO, WORDS } from "./event-pool.js";
+import { CHUNK, CHUNK_BITS, EPOCH, EventPool, FROM, NUMBER, TAG, TO, WORD_BITS, WORDS } from "./event-pool.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
+/** A bucket with this many chunks is split into lanes by receiver, so that each part of a full window fits the cache. */
+const SPLIT_CHUNKS = 128;
+const LANE_BITS = 6;
+const LANES = 1 << LANE_BITS;
 
 /**
  * A shard's pending events. Those of the near future lie unsorted in a ring of buckets, each a span of time, so adding
@@ -17,6 +21,8 @@ export class Calendar {
   readonly current = new TimeHeap(this.pool);
   /** The open window is the time before this. */
   end = 0;
+  /** The time of the event that is being added. As an argument it would be boxed, wherever a call is not inlined. */
+  due = 0;
   /** Those past the end of the ring. */
   private readonly far = new TimeHeap(this.pool);
   private inRing = 0;
@@ -25,18 +31,24 @@ export class Calendar {
   /** The ring's first bucket: counted from time 0, and as an index. */
   private base = 0;
   private baseIndex = 0;
-  /** By bucket: the place after its last event, its earliest time, and one bit for whether it has any. */
-  private readonly tails: Int32Array;
+  /** By list of chunks: the place after its last event. Each bucket has a list, and the lanes' come after those. */
+  private tails: Int32Array;
+  private readonly laneShift: number;
+  private readonly freeLanes: number[] = [];
+  /** By bucket: its first lane's list or, negated, its number of chunks; its earliest time; and a bit if it has events. */
+  private readonly lanes: Int32Array;
   private readonly earliest: Float64Array;
   private readonly occupied: Int32Array;
   /** The list of chunks that hold the batch. */
   private opened = 0;
 
-  /** Both are powers of two, so that no time is rounded into the wrong bucket. */
-  constructor(bucketMs: number, buckets: number) {
+  /** The first two are powers of two, so that no time is rounded into the wrong bucket. */
+  constructor(bucketMs: number, buckets: number, receivers: number) {
     this.bucketsPerMs = 1 / bucketMs;
     this.buckets = buckets;
     this.tails = new Int32Array(buckets);
+    this.lanes = new Int32Array(buckets);
+    this.laneShift = Math.max(0, 32 - Math.clz32(receivers - 1) - LANE_BITS);
     this.earliest = new Float64Array(buckets);
     this.occupied = new Int32Array(buckets >> 5);
   }
@@ -52,19 +64,26 @@ export class Calendar {
   }
 
   add(due: number, to: number, from: number, number: number, tag: number, epoch: number, payload: unknown): void {
-    const { pool } = this;
+    this.due = due;
+    this.addDue(to, from, number, tag, epoch, payload);
+  }
+
+  /** Adds an event for the time in `due`. */
+  addDue(to: number, from: number, number: number, tag: number, epoch: number, payload: unknown): void {
+    const { pool, due } = this;
     const ahead = due * this.bucketsPerMs - this.base;
     const near = due >= this.end && ahead < this.buckets;
-    const event = near ? this.append(((ahead | 0) + this.baseIndex) & (this.buckets - 1), due) : pool.takeLoose();
+    const event = near ? this.append(((ahead | 0) + this.baseIndex) & (this.buckets - 1), to) : pool.takeLoose();
     const { words } = pool;
-    const at = event * WORDS;
+    const at = event << WORD_BITS;
+    words[at | EPOCH] = epoch;
+    words[at | TAG] = tag;
+    words[at | NUMBER] = number;
+    words[at | FROM] = from;
+    words[at | TO] = to;
     pool.times[at >> 1] = due;
-    words[at + TO] = to;
-    words[at + FROM] = from;
-    words[at + NUMBER] = number;
-    words[at + TAG] = tag;
-    words[at + EPOCH] = epoch;
-    pool.payloads[event] = payload;
+    // A free event's payload is undefined, and not writing it again spares a timer a cache miss.
+    if (payload !== undefined) pool.payloads[event] = payload;
     if (!near) (due < this.end ? this.current : this.far).insert(event, due);
   }
 
@@ -97,42 +116,55 @@ export class Calendar {
 
   /** Frees the events that fail the test. Those of the batch are left out. */
   retain(keep: (event: number) => boolean): void {
-    const { pool, tails } = this;
+    const { pool } = this;
     for (const heap of [this.current, this.far]) {
       for (const event of heap.takeAll()) {
         if (keep(event)) heap.insert(event, pool.timeOf(event));
         else pool.free(event);
       }
     }
-    for (let bucket = 0; bucket < tails.length; bucket++) {
-      if (tails[bucket] === 0) continue;
-      const tail = this.detach(bucket);
-      for (const event of this.eventsBefore(tail)) {
-        this.inRing--;
-        if (keep(event)) this.move(event);
-        else pool.free(event);
+    for (let bucket = 0; bucket < this.buckets; bucket++) {
+      for (const tail of this.tails[bucket] === 0 ? [] : this.detach(bucket)) {
+        for (const event of this.eventsBefore(tail)) {
+          this.inRing--;
+          if (keep(event)) this.move(event);
+          else pool.free(event);
+        }
+        this.freeChunks((tail - 1) >> CHUNK_BITS);
       }
-      this.freeChunks((tail - 1) >> CHUNK_BITS);
     }
   }
 
-  private append(bucket: number, due: number): number {
-    let event = this.tails[bucket];
-    if ((event & (CHUNK - 1)) === 0) event = this.extend(bucket, event);
-    this.tails[bucket] = event + 1;
-    if (due < this.earliest[bucket]) this.earliest[bucket] = due;
+  private append(bucket: number, to: number): number {
+    const lanes = this.lanes[bucket];
+    const list = lanes > 0 ? lanes + ((to >> this.laneShift) & (LANES - 1)) : bucket;
+    let event = this.tails[list];
+    if ((event & (CHUNK - 1)) === 0) event = this.extend(list, event);
+    this.tails[list] = event + 1;
+    this.earliest[bucket] = Math.min(this.earliest[bucket], this.due);
     this.inRing++;
     return event;
   }
 
-  private extend(bucket: number, tail: number): number {
+  private extend(list: number, tail: number): number {
     const chunk = this.pool.takeChunk();
     this.pool.links[chunk] = tail === 0 ? 0 : (tail - 1) >> CHUNK_BITS;
+    if (list >= this.buckets) return chunk * CHUNK;
     if (tail === 0) {
-      this.earliest[bucket] = NEVER;
-      this.occupied[bucket >> 5] |= 1 << bucket;
+      this.earliest[list] = NEVER;
+      this.occupied[list >> 5] |= 1 << list;
     }
+    if (--this.lanes[list] === -SPLIT_CHUNKS) this.lanes[list] = this.takeLanes();
     return chunk * CHUNK;
+  }
+
+  private takeLanes(): number {
+    if (this.freeLanes.length === 0) {
+      const { length } = this.tails;
+      this.tails = grown(this.tails, length + LANES);
+      for (let list = length; list + LANES <= this.tails.length; list += LANES) this.freeLanes.push(list);
+    }
+    return this.freeLanes.pop() as number;
   }
 
   /** The ring must not be empty. */
@@ -147,18 +179,30 @@ export class Calendar {
     return (word << 5) + 31 - Math.clz32(bits & -bits);
   }
 
-  private detach(bucket: number): number {
-    const tail = this.tails[bucket];
-    this.tails[bucket] = 0;
+  /** Empties a bucket, and returns the tails of its lists. */
+  private detach(bucket: number): number[] {
+    const { tails } = this;
+    const lanes = this.lanes[bucket];
+    const detached = [tails[bucket]];
+    tails[bucket] = 0;
+    this.lanes[bucket] = 0;
     this.occupied[bucket >> 5] &= ~(1 << bucket);
-    return tail;
+    if (lanes <= 0) return detached;
+    for (const tail of tails.subarray(lanes, lanes + LANES)) if (tail !== 0) detached.push(tail);
+    tails.fill(0, lanes, lanes + LANES);
+    this.freeLanes.push(lanes);
+    return detached;
   }
 
   private openBucket(bucket: number): void {
+    const whole = Math.floor(this.earliest[bucket] * this.bucketsPerMs) < Math.floor(this.end * this.bucketsPerMs);
+    for (const tail of this.detach(bucket)) this.openList(tail, whole);
+  }
+
+  private openList(last: number, whole: boolean): void {
     const { pool, end } = this;
-    const whole = Math.floor(this.earliest[bucket] * this.bucketsPerMs) < Math.floor(end * this.bucketsPerMs);
     let size = this.batchSize;
-    for (let tail = this.detach(bucket); tail > CHUNK; ) {
+    for (let tail = last; tail > CHUNK; ) {
       const chunk = (tail - 1) >> CHUNK_BITS;
       if (size + CHUNK > this.batch.length) this.batch = grown(this.batch, 0);
       const { batch } = this;

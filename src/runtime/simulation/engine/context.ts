@@ -1,4 +1,5 @@
 import { grown } from "../../../graph/names.js";
+import type { DefinedActor } from "../../../model/actor.js";
 import { type Effect, Evaluator, type Subject } from "../../../model/actors/evaluator.js";
 import { type ActorSetup, familyOf } from "../../../model/actors/setup.js";
 import type { ActorStep } from "../../../model/actors/steps.js";
@@ -10,8 +11,9 @@ import type { Journal } from "./journal.js";
 import type { LinkEnds } from "./link-ends.js";
 import { LinkOrder } from "./link-order.js";
 import type { Peers } from "./peers.js";
-import { PAUSED, type Residents, shardOfActor } from "./residents.js";
-import { SPARE_COLUMN, TimerTable } from "./timer-table.js";
+import { CACHED_NODES, PAUSED, type Residents, shardOfActor } from "./residents.js";
+import { copierFor, type StateCopier } from "./state-shapes.js";
+import { ROW_BITS, SPARE_COLUMN, TimerTable } from "./timer-table.js";
 
 const MAX_ID = 2 ** 31 - 1;
 
@@ -36,8 +38,8 @@ export class ShardContext extends Evaluator {
   readonly fates: ActorStep[] = [];
   /** Whether the running actor has asked to stop. */
   stopping = false;
-  /** By slot: how many messages, timers and spawns the actor has numbered. */
-  numbered: Int32Array;
+  /** One bit for each kind of handler that has been seen to ask about its neighbours. */
+  neighborly = 0;
   readonly timers: TimerTable;
   /** Only where links are reliable and delays vary. */
   readonly order: LinkOrder | undefined;
@@ -48,8 +50,14 @@ export class ShardContext extends Evaluator {
   private readonly journal: Journal | undefined;
   private readonly ends: LinkEnds | undefined;
   private readonly reliable: boolean;
-  /** Whether there is more to a message's journey than its delay. */
+  /** Whether there is more to a message's journey than a simple delay, and whether to take the way that allows for it. */
   private readonly eventful: boolean;
+  private detour: boolean;
+  /** Whether every message goes straight into the calendar. */
+  private readonly direct: boolean;
+  /** A row for each slot, so that one miss fetches all: how many things it has numbered, its draws, and two timers. */
+  private counters: Int32Array;
+  private copy: StateCopier | undefined = undefined;
   private checking = false;
 
   constructor(setup: ActorSetup, reliable: boolean, { residents, calendar, wire, peers, journal, ends }: Outlets) {
@@ -62,19 +70,26 @@ export class ShardContext extends Evaluator {
     this.journal = journal;
     this.ends = ends;
     this.reliable = reliable;
-    this.eventful = ends !== undefined || wire.loss > 0 || wire.duplication > 0;
-    this.numbered = new Int32Array(count);
-    this.drawCounts = new Int32Array(count);
-    this.timers = new TimerTable(count);
+    this.eventful = ends !== undefined || wire.loss > 0 || wire.duplication > 0 || !wire.simple;
+    this.detour = this.eventful;
+    this.counters = new Int32Array(count << ROW_BITS);
+    this.drawCounts = this.counters.subarray(1);
+    this.drawShift = ROW_BITS;
+    this.timers = new TimerTable(this.counters);
     const varies = typeof wire.delay !== "number" || wire.loss > 0 || wire.reordering > 0;
     this.order = reliable && varies ? new LinkOrder(count) : undefined;
+    this.direct = !this.order && !peers;
   }
 
   /** Runs a handler as the reference machine does: twice, and with its messages frozen. */
   check(subject: Subject, kind: number, peer: number, payload: unknown): void {
     this.checking = true;
+    this.detour = true;
+    this.sawNeighbors = false;
     const effects = this.evaluate(subject, kind, peer, deepFreeze(payload));
     this.checking = false;
+    this.detour = this.eventful;
+    if (this.sawNeighbors) this.neighborly |= 1 << kind;
     this.enter(subject.id, subject.slot);
     for (const effect of effects) {
       // What is not plain data would arrive changed on another thread, and as it is on this one.
@@ -83,16 +98,20 @@ export class ShardContext extends Evaluator {
     }
   }
 
-  /** Reads what the handlers of these slots will need. The misses overlap here, where each handler would wait for its own. */
-  touch(slots: Int32Array, from: number, to: number): number {
-    const { numbered, drawCounts, order } = this;
-    const { states } = this.residents;
-    const marks = this.timers.columns.length > 0 ? this.timers.columns[0] : numbered;
-    let sum = 0;
-    for (let at = from; at < to; at++) if (typeof states[slots[at]] === "object") sum++;
-    for (let at = from; at < to; at++) sum ^= numbered[slots[at]] ^ drawCounts[slots[at]] ^ marks[slots[at]];
-    if (order) for (let at = from; at < to; at++) sum ^= order.touch(slots[at]);
-    return sum ^ this.touchNeighbors(slots, from, to);
+  override initialState(actor: DefinedActor, before?: unknown): unknown {
+    const state = super.initialState(actor, before);
+    if (this.residents.count <= CACHED_NODES) return state;
+    this.copy ??= copierFor(state);
+    return this.copy(state);
+  }
+
+  /** Brings into the cache what is kept for some slots, and the neighbours of others. It returns only to keep the reads. */
+  touch(slots: Int32Array, count: number, askers: Int32Array, asking: number): number {
+    const { counters, order } = this;
+    let sum = this.touchNeighbors(askers, asking);
+    for (let at = 0; at < count; at++) sum ^= counters[slots[at] << ROW_BITS];
+    if (order) for (let at = 0; at < count; at++) sum ^= order.touch(slots[at]);
+    return sum;
   }
 
   /** Whether the family of a spawned actor's id, which must be on this shard, has got that far. */
@@ -106,17 +125,28 @@ export class ShardContext extends Evaluator {
   }
 
   protected override post(to: number, message: unknown): void {
+    if (this.detour) {
+      this.postInFull(to, message);
+      return;
+    }
+    const { currentId: from, wire, calendar } = this;
+    const number = this.counters[this.slot << ROW_BITS]++;
+    this.messages++;
+    calendar.due = this.now + wire.delayFor(wire.delayBits(from, number, 0));
+    if (this.direct) calendar.addDue(to, from, number, 0, 0, message);
+    else this.route(to, number, 0, message);
+  }
+
+  private postInFull(to: number, message: unknown): void {
     if (this.checking) {
       super.post(to, message);
       return;
     }
-    const { currentId: from, slot, order } = this;
-    const number = this.numbered[slot]++;
-    const due = this.now + this.wire.delayOf(from, number);
+    const number = this.counters[this.slot << ROW_BITS]++;
     this.messages++;
-    if (!this.eventful) this.route(order ? order.arrival(slot, from, to, 0, due) : due, to, number, 0, message);
-    else if (this.reliable) this.postReliably(due, to, number, message);
-    else this.postDatagram(due, to, number, message);
+    this.calendar.due = this.now + this.wire.delayOf(this.currentId, number);
+    if (this.reliable) this.postReliably(to, number, message);
+    else this.postDatagram(to, number, message);
   }
 
   protected override arm(timer: string, afterMs: number): void {
@@ -125,17 +155,10 @@ export class ShardContext extends Evaluator {
       return;
     }
     const { currentId: id, slot } = this;
-    const number = this.numbered[slot]++;
+    const number = this.counters[slot << ROW_BITS]++;
     const column = this.timers.set(slot, timer, number);
-    this.calendar.add(
-      this.now + afterMs,
-      id,
-      id,
-      number,
-      TIMER_TAG - column,
-      0,
-      column < SPARE_COLUMN ? undefined : timer,
-    );
+    this.calendar.due = this.now + afterMs;
+    this.calendar.addDue(id, id, number, TIMER_TAG - column, 0, column < SPARE_COLUMN ? undefined : timer);
   }
 
   protected override record(effect: Effect): void {
@@ -148,32 +171,35 @@ export class ShardContext extends Evaluator {
     else this.stopping = true;
   }
 
-  private route(due: number, to: number, number: number, epoch: number, message: unknown): void {
-    const { currentId: from, incarnation, peers } = this;
-    if (peers === undefined || this.residents.isHere(to))
-      this.calendar.add(due, to, from, number, incarnation, epoch, message);
-    else peers.mail(shardOfActor(to, this.nodes, peers.shards), due, to, from, number, incarnation, epoch, message);
+  /** Sends a message for the time in the calendar's `due`, or later if another is ahead of it on a reliable link. */
+  private route(to: number, number: number, epoch: number, message: unknown): void {
+    const { currentId: from, peers, calendar, order } = this;
+    const tag = this.ends ? this.incarnation : 0;
+    if (order) calendar.due = order.arrival(this.slot, from, to, epoch, calendar.due);
+    if (peers === undefined || this.residents.isHere(to)) calendar.addDue(to, from, number, tag, epoch, message);
+    else peers.mail(shardOfActor(to, this.nodes, peers.shards), to, from, number, tag, epoch, message);
   }
 
-  private postReliably(sent: number, to: number, number: number, message: unknown): void {
-    const { currentId: from, slot, wire, order, ends, residents } = this;
+  private postReliably(to: number, number: number, message: unknown): void {
+    const { currentId: from, wire, ends, residents } = this;
     const resends = wire.resendsOf(from, number);
-    const due = resends > 0 ? sent + wire.resendingMs(resends) : sent;
     const epoch = residents.incarnationOf(to);
+    if (resends > 0) this.calendar.due += wire.resendingMs(resends);
     this.lost += resends;
     if (wire.isDuplicated(from, number)) this.duplicated++;
     if (ends && to < this.nodes && (ends.meet(from, to, epoch) < epoch || residents.statuses[to] > PAUSED)) return;
-    this.route(order ? order.arrival(slot, from, to, epoch, due) : due, to, number, epoch, message);
+    this.route(to, number, epoch, message);
   }
 
-  private postDatagram(due: number, to: number, number: number, message: unknown): void {
+  private postDatagram(to: number, number: number, message: unknown): void {
     const { currentId: from, now: time, wire } = this;
     const lost = wire.isLost(from, number);
-    if (!lost) this.route(due, to, number, 0, message);
+    if (!lost) this.route(to, number, 0, message);
     if (lost) this.lost++;
     else if (wire.isDuplicated(from, number)) {
       this.duplicated++;
-      this.route(time + wire.delayOf(from, number, 1), to, number, 0, message);
+      this.calendar.due = time + wire.delayOf(from, number, 1);
+      this.route(to, number, 0, message);
     } else return;
     if (this.journal?.wantsSteps) this.fates.push({ kind: lost ? "drop" : "duplicate", node: to, from, number, time });
   }
@@ -184,15 +210,14 @@ export class ShardContext extends Evaluator {
       throw new RangeError(`among ${this.nodes} nodes, one node and its descendants can spawn about ${most} actors`);
     }
     const slot = this.residents.admit(id, actor, config);
-    if (slot === this.numbered.length) {
-      this.numbered = grown(this.numbered, 0);
-      this.drawCounts = grown(this.drawCounts, 0);
-      this.timers.widen(this.numbered.length);
-      this.order?.widen(this.numbered.length);
+    if (slot << ROW_BITS === this.counters.length) {
+      this.counters = grown(this.counters, 0);
+      this.drawCounts = this.counters.subarray(1);
+      this.timers.widen(this.counters);
+      this.order?.widen(2 * slot);
     }
-    this.numbered[slot] = 0;
-    this.drawCounts[slot] = 0;
+    this.counters.fill(0, slot << ROW_BITS, (slot + 1) << ROW_BITS);
     this.order?.reset(slot);
-    this.calendar.add(this.now, id, this.currentId, this.numbered[this.slot]++, START_TAG, 0, undefined);
+    this.calendar.add(this.now, id, this.currentId, this.counters[this.slot << ROW_BITS]++, START_TAG, 0, undefined);
   }
 }

@@ -4,16 +4,14 @@ import { CoppiceError } from "../../../errors.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { ownModule } from "../../../own-files.js";
 import type { ActorModule } from "../../actors/threads/plan.js";
-import { planRouter, type RouterPlan } from "../../router/router.js";
+import { everyPair, planRouter } from "../../router/router.js";
 import { withWorkers } from "../../threads/worker-group.js";
 import type { SimulationOptions } from "../options.js";
 import type * as Job from "./job.js";
 import { JournalReader, type Listeners } from "./journal.js";
-import type { SimulationPlan } from "./plan.js";
+import { MAX_SHARDS, type SimulationPlan } from "./plan.js";
 import { type Ending, ShardRun, type TurnReport } from "./shard-run.js";
 
-/** Every pair of shards has a link. */
-export const MAX_SHARDS = 64;
 const NODES_WORTH_A_SHARD = 1024;
 const OWN_TURN_MS = 10;
 const WORKER_TURN_MS = 50;
@@ -66,12 +64,6 @@ export async function runHere(actor: DefinedActor, task: Task, hooks: Hooks, isO
   }
 }
 
-function routerFor(shards: number): RouterPlan | undefined {
-  const pairs: [number, number][] = [];
-  for (let one = 0; one < shards; one++) for (let other = one + 1; other < shards; other++) pairs.push([one, other]);
-  return shards > 1 ? planRouter(shards, pairs) : undefined;
-}
-
 /** Without a number of workers, it starts with all that may help, and starts again with fewer if they do not. */
 export function runOnWorkers(
   module: ActorModule,
@@ -87,7 +79,8 @@ export function runOnWorkers(
     let shards = Math.max(1, Math.min(workers ?? Math.min(fitting, availableParallelism()), nodes, MAX_SHARDS));
     let began: number | undefined;
     for (let serial: string | undefined; ; reader.rewind()) {
-      const plan = { ...planOf(task, hooks), router: routerFor(shards), tentative: workers === undefined };
+      const router = shards > 1 ? planRouter(shards, everyPair(shards)) : undefined;
+      const plan = { ...planOf(task, hooks), router, tentative: workers === undefined };
       const jobs = Array.from({ length: shards }, (_, index) => group.worker(index));
       await Promise.all(jobs.map((job, index) => job.open(module, plan, index))).catch(explainCloning);
       began ??= performance.now();

@@ -1,7 +1,8 @@
 import { grown } from "../../../graph/names.js";
 
 // An event is half a cache line: its due time, and then these words.
-export const WORDS = 8;
+export const WORD_BITS = 3;
+export const WORDS = 1 << WORD_BITS;
 export const TO = 2;
 export const FROM = 3;
 export const NUMBER = 4;
@@ -9,8 +10,8 @@ export const NUMBER = 4;
 export const TAG = 5;
 /** On reliable links: the incarnation of the receiver that it is for. */
 export const EPOCH = 6;
-/** The next event of its group, or of the free ones. */
-export const NEXT = 7;
+/** The next of the free events. */
+const NEXT = 7;
 
 export const START_TAG = -1;
 export const RESET_TAG = -2;
@@ -35,6 +36,11 @@ export class EventPool {
 
   timeOf(event: number): number {
     return this.times[event * (WORDS / 2)];
+  }
+
+  isBefore(one: number, other: number): boolean {
+    const time = this.timeOf(one);
+    return time < this.timeOf(other) || (time === this.timeOf(other) && this.precedes(one, other));
   }
 
   /** For two events that are due at the same time. Numbers are compared so that they may wrap. */
@@ -62,15 +68,23 @@ export class EventPool {
     return event;
   }
 
-  /** Returns its payload. An event in a chunk takes room until the chunk is freed. */
+  /** Returns its payload. */
   free(event: number): unknown {
+    this.release(event);
+    return this.takePayload(event);
+  }
+
+  takePayload(event: number): unknown {
     const payload = this.payloads[event];
     this.payloads[event] = undefined;
-    if (this.isLoose[event >> CHUNK_BITS] === 1) {
-      this.words[event * WORDS + NEXT] = this.freeEvents;
-      this.freeEvents = event;
-    }
     return payload;
+  }
+
+  /** For an event with no payload left. One in a chunk takes room until the chunk is freed. */
+  release(event: number): void {
+    if (this.isLoose[event >> CHUNK_BITS] === 0) return;
+    this.words[event * WORDS + NEXT] = this.freeEvents;
+    this.freeEvents = event;
   }
 
   private loosenChunk(): void {

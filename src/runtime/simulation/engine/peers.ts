@@ -19,6 +19,9 @@ export const STEPS = 3;
 export const MESSAGES = 4;
 export const FIGURES = 5;
 
+/** About a millisecond. A shard that sleeps wakes so late that the others fall asleep too, window after window. */
+const SPINS = 80_000;
+
 const doubles = new Float64Array(FIGURES);
 const doubleWords = new Int32Array(doubles.buffer);
 
@@ -32,6 +35,7 @@ export const SPAWNED_TOPIC = 3;
 export class Peers implements Receiver {
   /** When the earliest message that was sent since this was last reset is due. */
   earliestSent = Number.POSITIVE_INFINITY;
+  waitedMs = 0;
   /** By topic. */
   readonly listeners: ((id: number, value: never) => void)[] = [];
   readonly shards: number;
@@ -46,23 +50,16 @@ export class Peers implements Receiver {
 
   constructor(plan: RouterPlan, shard: number, calendar: Calendar) {
     this.shards = plan.shards;
-    this.router = new Router(plan, shard);
+    this.router = new Router(plan, shard, plan.shards, SPINS);
     this.calendar = calendar;
     this.links = this.router.to.filter(Boolean);
     this.encoders = this.router.to.map((link) => new Encoder(link));
     this.inboxes = this.router.to.map(() => new Inbox());
   }
 
-  mail(
-    shard: number,
-    due: number,
-    to: number,
-    from: number,
-    number: number,
-    tag: number,
-    epoch: number,
-    message: unknown,
-  ): void {
+  /** It is due at the time in the calendar's `due`. */
+  mail(shard: number, to: number, from: number, number: number, tag: number, epoch: number, message: unknown): void {
+    const { due } = this.calendar;
     const encoder = this.encoders[shard];
     encoder.send(MAIL, to, from, message);
     const at = encoder.link.record(6);
@@ -103,12 +100,18 @@ export class Peers implements Receiver {
       link.words[at] = MEETING;
       for (let word = 0; word < 2 * FIGURES; word++) link.words[at + 1 + word] = doubleWords[word];
     }
-    for (router.flush(); ; router.wait()) {
+    for (router.flush(); ; this.wait()) {
       router.drain(this);
       if (router.flush() && tally.arrived === this.shards) break;
     }
     for (let figure = 0; figure < FIGURES; figure++) figures[figure] = tally.figures[figure];
     tally.arrived = 0;
+  }
+
+  private wait(): void {
+    const began = performance.now();
+    this.router.wait();
+    this.waitedMs += performance.now() - began;
   }
 
   receive(words: Int32Array, at: number, _: number, shard: number): void {
@@ -117,7 +120,8 @@ export class Peers implements Receiver {
     if (kind === ENVELOPE) {
       doubleWords[0] = words[at + 4];
       doubleWords[1] = words[at + 5];
-      this.calendar.add(doubles[0], inbox.to, inbox.from, words[at + 1], words[at + 2], words[at + 3], inbox.message);
+      this.calendar.due = doubles[0];
+      this.calendar.addDue(inbox.to, inbox.from, words[at + 1], words[at + 2], words[at + 3], inbox.message);
     } else if (kind === MEETING) {
       for (let word = 0; word < 2 * FIGURES; word++) doubleWords[word] = words[at + 1 + word];
       this.tallies[inbox.meetings++ & 1].add();

@@ -10,6 +10,9 @@ export const DOWN = 3;
 export const GONE = 4;
 export const STOPPED = 5;
 
+/** No more nodes than this stay in the processor's cache. */
+export const CACHED_NODES = 4096;
+
 export interface Spawned {
   readonly slot: number;
   readonly actor: DefinedActor;
@@ -19,7 +22,7 @@ export interface Spawned {
 
 /** Each shard has one run of nodes, and all that they spawn. */
 export function shardOfActor(id: number, nodes: number, shards: number): number {
-  return ((familyOf(id, nodes) * shards) / nodes) | 0;
+  return (((familyOf(id, nodes) + 1) * shards - 1) / nodes) | 0;
 }
 
 /** A shard's actors. Its nodes have the first slots, in order, and spawned actors take turns at the rest. */
@@ -39,8 +42,8 @@ export class Residents {
 
   constructor(nodes: number, shard: number, shards: number) {
     this.nodes = nodes;
-    this.first = Math.ceil((shard * nodes) / shards) | 0;
-    this.count = (Math.ceil(((shard + 1) * nodes) / shards) - this.first) | 0;
+    this.first = ((shard * nodes) / shards) | 0;
+    this.count = ((((shard + 1) * nodes) / shards) | 0) - this.first;
     this.statuses = new Uint8Array(nodes);
     this.incarnations = new Int32Array(nodes);
   }

@@ -11,7 +11,7 @@ import type { SimulationPlan } from "./plan.js";
 import { Shard } from "./shard.js";
 import { GatheredSystem } from "./system-source.js";
 import type { ModelledSpeedUp } from "./window-loads.js";
-import { justAfter, Windows } from "./windows.js";
+import { justAfter, SPARSE_WINDOWS, Windows } from "./windows.js";
 
 /** The clock is read, and mail moved along, between slices of events that are sized to take about this long. */
 const SLICE_MS = 0.1;
@@ -46,7 +46,10 @@ export interface TurnReport {
   readonly messages: number;
   readonly lost: number;
   readonly duplicated: number;
+  readonly reordered: number;
   readonly undelivered: number;
+  /** For the other shards. */
+  readonly waitedMs: number;
   readonly timeMs: number;
   readonly page?: JournalPage;
   readonly ending?: Ending;
@@ -58,6 +61,7 @@ export class ShardRun {
   readonly shard: Shard;
   private readonly actor: DefinedActor;
   private readonly plan: SimulationPlan;
+  private readonly wire: Wire;
   private readonly windows: Windows;
   private readonly until: number;
   private readonly pastUntil: number;
@@ -86,6 +90,7 @@ export class ShardRun {
     const hasMetrics = Object.keys(actor.metrics).length > 0;
     this.actor = actor;
     this.plan = plan;
+    this.wire = wire;
     this.until = checkTime("until", settings.until ?? NEVER);
     this.pastUntil = justAfter(this.until);
     this.windows = new Windows(wire, setup.graph.nodes, watch !== undefined, Boolean(plan.router ?? plan.modelled));
@@ -104,7 +109,8 @@ export class ShardRun {
     const { messages, lost, duplicated } = shard.context;
     // The entries of half a window cannot be sorted, unless they were made in order.
     const page = between || shard.ordered ? shard.journal?.takePage() : undefined;
-    return { events, messages, lost, duplicated, undelivered, timeMs, page, ending, retreat };
+    const [reordered, waitedMs] = [this.wire.heldBack, shard.peers?.waitedMs ?? 0];
+    return { events, messages, lost, duplicated, reordered, undelivered, waitedMs, timeMs, page, ending, retreat };
   }
 
   /** Returns whether it stopped between two windows. */
@@ -179,7 +185,7 @@ export class ShardRun {
     if (end <= start) return { shards: 1, reason: `at ${start} ms, the least delay is lost in rounding` };
     const worth = this.steps / (STEPS_WORTH_A_SHARD * this.opened);
     if (!this.plan.tentative || this.opened < TRIAL_WINDOWS || 2 * worth >= shards) return undefined;
-    return { shards: Math.max(1, Math.floor(worth)), reason: "too little happens within one least delay to share out" };
+    return { shards: Math.max(1, Math.floor(worth)), reason: SPARSE_WINDOWS };
   }
 
   private isLive(): boolean {

@@ -1,20 +1,22 @@
 import { quoted } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { LINK_DOWN, LINK_RESET, LINK_UP, MESSAGE, START, TIMER } from "../../../model/actors/context.js";
+import { slipOf } from "../../../model/actors/evaluator.js";
 import { actorFailure, unknownActor } from "../../../model/actors/failure.js";
 import type { ActorStep, SystemFault } from "../../../model/actors/steps.js";
 import type { Wire } from "../../../model/actors/wire.js";
 import { FaultSchedule } from "../fault-schedule.js";
+import { Agenda } from "./agenda.js";
 import { Calendar } from "./calendar.js";
 import { ShardContext } from "./context.js";
-import { EPOCH, FROM, NEXT, NUMBER, RESET_TAG, START_TAG, TAG, TIMER_TAG, TO, WORDS } from "./event-pool.js";
-import { Groups } from "./groups.js";
+import { EPOCH, FROM, NUMBER, RESET_TAG, START_TAG, TAG, TIMER_TAG, TO, WORDS } from "./event-pool.js";
 import { FATES_OF_STARTS, FAULTS, Journal, STARTS } from "./journal.js";
 import { LinkEnds } from "./link-ends.js";
 import { DROPPED, HAPPENS, HELD, Obstacles } from "./obstacles.js";
 import { Peers, STOP_TOPIC } from "./peers.js";
 import type { SimulationPlan } from "./plan.js";
-import { DOWN, GONE, PAUSED, Residents, type Spawned, STOPPED, UP } from "./residents.js";
+import { AHEAD, Prefetcher } from "./prefetch.js";
+import { CACHED_NODES, DOWN, GONE, PAUSED, Residents, type Spawned, STOPPED, UP } from "./residents.js";
 import { SPARE_COLUMN } from "./timer-table.js";
 import { WindowLoads } from "./window-loads.js";
 import type { Windows } from "./windows.js";
@@ -53,7 +55,8 @@ export class Shard {
   private readonly nodes: number;
   private readonly windows: Windows;
   private readonly calendar: Calendar;
-  private readonly groups: Groups;
+  private readonly agenda: Agenda;
+  private readonly prefetcher: Prefetcher | undefined;
   private readonly obstacles: Obstacles;
   private readonly ends: LinkEnds | undefined;
   /** Whether anything can stand in an event's way: once there has been a fault, a spawn or a stop. */
@@ -61,6 +64,11 @@ export class Shard {
   /** With `ends`: the incarnation in which each node that stopped did so, on any shard. */
   private readonly stops = new Map<number, number>();
   private started = 0;
+  /** How much of the agenda has been taken, and how much fetched. */
+  private taken = 0;
+  private fetched = 0;
+  /** The run of the agenda that is being taken. */
+  private run = 0;
   private faultsTaken = 0;
   /** The time of the next fault, if that is within the open window. */
   private faultTime = Number.POSITIVE_INFINITY;
@@ -69,11 +77,11 @@ export class Shard {
   private checksBegan = 0;
 
   constructor(actor: DefinedActor, plan: SimulationPlan, index: number, wire: Wire, windows: Windows) {
-    const { setup, settings, router, wantsEvents, wantsSteps } = plan;
+    const { setup, settings, router, wantsEvents = false, wantsSteps = false } = plan;
     const { graph } = setup;
     const reliable = actor.links === "reliable";
     const residents = new Residents(graph.nodes, index, router?.shards ?? 1);
-    const calendar = new Calendar(windows.bucketMs, windows.buckets);
+    const calendar = new Calendar(windows.bucketMs, windows.buckets, residents.count);
     const peers = router && new Peers(router, index, calendar);
     const journal = wantsEvents || wantsSteps ? new Journal(wantsEvents, wantsSteps) : undefined;
     const queueReset = (id: number, peer: number): void => {
@@ -93,7 +101,9 @@ export class Shard {
     this.journal = journal;
     this.ends = ends;
     this.context = new ShardContext(setup, reliable, { residents, calendar, wire, peers, journal, ends });
-    this.groups = new Groups(calendar, residents, this.context);
+    this.agenda = new Agenda(calendar, residents);
+    this.prefetcher =
+      residents.count > CACHED_NODES ? new Prefetcher(calendar.pool, residents, this.context) : undefined;
     this.obstacles = new Obstacles(residents, this.context.topology, calendar, reliable, ends);
     this.loads = plan.modelled ? new WindowLoads(graph.nodes) : undefined;
     this.checkAt = settings.trusting ? Number.POSITIVE_INFINITY : 0;
@@ -128,8 +138,11 @@ export class Shard {
     if (this.peers) this.peers.earliestSent = Number.POSITIVE_INFINITY;
     this.faultTime = schedule.nextTime < end ? schedule.nextTime : Number.POSITIVE_INFINITY;
     this.ordered = !windows.independent || this.faultTime < end || start + windows.leastMs === start;
-    if (!this.ordered) this.groups.fill();
-    else for (let at = 0; at < calendar.batchSize; at++) this.enqueue(calendar.batch[at]);
+    if (this.ordered) this.agenda.sortByTime(start);
+    else this.agenda.sortByFamily();
+    this.taken = 0;
+    this.fetched = 0;
+    this.run = this.ordered ? 0 : -1;
   }
 
   /** Takes up to this many events of the open window, which at first holds the starts. Returns how many more it could have. */
@@ -142,7 +155,7 @@ export class Shard {
     } catch (cause) {
       if (!context.entered) throw cause;
       const { name } = this.residents.spawned.get(context.currentId)?.actor ?? this.actor;
-      throw actorFailure(name, quoted(context.topology.nameOf(context.currentId)), cause);
+      throw actorFailure(name, quoted(context.topology.nameOf(context.currentId)), slipOf(cause));
     } finally {
       context.leave();
     }
@@ -168,27 +181,89 @@ export class Shard {
   }
 
   private takeSome(budget: number): number {
-    const { groups, context } = this;
+    const { agenda, context } = this;
     const { current, pool } = this.calendar;
-    for (let left = budget; left > 0; left--) {
-      if (this.halted) return left;
-      if (this.faultTime < Number.POSITIVE_INFINITY && this.faultTime <= Math.max(context.now, current.times[0]))
-        this.takeFault();
-      else if (current.length > 0) this.take(current.takeFirst());
-      else {
-        const event = groups.next();
-        if (event === 0) return left;
-        context.now = 0;
-        this.journal?.place(0, 0, -1, 0);
-        if (pool.words[event * WORDS + NEXT] === 0) this.take(event);
-        else for (let member = event; member !== 0; member = pool.words[member * WORDS + NEXT]) this.enqueue(member);
-      }
+    let left = budget;
+    while (left > 0 && !this.halted) {
+      if (this.taken === this.fetched) this.fetch();
+      const next = this.taken < agenda.size ? agenda.events[this.taken] : 0;
+      const inTurn =
+        next !== 0 && (current.length === 0 || (this.isSameRun(next) && pool.isBefore(next, current.slots[0])));
+      const due = inTurn ? pool.timeOf(next) : current.times[0];
+      if (this.faultTime < Number.POSITIVE_INFINITY && this.faultTime <= Math.max(context.now, due)) this.takeFault();
+      else if (inTurn) {
+        const taken = this.isPlain() ? this.takePlainly(left) : 0;
+        left -= taken;
+        if (taken > 0) continue;
+        // Within a run, nothing is due before what the agenda gave last.
+        context.now = due;
+        if (this.journal && !this.isSameRun(next)) this.journal.place(0, 0, -1, 0);
+        this.run = agenda.runOf(next);
+        this.taken++;
+        this.take(next);
+      } else if (current.length > 0) this.take(current.takeFirst());
+      else break;
+      left--;
     }
-    return 0;
+    return left;
   }
 
-  private enqueue(event: number): void {
-    this.calendar.current.insert(event, this.calendar.pool.timeOf(event));
+  private fetch(): void {
+    const { agenda, prefetcher, taken } = this;
+    this.fetched = prefetcher ? Math.min(agenda.size, taken + AHEAD) : agenda.size;
+    if (this.fetched > taken) prefetcher?.fetch(agenda.events, taken, this.fetched);
+  }
+
+  private isSameRun(event: number): boolean {
+    return this.agenda.runOf(event) === this.run;
+  }
+
+  private isPlain(): boolean {
+    return (
+      !this.troubled &&
+      !(this.journal || this.watch || this.loads || this.ends) &&
+      this.faultTime === Number.POSITIVE_INFINITY &&
+      this.calendar.current.length === 0
+    );
+  }
+
+  /** The hot loop: `take`, for as long as nothing but messages and timers of nodes come. Returns how many it took. */
+  private takePlainly(most: number): number {
+    const { context, actor, nodes, taken: from } = this;
+    const { current, pool } = this.calendar;
+    const { events } = this.agenda;
+    const { first, states } = this.residents;
+    const { timers } = context;
+    const end = (from + Math.min(most, this.fetched - from, this.checkAt - this.events)) | 0;
+    let { lastTime } = this;
+    let at = from;
+    while (at < end) {
+      const event = events[at];
+      const { words } = pool;
+      const to = words[event * WORDS + TO];
+      const tag = words[event * WORDS + TAG];
+      const slot = (to - first) | 0;
+      if (to >= nodes || (tag < 0 && !timers.fire(slot, TIMER_TAG - tag, words[event * WORDS + NUMBER]))) break;
+      const due = pool.timeOf(event);
+      const sender = words[event * WORDS + FROM];
+      const payload = tag >= 0 ? pool.takePayload(event) : undefined;
+      pool.release(event);
+      at++;
+      context.now = due;
+      lastTime = Math.max(lastTime, due);
+      context.enter(to, slot);
+      if (tag >= 0) actor.onMessage(states[slot], payload, sender, context);
+      else actor.onTimer(states[slot], timers.names[TIMER_TAG - tag], context);
+      if (context.stopping) this.retire(to, slot);
+      if (this.troubled || current.length > 0) break;
+    }
+    context.leave();
+    if (at > from) this.run = this.agenda.runOfActor(context.currentId);
+    this.lastTime = lastTime;
+    this.taken = at;
+    this.events += at - from;
+    this.steps += at - from;
+    return at - from;
   }
 
   private take(event: number): void {

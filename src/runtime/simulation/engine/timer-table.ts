@@ -3,6 +3,10 @@ import { grown } from "../../../graph/names.js";
 /** The first names that a shard meets get a column each. Later ones, such as one for each request, share maps. */
 export const SPARE_COLUMN = 16;
 
+/** A slot's counters lie together in a row of four words. The first two columns have the last two of those. */
+export const ROW_BITS = 2;
+const FIRST_WORD = 2;
+
 /** Odd, so that 0 stands for a timer that is not set. */
 function markOf(number: number): number {
   return (number << 1) | 1;
@@ -13,19 +17,19 @@ export class TimerTable {
   /** How many dead events are still pending. */
   dead = 0;
   readonly names: string[] = [];
-  /** By column, and then by slot. */
-  readonly columns: Int32Array[] = [];
+  /** By column: a view of some rows that begins at the column's word. */
+  private columns: Int32Array[] = [];
+  private readonly blocks: Int32Array[];
   private readonly spare = new Map<number, Map<string, number>>();
-  private slots: number;
 
-  constructor(slots: number) {
-    this.slots = slots;
+  constructor(counters: Int32Array) {
+    this.blocks = [counters];
   }
 
-  /** Makes room for this many slots. */
-  widen(slots: number): void {
-    this.slots = slots;
-    for (const [at, column] of this.columns.entries()) this.columns[at] = grown(column, slots);
+  /** The counters have moved, to make room for more slots. */
+  widen(counters: Int32Array): void {
+    for (const [at, block] of this.blocks.entries()) this.blocks[at] = at === 0 ? counters : grown(block, 0);
+    this.columns = this.names.map((_, column) => this.viewOf(column));
   }
 
   /** Returns the timer's column. */
@@ -34,8 +38,8 @@ export class TimerTable {
     if (column === SPARE_COLUMN) this.setSpare(slot, timer, number);
     else {
       const marks = this.columns[column];
-      if (marks[slot] !== 0) this.dead++;
-      marks[slot] = markOf(number);
+      if (marks[slot << ROW_BITS] !== 0) this.dead++;
+      marks[slot << ROW_BITS] = markOf(number);
     }
     return column;
   }
@@ -53,15 +57,22 @@ export class TimerTable {
 
   isLive(slot: number, column: number, timer: string, number: number): boolean {
     if (column === SPARE_COLUMN) return this.spare.get(slot)?.get(timer) === number;
-    return this.columns[column][slot] === markOf(number);
+    return this.columns[column][slot << ROW_BITS] === markOf(number);
+  }
+
+  /** Unsets a timer, if it has a column and this is the event that it fires by. */
+  fire(slot: number, column: number, number: number): boolean {
+    if (column >>> 0 >= SPARE_COLUMN || this.columns[column][slot << ROW_BITS] !== markOf(number)) return false;
+    this.columns[column][slot << ROW_BITS] = 0;
+    return true;
   }
 
   /** Returns whether it was set. */
   unset(slot: number, column: number, timer: string): boolean {
     if (column === SPARE_COLUMN) return this.spare.get(slot)?.delete(timer) ?? false;
     const marks = this.columns[column];
-    const wasSet = marks[slot] !== 0;
-    marks[slot] = 0;
+    const wasSet = marks[slot << ROW_BITS] !== 0;
+    marks[slot << ROW_BITS] = 0;
     return wasSet;
   }
 
@@ -72,8 +83,14 @@ export class TimerTable {
   }
 
   private addColumn(timer: string): number {
-    this.columns.push(new Int32Array(this.slots));
+    this.columns.push(this.viewOf(this.names.length));
     return this.names.push(timer) - 1;
+  }
+
+  private viewOf(column: number): Int32Array {
+    const word = FIRST_WORD + column;
+    this.blocks[word >> ROW_BITS] ??= new Int32Array(this.blocks[0].length);
+    return this.blocks[word >> ROW_BITS].subarray(word % (1 << ROW_BITS));
   }
 
   private setSpare(slot: number, timer: string, number: number): void {

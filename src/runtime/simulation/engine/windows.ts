@@ -8,6 +8,9 @@ const EVENTS_WORTH_A_WINDOW = 2;
 /** Without windows, buckets are sized for about this many messages. */
 const BUCKET_EVENTS = 16;
 
+export const NO_LEAST_DELAY = "a message may arrive with no delay: give the delay a least value";
+export const SPARSE_WINDOWS = "too little happens within one least delay to share out";
+
 const double = new Float64Array(1);
 const doubleBits = new BigInt64Array(double.buffer);
 
@@ -24,6 +27,11 @@ function powerOfTwoUpTo(value: number): number {
   return power > value ? power / 2 : power;
 }
 
+/** Whether a window is likely to hold more than one event. */
+export function fillsWindows(delay: Wire["delay"], nodes: number): boolean {
+  return nodes * leastDelay(delay) >= EVENTS_WORTH_A_WINDOW * (longDelay(delay) || 1);
+}
+
 /** How a run cuts time up. */
 export class Windows {
   /** No message arrives sooner than this after it was sent. */
@@ -38,7 +46,7 @@ export class Windows {
   constructor({ delay }: Wire, nodes: number, inOrder: boolean, shared: boolean) {
     const longMs = longDelay(delay) || 1;
     this.leastMs = leastDelay(delay);
-    const worthIt = nodes > FEW_NODES && nodes * this.leastMs >= EVENTS_WORTH_A_WINDOW * longMs;
+    const worthIt = nodes > FEW_NODES && fillsWindows(delay, nodes);
     this.independent = !inOrder && this.leastMs > 0 && (shared || worthIt);
     this.endless = !this.independent && nodes <= FEW_NODES;
     this.bucketMs = powerOfTwoUpTo(
