@@ -40,11 +40,8 @@ function recoveryRows(recovery: Recovery): string[][] {
   ];
 }
 
-function networkRows({ timeMs, messages, resends, control, lost }: NonNullable<Activity["network"]>): string[][] {
-  const link =
-    control === 0
-      ? ""
-      : `; the link layer sent ${plural(resends, "resend")} and ${plural(control, "control frame")}, and ${count(lost)} were lost`;
+function networkRows({ timeMs, messages, resends }: NonNullable<Activity["network"]>): string[][] {
+  const link = resends === 0 ? "" : `, and ${plural(resends, "resend")} of those that were lost`;
   return [
     ["virtual time", duration(timeMs / 1000)],
     ["messages", count(messages) + link],
@@ -63,7 +60,12 @@ export function runText(result: RunResult): string {
     `${duration(seconds.run)} to run, after ${duration(seconds.load)} to load and ${duration(seconds.prepare)} to prepare`,
   ]);
   rows.push(["policy", policy], ...assumptionRows(result), ["seed", String(seed)]);
-  rows.push(["workers", workers.length === 1 ? "1" : `${workers.length}, with ${plural(cutEdges, "cut edge")}`]);
+  rows.push([
+    "workers",
+    workers.length === 1
+      ? `1${result.serial ? `, since ${result.serial}` : ""}`
+      : `${workers.length}, with ${plural(cutEdges, "cut edge")}`,
+  ]);
   const head = `${protocol} on ${plural(nodes, "node")} ${verdictText(result)}\n\n${table(rows)}`;
   if (workers.length === 1) return head;
   const workerRows = workers.map(({ nodes, moves, permitWaits, seconds: { busy, idle, blocked } }, worker) => [

@@ -17,12 +17,6 @@ export interface RuleTypes {
   readonly message: RuleMessage;
   /** The node's neighbours from now on. The two ends of an edge may hear of it at different times. */
   readonly input: { readonly type: "neighbours"; readonly ids: readonly number[] };
-  readonly event: {
-    readonly type: "move";
-    readonly rule: number;
-    readonly fields: Fields;
-    readonly choices?: readonly number[];
-  };
   readonly timer: "again";
 }
 
@@ -51,17 +45,15 @@ export interface RuleState {
   moves: number;
 }
 
-/** Where a node's rules are evaluated: a slot of a scratch machine, which has as many ports as the node. */
+/** Where a node's rules are evaluated: at the hub of a scratch machine, which has as many ports as the node. */
 export interface Site {
   machineFor(degree: number): Machine;
-  slotOf(id: number): number;
-  start(id: number): Fields;
-  /** How long a node that is still enabled after a move waits before the next. */
-  readonly restMs: number;
+  readonly start: Fields;
 }
 
 type Self = ActorContext<RuleTypes>;
 
+const HUB = 0;
 const UNKNOWN = -1;
 const REQUEST: RuleMessage = { type: "request" };
 
@@ -113,28 +105,27 @@ function onGreet(state: RuleState, edge: RuleEdge, mine: number, yours: number, 
 }
 
 /** Leaves the move in the machine's `pending`. */
-function evaluate(state: RuleState, machine: Machine, slot: number): number {
+function evaluate(state: RuleState, machine: Machine): number {
   const { state: scratch, setup, moveCounts } = machine;
   const { offsets, targets } = setup.layout;
-  copyCells(state.fields, 0, scratch, firstCell(setup, slot), state.fields.length);
+  copyCells(state.fields, 0, scratch, firstCell(setup, HUB), state.fields.length);
   for (let port = 0; port < state.edges.length; port++) {
     const { fields } = state.edges[port];
-    copySeen(setup, targets[offsets[slot] + port], slot, fields, 0, scratch);
+    copySeen(setup, targets[offsets[HUB] + port], HUB, fields, 0, scratch);
   }
-  if (moveCounts.length > 0) moveCounts[slot] = state.moves;
+  if (moveCounts.length > 0) moveCounts[HUB] = state.moves;
   try {
-    return machine.evaluate(slot);
+    return machine.evaluate(HUB);
   } catch (cause) {
     throw protocolFault(machine, cause);
   }
 }
 
 /** Carries out the move just evaluated, and returns whether it changed any field. */
-function move(state: RuleState, { pending, moveCounts, choices }: Machine, rule: number, self: Self): boolean {
+function move(state: RuleState, { pending, moveCounts }: Machine): boolean {
   const changed = state.fields.some((value, field) => value !== pending[field]);
   if (changed) state.fields = state.fields.map((_, field) => pending[field]);
   if (moveCounts.length > 0) state.moves++;
-  self.emit({ type: "move", rule, fields: state.fields, ...(choices.made.length > 0 && { choices: choices.made }) });
   return changed;
 }
 
@@ -142,8 +133,7 @@ function move(state: RuleState, { pending, moveCounts, choices }: Machine, rule:
 function proceed(state: RuleState, site: Site, self: Self): void {
   if (state.unmet > 0 || (state.hungry && state.lacking > 0)) return;
   const machine = site.machineFor(state.edges.length);
-  const slot = site.slotOf(self.id);
-  const rule = evaluate(state, machine, slot);
+  const rule = evaluate(state, machine);
   if (rule === DISABLED && !state.hungry) return;
   state.hungry = state.lacking > 0;
   if (state.hungry) {
@@ -151,12 +141,12 @@ function proceed(state: RuleState, site: Site, self: Self): void {
     return;
   }
   const news: RuleMessage | false = rule !== DISABLED &&
-    move(state, machine, rule, self) && { type: "state", fields: state.fields };
+    move(state, machine) && { type: "state", fields: state.fields };
   for (const edge of state.edges) {
     apply(state, edge, used(edge.end), self);
     if (news && holds(edge.end)) self.send(edge.id, news);
   }
-  if (rule !== DISABLED && evaluate(state, machine, slot) !== DISABLED) self.setTimer("again", site.restMs);
+  if (rule !== DISABLED && evaluate(state, machine) !== DISABLED) self.setTimer("again", 0);
 }
 
 /**
@@ -173,7 +163,7 @@ export function ruleActor(name: string, site: Site): DefinedActor<RuleState, Rul
       for (let port = 0; port < place.degree; port++) {
         edges.push(newEdge(place.neighbor(port), greetings, greetings === 0 ? 0 : UNKNOWN, place));
       }
-      return recount({ fields: site.start(place.id), edges, unmet: 0, lacking: 0, hungry: false, greetings, moves: 0 });
+      return recount({ fields: site.start, edges, unmet: 0, lacking: 0, hungry: false, greetings, moves: 0 });
     },
     onStart(state: RuleState, self: Self): void {
       for (const edge of state.edges) greet(state, edge, self);

@@ -1,26 +1,12 @@
 import { CoppiceError } from "../errors.js";
 import { buildGraph } from "../graph/build.js";
-import { cellCount, cellList, firstCell } from "./cells.js";
 import { isByPort, layOutFields } from "./fields.js";
 import { createMachine, type Machine } from "./machine.js";
 import type { ParamValues } from "./params.js";
 import type { Protocol } from "./protocol.js";
-import type { Fields, Site } from "./rule-actor.js";
-import { createSetup, type Setup } from "./setup.js";
+import type { Site } from "./rule-actor.js";
+import { createSetup } from "./setup.js";
 import { zeroSlot } from "./starts.js";
-
-/** For actors on the graph of `setup`. `start` holds their first states, by slot. */
-export function graphSite(protocol: Protocol, setup: Setup, start: Int32Array, restMs: number = 0): Site {
-  const machine = createMachine(protocol, setup);
-  const { layout } = setup;
-  return {
-    restMs,
-    machineFor: (): Machine => machine,
-    slotOf: (id: number): number => layout.slots[id],
-    start: (id: number): Fields =>
-      cellList(start, firstCell(setup, layout.slots[id]), cellCount(setup, layout.slots[id])),
-  };
-}
 
 /**
  * For actors whose neighbours change. A node is evaluated as the hub of a star, and starts at zero. So give every
@@ -47,5 +33,5 @@ export function changingSite(protocol: Protocol, params: ParamValues): Site {
   const { setup, state } = machineFor(0);
   zeroSlot(setup, state, 0);
   const zero = Array.from(state);
-  return { restMs: 0, machineFor, slotOf: (): number => 0, start: (): Fields => zero };
+  return { machineFor, start: zero };
 }

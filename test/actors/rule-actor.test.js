@@ -1,18 +1,17 @@
-import { loadGraph } from "coppice";
+import { loadGraph, replay, run } from "coppice";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { createMachine, DISABLED } from "#internal/model/machine";
 import { ruleActor } from "#internal/model/rule-actor";
-import { changingSite, graphSite } from "#internal/model/rule-sites";
+import { changingSite } from "#internal/model/rule-sites";
 import { createSetup } from "#internal/model/setup";
 import { fillStart } from "#internal/model/starts";
 import { MachineSystem } from "#internal/model/system";
 import { election } from "#internal/protocols/election";
 import { matching } from "#internal/protocols/matching";
-import { runDelayed } from "#internal/runtime/actors/delayed-run";
 import { VirtualNetwork } from "#internal/runtime/actors/network";
-import { loadProtocol } from "#internal/runtime/rules/definitions";
+import { scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 
 const faults = { loss: 0.2, duplication: 0.2, reordering: 0.2 };
@@ -21,16 +20,6 @@ async function randomStart(protocol, spec, seed) {
   const machine = createMachine(protocol, createSetup(protocol, await loadGraph(spec, { seed }), { seed }));
   fillStart(machine.setup, machine.state, "random");
   return machine;
-}
-
-/** Fails unless each move is the one that the rule gives on the true global state. */
-function auditor({ protocol, setup, state }) {
-  const truth = createMachine(protocol, setup, state.slice());
-  return ({ slot, rule, values }) => {
-    assert.is(truth.evaluate(slot), rule, "a move was made on a stale view");
-    assert.equal([...truth.pending], [...values], "a move was made on a stale view");
-    truth.commit(slot);
-  };
 }
 
 const isLegitimate = (machine) => machine.protocol.legitimate(new MachineSystem(machine));
@@ -44,45 +33,42 @@ test("every protocol converges under delay and faults, by moves that a central d
     ["id-election", "ring:8"],
     ["token-ring", "ring:7"],
   ];
-  const delays = fc.constantFrom(0, 1, "uniform:0,5", "exponential:2", "lognormal:1,1");
-  const check = async (seed, [name, spec], delay, lossy) => {
-    const machine = await randomStart(await loadProtocol(name), spec, seed);
-    const result = await runDelayed(machine, { delay, faults: lossy ? faults : undefined, onMove: auditor(machine) });
-    assert.ok(result.converged && isLegitimate(machine));
-    if (!lossy) assert.is(result.traffic.control + result.traffic.resends, 0);
+  const delays = fc.constantFrom(0, 1, "uniform:0,5", "uniform:1,2", "exponential:2", "lognormal:1,1");
+  const check = async (seed, [protocol, graph], delay, lossy) => {
+    const options = { protocol, graph, seed, network: { delay, ...(lossy && faults) } };
+    const traced = await run({ ...options, trace: scratch("delayed.jsonl") }).result;
+    const audit = await replay(scratch("delayed.jsonl"));
+    assert.equal([traced.converged, audit.converged, audit.violation], [true, true, undefined]);
+    assert.is(traced.network.resends > 0, lossy && traced.network.lost > 0);
+    for (const workers of [1, 3]) {
+      const { moves, network, states } = await run({ ...options, workers }).result;
+      assert.equal([moves, network, states()], [traced.moves, traced.network, traced.states()]);
+    }
   };
   await fc.assert(fc.asyncProperty(fc.nat(), fc.constantFrom(...jobs), delays, fc.boolean(), check), {
     seed: 1,
-    numRuns: 300,
+    numRuns: 80,
   });
 });
 
-test("a randomized protocol draws as it does in any other host, and a move budget ends the run", async () => {
-  const machine = await randomStart(await loadProtocol("herman"), "ring:51", 3);
-  const { moves, converged } = await runDelayed(machine, { delay: 1, maxMoves: 40, onMove: auditor(machine) });
-  assert.equal({ moves, converged }, { moves: 40, converged: false });
-});
-
-test("the audit catches an adaptor whose permits carry no state", async () => {
-  const machine = await randomStart(election, "random:60", 1);
-  const actor = ruleActor("election", graphSite(election, machine.setup, machine.state));
-  const stale = {
-    ...actor,
-    onMessage(state, message, from, self) {
-      const { fields } = state.edges[self.portOf(from)];
-      actor.onMessage(state, message.type === "permit" ? { ...message, fields } : message, from, self);
-    },
-  };
-  const audit = auditor(machine);
-  const onEvent = ({ rule, fields }, slot) => audit({ slot, rule, values: fields });
-  const network = new VirtualNetwork(stale, { graph: machine.setup.graph, seed: 1, onEvent });
-  await fails(() => network.run(), "ERR_ASSERTION", /stale view/);
+test("a run over a network uses its workers, or says why not, and a move budget ends it", async () => {
+  const options = { protocol: "election", graph: "random:500", seed: 1, network: { delay: "uniform:1,3" }, workers: 2 };
+  const shared = await run(options).result;
+  assert.equal([shared.workers.map(({ nodes, moves }) => moves > 0 && nodes), shared.serial], [[250, 250], undefined]);
+  const { moves, converged, serial } = await run({ ...options, maxMoves: 40 }).result;
+  assert.equal(
+    { moves, converged, serial },
+    { moves: 40, converged: false, serial: "a move limit needs all moves in one order" },
+  );
+  const trace = scratch("herman.jsonl");
+  const herman = await run({ ...options, protocol: "herman", graph: "ring:51", maxMoves: 40, trace }).result;
+  assert.equal([herman.moves, (await replay(trace)).violation], [40, undefined]);
 });
 
 test("restarted nodes get their permits back, and the tree stabilizes again", async () => {
   for (let seed = 0; seed < 60; seed++) {
     const machine = await randomStart(election, "random:8", seed);
-    const actor = ruleActor("election", graphSite(election, machine.setup, machine.state));
+    const actor = ruleActor("election", changingSite(election, { C: 8 }));
     const network = new VirtualNetwork(actor, { graph: machine.setup.graph, seed, delay: "uniform:0,4", faults });
     for (let nth = 0; nth < 12; nth++) network.at(nth * (seed % 17), () => network.restart((seed + 3 * nth) % 8));
     assert.is(network.run({ maxEvents: 1e6 }), "idle");

@@ -99,7 +99,7 @@ test("options that cannot work say why", async () => {
   await refused({ workers: 2, rounds: true }, /counting rounds needs all moves in one order/);
   await refused({ protocol: "token-ring", graph: "ring:5", workers: 2 }, /never falls silent/);
   await refused({ init: { 0: { level: 1 } } }, /node "1": level is missing/);
-  await refused({ network: {}, workers: 2 }, /several workers/);
+  await refused({ network: {}, rounds: true }, /rounds/);
   await refused({ out: "same", trace: "./same" }, /named twice/);
 });
 

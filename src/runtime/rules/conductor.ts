@@ -135,6 +135,7 @@ export class Conductor {
       seed,
       nodes: layout.nodes,
       cutEdges: world.cut.length / 2,
+      ...(outline.serial && { serial: outline.serial }),
     };
     return withStates({ ...facts, ...total, seconds: { ...seconds }, recoveries: [...this.recoveries] }, world);
   }

@@ -44,18 +44,9 @@ export function requireDistinctFiles(outputs: readonly (string | undefined)[], i
   }
 }
 
-function requireNetworkAlone({
-  policy,
-  workers = 1,
-  partition,
-  rounds,
-  allowAdjacent,
-  moveCostUs,
-  faults = [],
-}: RunOptions): void {
+function requireNetworkAlone({ policy, partition, rounds, allowAdjacent, moveCostUs, faults = [] }: RunOptions): void {
   const others = {
     "a policy": policy,
-    "several workers": workers > 1,
     "a partition": partition,
     rounds,
     "adjacent moves": allowAdjacent,
@@ -66,7 +57,7 @@ function requireNetworkAlone({
   if (clash)
     throw new CoppiceError(
       "USAGE",
-      `a simulated network orders the moves itself, on one thread, and cannot be combined with ${clash[0]}`,
+      `a simulated network orders the moves itself, and cannot be combined with ${clash[0]}`,
     );
 }
 
@@ -105,6 +96,7 @@ export function jobOf(options: RunOptions): Job {
     graph: graph instanceof URL ? fileURLToPath(graph) : graph,
     seed: chooseSeed(seed),
     seeded: seed !== undefined,
+    traced: trace !== undefined,
   };
   requireDistinctFiles([out, trace], [job.graph, protocol, source, partition]);
   // The final state may replace the start, as a way to go on from it.

@@ -10,7 +10,7 @@ import { type Leg, type ShardReport, weighWorld } from "./leg.js";
 import type { Job } from "./options.js";
 import { policyParams } from "./policy-context.js";
 import { loadGraphFor } from "./problem.js";
-import { chooseWorkers, partitionFor } from "./sharding.js";
+import { chooseWorkers, partitionFor, serialReason } from "./sharding.js";
 import { applyStart, loadStart } from "./start.js";
 import { judge, policyLabel, type Verdict } from "./summary.js";
 import { createWorld, type World } from "./world.js";
@@ -21,6 +21,7 @@ export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams" | "ne
 /** What the caller's thread needs to know of the definitions, which it never loads. */
 export interface Outline extends Pick<Protocol, "name" | "rules"> {
   readonly policy: string;
+  readonly serial: string | undefined;
   readonly inLockstep: boolean;
   readonly assumptions: Assumptions;
 }
@@ -40,7 +41,8 @@ async function hostFor({
 
 /** Loads all the code that a shard will run. */
 export async function getReady(job: Definitions): Promise<void> {
-  await hostFor((await definitionsOf(job))[1]);
+  const [, policy] = await definitionsOf(job);
+  await (job.network ? import("./networked.js") : hostFor(policy));
 }
 
 export async function load(job: Job): Promise<{ graph: Graph; workers: number; seconds: number }> {
@@ -67,6 +69,7 @@ export async function prepare(
     name: protocol.name,
     rules: protocol.rules,
     policy: job.network ? "network" : policyLabel(policy.definition.name, policyParams(policy, world.setup)),
+    serial: serialReason(protocol, graph, job),
     inLockstep: policy.definition.scope !== "shard",
     assumptions: assumptionsOf(protocol, world.setup, job),
   };
@@ -78,7 +81,7 @@ export async function runShard(job: Definitions, leg: Leg, shard: number): Promi
   weighWorld(leg.world);
   const requirePure = watchPurity(protocol, leg.world.setup, leg.world.state);
   const report = job.network
-    ? await (await import("./networked.js")).runNetworked(protocol, job.network, leg)
+    ? (await import("./networked.js")).runNetworked(protocol, job.network, leg, shard)
     : (await hostFor(policy))(protocol, policy, leg, shard);
   requirePure();
   return report;

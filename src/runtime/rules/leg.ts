@@ -2,7 +2,7 @@ import { CoppiceError, checkInteger } from "../../errors.js";
 import { shared, weigh } from "../../shared-memory.js";
 import type { Traffic } from "../actors/virtual/options.js";
 import { barrierMemory } from "../router/barrier.js";
-import { endRouter, planRouter, type RouterPlan } from "../router/router.js";
+import { endRouter, everyPair, planRouter, type RouterPlan } from "../router/router.js";
 import type { Recording } from "../trace/recording.js";
 import type { World } from "./world.js";
 
@@ -93,7 +93,7 @@ export function checkMoveOptions({ maxMoves, moveCostUs = 0 }: MoveOptions): voi
 export function planLeg(
   world: World,
   inLockstep: boolean,
-  options: MoveOptions & Partial<Pick<Leg, "stepsBefore" | "movers" | "recording">>,
+  options: MoveOptions & Partial<Pick<Leg, "stepsBefore" | "movers" | "recording">> & { readonly network?: object },
 ): Leg {
   const { maxMoves, rounds, allowAdjacent, moveCostUs, stepsBefore = 0, movers, recording } = options;
   const shards = world.bounds.length - 1;
@@ -108,7 +108,7 @@ export function planLeg(
     stepsBefore,
     movers,
     recording,
-    router: planRouter(shards, inLockstep ? [] : world.adjacentShards),
+    router: planRouter(shards, options.network ? everyPair(shards) : inLockstep ? [] : world.adjacentShards),
     barrier: barrierMemory(),
     board: shared(Float64Array, shards * ROW),
     allowance: maxMoves === undefined ? undefined : shared(BigInt64Array, 2).fill(BigInt(maxMoves)),

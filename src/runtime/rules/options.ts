@@ -1,8 +1,7 @@
-import type { Delay } from "../../model/actors/delay.js";
+import type { WireOptions } from "../../model/actors/wire.js";
 import type { Assumptions } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
 import type { NamedState } from "../../model/states.js";
-import type { NetworkFaults } from "../actors/virtual/options.js";
 import type { PinnedModule } from "../modules.js";
 import type { WorkerPool } from "../threads/pool.js";
 import type { MoveOptions } from "./leg.js";
@@ -45,11 +44,8 @@ export interface Recovery extends Activity {
   readonly seconds: number;
 }
 
-/** A simulated network. Any chance of a fault turns on the link layer. */
-export interface NetworkSettings extends Pick<NetworkFaults, "loss" | "duplication" | "reordering"> {
-  /** In milliseconds: a number, `uniform:MIN,MAX`, `exponential:MEAN` or `lognormal:MEDIAN,SIGMA`. Default: 1. */
-  readonly delay?: Delay;
-}
+/** A simulated network of reliable links: what the wire loses is sent again, and so comes later. */
+export type NetworkSettings = WireOptions;
 
 export interface RunOptions extends ProblemOptions, MoveOptions {
   /** A built-in's name, or the path or URL of a module whose default export is a protocol. */
@@ -93,4 +89,5 @@ export interface Job
   readonly seed: number;
   /** Whether the user gave the seed, and so expects the run to repeat. */
   readonly seeded: boolean;
+  readonly traced?: boolean;
 }

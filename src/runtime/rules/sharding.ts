@@ -9,9 +9,12 @@ import {
   partitionSubtrees,
 } from "../../graph/partition.js";
 import { distancesFrom } from "../../graph/search.js";
+import { checkDelay, leastDelay } from "../../model/actors/delay.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
 import { importDefault } from "../modules.js";
+import { MAX_SHARDS } from "../simulation/engine/plan.js";
+import { fillsWindows, NO_LEAST_DELAY, SPARSE_WINDOWS } from "../simulation/engine/windows.js";
 import type { Job } from "./options.js";
 
 /** A further worker pays for its start once it has this many plain moves to make. */
@@ -19,8 +22,24 @@ const MOVES_FOR_A_WORKER = 500_000;
 const MOVES_A_NODE = 5;
 const PLAIN_MOVE_US = 0.04;
 
+const NETWORK_NODES_FOR_A_WORKER = 10_000;
+
+/** Why a run over a network must keep to one worker, if so. */
+export function serialReason(protocol: Protocol, { nodes }: Graph, job: Job): string | undefined {
+  if (!job.network) return undefined;
+  const delay = checkDelay(job.network.delay ?? 1);
+  if (!protocol.silent) return `${protocol.name} never falls silent, so it is checked after every move`;
+  if (job.maxMoves !== undefined || job.traced)
+    return `${job.traced ? "a trace" : "a move limit"} needs all moves in one order`;
+  if (leastDelay(delay) === 0) return NO_LEAST_DELAY;
+  return typeof delay === "number" || fillsWindows(delay, nodes) ? undefined : SPARSE_WINDOWS;
+}
+
 export function chooseWorkers(protocol: Protocol, policy: Policy, graph: Graph, job: Job): number {
-  if (job.network) return 1;
+  if (job.network) {
+    const fitting = Math.min(availableParallelism(), Math.ceil(graph.nodes / NETWORK_NODES_FOR_A_WORKER));
+    return serialReason(protocol, graph, job) ? 1 : Math.min(job.workers ?? fitting, graph.nodes, MAX_SHARDS);
+  }
   const ordered = policy.scope === "shard";
   const needsOne =
     ordered && (job.rounds ? "counting rounds" : !protocol.silent && `${protocol.name}, which never falls silent,`);
@@ -50,9 +69,10 @@ function depthOf(graph: Graph): number {
 export async function partitionFor(
   graph: Graph,
   shards: number,
-  { partition = "subtrees", seed, moveCostUs }: Job,
+  { partition = "subtrees", seed, moveCostUs, network }: Job,
 ): Promise<Partition> {
-  if (partition === "subtrees") return partitionSubtrees(graph, shards, (moveCostUs ?? 0) >= 1);
+  if (partition === "subtrees")
+    return partitionSubtrees(graph, shards, network !== undefined || (moveCostUs ?? 0) >= 1);
   const partitioner =
     typeof partition !== "string"
       ? await importDefault(partition)

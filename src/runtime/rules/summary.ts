@@ -48,6 +48,8 @@ export interface RunSummary extends Activity {
   readonly seed: number;
   readonly nodes: number;
   readonly cutEdges: number;
+  /** Why a run over a network could not use more than one worker, if so. */
+  readonly serial?: string;
   /** Reading or generating; partitioning and starting workers; from the first guard to detected convergence. */
   readonly seconds: { readonly load: number; readonly prepare: number; readonly run: number };
 }
@@ -122,6 +124,14 @@ export function span(reports: readonly ShardReport[]): { readonly began: number;
   return { began, seconds: Math.max(...reports.map((report) => report.ended)) - began };
 }
 
+function addAll<Counts extends Readonly<Record<string, number>>>(one: Counts, other: Counts | undefined): Counts {
+  return Object.fromEntries(Object.entries(one).map(([key, value]) => [key, value + (other?.[key] ?? 0)])) as Counts;
+}
+
+function joinTraffic(one: Activity["network"], other: Activity["network"]): Activity["network"] {
+  return one && other && { ...addAll(one, other), timeMs: Math.max(one.timeMs, other.timeMs) };
+}
+
 export function activityOf(
   rules: readonly string[],
   { bounds }: World,
@@ -129,7 +139,8 @@ export function activityOf(
   verdict: Verdict,
 ): Activity {
   const { converged, outputs } = verdict;
-  const [{ steps, rounds, cycleLength, network }] = reports;
+  const [{ steps, rounds, cycleLength }] = reports;
+  const network = reports.map((report) => report.network).reduce(joinTraffic);
   const workers = reports.map(({ ruleCounts, permitWaits, began, ended, idleMs, blockedMs }, shard) => ({
     nodes: bounds[shard + 1] - bounds[shard],
     moves: sum(ruleCounts),
@@ -166,8 +177,6 @@ export function policyLabel(name: string, params: ParamValues): string {
 export function joinActivities(earlier: Activity, later: Activity): Activity {
   const add = (one?: number, other?: number): number | undefined =>
     one === undefined || other === undefined ? undefined : one + other;
-  const addAll = <Counts extends Readonly<Record<string, number>>>(one: Counts, other: Counts | undefined): Counts =>
-    Object.fromEntries(Object.entries(one).map(([key, value]) => [key, value + (other?.[key] ?? 0)])) as Counts;
   return {
     ...later,
     moves: earlier.moves + later.moves,
