@@ -268,6 +268,50 @@ test("a long burst over a healthy link arrives whole", async () => {
   assert.equal([log.length, network.traffic.linkResets], [70_000, 0]);
 });
 
+test("datagrams are overtaken, lost and repeated, and reach the next incarnation, which keeps what is durable", async () => {
+  const actor = { ...puppet, links: "datagram", durable: ["kept"], init: () => ({ kept: 0, lost: 0 }) };
+  const heard = async (options) => {
+    const { network, log } = await stage({ delay: "uniform:1,10", ...options }, actor);
+    for (let number = 0; number < 200; number++) network.input(0, (self) => self.send(1, number));
+    network.run();
+    assert.is(network.traffic.resends + network.traffic.control, 0);
+    return log.map(([, , number]) => number);
+  };
+  const plain = await heard({});
+  assert.ok(plain.length === 200 && plain.some((number, at) => number < plain[at - 1]));
+  const faulty = await heard({ faults: { loss: 0.3, duplication: 0.3 } });
+  assert.ok(new Set(faulty).size < 170 && new Set(faulty).size < faulty.length);
+
+  const { network, log } = await stage({ faults: {} }, actor);
+  network.input(1, (_, state) => Object.assign(state, { kept: 1, lost: 1 }));
+  network.input(0, (self) => self.send(1, "old"));
+  network.at(0.5, () => network.restart(1));
+  network.run();
+  assert.equal([log, network.stateOf(1)], [[[1, 1, "old"]], { kept: 1, lost: 0 }]);
+});
+
+test("an actor spawns another, which starts with its own config and can stop for good", async () => {
+  const child = defineActor({
+    name: "child",
+    init: ({ config }) => ({ config }),
+    onStart: (_, self) => self.setTimer("never", 50),
+    onMessage({ config }, message, from, self) {
+      self.send(from, `${config} ${message}`);
+      self.stop();
+    },
+  });
+  for (const faults of [undefined, {}]) {
+    const { network, log } = await stage({ faults });
+    network.input(0, (self) => {
+      const id = self.spawn(child, "got");
+      for (const message of ["one", "two"]) self.send(id, message);
+    });
+    assert.is(network.run(), "idle");
+    if (faults) network.restart(3);
+    assert.equal([log.map(([, , event]) => event), network.size, network.isUp(3)], [["got one"], 4, false]);
+  }
+});
+
 test("a misplaced option is refused, not passed over", async () => {
   await fails(() => stage({ loss: 0.5 }), "USAGE", /createNetwork has no option "loss"/);
   await fails(() => stage({ faults: { drop: 0.5 } }), "USAGE", /faults has no option "drop"; its options are loss/);

@@ -83,8 +83,12 @@ export abstract class Context implements ActorContext {
     throw new CoppiceError("USAGE", "actors cannot stop themselves here");
   }
 
-  /** A draw depends only on the seed, the actor and how many it has made, so every host gives the same ones. */
   protected draw(bound: number | undefined): number {
+    return this.keyedDraw(bound);
+  }
+
+  /** A draw depends only on the seed, the actor and how many it has made, so every host gives the same ones. */
+  protected keyedDraw(bound: number | undefined): number {
     const at = this.slot << this.drawShift;
     if (at >= this.drawCounts.length) this.drawCounts = grown(this.drawCounts, at + 1);
     const unit = unitOf(mix(mix(this.drawKey, this.currentId | 0), this.drawCounts[at]++));

@@ -7,7 +7,7 @@ import { actorFailure, unknownActor } from "../../model/actors/failure.js";
 import { createActorSetup, edgelessGraph } from "../../model/actors/setup.js";
 import { chooseSeed } from "../../random.js";
 import { FaultyMedium } from "./virtual/faulty-medium.js";
-import { FUTILE_TASK, PREFETCHED, type Role, TASK, VirtualHost } from "./virtual/host.js";
+import { BIRTH, FUTILE_TASK, PREFETCHED, TASK, VirtualHost } from "./virtual/host.js";
 import { checkLimits, type NetworkOptions, type RunLimits, type Traffic } from "./virtual/options.js";
 
 const MAX_ACTORS = 2 ** 25;
@@ -26,10 +26,10 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
   private readonly graph: Graph | undefined;
   private readonly onEvent: NetworkOptions["onEvent"];
   private readonly afterStep: NetworkOptions["afterStep"];
-  /** The first `initial` actors have the first role, and each spawned one has its own. */
-  private readonly roles: Role[];
   private readonly initial: number;
   private readonly down = new Set<number>();
+  /** Those that have stopped themselves, and so stay down. */
+  private readonly retired = new Set<number>();
   /** The slots and times of the events that wait for each paused actor. */
   private readonly paused = new Map<number, [slot: number, time: number][]>();
   private started = false;
@@ -40,14 +40,13 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     this.initial = checkInteger("the number of actors", options.graph?.nodes ?? options.size, 0, MAX_ACTORS);
     const graph = options.graph ?? edgelessGraph(this.initial);
     const setup = createActorSetup(actor, graph, { ...options, seed: this.seed });
-    this.host = new VirtualHost(setup, options as unknown as NetworkOptions);
+    this.host = new VirtualHost(setup, actor as DefinedActor, options as unknown as NetworkOptions);
     this.medium = options.faults && new FaultyMedium(this.host, this, options.faults, this.seed);
     this.host.medium = this.medium;
     this.graph = options.graph;
     this.onEvent = options.onEvent;
     this.afterStep = options.afterStep;
-    this.roles = [{ actor: actor as DefinedActor, config: options.config }];
-    for (let id = 0; id < this.initial; id++) this.add(id);
+    for (let id = 0; id < this.initial; id++) this.initialize(this.host.admit());
   }
 
   /** Virtual time, in milliseconds. */
@@ -88,9 +87,9 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   /** Adds an actor, of any definition and with no neighbours, and returns its id. */
   spawn<Own, Other extends ActorTypes>(actor: DefinedActor<Own, Other>, config?: Other["config"]): number {
-    const id = this.size;
-    this.roles.push({ actor: actor as DefinedActor, config });
-    this.add(id);
+    const id = this.host.admit();
+    this.host.roles.push({ actor: actor as DefinedActor, config });
+    this.initialize(id);
     if (this.started) this.step(START, id, id, undefined);
     return id;
   }
@@ -139,6 +138,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
       if (kind === TIMER && !timers.take(to, payload as string, slot)) continue;
       if (time > host.time) host.time = time;
       if (kind >= TASK) (payload as () => void)();
+      else if (kind === BIRTH) this.begin(to);
       else this.step(kind, to, from, payload);
     }
     return "stopped";
@@ -154,10 +154,15 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     if (this.paused.delete(id)) this.medium?.renewHope();
   }
 
-  /** The actor loses its state, timers and links. What it has already put on the wire may still arrive. */
+  /** The actor loses its timers, its links and all its state that is not durable. What it has already put on the wire may still arrive. */
   crash(id: number): void {
+    this.faulty("crash");
+    this.halt(this.check(id));
+  }
+
+  private halt(id: number): void {
     const { queue, timers, traffic } = this.host;
-    this.faulty("crash").dropLinksOf(this.check(id));
+    this.medium?.dropLinksOf(id);
     for (const [slot] of this.paused.get(id) ?? []) {
       const kind = queue.kind(slot);
       const payload = queue.free(slot);
@@ -174,11 +179,12 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     const { host, graph } = this;
     const medium = this.faulty("restart");
     this.crash(id);
+    if (this.retired.has(id)) return;
     this.down.delete(id);
     medium.renewHope();
     host.incarnations[id]++;
     this.initialize(id);
-    if (graph && id < graph.nodes) {
+    if (graph && id < graph.nodes && host.reliable) {
       for (const peer of graph.targets.subarray(graph.offsets[id], graph.offsets[id + 1])) medium.greet(id, peer);
     }
     if (this.started) this.step(START, id, id, undefined);
@@ -198,7 +204,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
   /** An actor gives up on its link to a peer, and opens a new one. */
   resetLink(id: number, peer: number): void {
     const medium = this.faulty("resetLink");
-    if (this.isUp(this.check(id)) && id !== this.check(peer)) medium.resetLink(id, peer);
+    if (this.isUp(this.check(id)) && id !== this.check(peer) && this.host.reliable) medium.resetLink(id, peer);
   }
 
   heal(): void {
@@ -223,9 +229,15 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
       host.dispatch(actor, state, kind, from, payload);
     } catch (cause) {
       host.events = undefined;
+      host.stopping = false;
       throw this.failure(actor, to, cause);
     } finally {
       host.leave();
+    }
+    if (host.stopping) {
+      host.stopping = false;
+      this.retired.add(to);
+      this.halt(to);
     }
     const { events } = host;
     if (events) {
@@ -236,10 +248,16 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
   }
 
   private enter(id: number): DefinedActor {
-    const role = this.roles[id < this.initial ? 0 : id - this.initial + 1];
+    const role = this.host.roles[id < this.initial ? 0 : id - this.initial + 1];
     this.host.enter(id);
     this.host.config = role.config;
     return role.actor;
+  }
+
+  private begin(id: number): void {
+    if (!this.isUp(id)) return;
+    this.initialize(id);
+    this.step(START, id, id, undefined);
   }
 
   private start(): void {
@@ -249,12 +267,6 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
       if (this.isPaused(id)) this.host.queue.add(Number.NEGATIVE_INFINITY, START, id, id, undefined);
       else this.step(START, id, id, undefined);
     }
-  }
-
-  private add(id: number): void {
-    this.host.incarnations.push(0);
-    this.medium?.addClock(id);
-    this.initialize(id);
   }
 
   private initialize(id: number): void {

@@ -21,7 +21,7 @@ export interface Dispatcher {
   isPaused(id: number): boolean;
 }
 
-/** Drifting clocks, and a wire that mistreats frames, with a link layer at each actor to make up for it. */
+/** Drifting clocks, and a wire that mistreats frames. On reliable links, a link layer at each actor makes up for it. */
 export class FaultyMedium implements Medium {
   /** How many queued events only resend to a peer that is out of reach, and so do not keep a run going. */
   futile = 0;
@@ -80,7 +80,10 @@ export class FaultyMedium implements Medium {
   }
 
   send(from: number, to: number, message: unknown): void {
-    if (from === to) this.queueFor(from, this.host.time, (): void => this.dispatcher.step(MESSAGE, to, from, message));
+    if (!this.host.reliable)
+      this.carry(from, to, message, (): void => this.dispatcher.step(MESSAGE, to, from, message));
+    else if (from === to)
+      this.queueFor(from, this.host.time, (): void => this.dispatcher.step(MESSAGE, to, from, message));
     else this.layerOf(from).send(to, message, this.clockOf(from));
   }
 
@@ -185,17 +188,23 @@ export class FaultyMedium implements Medium {
   }
 
   private transmit(from: number, to: number, frame: Frame<unknown>, again: boolean): void {
-    const { host, draws } = this;
-    const { traffic } = host;
+    const { traffic } = this.host;
     if (again) traffic.resends++;
     else if (frame.kind !== "data") traffic.control++;
+    this.carry(from, to, frame.message, (): void => this.layerOf(to).receive(from, frame, this.clockOf(to)));
+  }
+
+  /** Takes a frame or a datagram over the wire. */
+  private carry(from: number, to: number, message: unknown, receive: () => void): void {
+    const { host, draws } = this;
+    const { traffic } = host;
     const open = this.dispatcher.isUp(from) && this.carries(from, to);
     if (!open || draws.draw() < this.loss) {
       traffic[open ? "lost" : "blocked"]++;
       return;
     }
     const arrive = (): void => {
-      if (this.carries(from, to)) this.layerOf(to).receive(from, frame, this.clockOf(to));
+      if (this.carries(from, to)) receive();
       else traffic.blocked++;
     };
     const copies = draws.draw() < this.duplication ? 2 : 1;
@@ -203,7 +212,7 @@ export class FaultyMedium implements Medium {
     for (let copy = 0; copy < copies; copy++) {
       const late = draws.draw() < this.reordering;
       if (late) traffic.reordered++;
-      const delay = host.delayOf(from, to, frame.message) + (late ? 2 * this.resendMs * draws.draw() : 0);
+      const delay = host.delayOf(from, to, message) + (late ? 2 * this.resendMs * draws.draw() : 0);
       host.queue.add(host.time + delay, TASK, to, from, arrive);
     }
   }

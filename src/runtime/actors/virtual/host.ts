@@ -12,14 +12,17 @@ import type { NetworkOptions, Traffic } from "./options.js";
 export const PREFETCHED = 128;
 
 // The kinds of event, beside those that run a handler.
+/** An actor that another has spawned gets its state, and starts. */
+export const BIRTH = 7;
 /** A function to call. If it is for an actor it waits out a pause, like the actor's handlers. */
-export const TASK = 7;
+export const TASK = 8;
 /** A task that resends to a peer out of reach, and so does not keep a run going. */
-export const FUTILE_TASK = 8;
+export const FUTILE_TASK = 9;
 
 /** What a faulty network puts between the actors and virtual time. */
 export interface Medium {
   send(from: number, to: number, message: unknown): void;
+  addClock(id: number): void;
   clockOf(id: number): number;
   /** When the actor's clock first shows `clock` or more. */
   timeAt(id: number, clock: number): number;
@@ -48,6 +51,11 @@ export class VirtualHost extends Context {
     missedInputs: 0,
   };
   readonly delay: number | Distribution | ((from: number, to: number, message: unknown) => number);
+  readonly reliable: boolean;
+  /** The graph's nodes share the first, and each spawned actor has its own. */
+  readonly roles: Role[];
+  /** Whether the running actor has asked to stop. */
+  stopping = false;
   events: unknown[] | undefined = undefined;
   medium: Medium | undefined = undefined;
   time = 0;
@@ -62,13 +70,17 @@ export class VirtualHost extends Context {
   private readonly coming = new Int32Array(PREFETCHED);
   private pairsToKeep = 1024;
 
-  constructor(setup: ActorSetup, { delay = 1, onSend }: NetworkOptions) {
+  constructor(setup: ActorSetup, actor: DefinedActor, { delay = 1, onSend }: NetworkOptions) {
     super(setup);
+    this.reliable = actor.links === "reliable";
+    this.roles = [{ actor, config: setup.config }];
     this.graph = setup.graph;
     this.delay = typeof delay === "function" ? delay : checkDelay(delay);
     this.onSend = onSend;
     this.delays = new Draws(setup.seed, "delays");
-    this.edgeArrivals = new Float64Array(typeof this.delay === "number" ? 0 : this.graph.targets.length);
+    this.edgeArrivals = new Float64Array(
+      typeof this.delay === "number" || !this.reliable ? 0 : this.graph.targets.length,
+    );
   }
 
   get incarnation(): number {
@@ -87,14 +99,35 @@ export class VirtualHost extends Context {
     return id >>> 0 === id && id < this.states.length;
   }
 
+  /** Returns the id of a new actor, whose state is yet to be made. */
+  admit(): number {
+    const id = this.states.push(undefined) - 1;
+    this.incarnations.push(0);
+    this.medium?.addClock(id);
+    return id;
+  }
+
+  protected override create(actor: DefinedActor, config: unknown): number {
+    const id = this.admit();
+    this.roles.push({ actor, config });
+    this.queue.add(this.time, BIRTH, id, id, undefined);
+    return id;
+  }
+
+  protected override retire(): void {
+    this.stopping = true;
+  }
+
   protected post(to: number, message: unknown): void {
     const { id: from, delay } = this;
     this.traffic.messages++;
     this.onSend?.(from, to, message);
     if (this.medium) this.medium.send(from, to, message);
     else if (typeof delay === "number") this.queue.add(this.time + delay, MESSAGE, to, from, message);
-    else
-      this.queue.add(this.inOrder(from, to, this.time + this.delayOf(from, to, message)), MESSAGE, to, from, message);
+    else {
+      const due = this.time + this.delayOf(from, to, message);
+      this.queue.add(this.reliable ? this.inOrder(from, to, due) : due, MESSAGE, to, from, message);
+    }
   }
 
   protected arm(timer: string, afterMs: number): void {

@@ -124,6 +124,10 @@ export class ShardContext extends Evaluator {
     return familyOf(id, this.nodes) === familyOf(this.currentId, this.nodes) ? super.exists(id) : id <= MAX_ID;
   }
 
+  protected override draw(bound: number | undefined): number {
+    return this.keyedDraw(bound);
+  }
+
   protected override post(to: number, message: unknown): void {
     if (this.detour) {
       this.postInFull(to, message);
