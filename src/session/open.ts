@@ -14,7 +14,7 @@ import { Route } from "./route.js";
 import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
 
 const ENTRIES_PER_VISIT = 64;
-const LEASE_MS = 3000;
+const LEASE_MS = 15_000;
 const MIN_LEASE_MS = 100;
 const MAX_LEASE_MS = 3_600_000;
 const MAX_LABEL_LENGTH = 128;

@@ -1,6 +1,7 @@
+import { acpOnTree } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { outstandingLoans } from "#internal/protocols/acp/state";
+import { fails } from "../support/errors.js";
 import { stage } from "../support/floor-stage.js";
 
 const TREE = "c-h h-x h-y c-z";
@@ -12,7 +13,7 @@ function authority(fields) {
 }
 
 function session(fields, options) {
-  return stage(TREE, { ...leased, live: true, ...options })
+  return stage(TREE, { ...leased, ...options })
     .tell("c", authority(fields))
     .skip(100);
 }
@@ -105,9 +106,26 @@ test("a request that waits for many leases still gets a whole one", () => {
 
 test("on a deep path, where drift eats most of a lease, every node is still served in turn and loses nothing", () => {
   const edges = Array.from({ length: 40 }, (_, at) => `n${at}-n${at + 1}`).join(" ");
-  const s = stage(edges, { leaseMs: 900, drift: 0.01, live: true, holdMs: 60 });
-  s.tell("n0", authority()).skip(10).ask(s.names.join(" ")).run(6000);
+  const s = stage(edges, { leaseMs: 900, drift: 0.01, holdMs: 60 });
+  s.skip(10).ask(s.names.join(" ")).run(6000);
   assert.equal([s.eventsOf("grant").length, s.eventsOf("lost").length], [41, 0]);
+});
+
+test("a request that no lease can reach is denied, with all who wait behind it, and nearer ones are served", () => {
+  const s = stage("c-a a-b b-x x-y", { leaseMs: 100, drift: 0.1, holdMs: 1, delay: (from) => (from === "b" ? 80 : 1) });
+  s.ask("a x y").run();
+  const outcomes = s.events.filter(({ type }) => type === "grant" || type === "denied");
+  assert.equal(outcomes.map(({ at, reason }) => `${at} ${reason ?? "served"}`).sort(), [
+    "a served",
+    "x lease",
+    "y lease",
+  ]);
+  s.assertEmpty();
+});
+
+test("a tree so deep that drift leaves nothing of a lease is refused", async () => {
+  await fails(() => acpOnTree("path:100", { leaseMs: 1000, drift: 0.1 }), "USAGE", /99 hops .* raise leaseMs/);
+  await acpOnTree("path:100", { leaseMs: 1000 });
 });
 
 test("a revoked holder that never answers is waited out", () => {
@@ -121,21 +139,15 @@ test("a try that nobody can answer fails after two leases", () => {
   s.ask("x", { ifAvailable: true }).run(1990).tells("").run(20).tells("x denied r unavailable");
 });
 
-test("a holder whose lender dies is adopted, and keeps the floor", () => {
-  const s = session().ask("x").skip(10).ask("z").skip(10);
-  s.network.crash(s.id("h"));
-  s.run(5000).tells("").setTree("c-x c-y c-z").release("x").run(10).tells("z holds r #101");
-});
-
 test("repair reasserts demand, and makes no token", () => {
-  const s = session().ask("z").skip(10).ask("x y").skip(10);
+  const s = session({}, { leaseMs: Infinity, live: true }).ask("z").skip(10).ask("x y").skip(10);
   s.network.crash(s.id("h"));
   s.setTree("c-z z-x x-y").run(3000).tells("");
   s.release("z").run(10).tells("x holds r #2").release("x").run(10).tells("y holds r #3");
 });
 
 test("a member that leaves ends its own requests, and goes on as a hop", () => {
-  const s = session({}, { leaseMs: Infinity }).ask("x").skip(10).ask("h y").skip(10);
+  const s = session({}, { leaseMs: Infinity, live: true }).ask("x").skip(10).ask("h y").skip(10);
   s.tell("h x", { type: "leave" }).run().tells("h denied r left\nx lost r left\ny holds r #2");
   s.release("y").run().assertEmpty();
 });
@@ -154,27 +166,6 @@ test("requests are refused once fences would pass 2^53 - 1", () => {
     .ask("x z")
     .run(100);
   s.tells(`z holds r #${last}\nx denied r limit`);
-});
-
-test("a controller that loses its authority tells its holders, and does not forget its loans", () => {
-  const s = session().ask("c", { resource: "own" }).ask("x").skip(10).ask("z").skip(10);
-  s.tell("c", { type: "authority", authority: null }).tell("c", authority()).run(3000).tells("c lost own epoch");
-});
-
-test("a holder outlives a controller that resigns, and other names are served at once", () => {
-  const s = session()
-    .ask("x")
-    .skip(10)
-    .tell("c", { type: "resign" })
-    .ask("y", { resource: "other" })
-    .ask("h")
-    .run(10)
-    .tells("");
-  const inherited = { loans: outstandingLoans(s.state("c")), until: s.network.clockOf(s.id("z")) + 1000 };
-  s.network.crash(s.id("c"));
-  s.setTree("z-h h-x h-y", "z").tell("z", authority({ epoch: 2, fenceStart: 5000, inherited }));
-  s.run(50).tells("y holds other #5001").run(5000).tells("");
-  s.release("x").run(50).tells("h holds r #5001");
 });
 
 test("control that was handed off falls back when its controller dies", () => {

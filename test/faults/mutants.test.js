@@ -9,10 +9,11 @@ import { scratch } from "../support/cli.js";
 
 const TWO_HOLDERS = /while node \d+ held it/;
 const LOW_FENCE = /with the fence|granted the fence/;
+const UNSAFE = /while node \d+ held it|with the fence|granted the fence|the directory says/;
 const TWO_AUTHORITIES = /both have authority/;
 
 /** What is removed; the violation that must follow; and the edits, as a file under protocols, a text and its stand-in. */
-const mutants = [
+const onFixedTrees = [
   [
     "the anchored deadline",
     TWO_HOLDERS,
@@ -20,23 +21,18 @@ const mutants = [
     ["acp/token", "newLoan(from, message)", "newLoan(from, { ...message, deadline: self.now + 0.8 * message.spanMs })"],
   ],
   [
-    "a lease's drift margin",
-    /after its lender's record/,
+    "a loan's drift margin",
+    /its lender's record/,
     ["acp/lease-rules", "(spanMs * (1 - drift)) / (1 + drift)", "spanMs"],
   ],
   [
-    "the authority cap",
-    /after the authority/,
-    ["acp/controller", "deadline: until, recall", "deadline: self.now + self.config.leaseMs, recall"],
-  ],
-  [
     "the cap by the lender's lease",
-    /after that member's own/,
+    /the one that it is made from/,
     ["acp/lease-rules", "Math.min(loan.deadline, now + leaseMs)", "now + leaseMs"],
   ],
   [
     "the stamp check",
-    /held it|the fence|a lease|'s lease/,
+    /held it|the fence|a lease/,
     ["acp/lease-rules", "return message.epoch ===", "return true || message.epoch ==="],
   ],
   [
@@ -44,7 +40,7 @@ const mutants = [
     /after it had ended|held it/,
     ["acp/leases", "loan !== null && now >= loan.deadline", "false"],
     ["acp/leases", "now >= hold.deadline", "false"],
-    ["acp/leases", "Math.min(loan.deadline, loan.renewAt,", "Math.min(loan.renewAt,"],
+    ["acp/leases", "Math.min(loan.deadline, loan.renewAt)", "loan.renewAt"],
   ],
   [
     "waiting for the lease after a probe",
@@ -52,24 +48,81 @@ const mutants = [
     ["acp/leases", "now >= branch.deadline", "now >= Math.min(branch.deadline, branch.probeAt)"],
   ],
   ["raising the fence on a reclaim", LOW_FENCE, ["acp/loans", "loan.fence = loan.lastFence;", ""]],
+  ["the reclaim", /still waiting/, ["acp/leases", "reclaim(node, self, entry, branch);", ""]],
+];
+
+const inSessions = [
+  [
+    "a lease's drift margin",
+    /after its controller's record/,
+    ["acp/live/ledger", "afterDrift(until - heardAt, drift)", "until - heardAt"],
+  ],
+  ["the cap by the last write", /after the directory's record/, ["acp/live/ledger", " - sinceWriteMs", ""]],
+  [
+    "listing a member before its lease",
+    /after the directory's record/,
+    ["acp/live/ledger", "lessee.needs > ledger.confirmed ||", ""],
+  ],
+  ["passing on inherited leases", /after the directory's record/, ["membership/authority", "forMs > stoodMs", "false"]],
+  [
+    "recording a name before it is held",
+    /the directory says that it cannot/,
+    ["acp/live/gates", "!lease?.recorded ||", "true ||"],
+  ],
+  ["waiting for a predecessor's lessees", UNSAFE, ["acp/live/ledger", '?? "anything";', "?? null;"]],
+  ["following a token's trail", UNSAFE, ["acp/live/roll-call", "next.trail.add(resource)", "void 0"]],
+  [
+    "dropping what an earlier roll call lent",
+    UNSAFE,
+    ["acp/live/member-lease", '!("epoch" in message) ||', 'message.type === "grant" || !("epoch" in message) ||'],
+  ],
+  [
+    "ending holds with the lease",
+    /after it had ended|held it/,
+    ["acp/live/member-lease", "self.now < lapsesAt(lease, self)", "true"],
+  ],
+  [
+    "raising the fence at a roll call",
+    LOW_FENCE,
+    ["acp/live/report", "Math.max(node.highWater, loan.lastFence)", "node.highWater"],
+    ["acp/controller", "self.config.wallMicros?.() ?? 0", "0"],
+  ],
+  [
+    "the wall clock in each token",
+    /after a rival's/,
+    ["acp/controller", "self.config.wallMicros?.() ?? 0", "0"],
+    ["membership/authority", "config.wallMicros?.() ?? 0", "0"],
+  ],
+  ["telling a rival holder", /leases a name to both/, ["acp/live/roll-call", "refused.length > 0", "false"]],
+  [
+    "the recount after a link reset",
+    /still waiting/,
+    ["acp/repair", "onLeaseLinkReset(node, self, node.lease, peer);", ";"],
+  ],
   [
     "the successor's start at the ceiling",
     LOW_FENCE,
     ["membership/authority", "record?.fenceCeiling ?? 0", "record?.fenceStart ?? 0"],
+    ["membership/authority", "config.wallMicros?.() ?? 0", "0"],
+    ["acp/controller", "self.config.wallMicros?.() ?? 0", "0"],
   ],
   [
     "the authority's drift margin",
     TWO_AUTHORITIES,
-    ["membership/authority", /afterDrift\((\w+), [\w.]+\)|\((leaseMs) \* \(1 - drift\)\) \/ \(1 \+ drift\)/, "$1$2"],
+    ["membership/authority", "afterDrift(config.authorityMs, config.drift)", "config.authorityMs"],
   ],
   [
     "the successor's wait",
     TWO_AUTHORITIES,
-    ["membership/authority", "replica.since + (record?.leaseMs ?? 0)", "replica.since + (record?.leaseMs ?? 0) / 2"],
+    [
+      "membership/authority",
+      "replica.since + (record?.authorityMs ?? 0)",
+      "replica.since + (record?.authorityMs ?? 0) / 2",
+    ],
   ],
   [
     "the directory's compare-and-set",
-    TWO_AUTHORITIES,
+    /both have authority|the directory's record/,
     ["membership/directory", "request.revision === history[0].revision", "true"],
   ],
   [
@@ -87,19 +140,18 @@ const mutants = [
     /and the bound is/,
     ["acp/demand", "if (branch.counted & STEAL ||", "if (branch.counted & STEAL || branch.id === SELF ||"],
   ],
-  ["the reclaim", /still waiting/, ["acp/leases", "reclaim(node, self, entry, branch);", ""]],
 ];
 
 /** The faults without which a rule is seldom missed, so that the search can skip the seeds that lack them. */
 const needs = {
-  "the anchored deadline": ({ pauses, partitions }) => pauses + partitions >= 3,
-  "the stamp check": ({ pauses, partitions }) => pauses + partitions >= 3,
-  "expiry before extension": ({ pauses, partitions }) => pauses + partitions === 6,
-  "the authority's drift margin": ({ drift, crashes, loss }) => drift === 0.1 && crashes > 0 && loss === 0,
+  "ending holds with the lease": ({ pauses, partitions }) => pauses + partitions >= 4,
   "one visit a pass": (faults) => Object.keys(faults).length === 0,
+  "the wall clock in each token": ({ lostWrites }) => lostWrites > 0,
+  "telling a rival holder": ({ lostWrites }) => lostWrites > 0,
+  "the recount after a link reset": ({ partitions }) => partitions === 3,
 };
 
-async function mutate(name, edits) {
+async function mutate(name, edits, entry) {
   const left = new Set(edits);
   const edit = ({ path }) => {
     let contents = readFileSync(path, "utf8");
@@ -112,7 +164,7 @@ async function mutate(name, edits) {
   };
   const outfile = scratch(`${name}.mjs`);
   await build({
-    entryPoints: [fileURLToPath(import.meta.resolve("#internal/study/faults/soak"))],
+    entryPoints: [fileURLToPath(import.meta.resolve(entry))],
     bundle: true,
     platform: "node",
     format: "esm",
@@ -123,15 +175,29 @@ async function mutate(name, edits) {
   return import(pathToFileURL(outfile));
 }
 
-for (const [rule, expected, ...edits] of mutants) {
+for (const [rule, expected, ...edits] of inSessions) {
   test(`without ${rule}, a seed fails and says how to repeat it`, async () => {
-    const { soakSessions } = await mutate(rule, edits);
-    for (let seed = 0; seed < 20_000; seed++) {
+    const { soakSessions } = await mutate(rule, edits, "#internal/study/faults/soak");
+    for (let seed = 0; seed < 1500; seed++) {
       if (needs[rule]?.(scenarioOf(seed).faults ?? {}) === false) continue;
       const [failure] = soakSessions(seed, 1).failures;
       if (!expected.test(failure ?? "")) continue;
       assert.match(failure, `SEED=${seed} npm run soak -- sessions 1`);
       return;
+    }
+    assert.unreachable("no seed caught it");
+  });
+}
+
+for (const [rule, expected, ...edits] of onFixedTrees) {
+  test(`without ${rule}, a fixed tree fails`, async () => {
+    const { stormFixedTree } = await mutate(rule, edits, "./fixed-tree.js");
+    for (let seed = 0; seed < 1500; seed++) {
+      try {
+        stormFixedTree(seed);
+      } catch (error) {
+        if (expected.test(error.message)) return;
+      }
     }
     assert.unreachable("no seed caught it");
   });

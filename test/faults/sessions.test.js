@@ -4,25 +4,48 @@ import { generateGraph } from "#internal/graph/generators";
 import { scenarioOf } from "#internal/study/faults/scenario";
 import { simulateSession } from "#internal/study/faults/simulate";
 import { soakSessions } from "#internal/study/faults/soak";
+import { fails } from "../support/errors.js";
 
 test("the invariants hold over many seeds, in which every fault and every rare path occurs", () => {
   const { failures, happened, grants } = soakSessions(0, 300);
   assert.is(failures.join("\n"), "");
   assert.ok(grants > 5000);
-  const faults = ["loss", "duplication", "reordering", "drift", "pause", "partition", "link reset", "crash", "leave"];
+  const faults = [
+    "loss",
+    "duplication",
+    "reordering",
+    "drift",
+    "pause",
+    "partition",
+    "link reset",
+    "crash",
+    "leave",
+    "lost writes",
+  ];
   const paths = [
     "crash of the controller",
     "change of controller",
-    "handover of loans",
     "return of a member taken for dead",
-    "extension of an adopted loan",
+    "adoption of a hold",
     "hand-off",
-    "probe",
+    "lost: paused",
+    "lost: disconnected",
     "lost: expired",
     "revoking: stolen",
     "denied: unavailable",
   ];
   for (const what of [...faults, ...paths]) assert.ok(happened[what] >= 10, `${what}: ${happened[what]} runs`);
+});
+
+test("leases reach the far end of a chain of loans under 10% drift", () => {
+  for (const seed of [14195, 15418]) {
+    assert.is(scenarioOf(seed).faults.drift, 0.1);
+    assert.equal(soakSessions(seed, 1).failures, []);
+  }
+});
+
+test("a lease that is too short for the links is refused", async () => {
+  await fails(() => simulateSession({ ...scenarioOf(168), delay: 30, floor: { leaseMs: 100 } }), "USAGE", /too short/);
 });
 
 test("a seed repeats its run exactly", () => {

@@ -7,11 +7,11 @@ import { VirtualNetwork } from "#internal/runtime/actors/network";
 
 const LEASE_MS = 600;
 
-function session(size, limits = { degree: 2 }) {
+function session(size, limits = { degree: 2 }, settings = {}) {
   const events = [];
   const onEvent = (event, id, time) => events.push({ ...event, id, time });
   const network = new VirtualNetwork(directory, { size: 1, seed: 1, faults: { drift: 0.01 }, onEvent });
-  const config = memberConfig(0, { leaseMs: LEASE_MS, parkMs: 0 }, limits);
+  const config = memberConfig(0, { leaseMs: LEASE_MS, parkMs: 0, ...settings }, limits);
   let requests = 0;
   const scene = {
     network,
@@ -153,8 +153,8 @@ for (const holder of [2, 3, 4, 7]) {
 }
 
 test("fences start at the wall clock, and a later member's floor raises them", () => {
-  const { wait, seen, request, join } = session(0);
-  request(join({ wallMicros: 1e15 }), "a");
+  const { wait, seen, request, join } = session(0, {}, { wallMicros: () => 1e15 });
+  request(join(), "a");
   request(join({ fenceFloor: 2e15 }), "b");
   wait(1);
   assert.equal(

@@ -8,18 +8,7 @@ import { connectNats } from "#internal/transport/nats/connect";
 import { fails } from "../support/errors.js";
 import { freePorts, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
-import {
-  aborted,
-  apart,
-  child,
-  exitWhenDone,
-  FencedCounter,
-  hold,
-  isFree,
-  sideBySide,
-  thread,
-  until,
-} from "./support.js";
+import { apart, child, exitWhenDone, FencedCounter, hold, isFree, sideBySide, thread, until } from "./support.js";
 
 requireProgram("nats-server", "the processes suite");
 const server = await startNats();
@@ -137,17 +126,42 @@ for (const role of ["member", "controller"]) {
   });
 }
 
-waitingTest("when the controller is killed, holders are told before anyone else is granted", async () => {
-  const where = session(SHORT);
-  const controller = await child().join(where);
-  const [holder, waiter] = [await joinSession(apart(where)), await joinSession(where)];
-  const held = await hold(holder.locks, "a");
-  const next = waiter.locks.request("a", () => held.lock.signal.aborted);
-  await controller.kill();
-  await aborted(held.lock.signal);
-  await fails(() => held.done, "LOCK_LOST", /lost/);
-  assert.ok(await next);
-  await Promise.all([holder.close(), waiter.close()]);
+waitingTest(
+  "when the controller is killed, a holder keeps its lock, and only the controller's names wait",
+  async () => {
+    const where = session(LONG);
+    const controller = await child().join(where);
+    await controller.call("hold", "its own");
+    const [holder, other] = [await joinSession(apart(where)), await joinSession(where)];
+    const held = await hold(holder.locks, "a");
+    await controller.kill();
+    await fenceOf(other, "free");
+    assert.equal([await isFree(other, "a"), await isFree(other, "its own")], [false, false]);
+    const next = fenceOf(other, "a");
+    await held.release();
+    assert.ok((await next) > held.lock.fence);
+    await Promise.all([holder.close(), other.close()]);
+  },
+);
+
+waitingTest("after NATS loses its store, fences go on rising, and a rival holder is told", async () => {
+  const own = await startNats();
+  const where = { ...session(LONG), nats: own.url };
+  const old = await child().join(where);
+  const stale = await old.call("hold", "a");
+  old.runner.kill("SIGSTOP");
+  await own.kill();
+  own.wipe();
+  await own.start();
+  const newcomer = await joinSession(where);
+  const held = await hold(newcomer.locks, "a");
+  const told = once(old, "signal");
+  old.runner.kill("SIGCONT");
+  assert.match((await told)[0].message, /NATS lost writes/);
+  const next = old.call("touch", "a");
+  await held.release();
+  assert.ok(stale < held.lock.fence && held.lock.fence < (await next));
+  await Promise.all([old.close(), newcomer.close()]);
 });
 
 test("a fenced counter loses no update through kills, pauses, and the death of everyone", async () => {
@@ -202,9 +216,9 @@ test("no server, a later format, too many replicas and a missing permission are 
   await fails(() => joinSession({ ...session(), replicas: 3 }), "UNREACHABLE", /replicas/);
 
   const { connection } = await connectNats(server.url);
-  await (await new Kvm(connection).create("coppice-session-later")).put("tree", '{"format":2}');
+  await (await new Kvm(connection).create("coppice-session-later")).put("tree", '{"format":3}');
   await connection.close();
-  await fails(() => joinSession({ nats: server.url, name: "later" }), "MISMATCH", /format 2/);
+  await fails(() => joinSession({ nats: server.url, name: "later" }), "MISMATCH", /format 3/);
 
   const user = '{ user: me, password: secret, permissions: { subscribe: { deny: "coppice.>" } } }';
   const strict = await startNats({ config: `authorization { users: [${user}] }` });

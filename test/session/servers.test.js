@@ -30,7 +30,7 @@ waitingTest(
     for (const wipe of [false, true]) {
       const held = await hold(member.locks, "a");
       await server.kill();
-      await fails(() => held.done, "LOCK_LOST", /cut off/);
+      await fails(() => held.done, "LOCK_LOST", /NATS was out of reach/);
       if (wipe) server.wipe();
       await server.start();
       await store.advances();
@@ -54,7 +54,7 @@ waitingTest("in an outage no leader is named and questions fail; both recover wi
   await until(() => heard.at(-1) === "chief");
   await server.kill();
   await Promise.all([
-    fails(() => term, "LOCK_LOST", /cut off/),
+    fails(() => term, "LOCK_LOST", /NATS was out of reach/),
     fails(() => watcher.locks.query(), "UNREACHABLE", /out of reach/),
   ]);
   assert.is(heard.at(-1), undefined);

@@ -67,7 +67,7 @@ waitingTest("an outage shows in the events, the status and the lost lock", async
   const [connections, directories] = [heard(member, "connection"), heard(member, "directory")];
   await server.kill();
   const lost = await rejection(held.done);
-  assert.equal([lost.code, lost.reason], ["LOCK_LOST", "expired"]);
+  assert.equal([lost.code, lost.reason], ["LOCK_LOST", "disconnected"]);
   await fails(() => member.locks.query(), "UNREACHABLE", /out of reach/);
   await until(() => directories.length > 0);
   const during = await member.status();

@@ -40,7 +40,7 @@ function primitives({ resource, natural, integer, real }) {
     ballot: { resource, request: integer },
     vote: { resource, request: integer, inFavour: fc.boolean() },
     offer: { resource },
-    seat: { resource, controller: integer, term: natural },
+    seat: { resource, controller: integer, term: natural, epoch: natural },
     standing: {
       resource,
       serial: natural,
@@ -56,7 +56,24 @@ function primitives({ resource, natural, integer, real }) {
   const purpose = fc.constantFrom("try-exclusive", "try-shared", "revoke", "query");
   const spread = fc.constantFrom("member", "everyone", "group", "subtree", "below", "nearest");
   return variants({
-    request: demand,
+    request: { epoch: natural, ...demand },
+    call: { epoch: natural, process: natural },
+    report: {
+      epoch: natural,
+      page: natural,
+      pages: natural,
+      held: fc.array(plain({ resource, mode: fc.constantFrom(1, 2), round: natural })),
+      lent: fc.array(plain({ resource, borrower: natural })),
+      leaseMs: real,
+      clock: real,
+      records: fc.boolean(),
+    },
+    "keep-alive": { epoch: natural, clock: real, recount: fc.boolean() },
+    lease: { epoch: natural, clock: real, deadline: real },
+    disown: { epoch: natural },
+    ...Object.fromEntries(
+      ["record", "recorded", "erase"].map((type) => [type, { epoch: natural, resources: fc.array(resource) }]),
+    ),
     grant: {
       ...stamp,
       mode: fc.constantFrom(1, 2),
@@ -71,7 +88,7 @@ function primitives({ resource, natural, integer, real }) {
     renew: { ...stamp, clock: real },
     extend: { ...stamp, deadline: real },
     probe: stamp,
-    full: { resource },
+    full: { resource, reason: fc.constantFrom("limit", "lease") },
     seek: { resource, purpose, origin: natural, subject: integer, descending: fc.boolean(), ttl: natural },
     post: { spread, origin: natural, target: integer, group: resource, ttl: natural, body },
     group: { group: resource, distance: real },
@@ -113,11 +130,11 @@ test("every packet comes back as it was sent", () => {
 });
 
 test("version 2 keeps its layout", () => {
-  const bare = { type: "request", resource: "r", modes: 1, priority: 0, turnMs: 2, lastServed: 0, clock: 1 };
+  const bare = { type: "request", epoch: 0, resource: "r", modes: 1, priority: 0, turnMs: 2, lastServed: 0, clock: 1 };
   const bytes = Buffer.from(encodePacket({ from: 1, to: 64, bare }));
   assert.is(
     bytes.subarray(0, -4).toString("hex"),
-    "022c000000028001020200047200020000000000000000400000000000000000000000000000f03f",
+    "022d00000002800102020000047200020000000000000000400000000000000000000000000000f03f",
   );
 });
 

@@ -4,6 +4,9 @@ import { advance, currentEntry } from "./advance.js";
 import type { AcpInput, Authority } from "./inputs.js";
 import { contains } from "./labels.js";
 import { afterDrift } from "./lease-rules.js";
+import { expireAbsent } from "./live/ledger.js";
+import { checkLease, keepAlive } from "./live/member-lease.js";
+import { newMemberLease } from "./live/state.js";
 import type { AcpMessage } from "./messages.js";
 import { onInput } from "./on-input.js";
 import { onMessage, readPost } from "./on-message.js";
@@ -43,10 +46,13 @@ function onAlarm(node: AcpState, self: Self): void {
   takeCensusIfDue(node, self);
 }
 
-function readOwnPosts(node: AcpState, self: Self): void {
-  if (node.ownPosts === null) return;
-  for (const post of node.ownPosts) readPost(node, self, post);
-  node.ownPosts = null;
+function readOwnMail(node: AcpState, self: Self): void {
+  if (node.ownMail === null) return;
+  for (const message of node.ownMail) {
+    if (message.type === "post") readPost(node, self, message);
+    else onMessage(node, self, message, self.id);
+  }
+  node.ownMail = null;
 }
 
 /** The Aggregated Coordination Protocol: one node's part in the control of any number of floors. */
@@ -64,8 +70,8 @@ export const acp = defineActor({
     highWater: 0,
     role: null,
     leaving: false,
-    epoch: -1,
-    resigned: -1,
+    lease: config.leaseMs !== config.loanMs ? newMemberLease() : null,
+    ledger: null,
     entries: new Map(),
     steps: 0,
     ticks: 0,
@@ -79,7 +85,7 @@ export const acp = defineActor({
     censusAt: NEVER,
     delivered: null,
     applicants: null,
-    ownPosts: null,
+    ownMail: null,
     dropped: null,
   }),
 
@@ -94,23 +100,30 @@ export const acp = defineActor({
   },
 
   onMessage(node: AcpState, message: AcpMessage, from: number, self: Self): void {
+    if (node.lease !== null) checkLease(node, self, node.lease);
     onMessage(node, self, message, from);
-    readOwnPosts(node, self);
+    readOwnMail(node, self);
   },
 
   onInput(node: AcpState, input: AcpInput, self: Self): void {
+    if (node.lease !== null) checkLease(node, self, node.lease);
     onInput(node, self, input);
-    readOwnPosts(node, self);
+    readOwnMail(node, self);
   },
 
   onTimer(node: AcpState, timer: AcpTypes["timer"], self: Self): void {
+    const { lease, ledger } = node;
+    if (lease !== null) checkLease(node, self, lease);
     if (timer === "alarm") onAlarm(node, self);
-    else onAuthority(node, self, fixedAuthority(self.incarnation));
-    readOwnPosts(node, self);
+    else if (timer === "resume") onAuthority(node, self, fixedAuthority(self.incarnation));
+    else if (timer === "keep-alive" && lease !== null) keepAlive(node, self, lease);
+    else if (timer === "absent" && ledger !== null) expireAbsent(node, self, ledger);
+    readOwnMail(node, self);
   },
 
   onLinkReset(node: AcpState, peer: number, self: Self): void {
+    if (node.lease !== null) checkLease(node, self, node.lease);
     onLinkReset(node, self, peer);
-    readOwnPosts(node, self);
+    readOwnMail(node, self);
   },
 });

@@ -36,11 +36,19 @@ export function advance(node: AcpState, self: Self, resource: string, entry: Ent
 }
 
 /** Changes every row in turn. */
-export function advanceAll(node: AcpState, self: Self, change: (entry: Entry) => void): void {
+export function advanceAll(node: AcpState, self: Self, change?: (entry: Entry) => void): void {
   for (const resource of [...node.entries.keys()]) {
     const entry = currentEntry(node, self, resource);
     if (entry === undefined) continue;
-    change(entry);
+    change?.(entry);
     advance(node, self, resource, entry);
   }
+}
+
+/** Empties a set of resources that were waiting for something. Those that must wait on put themselves back. */
+export function advanceEach(node: AcpState, self: Self, waiting: Set<string>): void {
+  if (waiting.size === 0) return;
+  const resources = [...waiting];
+  waiting.clear();
+  for (const resource of resources) advance(node, self, resource, currentEntry(node, self, resource));
 }

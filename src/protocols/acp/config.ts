@@ -1,8 +1,9 @@
 import { CoppiceError, checkInteger } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
-import { breadthFirstParents } from "../../graph/search.js";
+import { breadthFirstParents, distancesFrom } from "../../graph/search.js";
 import { requireTree } from "../../graph/shape.js";
 import { type Labels, labelMembers, labelNodes } from "./labels.js";
+import { afterDrift } from "./lease-rules.js";
 import { checkPolicyName, type QueuePolicy, type QueuePolicyName } from "./policies.js";
 
 export interface AcpOptions {
@@ -55,6 +56,12 @@ export const fixedTreeOptionNames: readonly (keyof FixedTreeOptions)[] = [
 export interface AcpConfig extends Required<Omit<AcpOptions, "parkMs" | "inUse">> {
   readonly parkMs: number | null;
   readonly inUse: AcpOptions["inUse"];
+  /** The lease of each loan. On a fixed tree it is `leaseMs`. In a live session members have leases, and loans none. */
+  readonly loanMs: number;
+  /** Names the member's process. Those that share the controller's are expected to die with it. */
+  readonly process: number;
+  /** The wall clock in microseconds. In a live session with leases, no token starts its fences below it. */
+  readonly wallMicros: (() => number) | undefined;
   /** In a live session these are empty, and the tree comes as an input. */
   readonly tree: Labels;
   readonly controller: number;
@@ -84,10 +91,27 @@ export function acpConfig(options: AcpOptions = {}): AcpConfig {
     maxResources: checkInteger("maxResources", options.maxResources ?? 1_000_000, 1),
     maxPending: checkInteger("maxPending", options.maxPending ?? 10_000, 1),
     inUse: options.inUse,
+    loanMs: FOR_EVER,
+    process: 0,
+    wallMicros: undefined,
     tree: labelMembers([]),
     controller: -1,
     controllers: null,
   };
+}
+
+/** Each hop gives up a share of the lease to drift, before any delay is counted. */
+function checkReach(graph: Graph, { leaseMs, drift }: AcpConfig, controllers: readonly number[]): void {
+  for (const controller of new Set(controllers)) {
+    const hops = distancesFrom(graph, [controller]).reduce((most, distance): number => Math.max(most, distance), 0);
+    const leftMs = leaseMs * afterDrift(1, drift) ** hops;
+    if (leftMs >= Math.min(1, leaseMs / 1000)) continue;
+    const left = `${leftMs.toPrecision(2)} ms of a ${leaseMs} ms lease is left ${hops} hops from the controller`;
+    throw new CoppiceError(
+      "USAGE",
+      `with a drift of ${drift}, only ${left}: raise leaseMs, or lower drift or the depth`,
+    );
+  }
 }
 
 /** The settings of all the nodes of a fixed tree. */
@@ -98,8 +122,11 @@ export function fixedTreeConfig(graph: Graph, options: FixedTreeOptions = {}): A
   const controllers = Object.entries(options.controllers ?? {});
   for (const [resource, node] of controllers) checkNode(`the controller of "${resource}"`, node);
   const config = acpConfig(options);
+  if (config.leaseMs !== FOR_EVER)
+    checkReach(graph, config, [controller, ...controllers.map(([, node]): number => node)]);
   return {
     ...config,
+    loanMs: config.leaseMs,
     // One range is enough for a pass over the whole tree.
     fenceRange: options.fenceRange ?? FENCE_RANGE + graph.nodes * config.entriesPerVisit,
     tree: labelNodes(breadthFirstParents(graph)),

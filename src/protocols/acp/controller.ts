@@ -1,8 +1,7 @@
 // The controller's one extra job: making a token for each round, with its lease and its range of fences.
-import { addEntry, branchOf, hasWriters } from "./demand.js";
-import type { Authority } from "./inputs.js";
-import { NOBODY } from "./labels.js";
-import { addBorrower, forfeit, newLoan, refuseAll } from "./loans.js";
+import { hasWriters } from "./demand.js";
+import { isInDoubt } from "./live/gates.js";
+import { newLoan, refuseAll } from "./loans.js";
 import { EXCLUSIVE, SHARED, UNWANTED } from "./messages.js";
 import { controlOf } from "./routing.js";
 import {
@@ -44,12 +43,24 @@ function nextMode(entry: Entry): number {
 export function openRound(node: AcpState, self: Self, entry: Entry): Loan | null {
   if (entry.up !== SELF || (!hasWriters(entry) && entry.readers.length === 0)) return null;
   const mint = mintOf(node, self, entry.resource);
-  const { authority, highWater } = mint;
+  const { authority } = mint;
   if (authority === null || !mayOpen(node, self, entry.resource)) return null;
-  const { epoch, until, fenceCeiling } = authority;
-  if ((until !== NEVER && self.now >= until) || (mint === node && epoch === node.resigned)) return null;
+  const { until, fenceCeiling } = authority;
+  const { ledger } = node;
+  if (ledger !== null && mint === node) {
+    // Fences that follow the wall clock stay in order even if the directory forgets an epoch.
+    node.highWater = Math.max(node.highWater, Math.min(self.config.wallMicros?.() ?? 0, fenceCeiling - 1));
+    const spent = node.highWater >= fenceCeiling && fenceCeiling < Number.MAX_SAFE_INTEGER;
+    if (spent) ledger.changes++;
+    if (spent || self.now >= until || isInDoubt(ledger, self, entry.resource)) {
+      ledger.deferred.add(entry.resource);
+      return null;
+    }
+  }
+  if (until !== NEVER && self.now >= until) return null;
+  const { highWater } = mint;
   if (highWater >= Number.MAX_SAFE_INTEGER) {
-    refuseAll(node, self, entry);
+    refuseAll(node, self, entry, "limit");
     return null;
   }
   const { fenceRange } = self.config;
@@ -64,23 +75,9 @@ export function openRound(node: AcpState, self: Self, entry: Entry): Loan | null
   const fence = mode === SHARED ? round : highWater;
   const lastFence = mode === SHARED ? round : Math.min(highWater + fenceRange, fenceCeiling);
   entry.lastMode = mode;
-  entry.loan = newLoan(SELF, { epoch, round, step: 0, mode, fence, lastFence, deadline: until, recall: UNWANTED });
-  remind(node, self, entry, until);
+  const epoch = node.lease === null ? authority.epoch : node.lease.roll;
+  const deadline = node.lease === null ? until : NEVER;
+  entry.loan = newLoan(SELF, { epoch, round, step: 0, mode, fence, lastFence, deadline, recall: UNWANTED });
+  remind(node, self, entry, deadline);
   return entry.loan;
-}
-
-/** Books each inherited token as lent to nobody known, until its leases are over. A holder can be adopted meanwhile. */
-export function inherit(node: AcpState, self: Self, { inherited, until: deadline }: Authority): void {
-  if (inherited === undefined || self.now >= inherited.until) return;
-  for (const { resource, ...terms } of inherited.loans) {
-    const entry = node.entries.get(resource) ?? addEntry(node, self, resource);
-    if (isReserved(resource)) node.seats ??= new Map();
-    if (entry.loan && entry.loan.round !== terms.round) forfeit(node, self, entry, entry.loan, "epoch");
-    const loan = entry.loan ?? newLoan(SELF, { ...terms, step: 0, fence: 0, deadline, recall: UNWANTED });
-    entry.loan = Object.assign(loan, { lender: SELF, closed: true, inherited: true, renewAt: NEVER, adoptAt: NEVER });
-    const unknown = branchOf(entry, NOBODY);
-    addBorrower(node, self, entry, loan, unknown, 0);
-    unknown.deadline = inherited.until;
-    remind(node, self, entry, Math.min(inherited.until, loan.deadline));
-  }
 }

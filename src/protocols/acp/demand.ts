@@ -35,6 +35,7 @@ export function addEntry(node: AcpState, self: Self, resource: string): Entry {
     holds: [],
     highestRequest: 0,
     changed: false,
+    spoiled: 0,
     retryAt: NEVER,
     alarm: NEVER,
   };
@@ -93,7 +94,7 @@ function remove(ids: number[], id: number): boolean {
 /** A steal always joins the current pass. Any other demand does if the pass has not gone by it, or a cutoff ends it. */
 function joinsPass(self: Self, entry: Entry, branch: Branch): boolean {
   if (branch.counted & STEAL || self.config.policy === "least-recently-served") return true;
-  if (entry.cursor === NO_PASS || branch.pass === entry.pass) return false;
+  if ((entry.cursor === NO_PASS && entry.due.length === 0) || branch.pass === entry.pass) return false;
   return branch.id > entry.cursor || branch.priority > 0 || self.config.policy !== "cursor";
 }
 

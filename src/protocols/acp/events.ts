@@ -14,9 +14,21 @@ export interface GrantEvent extends RequestKey {
   readonly wanted: boolean;
 }
 
-export type DenialReason = "unavailable" | "moderator" | "admission" | "role" | "limit" | "left";
+/** `lease`: leases keep running out on their way to this member. */
+export type DenialReason = "unavailable" | "moderator" | "admission" | "role" | "limit" | "lease" | "left";
 export type RevocationReason = "stolen" | "moderator" | "turn";
-export type LossReason = "expired" | "epoch" | "left";
+export type LossReason =
+  /** The hold's own lease ran out: on a fixed tree, or because it was revoked and not released. */
+  | "expired"
+  /** On a fixed tree, the controller restarted or took control back. */
+  | "epoch"
+  /** The member's lease ran out: it was not running, could not reach the directory, or no controller answered it. */
+  | "paused"
+  | "disconnected"
+  | "unanswered"
+  /** The directory lost writes, and a controller that does not know of the hold has taken over. */
+  | "superseded"
+  | "left";
 
 /** One request, as the watchers of its resource see it. */
 export interface Standing {
@@ -32,6 +44,8 @@ export interface Standing {
 export type AcpEvent =
   | GrantEvent
   | (RequestKey & { readonly type: "extended"; readonly deadline: number })
+  /** In a live session, in place of `extended`: all of the member's holds now last until this deadline. */
+  | { readonly type: "lease"; readonly deadline: number }
   /** Once for a parked hold: someone waits for it. */
   | (RequestKey & { readonly type: "wanted" })
   /** The holder must stop, and then release. Until it does, or its lease ends, nobody else is granted. */

@@ -9,7 +9,7 @@ import { type Body, NO_DEMAND } from "./messages.js";
 import { post } from "./post.js";
 import { enqueue } from "./requests.js";
 import { controllerOf, controlOf, homeOf, treeOf, upFor } from "./routing.js";
-import { type AcpState, type Claim, type Entry, NEVER, SELF, type Seat, type Self, wakeAt } from "./state.js";
+import { type AcpState, type Claim, type Entry, NEVER, rollOf, SELF, type Seat, type Self, wakeAt } from "./state.js";
 import { settle } from "./sweep.js";
 import { hasClaims } from "./watch.js";
 
@@ -19,7 +19,13 @@ export function repoint(node: AcpState, self: Self, entry: Entry): void {
   entry.up = upFor(node, self, entry.resource);
   if (entry.up === before) return;
   if (entry.told !== 0 && contains(treeOf(node, self), before)) {
-    self.send(before, { type: "request", resource: entry.resource, ...NO_DEMAND, clock: self.now });
+    self.send(before, {
+      type: "request",
+      epoch: rollOf(node),
+      resource: entry.resource,
+      ...NO_DEMAND,
+      clock: self.now,
+    });
   }
   entry.told = 0;
   entry.tellAt = NEVER;
@@ -44,21 +50,26 @@ function setSeat(node: AcpState, self: Self, resource: string, seat: Seat | unde
   if (member !== before) self.emit({ type: "controller", resource, member });
 }
 
-export function seatNotice(resource: string, { controller, term }: Pick<Seat, "controller" | "term">): Body {
-  return { type: "seat", resource, controller, term };
+export function seatNotice(
+  node: AcpState,
+  resource: string,
+  { controller, term }: Pick<Seat, "controller" | "term">,
+): Body {
+  return { type: "seat", resource, controller, term, epoch: rollOf(node) };
 }
 
 function vacate(node: AcpState, self: Self, resource: string, { term }: Seat): void {
   setSeat(node, self, resource, undefined);
-  post(node, self, "everyone", seatNotice(resource, { controller: -1, term }));
+  post(node, self, "everyone", seatNotice(node, resource, { controller: -1, term }));
 }
 
 /** A notice only steers requests, so a wrong one costs time. It lapses unless the controller repeats it. */
 export function onSeatNotice(
   node: AcpState,
   self: Self,
-  { resource, controller, term }: Body & { type: "seat" },
+  { resource, controller, term, epoch }: Body & { type: "seat" },
 ): void {
+  if (epoch !== rollOf(node)) return;
   const known = node.seats?.get(resource);
   if (controller === self.id || (known && (known.controller === self.id || known.term > term))) return;
   const expires = self.now + 2 * self.config.leaseMs;
@@ -83,6 +94,19 @@ export function dropLapsedSeats(node: AcpState, self: Self): string[] {
   return lapsed;
 }
 
+/** A roll call brings all control home. */
+export function dropDelegations(node: AcpState, self: Self): void {
+  if (!node.seats?.size) return;
+  for (const resource of [...node.seats.keys()]) setSeat(node, self, resource, undefined);
+}
+
+/** In a live session, each new lease of a member is also the time to repeat what it controls. */
+export function repeatDelegations(node: AcpState, self: Self): void {
+  for (const [resource, seat] of node.seats ?? []) {
+    if (seat.controller === self.id) post(node, self, "everyone", seatNotice(node, resource, seat));
+  }
+}
+
 /** Makes the seat match this node's hold on the right to control, and announces each change. */
 function followHold(node: AcpState, self: Self, resource: string, control: Entry | undefined): void {
   const hold: Claim | undefined = control?.holds.at(0);
@@ -102,7 +126,7 @@ function followHold(node: AcpState, self: Self, resource: string, control: Entry
   if (seat.authority?.until === hold.deadline) return;
   const { epoch } = control.loan;
   seat.authority = { epoch, until: hold.deadline, fenceStart: hold.fence, fenceCeiling: hold.lastFence };
-  post(node, self, "everyone", seatNotice(resource, seat));
+  post(node, self, "everyone", seatNotice(node, resource, seat));
 }
 
 /** Gives up control when another wants it, or to get more fences. Either way the token must be at home first. */

@@ -40,7 +40,8 @@ export function grantFirst(
   loan.parkedUntil = NEVER;
   entry.holds.push(claim);
   entry.changed = true;
-  const { request, fence, lastFence, deadline, wanted } = claim;
+  const { request, fence, lastFence, wanted } = claim;
+  const deadline = node.lease === null ? claim.deadline : node.lease.deadline;
   const mode = modeName(claim.mode);
   tellMember(self, entry, {
     type: "grant",
@@ -78,6 +79,7 @@ export function loseHolds(self: Self, entry: Entry, reason: LossReason): void {
 export function revokeHold(node: AcpState, self: Self, entry: Entry, hold: Claim, reason: RevocationReason): void {
   if (hold.revoked) return;
   hold.revoked = true;
+  if (node.lease !== null) hold.deadline = node.lease.deadline;
   remind(node, self, entry, hold.deadline);
   tellMember(self, entry, { type: "revoking", resource: entry.resource, request: hold.request, reason });
 }

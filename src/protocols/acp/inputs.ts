@@ -45,6 +45,8 @@ export interface TreeInput {
   readonly version: number;
   /** -1 while there is none. */
   readonly controller: number;
+  /** The members that left cleanly of late. Any other that is gone from the tree may still have a lease. */
+  readonly left?: readonly number[];
 }
 
 /** The controller's right to make tokens. Give it again whenever a renewal moves `until` or the ceiling. */
@@ -55,17 +57,28 @@ export interface Authority {
   /** Every fence of this epoch is higher. */
   readonly fenceStart: number;
   readonly fenceCeiling: number;
-  /** What a predecessor that resigned still had on loan, and when those leases will surely have ended. */
-  readonly inherited?: { readonly loans: readonly OutstandingLoan[]; readonly until: number };
+  /** In a live session with leases: the write to the directory that conferred it. */
+  readonly record?: Omit<HandoverState, "lastFence"> & {
+    /** Higher for every later write, whoever makes it. */
+    readonly serial: number;
+    readonly sentAt: number;
+    readonly authorityMs: number;
+  };
 }
 
-/** A round that its controller has not seen end. */
-export interface OutstandingLoan {
-  readonly resource: string;
-  readonly epoch: number;
-  readonly round: number;
-  readonly mode: number;
+/**
+ * A member that may have a lease; how long after the write that lease may end; and which of the filters has every name
+ * that it may hold, or -1 if none does.
+ */
+export type StoredLessee = readonly [id: number, forMs: number, filter: number];
+
+/** What a controller keeps in the directory for its successor. */
+export interface HandoverState {
+  /** No fence so far is higher. */
   readonly lastFence: number;
+  readonly lessees: readonly StoredLessee[];
+  /** Bloom filters of names, in base 64. */
+  readonly filters: readonly string[];
 }
 
 /** Who gets a message to a group: all its members, those in the subtree of one node, or the nearest. */
@@ -109,8 +122,6 @@ export type AcpInput =
   | { readonly type: "authority"; readonly authority: Authority | null }
   /** Ends this member's requests and holds, and gives back each token as soon as it can. It goes on as a hop. */
   | { readonly type: "leave" }
-  /** The controller makes no more tokens in this epoch and recalls those that are out, but goes on extending them. */
-  | { readonly type: "resign" }
   | { readonly type: "role"; readonly role: Role }
   | (RequestKey & { readonly type: "decide"; readonly verdict: boolean | Poll })
   | (RequestKey & { readonly type: "vote"; readonly member: number; readonly inFavour: boolean })

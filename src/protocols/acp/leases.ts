@@ -1,11 +1,11 @@
-// Leases over time: renewal, extension, probes, expiry, and the adoption of a loan whose lender has gone.
+// The lease of each loan on a fixed tree: renewal, extension, probes and expiry.
 import { isChangingHands, mintOf } from "./controller.js";
 import { branchOf } from "./demand.js";
-import { loseHold, loseHolds, revokeHold, tellMember } from "./holds.js";
+import { loseHold, revokeHold, tellMember } from "./holds.js";
 import { bearsStamp } from "./lease-rules.js";
-import { addBorrower, forfeit, reclaim, recordLease, sendRecall } from "./loans.js";
+import { hasLease, SCANT_SHARE } from "./live/gates.js";
+import { forfeit, reclaim, recordLease, refuseAll } from "./loans.js";
 import { type ExtendMessage, type ProbeMessage, type RenewMessage, UNWANTED, WANTED } from "./messages.js";
-import { controllerOf } from "./routing.js";
 import {
   type AcpState,
   type Branch,
@@ -18,52 +18,32 @@ import {
   type Self,
 } from "./state.js";
 
-/** Shares of a whole lease: what a node likes to have left when it grants or lends, and the least that it accepts. */
+/** The share of a whole lease that a node likes to have left when it grants or lends. */
 const AMPLE_SHARE = 0.4;
-const SCANT_SHARE = 1 / 8;
+const MAX_SPOILED = 8;
 
 export function scheduleRenewal(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
   if (loan.deadline === NEVER) return;
   const leftMs = loan.deadline - self.now;
   loan.justLeased = leftMs >= self.config.leaseMs * SCANT_SHARE;
   loan.renewAt = self.now + leftMs / 2;
-  loan.adoptAt = NEVER;
   remind(node, self, entry, Math.min(loan.renewAt, loan.deadline));
 }
 
-/** If half of what is left passes with no answer, a holder turns to the controller. */
-export function renew(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
+export function renew(self: Self, entry: Entry, loan: Loan): void {
   const { lender, epoch, round, step } = loan;
-  if (loan.renewAt !== NEVER) {
-    loan.renewAt = NEVER;
-    loan.adoptAt = (self.now + loan.deadline) / 2;
-    remind(node, self, entry, loan.adoptAt);
-  }
+  loan.renewAt = NEVER;
   self.send(lender, { type: "renew", resource: entry.resource, epoch, round, step, clock: self.now });
 }
 
 /** Whether enough of a lease is left to pass on. If not it is renewed first, or leases would shrink at every hop. */
 export function hasTime(node: AcpState, self: Self, entry: Entry, loan: Loan): boolean {
+  if (node.lease !== null) return hasLease(node.lease, self, entry);
   const { leaseMs } = self.config;
   if (leaseMs === NEVER || loan.justLeased) return true;
   if (loan.deadline - self.now >= leaseMs * (loan.lender === SELF ? SCANT_SHARE : AMPLE_SHARE)) return true;
-  if (loan.renewAt !== NEVER) renew(node, self, entry, loan);
+  if (loan.renewAt !== NEVER) renew(self, entry, loan);
   return false;
-}
-
-/**
- * Asks the controller to take the lender's place. The token then never goes back the way it came, so the nodes on that
- * way can only see their leases run out, and none of them lends it again.
- */
-export function seekAdoption(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
-  const controller = controllerOf(node, self, entry.resource);
-  loan.adoptAt = NEVER;
-  if (node.tree === null || controller < 0 || controller === self.id) return;
-  if (controller !== loan.lender) {
-    loan.lender = controller;
-    loan.step = -++node.steps;
-  }
-  renew(node, self, entry, loan);
 }
 
 function answerRenewal(node: AcpState, self: Self, entry: Entry, loan: Loan, branch: Branch): void {
@@ -91,13 +71,6 @@ function passOnExtension(node: AcpState, self: Self, entry: Entry, loan: Loan): 
 export function onRenew(node: AcpState, self: Self, entry: Entry, message: RenewMessage, from: number): void {
   const { loan } = entry;
   const branch = branchOf(entry, from);
-  if (loan?.lender === SELF && message.step < 0 && branch.lent === 0 && bearsStamp(message, loan, message.step)) {
-    addBorrower(node, self, entry, loan, branch, message.step);
-    branch.deadline = self.now;
-    remind(node, self, entry, branch.deadline);
-    loan.closed = true;
-    sendRecall(self, entry, loan, branch);
-  }
   if (loan === null || branch.lent === 0 || !bearsStamp(message, loan, branch.step)) {
     countDrop(node, "stale");
     return;
@@ -120,23 +93,19 @@ export function onExtend(node: AcpState, self: Self, entry: Entry, message: Exte
   passOnExtension(node, self, entry, loan);
 }
 
-export function onProbe(node: AcpState, self: Self, entry: Entry, message: ProbeMessage, from: number): void {
+export function onProbe(self: Self, entry: Entry, message: ProbeMessage, from: number): void {
   const { loan } = entry;
-  if (loan?.lender === from && bearsStamp(message, loan, loan.step)) renew(node, self, entry, loan);
+  if (loan?.lender === from && bearsStamp(message, loan, loan.step)) renew(self, entry, loan);
 }
 
 /** Brings a token that this node made into line with the authority that it has now. */
 export function followAuthority(node: AcpState, self: Self, entry: Entry): void {
   const { loan, resource } = entry;
   if (loan?.lender !== SELF) return;
-  const mint = mintOf(node, self, resource);
-  const { authority } = mint;
-  const resigned = mint === node && authority?.epoch === node.resigned;
-  loan.recall = resigned || isChangingHands(node, self, resource) ? WANTED : UNWANTED;
-  if (authority === null) {
-    loan.closed = true;
-    loseHolds(self, entry, "epoch");
-  } else if (authority.epoch !== loan.epoch && !loan.inherited) forfeit(node, self, entry, loan, "epoch");
+  const { authority } = mintOf(node, self, resource);
+  loan.recall = isChangingHands(node, self, resource) ? WANTED : UNWANTED;
+  if (authority === null || self.config.loanMs === NEVER) return;
+  if (authority.epoch !== loan.epoch) forfeit(node, self, entry, loan, "epoch");
   else if (authority.until > loan.deadline) {
     loan.deadline = authority.until;
     passOnExtension(node, self, entry, loan);
@@ -170,6 +139,12 @@ function checkBorrower(node: AcpState, self: Self, entry: Entry, loan: Loan, bra
   remind(node, self, entry, Math.min(branch.probeAt, branch.deadline));
 }
 
+/** A token that keeps running out before it can be used would go back and forth for ever. */
+function expire(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
+  if (loan.fresh && loan.lender !== SELF && ++entry.spoiled >= MAX_SPOILED) refuseAll(node, self, entry, "lease");
+  forfeit(node, self, entry, loan, "expired");
+}
+
 /** Does all that has fallen due. It runs before any handler sees the row, so an expired lease never revives. */
 export function catchUp(node: AcpState, self: Self, entry: Entry): void {
   if (entry.alarm === NEVER) return;
@@ -177,17 +152,12 @@ export function catchUp(node: AcpState, self: Self, entry: Entry): void {
   if (now < entry.alarm) return;
   entry.alarm = NEVER;
   const { loan } = entry;
-  if (loan !== null && now >= loan.deadline) forfeit(node, self, entry, loan, "expired");
+  if (loan !== null && now >= loan.deadline) expire(node, self, entry, loan);
   else if (loan !== null) {
     checkHolds(node, self, entry, now);
     for (const id of [...entry.borrowers]) checkBorrower(node, self, entry, loan, branchOf(entry, id), now);
-    if (now >= loan.adoptAt) {
-      loan.adoptAt = NEVER;
-      // Adoption strands the nodes above for a lease, so only a holder resorts to it.
-      if (entry.holds.length > 0) seekAdoption(node, self, entry, loan);
-    }
-    if (now >= loan.renewAt) renew(node, self, entry, loan);
-    remind(node, self, entry, Math.min(loan.deadline, loan.renewAt, loan.adoptAt));
+    if (now >= loan.renewAt) renew(self, entry, loan);
+    remind(node, self, entry, Math.min(loan.deadline, loan.renewAt));
     if (loan.parkedUntil > now) remind(node, self, entry, loan.parkedUntil);
   }
   if (entry.tellAt > now) remind(node, self, entry, entry.tellAt);

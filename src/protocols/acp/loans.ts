@@ -2,9 +2,12 @@
 import { branchOf, setDemand, shortestTurn, topPriority, totalDemand } from "./demand.js";
 import type { LossReason } from "./events.js";
 import { denyWaiting, loseHolds } from "./holds.js";
+import { contains } from "./labels.js";
 import { anchoredDeadline, cappedDeadline } from "./lease-rules.js";
-import { EXCLUSIVE, type GrantMessage, STEAL } from "./messages.js";
+import type { HeldName } from "./live/messages.js";
+import { EXCLUSIVE, type FullMessage, type GrantMessage, STEAL, UNWANTED } from "./messages.js";
 import { leastServed } from "./ranking.js";
+import { treeOf } from "./routing.js";
 import {
   type AcpState,
   type Branch,
@@ -14,13 +17,14 @@ import {
   NEVER,
   NO_PASS,
   remind,
+  rollOf,
   SELF,
   type Self,
 } from "./state.js";
 
 /** Without leases nobody needs the time, and leaving it out lets equal states compare equal. */
 export function clockOf(self: Self): number {
-  return self.config.leaseMs === NEVER ? 0 : self.now;
+  return self.config.loanMs === NEVER ? 0 : self.now;
 }
 
 export function newLoan(lender: number, terms: Omit<GrantMessage, "type" | "resource" | "cutoff">): Loan {
@@ -38,15 +42,20 @@ export function newLoan(lender: number, terms: Omit<GrantMessage, "type" | "reso
     lentCutoff: NEVER,
     favoured: false,
     fresh: true,
-    closed: false,
-    inherited: false,
     usedHere: false,
     parkedUntil: NEVER,
     deadline,
     justLeased: false,
     renewAt: NEVER,
-    adoptAt: NEVER,
   };
+}
+
+/** The loan that a roll call makes of a hold. It has no fences left to give, so a writer's is not used again. */
+export function adoptedLoan(lender: number, epoch: number, { mode, round }: HeldName): Loan {
+  const fences = { fence: round, lastFence: round };
+  const loan = newLoan(lender, { epoch, round, step: 0, mode, ...fences, deadline: NEVER, recall: UNWANTED });
+  loan.fresh = false;
+  return loan;
 }
 
 /** A borrower renews at half time. One that has not by this share of its lease is probed. */
@@ -54,10 +63,10 @@ const PROBE_SHARE = 0.8;
 
 /** Records a branch's lease, and returns its end on the branch's clock. */
 export function recordLease(node: AcpState, self: Self, entry: Entry, loan: Loan, branch: Branch): number {
-  const { leaseMs, drift } = self.config;
-  if (leaseMs === NEVER) return NEVER;
+  const { loanMs, drift } = self.config;
+  if (loanMs === NEVER) return NEVER;
   const { now } = self;
-  branch.deadline = cappedDeadline(loan, now, leaseMs);
+  branch.deadline = cappedDeadline(loan, now, loanMs);
   branch.probeAt = now + (branch.deadline - now) * PROBE_SHARE;
   branch.renewing = false;
   remind(node, self, entry, branch.probeAt);
@@ -78,6 +87,7 @@ export function lend(node: AcpState, self: Self, entry: Entry, loan: Loan, branc
   const { epoch, round, mode, fence, lastFence, lentCutoff: cutoff } = loan;
   const { resource, recall } = entry;
   const step = ++node.steps;
+  if (node.lease !== null && !contains(treeOf(node, self), branch.id)) node.lease.strangers.add(branch.id);
   addBorrower(node, self, entry, loan, branch, step);
   const deadline = recordLease(node, self, entry, loan, branch);
   self.send(branch.id, {
@@ -118,8 +128,7 @@ export function reclaimAll(node: AcpState, self: Self, entry: Entry): void {
 
 export function sendRecall(self: Self, { resource, recall }: Entry, loan: Loan, branch: Branch): void {
   const { epoch, round, lentCutoff: cutoff } = loan;
-  if (branch.id >= 0)
-    self.send(branch.id, { type: "recall", resource, epoch, round, step: branch.step, recall, cutoff });
+  self.send(branch.id, { type: "recall", resource, epoch, round, step: branch.step, recall, cutoff });
 }
 
 function noteTold(node: AcpState, self: Self, entry: Entry, modes: number, priority: number): void {
@@ -128,9 +137,9 @@ function noteTold(node: AcpState, self: Self, entry: Entry, modes: number, prior
   entry.toldTurnMs = shortestTurn(entry);
   entry.toldLastServed = leastServed(self, entry);
   entry.tellAt = NEVER;
-  if (modes === 0 || self.config.leaseMs === NEVER) return;
+  if (modes === 0 || self.config.loanMs === NEVER) return;
   // An old anchor loses a share of its age to the drift margin, so a long wait renews it.
-  entry.tellAt = self.now + self.config.leaseMs;
+  entry.tellAt = self.now + self.config.loanMs;
   remind(node, self, entry, entry.tellAt);
 }
 
@@ -140,6 +149,7 @@ export function giveBack(node: AcpState, self: Self, entry: Entry, loan: Loan): 
   const { resource } = entry;
   entry.loan = null;
   entry.entriesLeft = 0;
+  if (!loan.fresh) entry.spoiled = 0;
   if (entry.due.length === 0) entry.cursor = NO_PASS;
   if (lender === SELF) {
     const used = Math.max(fence, round);
@@ -194,15 +204,24 @@ export function tellUp(node: AcpState, self: Self, entry: Entry): void {
   if (!news && (entry.tellAt === NEVER || self.now < entry.tellAt)) return;
   noteTold(node, self, entry, modes, priority);
   const { resource, toldTurnMs: turnMs, toldLastServed: lastServed } = entry;
-  self.send(entry.up, { type: "request", resource, modes, priority, turnMs, lastServed, clock: clockOf(self) });
+  self.send(entry.up, {
+    type: "request",
+    epoch: rollOf(node),
+    resource,
+    modes,
+    priority,
+    turnMs,
+    lastServed,
+    clock: clockOf(self),
+  });
 }
 
-/** Denies everyone who waits at or behind this node, because a limit was reached at or above it. */
-export function refuseAll(node: AcpState, self: Self, entry: Entry): void {
-  denyWaiting(node, self, entry, "limit");
+/** Denies everyone who waits at or behind this node, because of a limit at or above it, or leases that do not reach it. */
+export function refuseAll(node: AcpState, self: Self, entry: Entry, reason: FullMessage["reason"]): void {
+  denyWaiting(node, self, entry, reason);
   for (const branch of entry.branches.values()) {
     if (branch.counted === 0) continue;
     setDemand(node, self, entry, branch, 0, 0);
-    self.send(branch.id, { type: "full", resource: entry.resource });
+    self.send(branch.id, { type: "full", resource: entry.resource, reason });
   }
 }

@@ -1,4 +1,5 @@
 import type { FloorMode } from "./inputs.js";
+import type { LiveMessage } from "./live/messages.js";
 
 /** The bits of a demand. A steal is always exclusive too. */
 export const EXCLUSIVE = 1;
@@ -12,9 +13,10 @@ export const URGENT = 2;
 
 /** Names one loan of a token. A round is known by its first fence; a step is the lender's count of its loans. */
 export interface Stamp {
+  /** The controller's epoch, or in a live session with leases the number of its roll call. */
   readonly epoch: number;
   readonly round: number;
-  /** Negative for a loan that the controller adopted, where it is the borrower's count. */
+  /** 0 for a loan that a roll call adopted. */
   readonly step: number;
 }
 
@@ -36,6 +38,8 @@ export const NO_DEMAND = { modes: 0, priority: 0, turnMs: Number.POSITIVE_INFINI
 
 interface RequestMessage extends Demand {
   readonly type: "request";
+  /** The last roll call that the sender answered; 0 where there are none. */
+  readonly epoch: number;
 }
 
 export interface GrantMessage extends Stamp {
@@ -81,10 +85,11 @@ export interface ProbeMessage extends Stamp {
   readonly resource: string;
 }
 
-/** The sender's table has no room for the resource, so all who wait behind the receiver are denied. */
-interface FullMessage {
+/** The sender has no room for the resource, or no lease reaches it, so all who wait behind the receiver are denied. */
+export interface FullMessage {
   readonly type: "full";
   readonly resource: string;
+  readonly reason: "limit" | "lease";
 }
 
 /** Climbs until it meets the token's trail, then follows the loans down to the holders. */
@@ -131,7 +136,13 @@ export type Body =
   | { readonly type: "ballot"; readonly resource: string; readonly request: number }
   | { readonly type: "vote"; readonly resource: string; readonly request: number; readonly inFavour: boolean }
   | { readonly type: "offer"; readonly resource: string }
-  | { readonly type: "seat"; readonly resource: string; readonly controller: number; readonly term: number }
+  | {
+      readonly type: "seat";
+      readonly resource: string;
+      readonly controller: number;
+      readonly term: number;
+      readonly epoch: number;
+    }
   | {
       readonly type: "standing";
       readonly resource: string;
@@ -204,4 +215,5 @@ export type AcpMessage =
   | SeekMessage
   | PostMessage
   | GroupMessage
-  | HelloMessage;
+  | HelloMessage
+  | LiveMessage;

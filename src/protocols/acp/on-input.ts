@@ -6,7 +6,7 @@ import { sendCommand } from "./commands.js";
 import { setDistance } from "./groups.js";
 import type { AcpInput } from "./inputs.js";
 import { post } from "./post.js";
-import { leave, onAuthority, onTree, resign } from "./repair.js";
+import { leave, onAuthority, onTree } from "./repair.js";
 import { decide, onRelease, onRequestInput } from "./requests.js";
 import { startSeek } from "./seek.js";
 import { type AcpState, type Entry, NEVER, SELF, type Self } from "./state.js";
@@ -74,9 +74,6 @@ export function onInput(node: AcpState, self: Self, input: AcpInput): void {
       break;
     case "leave":
       leave(node, self);
-      break;
-    case "resign":
-      resign(node, self);
       break;
     case "role":
       checkTerms(input.role);

@@ -5,6 +5,8 @@ import { onGroup } from "./groups.js";
 import { claimControl, onSeatNotice } from "./hand-off.js";
 import { denyWaiting } from "./holds.js";
 import { onExtend, onProbe, onRenew } from "./leases.js";
+import { fromController, isCurrent } from "./live/member-lease.js";
+import { toController } from "./live/roll-call.js";
 import type { AcpMessage, Body, PostMessage } from "./messages.js";
 import { route } from "./post.js";
 import { onInquiry } from "./queries.js";
@@ -86,15 +88,37 @@ function record(
   else if (message.type === "recall") onRecall(entry, message, from);
   else if (message.type === "renew") onRenew(node, self, entry, message, from);
   else if (message.type === "extend") onExtend(node, self, entry, message, from);
-  else if (message.type === "probe") onProbe(node, self, entry, message, from);
-  else onFull(node, self, entry, from);
+  else if (message.type === "probe") onProbe(self, entry, message, from);
+  else if (message.type === "full") onFull(node, self, entry, message, from);
   return entry;
 }
 
 export function onMessage(node: AcpState, self: Self, message: AcpMessage, from: number): void {
-  if (message.type === "post") {
-    if (route(node, self, message, from)) readPost(node, self, message);
-  } else if (message.type === "group") onGroup(node, self, message, from);
-  else if (message.type === "hello") onHello(node, self, from);
-  else advance(node, self, message.resource, record(node, self, message, from));
+  const { lease } = node;
+  switch (message.type) {
+    case "post":
+      if (route(node, self, message, from)) readPost(node, self, message);
+      break;
+    case "group":
+      onGroup(node, self, message, from);
+      break;
+    case "hello":
+      onHello(node, self, from);
+      break;
+    case "call":
+    case "lease":
+    case "recorded":
+    case "disown":
+      if (lease !== null) fromController(node, self, lease, message, from);
+      break;
+    case "report":
+    case "keep-alive":
+    case "record":
+    case "erase":
+      if (lease !== null) toController(node, self, lease, message, from);
+      break;
+    default:
+      if (lease !== null && !isCurrent(node, lease, message, from)) return;
+      advance(node, self, message.resource, record(node, self, message, from));
+  }
 }

@@ -4,7 +4,7 @@ import type { Audience } from "./inputs.js";
 import { NOBODY, neighboursOf, parentOf } from "./labels.js";
 import type { Body, PostMessage, Spread } from "./messages.js";
 import { fullTtl, hopToward, treeOf } from "./routing.js";
-import { type AcpState, countDrop, SELF, type Self } from "./state.js";
+import { type AcpState, countDrop, SELF, type Self, sendOrKeep } from "./state.js";
 
 function passOn(node: AcpState, self: Self, post: PostMessage, hops: Iterable<number>, ...except: number[]): void {
   const next = { ...post, ttl: post.ttl - 1 };
@@ -59,7 +59,5 @@ export function post(
 ): void {
   const [spread, target, group] = addressOf(to);
   const message: PostMessage = { type: "post", spread, origin: self.id, target, group, ttl, body };
-  if (!route(node, self, message, SELF)) return;
-  node.ownPosts ??= [];
-  node.ownPosts.push(message);
+  if (route(node, self, message, SELF)) sendOrKeep(node, self, self.id, message);
 }

@@ -1,13 +1,15 @@
 // What a node does when the tree, a link or its authority changes. None of it ever makes a token.
 import { advance, advanceAll, currentEntry } from "./advance.js";
-import { inherit } from "./controller.js";
 import { setDemand } from "./demand.js";
 import { forgetGroupsBehind, repeatGroups } from "./groups.js";
 import { dropLapsedSeats, repoint, seatNotice } from "./hand-off.js";
 import { denyWaiting, loseHolds } from "./holds.js";
 import type { Authority, TreeInput } from "./inputs.js";
 import { contains, labelMembers, neighboursOf, parentOf, rootOf } from "./labels.js";
-import { catchUp, followAuthority, renew, seekAdoption } from "./leases.js";
+import { followAuthority, renew } from "./leases.js";
+import { noteChange } from "./live/ledger.js";
+import { keepAlive, onLeaseLinkReset, recountIfLinked, sendKeepAlive } from "./live/member-lease.js";
+import { onWritten, strikeOffLeavers } from "./live/roll-call.js";
 import { sendRecall } from "./loans.js";
 import { post } from "./post.js";
 import { denyApplicants } from "./requests.js";
@@ -28,7 +30,8 @@ function repeatDemand(self: Self, entry: Entry, peer: number): void {
   if (entry.up === peer && entry.told !== 0) entry.tellAt = self.now;
 }
 
-export function onTree(node: AcpState, self: Self, { parents, version, controller }: TreeInput): void {
+export function onTree(node: AcpState, self: Self, { parents, version, controller, left = [] }: TreeInput): void {
+  const formerController = node.controller;
   const before = treeOf(node, self);
   const tree = labelMembers(parents);
   node.tree = tree;
@@ -38,7 +41,6 @@ export function onTree(node: AcpState, self: Self, { parents, version, controlle
   const departed = before.members?.filter((member): boolean => !contains(tree, member)) ?? [];
   for (const member of departed) {
     node.ordering?.serials.delete(member);
-    node.seen?.delete(member);
   }
   const [old, current] = [before, tree].map((labels): Set<number> => new Set(neighboursOf(labels, self.id)));
   for (const neighbour of old) if (!current.has(neighbour)) forgetGroupsBehind(node, self, neighbour);
@@ -57,17 +59,26 @@ export function onTree(node: AcpState, self: Self, { parents, version, controlle
   advanceAll(node, self, (entry: Entry): void => {
     for (const member of departed) forgetDemand(node, self, entry, member);
     repoint(node, self, entry);
-    const { loan } = entry;
-    if (loan === null || loan.lender === SELF || loan.deadline === NEVER) return;
-    if (!contains(tree, loan.lender)) seekAdoption(node, self, entry, loan);
   });
+  const { lease, ledger } = node;
+  if (lease === null) return;
+  lease.left = left;
+  if (ledger !== null) {
+    strikeOffLeavers(node, self, lease, ledger);
+    ledger.filter = null;
+    for (const id of departed) if (ledger.lessees.has(id)) noteChange(ledger);
+    if (departed.some((id): boolean => ledger.lessees.get(id)?.missed === 0)) ledger.recount = true;
+  }
+  recountIfLinked(node, self, lease, departed);
+  if (lease.keepAliveAt === NEVER) keepAlive(node, self, lease);
+  else if (controller !== formerController || lease.roll === 0) sendKeepAlive(node, self, lease);
 }
 
 /** Says again all that a neighbour may have missed, or forgotten. */
 export function onHello(node: AcpState, self: Self, peer: number): void {
   repeatGroups(node, self, peer);
   for (const [resource, seat] of node.seats ?? []) {
-    const [origin, ttl, body] = [self.id, fullTtl(node, self), seatNotice(resource, seat)];
+    const [origin, ttl, body] = [self.id, fullTtl(node, self), seatNotice(node, resource, seat)];
     self.send(peer, { type: "post", spread: "everyone", origin, target: -1, group: "", ttl, body });
   }
   planCensus(node, self);
@@ -79,13 +90,14 @@ export function onHello(node: AcpState, self: Self, peer: number): void {
     repeatDemand(self, entry, peer);
     entry.changed ||= hasClaims(entry);
     if (loan && branch?.lent) sendRecall(self, entry, loan, branch);
-    if (loan?.lender === peer && loan.deadline !== NEVER) renew(node, self, entry, loan);
+    if (loan?.lender === peer && loan.deadline !== NEVER) renew(self, entry, loan);
   });
 }
 
 /** The peer may have restarted, with another clock, so nothing that it said before can anchor a lease. */
 export function onLinkReset(node: AcpState, self: Self, peer: number): void {
   node.seen?.delete(peer);
+  if (node.lease !== null) onLeaseLinkReset(node, self, node.lease, peer);
   if ([...(node.groups?.keys() ?? [])].some(isReserved)) post(node, self, "everyone", { type: "repaired" });
   forgetGroupsBehind(node, self, peer);
   if (contains(treeOf(node, self), peer)) self.send(peer, { type: "hello" });
@@ -96,21 +108,12 @@ export function onLinkReset(node: AcpState, self: Self, peer: number): void {
 }
 
 export function onAuthority(node: AcpState, self: Self, authority: Authority | null): void {
-  const before = node.authority;
+  if (node.lease !== null) {
+    onWritten(node, self, node.lease, authority);
+    return;
+  }
   node.authority = authority;
   if (authority) node.highWater = Math.max(node.highWater, authority.fenceStart);
-  if (authority && authority.epoch !== node.epoch) {
-    node.epoch = authority.epoch;
-    for (const entry of node.entries.values()) catchUp(node, self, entry);
-    inherit(node, self, authority);
-  }
-  const onlyMoreFences = before && before.epoch === authority?.epoch && before.until === authority.until;
-  if (onlyMoreFences && node.highWater < before.fenceCeiling) return;
-  advanceAll(node, self, (entry: Entry): void => followAuthority(node, self, entry));
-}
-
-export function resign(node: AcpState, self: Self): void {
-  node.resigned = node.epoch;
   advanceAll(node, self, (entry: Entry): void => followAuthority(node, self, entry));
 }
 

@@ -10,9 +10,14 @@ export function controlOf(resource: string): string {
   return `-${resource}`;
 }
 
+/** The resource that a name stands for, whether it names the resource or the right to control it. */
+export function subjectOf(name: string): string {
+  return isReserved(name) ? name.slice(1) : name;
+}
+
 /** Who controls a resource that has not been handed off. */
 export function homeOf(node: AcpState, self: Self, resource: string): number {
-  return self.config.controllers?.get(isReserved(resource) ? resource.slice(1) : resource) ?? node.controller;
+  return self.config.controllers?.get(subjectOf(resource)) ?? node.controller;
 }
 
 export function controllerOf(node: AcpState, self: Self, resource: string): number {

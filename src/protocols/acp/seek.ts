@@ -1,6 +1,7 @@
 // Errands that must reach the token: "only if available", a moderator's revocation, and queries.
 
 import { denyWaiting, revokeHold } from "./holds.js";
+import { isStranded } from "./live/gates.js";
 import { EXCLUSIVE, type SeekMessage, UNWANTED } from "./messages.js";
 import { post } from "./post.js";
 import { answerQuery } from "./queries.js";
@@ -8,8 +9,9 @@ import { fullTtl, upFor } from "./routing.js";
 import { type AcpState, type Claim, countDrop, type Entry, NEVER, remind, SELF, type Self } from "./state.js";
 
 /** Only a real holder makes a resource busy. If waiters did too, two tries at a free resource could both fail. */
-function isBusy(self: Self, entry: Entry, purpose: SeekMessage["purpose"]): boolean {
-  if (purpose === "try-shared" && entry.loan?.mode !== EXCLUSIVE && entry.recall === UNWANTED) return false;
+function isBusy(node: AcpState, self: Self, entry: Entry, purpose: SeekMessage["purpose"]): boolean {
+  if (entry.loan === null) return isStranded(node, self, entry.resource);
+  if (purpose === "try-shared" && entry.loan.mode !== EXCLUSIVE && entry.recall === UNWANTED) return false;
   const { inUse } = self.config;
   return entry.holds.some((hold): boolean => !hold.parked || !inUse || inUse(self.id, entry.resource, hold.request));
 }
@@ -26,7 +28,7 @@ export function onSeek(node: AcpState, self: Self, entry: Entry | undefined, see
   }
   if (descending && entry && purpose === "revoke" && (subject < 0 || subject === self.id)) {
     for (const hold of entry.holds) revokeHold(node, self, entry, hold, "moderator");
-  } else if (descending && entry && purpose !== "revoke" && isBusy(self, entry, purpose)) {
+  } else if (descending && entry && purpose !== "revoke" && isBusy(node, self, entry, purpose)) {
     post(node, self, { member: seek.origin }, { type: "busy", resource, request: subject });
     return;
   }

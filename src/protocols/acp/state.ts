@@ -1,15 +1,16 @@
 import type { ActorContext } from "../../model/actor.js";
 import type { AcpConfig } from "./config.js";
 import type { AcpEvent } from "./events.js";
-import type { AcpInput, Authority, OutstandingLoan, RequestInput, Role } from "./inputs.js";
+import type { AcpInput, Authority, RequestInput, Role } from "./inputs.js";
 import type { Labels } from "./labels.js";
-import { type AcpMessage, type ClaimSummary, EXCLUSIVE, type PostMessage, SHARED, STEAL } from "./messages.js";
+import type { Ledger, MemberLease } from "./live/state.js";
+import { type AcpMessage, type ClaimSummary, EXCLUSIVE, SHARED, STEAL } from "./messages.js";
 
 export interface AcpTypes {
   readonly message: AcpMessage;
   readonly input: AcpInput;
   readonly event: AcpEvent;
-  readonly timer: "alarm" | "resume";
+  readonly timer: "alarm" | "resume" | "keep-alive" | "lapse" | "absent";
   readonly config: AcpConfig;
 }
 
@@ -84,10 +85,6 @@ export interface Loan {
   favoured: boolean;
   /** Not used yet. However badly it is wanted back, every loan is good for one pass. */
   fresh: boolean;
-  /** Not to be used again. */
-  closed: boolean;
-  /** It was made in an earlier epoch, and is kept up under this controller's authority. */
-  inherited: boolean;
   usedHere: boolean;
   parkedUntil: number;
   deadline: number;
@@ -95,8 +92,6 @@ export interface Loan {
   justLeased: boolean;
   /** NEVER while a renewal is unanswered. */
   renewAt: number;
-  /** When to give up on the lender, if the renewal has had no answer. */
-  adoptAt: number;
 }
 
 /** One row of the state table. It exists only while something waits for the resource, or its token is here. */
@@ -134,6 +129,8 @@ export interface Entry {
   highestRequest: number;
   /** The queue or the holds differ from what watchers were told. */
   changed: boolean;
+  /** How many tokens in a row ran out here before they could be used. */
+  spoiled: number;
   retryAt: number;
   /** Nothing in this row falls due before this time. */
   alarm: number;
@@ -201,9 +198,9 @@ export interface AcpState extends Mint {
   controller: number;
   role: Role | null;
   leaving: boolean;
-  /** The last epoch in which it had authority, and the last in which it resigned. */
-  epoch: number;
-  resigned: number;
+  /** Both null except in a live session with leases, where the controller has a ledger. */
+  readonly lease: MemberLease | null;
+  ledger: Ledger | null;
   readonly entries: Map<string, Entry>;
   steps: number;
   ticks: number;
@@ -221,7 +218,7 @@ export interface AcpState extends Mint {
   censusAt: number;
   delivered: Map<string, readonly [fence: number, sequence: number]> | null;
   applicants: Applicant[] | null;
-  ownPosts: PostMessage[] | null;
+  ownMail: AcpMessage[] | null;
   dropped: Partial<Record<DropReason, number>> | null;
 }
 
@@ -230,13 +227,16 @@ export function isIdle(node: AcpState): boolean {
   return node.entries.size === 0;
 }
 
-/** The tokens that this node made, and that are still in use. */
-export function outstandingLoans(node: AcpState): OutstandingLoan[] {
-  return [...node.entries.values()].flatMap(({ resource, loan }): OutstandingLoan[] =>
-    loan?.lender === SELF
-      ? [{ resource, epoch: loan.epoch, round: loan.round, mode: loan.mode, lastFence: loan.lastFence }]
-      : [],
-  );
+/** The last roll call that this node answered; 0 where there are none. */
+export function rollOf(node: AcpState): number {
+  return node.lease === null ? 0 : node.lease.roll;
+}
+
+/** A message to this node itself is read once the current handler is done. */
+export function sendOrKeep(node: AcpState, self: Self, to: number, message: AcpMessage): void {
+  if (to !== self.id) self.send(to, message);
+  else if (node.ownMail === null) node.ownMail = [message];
+  else node.ownMail.push(message);
 }
 
 /** The demand that a loan in `mode` can serve. */

@@ -3,6 +3,7 @@ import { openRound } from "./controller.js";
 import { beginPass, branchOf, hasWriters, visit } from "./demand.js";
 import { grantFirst, revokeHold, tellMember } from "./holds.js";
 import { hasTime } from "./leases.js";
+import { isRecorded } from "./live/gates.js";
 import { giveBack, lend, sendRecall, tellUp } from "./loans.js";
 import { EXCLUSIVE, SHARED, STEAL, UNWANTED, URGENT, WANTED } from "./messages.js";
 import { borrowersCutoff, nextInRank } from "./ranking.js";
@@ -22,7 +23,7 @@ import {
 /** How badly this node needs the token back from its borrowers and its own holders. */
 function recallLevel(self: Self, entry: Entry, loan: Loan): number {
   if (entry.steals > 0 || loan.recall === URGENT) return URGENT;
-  if (loan.recall === WANTED || loan.closed || hasWriters(entry)) return WANTED;
+  if (loan.recall === WANTED || hasWriters(entry)) return WANTED;
   if (loan.mode === SHARED) return UNWANTED;
   // Where tokens never park, each is lent as already wanted, and no recall is ever sent.
   const parks = self.config.parkMs !== null || isReserved(entry.resource);
@@ -76,10 +77,10 @@ function nextWriter(self: Self, entry: Entry, loan: Loan): Branch | undefined {
 /** Takes the pass one visit further. Returns whether the token is still needed here. */
 function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boolean {
   if (entry.holds.length > 0 || entry.borrowers.length > 0) return true;
-  if (loan.closed || loan.fence >= loan.lastFence) return false;
+  if (loan.fence >= loan.lastFence) return false;
   const urgent = entry.steals > 0 || loan.recall === URGENT;
   if (entry.entriesLeft > 0 && !urgent && entry.queue.at(0)?.mode === EXCLUSIVE) {
-    if (!hasTime(node, self, entry, loan)) return true;
+    if (!hasTime(node, self, entry, loan) || !isRecorded(node, self, entry)) return true;
     entry.entriesLeft--;
     grantFirst(node, self, entry, loan, recallLevel);
     return true;
@@ -88,7 +89,7 @@ function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boo
   const branch = nextWriter(self, entry, loan);
   if (branch === undefined) return staysParked(node, self, entry, loan);
   if (urgent && (branch.counted & STEAL) === 0) return false;
-  if (!hasTime(node, self, entry, loan)) return true;
+  if (!hasTime(node, self, entry, loan) || (branch.id === SELF && !isRecorded(node, self, entry))) return true;
   loan.fresh = false;
   visit(node, self, entry, branch);
   if (branch.id === SELF) {
@@ -108,8 +109,9 @@ function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boo
 function serveReaders(node: AcpState, self: Self, entry: Entry, loan: Loan): boolean {
   const { readers } = entry;
   const level = recallLevel(self, entry, loan);
-  if (readers.length > 0 && !loan.closed && (level === UNWANTED || (level === WANTED && loan.fresh))) {
+  if (readers.length > 0 && (level === UNWANTED || (level === WANTED && loan.fresh))) {
     if (!hasTime(node, self, entry, loan)) return true;
+    if (entry.queue.at(0)?.mode === SHARED && !isRecorded(node, self, entry)) return true;
     passOnRecall(node, self, entry, loan);
     while (readers.length > 0) {
       const id = readers[readers.length - 1];

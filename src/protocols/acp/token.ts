@@ -2,10 +2,10 @@
 import { addEntry, branchOf, hasRoom, setDemand, setRank } from "./demand.js";
 import { bearsStamp } from "./lease-rules.js";
 import { catchUp, scheduleRenewal } from "./leases.js";
-import { clockOf, forfeit, newLoan, reclaimAll, refuseAll, removeBorrower } from "./loans.js";
+import { clockOf, forfeit, newLoan, refuseAll, removeBorrower } from "./loans.js";
 import {
   type Demand,
-  EXCLUSIVE,
+  type FullMessage,
   type GrantMessage,
   NO_DEMAND,
   type RecallMessage,
@@ -14,7 +14,7 @@ import {
 import { type AcpState, type Branch, countDrop, coveredBy, type Entry, NEVER, type Self } from "./state.js";
 
 function hearDemand(node: AcpState, self: Self, entry: Entry, branch: Branch, demand: Demand): void {
-  if (self.config.leaseMs !== NEVER) {
+  if (self.config.loanMs !== NEVER) {
     branch.clock = demand.clock;
     branch.heardAt = self.now;
   }
@@ -32,7 +32,7 @@ export function onRequest(
   if (known === undefined && demand.modes === 0) return undefined;
   const entry = known ?? (hasRoom(node, self) ? addEntry(node, self, demand.resource) : undefined);
   if (entry) hearDemand(node, self, entry, branchOf(entry, from), demand);
-  else self.send(from, { type: "full", resource: demand.resource });
+  else self.send(from, { type: "full", resource: demand.resource, reason: "limit" });
   return entry;
 }
 
@@ -41,18 +41,14 @@ export function onReturn(node: AcpState, self: Self, entry: Entry, message: Retu
   const branch = branchOf(entry, from);
   if (loan !== null && branch.lent !== 0 && bearsStamp(message, loan, branch.step)) {
     removeBorrower(entry, branch);
-    if (!loan.closed) loan.fence = message.fence;
-    // An adopted token that comes back with fences to spare was lent no further, so no other loan of it is in use.
-    else if (message.step < 0 && loan.mode === EXCLUSIVE && message.fence < loan.lastFence) {
-      reclaimAll(node, self, entry);
-    }
+    loan.fence = message.fence;
   } else countDrop(node, "stale");
   hearDemand(node, self, entry, branch, message);
 }
 
 /** Links repeat nothing, but a token that came twice would be two tokens, so where faults are expected it is checked. */
 function isRepeat(node: AcpState, self: Self, message: GrantMessage, from: number): boolean {
-  if (self.config.leaseMs === NEVER) return false;
+  if (self.config.loanMs === NEVER) return false;
   node.seen ??= new Map();
   if (message.step <= (node.seen.get(from) ?? 0)) return true;
   node.seen.set(from, message.step);
@@ -94,8 +90,8 @@ export function onRecall({ loan }: Entry, message: RecallMessage, from: number):
   loan.cutoff = Math.min(loan.cutoff, message.cutoff);
 }
 
-export function onFull(node: AcpState, self: Self, entry: Entry, from: number): void {
+export function onFull(node: AcpState, self: Self, entry: Entry, { reason }: FullMessage, from: number): void {
   if (from !== entry.up) return;
   entry.told = 0;
-  refuseAll(node, self, entry);
+  refuseAll(node, self, entry, reason);
 }

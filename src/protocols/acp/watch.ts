@@ -8,6 +8,8 @@ import { post } from "./post.js";
 import { treeOf, upFor } from "./routing.js";
 import { type AcpState, type Entry, NEVER, nextSerial, SELF, type Self, type View, wakeAt } from "./state.js";
 
+const MAX_SPREAD_MS = 1500;
+
 function watchersOf(resource: string): string {
   return `-${resource}`;
 }
@@ -72,7 +74,7 @@ export function takeCensusIfDue(node: AcpState, self: Self): void {
 export function planCensus(node: AcpState, self: Self): void {
   if (!node.views?.size) return;
   const { leaseMs } = self.config;
-  node.censusAt = self.now + (leaseMs === NEVER ? 0 : leaseMs / 2);
+  node.censusAt = self.now + (leaseMs === NEVER ? 0 : Math.min(leaseMs / 2, MAX_SPREAD_MS));
   takeCensusIfDue(node, self);
 }
 

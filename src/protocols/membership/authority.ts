@@ -1,113 +1,108 @@
-// The controller's lease: rule R nominates, and the directory authorizes.
+// The controller's authority: rule R nominates, and the directory authorizes.
 
 import type { ActorPlace } from "../../model/actor.js";
-import { type AuthorityRecord, RECORD_FORMAT } from "./records.js";
+import type { HandoverState, StoredLessee } from "../acp/inputs.js";
+import { afterDrift } from "../acp/lease-rules.js";
+import { type AuthorityRecord, RECORD_FORMAT, serialOf } from "./records.js";
 import { createReplica, type Replica, write } from "./replica.js";
-import { type Estate, type Self, TICKS_PER_LEASE } from "./types.js";
+import { type Self, tickMs } from "./types.js";
 
 export interface Authority {
   readonly replica: Replica<"authority">;
-  /** The highest fence that this member has issued as controller. */
-  highWater: number;
-  /** The wall clock, in microseconds, when this member's own clock showed 0. */
-  wallOrigin: number;
-  /** Since when it has been the nominee. */
+  /** Since when this member has been the nominee. */
   nominated: number | undefined;
-  /** The last epoch in which a write of its own was confirmed. */
-  confirmedEpoch: number;
-  /** The last epoch that it gave up, and when it may claim another. */
-  yieldedEpoch: number;
+  /** Its own record is due to be renewed. */
+  due: boolean;
+  /** The start of the last epoch that it gave up, and when it may claim another. */
+  yielded: number;
   barredUntil: number;
 }
 
-/** If the nominee has not claimed after this many leases, it may be unable to, and anyone does. */
-const OPEN_AFTER_LEASES = 3;
+/** If the nominee has not claimed this many ticks after it could have, it may be unable to, and anyone does. */
+const OPEN_AFTER_TICKS = 2;
+/** How many periods of authority a member that has yielded leaves to the others. */
+const BARRED_PERIODS = 4;
 /** A node must stay strictly maximal for a moment, so that one that merely passes through that state does not claim. */
 const MAX_SETTLING_MS = 20;
-const MIN_HEADROOM = 2 ** 16;
 
 export function createAuthority(): Authority {
-  const replica = createReplica("authority");
-  return {
-    replica,
-    highWater: 0,
-    wallOrigin: 0,
-    nominated: undefined,
-    confirmedEpoch: 0,
-    yieldedEpoch: 0,
-    barredUntil: 0,
-  };
+  return { replica: createReplica("authority"), nominated: undefined, due: false, yielded: -1, barredUntil: 0 };
 }
 
-export function controls({ replica: { record }, yieldedEpoch }: Authority, self: ActorPlace): boolean {
-  return record?.controller === self.id && record.epoch > yieldedEpoch && record.leaseMs > 0;
+export function controls({ replica: { record }, yielded }: Authority, self: ActorPlace): boolean {
+  return record?.controller === self.id && record.began > yielded && record.authorityMs > 0;
 }
 
-/** A successor waits the whole lease on a clock that may be fast, while this one may be slow. */
-export function authorityUntil(sent: number, self: Self): number {
-  const { leaseMs, drift } = self.config;
-  return sent + (leaseMs * (1 - drift)) / (1 + drift);
+/** A successor waits the whole period on a clock that may be fast, while this one may be slow. */
+export function authorityUntil(sent: number, { config }: Self): number {
+  return sent + afterDrift(config.authorityMs, config.drift);
 }
 
-/** One fence for each microsecond of a lease, so that a successor, which waits that long, is not ahead of the clock. */
-function ceilingAbove(fence: number, { config }: Self): number {
-  return Math.min(fence + Math.max(Math.ceil(config.leaseMs * 1000), MIN_HEADROOM), Number.MAX_SAFE_INTEGER);
+export function wallMicros({ config }: Self): number {
+  return config.wallMicros?.() ?? 0;
 }
 
-function propose({ replica }: Authority, record: AuthorityRecord, self: Self): void {
-  self.send(self.config.directory, write(replica, record, self.now));
+/** One fence for each microsecond that a successor waits, so that it does not start ahead of the clock. */
+function ceilingAbove(fence: number, self: Self): number {
+  const { authorityMs, drift } = self.config;
+  const headroom = Math.ceil((authorityMs * 1000) / (1 + drift));
+  return Math.min(Math.max(fence, wallMicros(self)) + headroom, Number.MAX_SAFE_INTEGER);
 }
 
-export function renew(authority: Authority, fenceFloor: number, self: Self): void {
-  const { record, pending } = authority.replica;
-  if (!record || pending) return;
-  const fenceStart = Math.max(record.fenceStart, fenceFloor);
-  const fenceCeiling = Math.max(record.fenceCeiling, ceilingAbove(Math.max(fenceStart, authority.highWater), self));
-  const handover = authority.confirmedEpoch === record.epoch ? undefined : record.handover;
-  propose(authority, { ...record, renewal: record.renewal + 1, fenceStart, fenceCeiling, handover }, self);
+function propose(authority: Authority, record: AuthorityRecord, self: Self): void {
+  authority.due = false;
+  self.send(self.config.directory, write(authority.replica, record, self.now));
+}
+
+/** The leases that the last record lists, less the time for which this member has seen it stand. */
+export function inheritedLeases({ replica }: Authority, now: number): Omit<HandoverState, "lastFence"> {
+  const { lessees = [], filters = [] } = replica.record ?? {};
+  const stoodMs = Math.floor(now - replica.since);
+  const running = lessees.filter(([, forMs]): boolean => forMs > stoodMs);
+  return { lessees: running.map(([id, forMs, filter]): StoredLessee => [id, forMs - stoodMs, filter]), filters };
+}
+
+export function renew(authority: Authority, { lastFence, ...leases }: HandoverState, floor: number, self: Self): void {
+  const { record } = authority.replica;
+  if (!record) return;
+  const fenceStart = Math.max(record.fenceStart, floor);
+  const fenceCeiling = Math.max(record.fenceCeiling, ceilingAbove(Math.max(fenceStart, lastFence), self));
+  propose(authority, { ...record, ...leases, renewal: record.renewal + 1, fenceStart, fenceCeiling }, self);
 }
 
 /** Only for a controller that will neither lend nor extend again. */
-export function resign(authority: Authority, { lastFence, loans }: Estate, self: Self): void {
+export function resign(authority: Authority, { lastFence, ...leases }: HandoverState, self: Self): void {
   const { record, pending } = authority.replica;
   if (!record || pending) return;
   const fenceCeiling = Math.max(record.fenceStart, Math.min(lastFence, record.fenceCeiling));
-  const own = loans.length > 0 ? { loans, leaseMs: record.leaseMs } : undefined;
-  const handover = authority.confirmedEpoch === record.epoch ? own : record.handover;
-  propose(authority, { ...record, renewal: record.renewal + 1, leaseMs: 0, fenceCeiling, handover }, self);
+  propose(authority, { ...record, ...leases, renewal: record.renewal + 1, authorityMs: 0, fenceCeiling }, self);
 }
 
 /** Lets the authority run out. */
 export function yieldControl(authority: Authority, self: Self): void {
   if (!controls(authority, self)) return;
   self.emit({ type: "yielded" });
-  authority.yieldedEpoch = authority.replica.record?.epoch ?? 0;
-  authority.barredUntil = self.now + (OPEN_AFTER_LEASES + 1) * self.config.leaseMs;
+  authority.yielded = authority.replica.record?.began ?? -1;
+  authority.barredUntil = self.now + BARRED_PERIODS * self.config.authorityMs;
 }
 
-/** Claims the next epoch if the record has stood for its whole lease, or else waits for the moment that it will have. */
+/** Claims the next epoch if the record has stood for its whole period, or else waits for the moment that it will have. */
 export function seekControl(authority: Authority, fenceFloor: number, alone: boolean, self: Self): void {
-  const { replica, nominated, barredUntil, wallOrigin } = authority;
+  const { replica, nominated, barredUntil } = authority;
   const { record } = replica;
   if (replica.pending || replica.revision < 0) return;
-  const { leaseMs } = self.config;
-  const vacant = replica.since + (record?.leaseMs ?? 0);
-  const settling = alone ? 0 : Math.min(leaseMs / TICKS_PER_LEASE / 8, MAX_SETTLING_MS);
-  const turn = nominated === undefined ? vacant + (OPEN_AFTER_LEASES - 1) * leaseMs : nominated + settling;
+  const vacant = replica.since + (record?.authorityMs ?? 0);
+  const settling = alone ? 0 : Math.min(tickMs(self) / 8, MAX_SETTLING_MS);
+  const open = vacant + (record?.authorityMs === 0 ? 1 : OPEN_AFTER_TICKS) * tickMs(self);
+  const turn = nominated === undefined ? open : Math.min(nominated + settling, open);
   const wait = Math.max(vacant, turn, barredUntil) - self.now;
   if (wait > 0) {
-    if (wait < leaseMs / TICKS_PER_LEASE) self.setTimer("claim", wait);
+    if (wait <= tickMs(self)) self.setTimer("claim", wait);
     return;
   }
-  const fenceStart = Math.max(
-    record?.fenceCeiling ?? 0,
-    fenceFloor,
-    wallOrigin && Math.floor(wallOrigin + self.now * 1000),
-  );
-  // Waiting out a record waits out what it had inherited too, as long as its lease is no shorter.
-  const handover = record?.leaseMs === 0 ? record.handover : undefined;
-  const terms = { leaseMs: Math.max(leaseMs, handover?.leaseMs ?? 0), handover };
-  const claim = { format: RECORD_FORMAT, epoch: (record?.epoch ?? 0) + 1, renewal: 0, ...terms };
-  const fences = { fenceStart, fenceCeiling: ceilingAbove(fenceStart, self) };
-  propose(authority, { ...claim, controller: self.id, ...fences }, self);
+  const fenceStart = Math.max(record?.fenceCeiling ?? 0, fenceFloor, wallMicros(self));
+  const began = Math.max(record ? serialOf(record) + 1 : 1, wallMicros(self));
+  const epoch = { format: RECORD_FORMAT, epoch: (record?.epoch ?? 0) + 1, began, renewal: 0, controller: self.id };
+  const terms = { authorityMs: self.config.authorityMs, fenceStart, fenceCeiling: ceilingAbove(fenceStart, self) };
+  propose(authority, { ...epoch, ...terms, ...inheritedLeases(authority, self.now) }, self);
 }

@@ -21,6 +21,8 @@ export interface DirectoryState {
 
 export interface DirectoryTypes {
   readonly message: DirectoryRequest | DirectoryReply;
+  /** Loses this many of the latest writes of each key, or with Infinity all of them, as a store that was not synced. */
+  readonly input: { readonly type: "lose"; readonly writes: number };
   /** Every committed write. */
   readonly event: { readonly type: "committed"; readonly key: Key; readonly record: Records[Key] };
   /** `staleReads` is the chance that a read is answered from the past, as a lagging replica would. */
@@ -35,6 +37,13 @@ export const directory: DefinedActor<DirectoryState, DirectoryTypes> = defineAct
   name: "directory",
   types: {} as DirectoryTypes,
   init: (): DirectoryState => ({ revision: 0, history: { tree: [UNWRITTEN], authority: [UNWRITTEN] } }),
+  onInput(state, { writes }): void {
+    for (const history of Object.values(state.history)) {
+      history.splice(0, writes === Number.POSITIVE_INFINITY ? writes : Math.min(writes, history.length - 1));
+      if (history.length === 0) history.push(UNWRITTEN);
+    }
+    state.revision = Math.max(...Object.values(state.history).map(([{ revision }]): number => revision));
+  },
   onMessage(state, request, from, self): void {
     if (request.type === "entry") return;
     const { key, ticket } = request;

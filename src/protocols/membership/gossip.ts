@@ -41,10 +41,10 @@ export function adoptTree(state: Membership, from: number, self: Self): void {
     if (state.phase === "inside" && hearsNobody(suspicion)) yieldControl(authority, self);
     // Its own verdicts on the others are void: it was the one that was missed.
     suspicion.lost.clear();
-    suspicion.rollCall = undefined;
+    suspicion.headCount = undefined;
   }
   watch(suspicion, seatsOf(roster), roster.neighbours);
-  if (Number.isFinite(self.config.leaseMs))
+  if (Number.isFinite(self.config.authorityMs))
     nomination.onInput(state, { type: "neighbours", ids: roster.neighbours }, self);
   announce(state, self);
   if (roster.bound && !wasBound) self.emit({ type: "bound" });
@@ -53,9 +53,9 @@ export function adoptTree(state: Membership, from: number, self: Self): void {
 /** Renewals ride on the regular heartbeats; a new epoch and a resignation are passed on at once. */
 export function adoptAuthority(state: Membership, from: number, self: Self): void {
   const { record } = state.authority.replica;
-  if (!record || (record.epoch === state.epoch && record.leaseMs > 0)) return;
+  if (!record || (record.began === state.announced && record.authorityMs > 0)) return;
   for (const id of state.roster.neighbours) if (id !== from) sendBeat(state, id, false, self);
-  state.epoch = record.epoch;
+  state.announced = record.began;
   announce(state, self);
 }
 

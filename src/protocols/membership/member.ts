@@ -3,23 +3,17 @@ import { embed } from "../../model/actor-part.js";
 import { acp } from "../acp/actor.js";
 import { type AcpConfig, type AcpOptions, acpConfig } from "../acp/config.js";
 import type { AcpEvent } from "../acp/events.js";
-import type { AcpInput, TreeInput } from "../acp/inputs.js";
+import type { AcpInput, Authority, HandoverState, TreeInput } from "../acp/inputs.js";
+import { hasNews, proposeHandover } from "../acp/live/ledger.js";
 import type { AcpMessage } from "../acp/messages.js";
-import { type AcpState, type AcpTypes, isIdle, outstandingLoans } from "../acp/state.js";
-import { controls } from "./authority.js";
+import { type AcpState, type AcpTypes, isIdle } from "../acp/state.js";
+import { controls, inheritedLeases } from "./authority.js";
 import { membership } from "./membership.js";
-import { MAX_MEMBERS, type TreeLimits, type TreeRecord } from "./records.js";
+import { MAX_MEMBERS, serialOf, type TreeLimits, type TreeRecord } from "./records.js";
 import { seatsOf } from "./roster.js";
 import type { Membership } from "./state.js";
 import { childrenOf } from "./tree.js";
-import {
-  type Bind,
-  type MembershipConfig,
-  type MembershipEvent,
-  type MembershipMessage,
-  type MembershipTypes,
-  TICKS_PER_LEASE,
-} from "./types.js";
+import type { Bind, MembershipConfig, MembershipEvent, MembershipMessage, MembershipTypes } from "./types.js";
 
 export interface MemberConfig {
   readonly membership: MembershipConfig;
@@ -28,7 +22,7 @@ export interface MemberConfig {
 
 /**
  * Ends the member's requests and holds, and takes it out of the tree once that costs nobody a lock. Until then it goes
- * on as a hop, or as the controller. With `forGood` it stays no longer than a tick.
+ * on as a hop, or as the controller. With `forGood` it goes at once, and a roll call finds the tokens that went through it.
  */
 export interface Leave {
   readonly type: "leave";
@@ -37,7 +31,7 @@ export interface Leave {
 
 export interface MemberTypes {
   readonly message: MembershipMessage | AcpMessage;
-  readonly input: Bind | Leave | Exclude<AcpInput, { type: "tree" | "authority" | "leave" | "resign" }>;
+  readonly input: Bind | Leave | Exclude<AcpInput, { type: "tree" | "authority" | "leave" }>;
   readonly event: MembershipEvent | AcpEvent;
   readonly timer: string;
   readonly config: MemberConfig;
@@ -52,23 +46,30 @@ export interface MemberState {
 type Self = ActorContext<MemberTypes>;
 
 const DEFAULT_LIMITS: TreeLimits = { degree: 16, height: 8, members: MAX_MEMBERS };
-const MAX_DEPARTURE_MS = 500;
-const MAX_HANDOVER_LENGTH = 2 ** 17;
+const SHORT_AUTHORITY_MS = 1000;
+const MAX_AUTHORITY_MS = 3000;
 const membershipMessages: ReadonlySet<string> = new Set(["beat", "tree", "election", "entry"]);
 const parentMaps = new WeakMap<TreeRecord, TreeInput["parents"]>();
 
-/** One lease and one bound on drift serve both the authority and the floors. */
+/** Short enough that a holder outlasts a change of controller, where the lease leaves time for that. */
+export function authorityMsFor(leaseMs: number): number {
+  if (!Number.isFinite(leaseMs)) return leaseMs;
+  return Math.min(Math.max(leaseMs / 2, Math.min(leaseMs, SHORT_AUTHORITY_MS)), MAX_AUTHORITY_MS);
+}
+
+export interface MemberSettings extends AcpOptions, Partial<Pick<AcpConfig, "process" | "wallMicros">> {
+  readonly authorityMs?: number;
+}
+
 export function memberConfig(
   directory: number,
-  options: AcpOptions = {},
+  { process = 0, wallMicros, authorityMs, ...options }: MemberSettings = {},
   limits: Partial<TreeLimits> = {},
 ): MemberConfig {
-  const floor = acpConfig(options);
+  const floor = { ...acpConfig(options), process, wallMicros };
   const { degree = DEFAULT_LIMITS.degree, height = DEFAULT_LIMITS.height, members = DEFAULT_LIMITS.members } = limits;
-  return {
-    floor,
-    membership: { directory, leaseMs: floor.leaseMs, drift: floor.drift, limits: { degree, height, members } },
-  };
+  const periods = { authorityMs: authorityMs ?? authorityMsFor(floor.leaseMs), drift: floor.drift };
+  return { floor, membership: { directory, ...periods, wallMicros, limits: { degree, height, members } } };
 }
 
 /** Members on one thread share a record, and so share this. */
@@ -81,7 +82,10 @@ function parentsOf(tree: TreeRecord): TreeInput["parents"] {
 const floorPart = embed<MemberState, MemberTypes, AcpState, AcpTypes>(acp, {
   state: (state: MemberState): AcpState => state.floor,
   config: (config: MemberConfig): AcpConfig => config.floor,
-  onEvent: (_: MemberState, event: AcpEvent, self: Self): void => self.emit(event),
+  onEvent({ membership }: MemberState, event: AcpEvent, self: Self): void {
+    const cutOff = event.type === "lost" && event.reason === "unanswered" && membership.cutOff;
+    self.emit(cutOff ? { ...event, reason: "disconnected" } : event);
+  },
 });
 
 const membershipPart = embed<MemberState, MemberTypes, Membership, MembershipTypes>(membership, {
@@ -90,46 +94,48 @@ const membershipPart = embed<MemberState, MemberTypes, Membership, MembershipTyp
   onEvent(state: MemberState, event: MembershipEvent, self: Self): void {
     self.emit(event);
     if (event.type === "authority") {
-      const { epoch, fenceStart, fenceCeiling, handover } = event.record;
-      const inherited = handover && { loans: handover.loans, until: self.now + handover.leaseMs };
-      floorPart.onInput(
-        state,
-        { type: "authority", authority: { epoch, until: event.until, fenceStart, fenceCeiling, inherited } },
-        self,
-      );
-      if (state.leave?.forGood) floorPart.onInput(state, { type: "resign" }, self);
+      const { began: epoch, fenceStart, fenceCeiling, authorityMs, lessees, filters } = event.record;
+      const record = { serial: serialOf(event.record), sentAt: event.sentAt, authorityMs, lessees, filters };
+      setAuthority(state, { epoch, until: event.until, fenceStart, fenceCeiling, record }, self);
     }
-    if (event.type !== "view" && event.type !== "yielded") return;
-    const { authority } = state.floor;
-    const record = state.membership.authority.replica.record;
-    if (authority && (event.type === "yielded" || authority.epoch !== record?.epoch)) {
-      floorPart.onInput(state, { type: "authority", authority: null }, self);
-    }
-    if (event.type === "yielded") return;
-    const controller = event.authority && event.authority.leaseMs > 0 ? event.authority.controller : -1;
-    const { version } = event.tree;
-    floorPart.onInput(state, { type: "tree", parents: parentsOf(event.tree), version, controller }, self);
+    if (event.type === "yielded") setAuthority(state, null, self);
+    if (event.type !== "view") return;
+    const { tree, authority } = event;
+    if (state.floor.authority && state.floor.authority.epoch !== authority?.began) setAuthority(state, null, self);
+    const controller = authority && authority.authorityMs > 0 ? authority.controller : -1;
+    const { version, left } = tree;
+    floorPart.onInput(state, { type: "tree", parents: parentsOf(tree), version, controller, left }, self);
   },
 });
 
-/** A controller hands over its loans, so that its successor need not wait, unless they are too many for a record. */
-function unbind(state: MemberState, self: Self): void {
-  const loans = outstandingLoans(state.floor);
-  const lastFence = state.floor.highWater + (loans.length > 0 ? self.config.floor.fenceRange : 0);
-  const estate = JSON.stringify(loans).length <= MAX_HANDOVER_LENGTH ? { lastFence, loans } : undefined;
-  self.clearTimer("depart");
-  floorPart.onInput(state, { type: "authority", authority: null }, self);
-  membershipPart.onInput(state, { type: "unbind", estate }, self);
+function setAuthority(state: MemberState, authority: Authority | null, self: Self): void {
+  floorPart.onInput(state, { type: "authority", authority }, self);
 }
 
-function leaveIfHarmless(state: MemberState, self: Self): void {
-  const { leave, floor } = state;
-  const { phase, authority, roster } = state.membership;
-  if (!leave || phase !== "inside") return;
-  if (controls(authority, self) ? !leave.forGood || outstandingLoans(floor).length > 0 : !isIdle(floor)) return;
+/** Until its claim is confirmed a controller has no ledger, and passes on what it inherited. */
+function handoverOf({ floor, membership }: MemberState, self: Self): HandoverState {
+  const { ledger, highWater, entries } = floor;
+  const leases = ledger ? proposeHandover(floor, ledger, self.now) : inheritedLeases(membership.authority, self.now);
+  return { ...leases, lastFence: highWater + (entries.size > 0 ? self.config.floor.fenceRange : 0) };
+}
+
+function mayLeave({ leave, floor, membership }: MemberState, self: Self): boolean {
+  if (!leave || leave.forGood) return leave !== undefined;
+  if (controls(membership.authority, self) || !isIdle(floor)) return false;
   // Without leases nothing could recover a token that a repair had stranded, so only a leaf may go.
-  if (Number.isFinite(self.config.floor.leaseMs) || childrenOf(seatsOf(roster), self.id).length === 0) {
-    unbind(state, self);
+  return floor.lease !== null || childrenOf(seatsOf(membership.roster), self.id).length === 0;
+}
+
+/** Makes the write to the directory that the last handler calls for, if there is one. */
+function writeIfDue(state: MemberState, self: Self): void {
+  const { phase, authority } = state.membership;
+  if (phase !== "inside") return;
+  if (mayLeave(state, self)) {
+    const handover = handoverOf(state, self);
+    setAuthority(state, null, self);
+    membershipPart.onInput(state, { type: "unbind", handover }, self);
+  } else if ((authority.due || hasNews(state.floor)) && !authority.replica.pending && controls(authority, self)) {
+    membershipPart.onInput(state, { type: "renew", handover: handoverOf(state, self) }, self);
   }
 }
 
@@ -148,31 +154,24 @@ export const member: DefinedActor<MemberState, MemberTypes> = defineActor<Member
     else {
       state.leave = input;
       floorPart.onInput(state, { type: "leave" }, self);
-      const { leaseMs } = self.config.floor;
-      if (input.forGood) floorPart.onInput(state, { type: "resign" }, self);
-      if (input.forGood && Number.isFinite(leaseMs))
-        self.setTimer("depart", Math.min(leaseMs / TICKS_PER_LEASE, MAX_DEPARTURE_MS));
     }
-    leaveIfHarmless(state, self);
+    writeIfDue(state, self);
   },
 
   onMessage(state: MemberState, message: MemberTypes["message"], from: number, self: Self): void {
     if (membershipMessages.has(message.type)) membershipPart.onMessage(state, message as MembershipMessage, from, self);
     else floorPart.onMessage(state, message as AcpMessage, from, self);
-    leaveIfHarmless(state, self);
+    writeIfDue(state, self);
   },
 
   onTimer(state: MemberState, timer: string, self: Self): void {
-    if (timer === "depart") unbind(state, self);
-    else if (!floorPart.onTimer(state, timer, self)) {
-      membershipPart.onInput(state, { type: "fences", highWater: state.floor.highWater }, self);
-      membershipPart.onTimer(state, timer, self);
-    }
-    leaveIfHarmless(state, self);
+    if (!floorPart.onTimer(state, timer, self)) membershipPart.onTimer(state, timer, self);
+    writeIfDue(state, self);
   },
 
   onLinkReset(state: MemberState, peer: number, self: Self): void {
     membershipPart.onLinkReset(state, peer, self);
     floorPart.onLinkReset(state, peer, self);
+    writeIfDue(state, self);
   },
 });

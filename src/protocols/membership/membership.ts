@@ -7,22 +7,15 @@ import type { AuthorityRecord } from "./records.js";
 import { expire, learn, read, settle } from "./replica.js";
 import { backOff, createRoster, reconcile, seatsOf } from "./roster.js";
 import type { Membership } from "./state.js";
-import { createSuspicion, heard, isLate, startRollCall, tick } from "./suspicion.js";
+import { createSuspicion, heard, isLate, startHeadCount, tick, withholdVerdict } from "./suspicion.js";
 import { seatOf } from "./tree.js";
-import {
-  type MembershipInput,
-  type MembershipMessage,
-  type MembershipTypes,
-  type Self,
-  TICKS_PER_LEASE,
-} from "./types.js";
+import { type MembershipInput, type MembershipMessage, type MembershipTypes, type Self, tickMs } from "./types.js";
 
-function tickMs(self: Self): number {
-  return self.config.leaseMs / TICKS_PER_LEASE;
-}
+const MAX_LATE_TICKS = 12;
 
+/** The controller has no need to read its own record: a renewal that fails brings the news. */
 function poll({ roster, authority }: Membership, self: Self): void {
-  for (const { replica } of [authority, roster]) {
+  for (const { replica } of controls(authority, self) ? [roster] : [authority, roster]) {
     if (!replica.pending) self.send(self.config.directory, read(replica, self.now));
   }
 }
@@ -31,6 +24,9 @@ function onReply(state: Membership, reply: DirectoryReply, self: Self): void {
   const { roster, authority } = state;
   const { replica } = reply.key === "tree" ? roster : authority;
   const sent = replica.pending?.sent ?? 0;
+  state.cutOff = false;
+  if (replica.pending && reply.ticket === replica.tickets) state.late = null;
+  else if (state.late) state.late.now = true;
   const learned = settle(replica, reply, self.now);
   if (learned === "rewound") roster.restore = true;
   if (reply.key === "tree") {
@@ -41,28 +37,38 @@ function onReply(state: Membership, reply: DirectoryReply, self: Self): void {
   }
   if (learned === "written" || learned === "newer") adoptAuthority(state, self.id, self);
   if (learned === "written" && state.phase === "inside" && controls(authority, self)) {
-    authority.confirmedEpoch = state.epoch;
-    self.emit({ type: "authority", record: reply.record as AuthorityRecord, until: authorityUntil(sent, self) });
+    self.emit({
+      type: "authority",
+      record: reply.record as AuthorityRecord,
+      sentAt: sent,
+      until: authorityUntil(sent, self),
+    });
   }
 }
 
 function onTick(state: Membership, self: Self): void {
   const { roster, authority, suspicion } = state;
   self.setTimer("tick", tickMs(self));
-  for (const { replica } of [roster, authority]) expire(replica, self.now - 1.5 * tickMs(self));
+  for (const { replica } of [roster, authority]) {
+    if (expire(replica, self.now - 1.5 * tickMs(self))) state.cutOff = true;
+  }
+  if (state.late?.now && ++state.late.ticks === MAX_LATE_TICKS) self.emit({ type: "too-slow" });
+  if (state.late) state.late.now = false;
+  // A member that cannot reach the directory either is likely the one that is cut off, and passes no verdict.
+  if (state.cutOff) withholdVerdict(suspicion);
   const ending = tick(suspicion, seatsOf(roster), self.id);
   if (ending === "isolated") yieldControl(authority, self);
   state.counted = ending !== undefined;
-  const absent = suspicion.rollCall?.absent;
+  const absent = suspicion.headCount?.absent;
   // Children answer their parent's beat and send none of their own, so that an idle member wakes in one burst a tick.
   const parent = seatOf(seatsOf(roster), self.id)?.parent;
   for (const id of new Set([...roster.neighbours, ...(absent ?? [])])) {
     if (id !== parent || absent?.has(id) || isLate(suspicion, id)) sendBeat(state, id, true, self);
   }
-  if (state.phase === "inside" && controls(authority, self)) renew(authority, fenceFloorOf(state), self);
+  authority.due = true;
   advance(state, self);
   // While renewals keep arriving from its neighbours, a member has no need of the directory.
-  const stale = self.now - authority.replica.since > self.config.leaseMs / 2;
+  const stale = self.now - authority.replica.since > self.config.authorityMs / 2;
   if (stale || absent || authority.replica.revision < 0 || roster.replica.revision < 0) poll(state, self);
   // Members who cannot reach the controller may have removed it, and nobody on its side would know.
   else if (controls(authority, self) && self.now >= state.rereadAt && !roster.replica.pending) {
@@ -79,13 +85,14 @@ function fenceFloorOf({ roster }: Membership): number {
 function advance(state: Membership, self: Self): void {
   const { roster, authority, suspicion } = state;
   if (state.phase === "outside") return;
-  if (state.estate && controls(authority, self)) {
-    resign(authority, state.estate, self);
+  if (state.handover && controls(authority, self)) {
+    resign(authority, state.handover, self);
     return;
   }
   if (state.phase === "leaving") roster.join = undefined;
   if (!reconcile(roster, suspicion.lost, self)) findRoom(state, self);
-  if (state.phase === "leaving" && !roster.bound && !roster.replica.pending && !authority.replica.pending) {
+  const hasLeft = !roster.bound && roster.replica.record?.left.includes(self.id);
+  if (state.phase === "leaving" && hasLeft && !roster.replica.pending && !authority.replica.pending) {
     stop(state, self);
     self.emit({ type: "left" });
   }
@@ -95,13 +102,13 @@ function advance(state: Membership, self: Self): void {
   else authority.nominated = undefined;
   const fenceFloor = fenceFloorOf(state);
   if (!controls(authority, self)) seekControl(authority, fenceFloor, members < 3, self);
-  else if (fenceFloor > (authority.replica.record?.fenceStart ?? 0)) renew(authority, fenceFloor, self);
+  else if (fenceFloor > (authority.replica.record?.fenceStart ?? 0)) authority.due = true;
 }
 
 /** A full tree may be full of dead members, with none left to notice. */
 function findRoom(state: Membership, self: Self): void {
   const { roster, suspicion } = state;
-  if (Number.isFinite(self.config.leaseMs) && !state.counted) startRollCall(suspicion, seatsOf(roster), self.id);
+  if (Number.isFinite(self.config.authorityMs) && !state.counted) startHeadCount(suspicion, seatsOf(roster), self.id);
   else {
     stop(state, self);
     self.emit({ type: "full", limits: roster.replica.record?.limits ?? self.config.limits });
@@ -122,8 +129,10 @@ export const membership: DefinedActor<Membership, MembershipTypes> = defineActor
     authority: createAuthority(),
     suspicion: createSuspicion(),
     election: nomination.init(place),
-    estate: undefined,
-    epoch: 0,
+    handover: undefined,
+    announced: -1,
+    cutOff: false,
+    late: { ticks: 0, now: false },
     counted: false,
     rereadAt: 0,
   }),
@@ -134,15 +143,14 @@ export const membership: DefinedActor<Membership, MembershipTypes> = defineActor
       if (state.phase !== "outside") return;
       state.phase = "inside";
       roster.join = input;
-      if (input.wallMicros !== undefined) authority.wallOrigin = input.wallMicros - self.now * 1000;
-      if (Number.isFinite(self.config.leaseMs)) self.setTimer("tick", tickMs(self));
+      if (Number.isFinite(self.config.authorityMs)) self.setTimer("tick", tickMs(self));
       poll(state, self);
       return;
     }
-    if (input.type === "fences") authority.highWater = input.highWater;
-    if (input.type === "fences" || state.phase !== "inside") return;
+    if (input.type === "renew") renew(authority, input.handover, fenceFloorOf(state), self);
+    if (input.type === "renew" || state.phase !== "inside") return;
     state.phase = "leaving";
-    state.estate = input.estate;
+    state.handover = input.handover;
     advance(state, self);
   },
 

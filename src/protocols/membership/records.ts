@@ -1,8 +1,8 @@
 import { CoppiceError } from "../../errors.js";
-import type { OutstandingLoan } from "../acp/inputs.js";
+import type { StoredLessee } from "../acp/inputs.js";
 
 /** The format of the records that this release writes. It reads no later one. */
-export const RECORD_FORMAT = 1;
+export const RECORD_FORMAT = 2;
 
 /** The limit on any session, and so the election's C. */
 export const MAX_MEMBERS = 1024;
@@ -27,30 +27,35 @@ export interface TreeLimits {
 /** Who is in the session, and where. */
 export interface TreeRecord {
   readonly format: number;
-  /** Rises with every write. */
+  /** Rises with every write, and follows the wall clock, so that the later of two rival records is the higher. */
   readonly version: number;
   readonly limits: TreeLimits;
   /** The highest fence that any member has stored elsewhere. */
   readonly fenceFloor: number;
   /** Eldest first. */
   readonly seats: readonly Seat[];
+  /** The latest members to leave cleanly. They hold nothing, so no roll call waits for them. */
+  readonly left: readonly number[];
 }
 
 /** Who may lend tokens. */
 export interface AuthorityRecord {
   readonly format: number;
   readonly epoch: number;
+  /** The wall clock at the claim, in microseconds, or else just above the last epoch's serial numbers. */
+  readonly began: number;
   /** Rises with every write in the epoch. */
   readonly renewal: number;
   readonly controller: number;
   /** How long a successor must see this record stand. It is 0 once the controller has resigned. */
-  readonly leaseMs: number;
+  readonly authorityMs: number;
   /** The epoch's fences are above this... */
   readonly fenceStart: number;
   /** ...and not above this. */
   readonly fenceCeiling: number;
-  /** What a controller that resigned still had on loan, and how long those leases may run. */
-  readonly handover?: { readonly loans: readonly OutstandingLoan[]; readonly leaseMs: number };
+  /** The members that may have leases, and the filters of names to which that list refers. */
+  readonly lessees: readonly StoredLessee[];
+  readonly filters: readonly string[];
 }
 
 export interface Records {
@@ -70,7 +75,27 @@ export interface Entry<Stored> {
 export function compareRecords(a: Records[Key] | undefined, b: Records[Key] | undefined): number {
   if (!a || !b) return Number(Boolean(a)) - Number(Boolean(b));
   if ("version" in a) return a.version - (b as TreeRecord).version;
-  return a.epoch - (b as AuthorityRecord).epoch || a.renewal - (b as AuthorityRecord).renewal;
+  const other = b as AuthorityRecord;
+  return a.began - other.began || a.epoch - other.epoch || a.renewal - other.renewal;
+}
+
+/** Higher for every later write of the authority record. */
+export function serialOf({ began, renewal }: AuthorityRecord): number {
+  return began + renewal;
+}
+
+interface FirstAuthority
+  extends Pick<AuthorityRecord, "epoch" | "renewal" | "controller" | "fenceStart" | "fenceCeiling"> {
+  readonly leaseMs: number;
+  readonly handover?: { readonly leaseMs: number };
+}
+
+/** Under format 1 every hold ended with the authority, or a lease after a handover, so a successor waits that long. */
+function migrate(key: Key, record: unknown): Records[Key] {
+  if (key === "tree") return { ...(record as TreeRecord), format: RECORD_FORMAT, left: [] };
+  const { leaseMs, handover, ...kept } = record as FirstAuthority;
+  const authorityMs = Math.max(leaseMs, handover?.leaseMs ?? 0);
+  return { ...kept, format: RECORD_FORMAT, began: 0, authorityMs, lessees: [], filters: [] };
 }
 
 /** Reads a stored record. */
@@ -88,6 +113,7 @@ export function parseRecord(key: Key, text: string): Records[Key] {
     );
   }
   const whole = key === "tree" ? Array.isArray(record?.seats) : Number.isSafeInteger(record?.fenceCeiling);
+  if (record?.format === 1 && whole) return migrate(key, record);
   if (record?.format === RECORD_FORMAT && whole) return record as Records[Key];
   throw new CoppiceError("MISMATCH", `the session's ${key} record was not written by Coppice`);
 }

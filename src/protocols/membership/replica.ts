@@ -35,8 +35,10 @@ function begin(replica: Replica<Key>, now: number): number {
 }
 
 /** Gives up on a request that has gone unanswered. If it was a write, it confers nothing, whatever became of it. */
-export function expire(replica: Replica<Key>, sentBefore: number): void {
-  if (replica.pending && replica.pending.sent < sentBefore) replica.pending = undefined;
+export function expire(replica: Replica<Key>, sentBefore: number): boolean {
+  if (!replica.pending || replica.pending.sent >= sentBefore) return false;
+  replica.pending = undefined;
+  return true;
 }
 
 /** Takes an entry if it is news, and says whether it was. */

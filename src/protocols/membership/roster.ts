@@ -1,4 +1,5 @@
 // A member's place in the tree: binding, repair and leaving, each one compare-and-set of the tree record.
+import { wallMicros } from "./authority.js";
 import { RECORD_FORMAT, type Seat, type TreeRecord } from "./records.js";
 import { createReplica, type Replica, write } from "./replica.js";
 import { bind, seatOf, unbind } from "./tree.js";
@@ -16,6 +17,8 @@ export interface Roster {
   conflicts: number;
   resting: boolean;
 }
+
+const MAX_LEFT = 256;
 
 export function createRoster(): Roster {
   const replica = createReplica("tree");
@@ -39,10 +42,12 @@ export function reconcile(roster: Roster, lost: ReadonlySet<number>, self: Self)
     seats = bind(seats, limits, { id: self.id, label: join.label }, join.near);
   }
   if (!seats) return false;
-  if (seats === known && !roster.restore) return true;
-  const version = (replica.record?.version ?? 0) + 1;
+  const gone = replica.record?.left ?? [];
+  const left = join || gone.includes(self.id) ? gone : [...gone.slice(1 - MAX_LEFT), self.id];
+  if (seats === known && left === gone && !roster.restore) return true;
+  const version = Math.max((replica.record?.version ?? 0) + 1, wallMicros(self));
   const fenceFloor = Math.max(replica.record?.fenceFloor ?? 0, join?.fenceFloor ?? 0);
-  const record: TreeRecord = { format: RECORD_FORMAT, version, limits, fenceFloor, seats };
+  const record: TreeRecord = { format: RECORD_FORMAT, version, limits, fenceFloor, seats, left };
   self.send(self.config.directory, write(replica, record, self.now));
   return true;
 }

@@ -9,8 +9,11 @@ function describe(resource: string, name: string): string {
 }
 
 const losses: Partial<Record<Ending, string>> = {
-  expired: "its lease ran out, because this process was paused or cut off, or the controller was lost",
-  epoch: "the session has a new controller",
+  paused: "its lease ran out while this process was paused, or too busy to renew it",
+  disconnected: "its lease ran out while NATS was out of reach",
+  unanswered: "its lease ran out, because no controller renewed it though NATS was in reach",
+  superseded: "NATS lost writes, and a controller that does not know of this hold has taken over",
+  expired: "it was revoked, and not released within a lease",
   moderator: "a moderator revoked it",
   turn: "its turn ran out",
   left: "its member left the session",
@@ -21,6 +24,7 @@ const denials: Partial<Record<Ending, string>> = {
   admission: "it was not admitted",
   role: "a listener may not ask for a floor",
   limit: "too many names or requests are in use, or the session has run out of fences",
+  lease: "leases run out on their way to this member: raise leaseMs",
   left: "its member left the session",
 };
 

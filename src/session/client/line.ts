@@ -186,7 +186,7 @@ export class Line implements ClaimOwner {
     const { cell } = this;
     if (cell ? cell.isValid(word) : !this.table?.names.isStolen(this.slot)) return true;
     if (cell) this.connection.catchUp();
-    if (this.holding.size > 0) this.lose(cell ? (this.ending ?? "expired") : "stolen");
+    if (this.holding.size > 0) this.lose(cell ? (this.ending ?? "paused") : "stolen");
     return false;
   }
 

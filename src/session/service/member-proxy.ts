@@ -95,8 +95,10 @@ export class MemberProxy implements VisitOwner {
 
   onEvent(event: MemberTypes["event"]): void {
     switch (event.type) {
+      case "lease":
+        this.visits.extend(event.deadline);
+        break;
       case "grant":
-      case "extended":
       case "wanted":
       case "revoking":
       case "lost":

@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { CoppiceError } from "../../errors.js";
 import { type MemberConfig, type MemberTypes, member, memberConfig } from "../../protocols/membership/member.js";
 import type { AuthorityRecord, TreeRecord } from "../../protocols/membership/records.js";
@@ -33,6 +34,8 @@ export class Session implements ProxySession, Surroundings, Inbox {
   private tally!: Census;
   private tree: TreeRecord | undefined = undefined;
   private epoch = 0;
+  /** Orders epochs, whose numbers start again if the directory is lost. */
+  private began = 0;
   private controller: number | null = null;
   private present = 0;
   private phase: "open" | "leaving" | "ended" = "open";
@@ -50,7 +53,9 @@ export class Session implements ProxySession, Surroundings, Inbox {
       : embeddedNetwork(this.host);
     const inUse = (id: number, _: string, ticket: number): boolean =>
       this.proxies.get(id)?.visits.inUse(ticket) ?? false;
-    this.config = memberConfig(DIRECTORY, { leaseMs: this.network.leaseMs, parkMs: 0, inUse, policy }, limits);
+    const process = randomInt(1, 2 ** 48);
+    const { leaseMs } = this.network;
+    this.config = memberConfig(DIRECTORY, { leaseMs, parkMs: 0, inUse, policy, process, wallMicros }, limits);
     this.tally = new Census(this.proxies, this.network);
   }
 
@@ -68,7 +73,7 @@ export class Session implements ProxySession, Surroundings, Inbox {
     this.joining.set(id, setTimeout(timedOut, JOIN_LIMIT_MS));
     this.present++;
     host.add(id, member, this.config, (event) => this.onEvent(proxy, event));
-    host.input(id, { type: "bind", label, fenceFloor, near: inviter, wallMicros: wallMicros() });
+    host.input(id, { type: "bind", label, fenceFloor, near: inviter });
   }
 
   /** The last member's route stays open until the session has been left, so that `close` waits for that. */
@@ -170,15 +175,23 @@ export class Session implements ProxySession, Surroundings, Inbox {
       const limits = `${members} members, or a tree of degree ${degree} and height ${height}`;
       proxy.hangUp(new CoppiceError("LIMIT", `the session is full: its limit is ${limits}`));
       this.remove(id);
+    } else if (event.type === "too-slow") {
+      const problem = `leaseMs is too short: at ${this.network.leaseMs} ms, every answer from NATS comes too late`;
+      proxy.hangUp(new CoppiceError("USAGE", problem));
     } else if (event.type === "left") this.remove(id);
     else if (proxy.present) proxy.onEvent(event);
   }
 
   /** Each member here reports the same news, and some of them late. */
-  private noteController({ epoch, controller, leaseMs }: AuthorityRecord): void {
-    const resigned = leaseMs === 0;
-    if (epoch < this.epoch || (epoch === this.epoch && !(resigned && this.controller))) return;
+  private noteController({ epoch, began, controller, authorityMs }: AuthorityRecord): void {
+    const resigned = authorityMs === 0;
+    if (
+      (began - this.began || epoch - this.epoch) < 0 ||
+      (began === this.began && epoch === this.epoch && !(resigned && this.controller))
+    )
+      return;
     this.epoch = epoch;
+    this.began = began;
     this.controller = resigned ? null : controller;
     this.onStatus("controller");
   }

@@ -44,7 +44,7 @@ export interface VisitOwner extends Tenant {
   delayOf(fence: number): number;
 }
 
-export type VisitEvent = Extract<AcpEvent, { type: "grant" | "extended" | "wanted" | "revoking" | "lost" | "denied" }>;
+export type VisitEvent = Extract<AcpEvent, { type: "grant" | "wanted" | "revoking" | "lost" | "denied" }>;
 
 export class Visits {
   readonly all = new Map<number, Visit>();
@@ -103,6 +103,11 @@ export class Visits {
     return visit !== undefined && !(visit.fence > 0 && !visit.withheld && this.take(visit, false));
   }
 
+  /** The member's one lease covers all its tokens. */
+  extend(deadline: number): void {
+    for (const { cell, fence } of this.all.values()) if (fence > 0) cell.extend(deadline);
+  }
+
   onEvent(event: VisitEvent): void {
     const { request: ticket } = event;
     const visit = this.all.get(ticket);
@@ -116,8 +121,7 @@ export class Visits {
       // It has had nothing to be stolen yet, so it asks again. A thief has, since the last thief must win.
       if (event.type === "revoking" && !visit.ask.terms?.steal) this.refuse(visit, "lost", event.reason);
       else visit.withheld.news.push(event);
-    } else if (event.type === "extended") visit.cell.extend(event.deadline);
-    else if (visit.revoked) return;
+    } else if (visit.revoked) return;
     else if (event.type === "wanted") this.recall(visit, 0);
     else if (this.recall(visit, DUE)) {
       visit.revoked = true;

@@ -3,8 +3,9 @@ import type { AcpEvent, GrantEvent } from "../../protocols/acp/events.js";
 import type { RequestInput } from "../../protocols/acp/inputs.js";
 import type { FloorChecker } from "../floor/checker.js";
 import { trueTime, violation } from "./invariants.js";
+import { RivalChecker } from "./rivals.js";
 import type { Workload } from "./scenario.js";
-import type { World } from "./world.js";
+import type { SimulatedSession } from "./session.js";
 
 /** Hears of every request by node, not by member. Request numbers are unique in the run. */
 export interface SessionObserver {
@@ -33,26 +34,28 @@ export class Applications {
   readonly turns = new Map<number, Turn>();
   private readonly highestFences = new Map<string, number>();
   readonly workload: Workload;
-  private readonly world: World;
+  readonly rivals: RivalChecker;
+  private readonly session: SimulatedSession;
   private readonly checker: FloorChecker;
   private readonly observer: SessionObserver;
   private requests = 0;
 
-  constructor(world: World, workload: Workload, checker: FloorChecker, observer: SessionObserver) {
-    this.world = world;
+  constructor(session: SimulatedSession, workload: Workload, checker: FloorChecker, observer: SessionObserver) {
+    this.session = session;
     this.workload = workload;
+    this.rivals = new RivalChecker(session);
     this.checker = checker;
     this.observer = observer;
   }
 
   start(member: number): void {
     for (const resource of this.workload.resources) this.think(member, resource);
-    if (this.workload.varied && this.world.chance(0.3)) this.think(member, this.workload.resources[0]);
+    if (this.workload.varied && this.session.chance(0.3)) this.think(member, this.workload.resources[0]);
   }
 
   /** A last request, which must be served. It may queue behind the member's own, so no bound on overtaking applies. */
   askOnce(member: number, resource: string): void {
-    this.world.give(member, this.open(member, { resource }, Number.MAX_SAFE_INTEGER));
+    this.session.give(member, this.open(member, { resource }, Number.MAX_SAFE_INTEGER));
   }
 
   forget(member: number): void {
@@ -60,53 +63,64 @@ export class Applications {
   }
 
   onEvent(event: AcpEvent, member: number): void {
-    const { world, checker } = this;
+    const { session } = this;
     const turn = "request" in event ? this.turns.get(event.request) : undefined;
     if (event.type === "grant") this.onGrant(event, member, turn);
-    else if (event.type === "extended") {
-      checker.extend(member, event.resource, event.request, trueTime(world, member, event.deadline));
-    } else if (turn === undefined) return;
-    else if (event.type === "lost" && world.isCalm)
-      throw violation(world, `member ${member} lost its hold, though nothing failed`);
+    else if (event.type === "lease") this.onLease(member, event.deadline);
+    else if (turn === undefined) return;
+    else if (event.type === "lost" && session.losesNothing && event.reason !== "left" && event.reason !== "expired")
+      throw violation(session, `member ${member} lost its hold as ${event.reason}, though it and its links were sound`);
     else if (event.type === "lost" || event.type === "denied") {
       this.close(turn);
       if (event.reason !== "left") this.think(member, event.resource);
-    } else if (event.type === "revoking" && world.chance(0.8)) this.endAfter(turn, world.exponential(5));
+    } else if (event.type === "revoking" && session.chance(0.8)) this.endAfter(turn, session.exponential(5));
+  }
+
+  private onLease(member: number, deadline: number): void {
+    const { session } = this;
+    if (session.lostWrites) {
+      this.rivals.onLease(member, [...this.turns.values()]);
+      return;
+    }
+    for (const { member: holder, grant } of this.turns.values()) {
+      if (holder !== member || !grant) continue;
+      this.checker.extend(member, grant.resource, grant.request, trueTime(session, member, deadline));
+    }
   }
 
   private think(member: number, resource: string): void {
-    const { world, workload } = this;
-    world.later(member, world.exponential(workload.thinkMs), (): void => {
-      if (!this.asking || world.members[world.nodes.get(member) ?? -1] !== member) return;
+    const { session, workload } = this;
+    session.later(member, session.exponential(workload.thinkMs), (): void => {
+      if (!this.asking || session.members[session.nodes.get(member) ?? -1] !== member) return;
       const input = this.open(member, { resource, ...(workload.varied ? this.variety(member, resource) : {}) });
       const turn = this.turns.get(input.request) as Turn;
-      if (workload.varied && world.chance(0.1)) this.endAfter(turn, world.exponential(workload.holdMs));
-      world.give(member, input);
+      if (workload.varied && session.chance(0.1)) this.endAfter(turn, session.exponential(workload.holdMs));
+      session.give(member, input);
     });
   }
 
   private variety(member: number, resource: string): Partial<RequestInput> {
-    const { world } = this;
-    if (world.chance(0.03)) world.give(member, { type: "revoke", resource });
-    if (world.chance(0.02)) world.give(member, { type: "deny", resource, member: world.anyMember() });
-    if (world.chance(0.02)) world.give(member, { type: "hand-off", resource, member: world.anyMember() });
-    const steal = world.chance(0.04);
+    const { session } = this;
+    if (session.chance(0.03)) session.give(member, { type: "revoke", resource });
+    if (session.chance(0.02)) session.give(member, { type: "deny", resource, member: session.anyMember() });
+    if (session.chance(0.02)) session.give(member, { type: "hand-off", resource, member: session.anyMember() });
+    const steal = session.chance(0.04);
     return {
       steal,
-      mode: !steal && world.chance(0.3) ? "shared" : "exclusive",
-      ifAvailable: !steal && world.chance(0.1),
-      parked: world.chance(0.4),
-      priority: world.chance(0.1) ? 1 : 0,
-      turnMs: world.chance(0.1) ? 50 : undefined,
+      mode: !steal && session.chance(0.3) ? "shared" : "exclusive",
+      ifAvailable: !steal && session.chance(0.1),
+      parked: session.chance(0.4),
+      priority: session.chance(0.1) ? 1 : 0,
+      turnMs: session.chance(0.1) ? 50 : undefined,
     };
   }
 
   private open(
     member: number,
     terms: Partial<RequestInput> & { resource: string },
-    registrationMs: number = this.world.members.length * this.world.linkMs,
+    registrationMs: number = this.session.members.length * this.session.linkMs,
   ): RequestInput {
-    const { now } = this.world.network;
+    const { now } = this.session.network;
     const input: RequestInput = { ...terms, type: "request", request: ++this.requests };
     this.turns.set(input.request, { member, input });
     this.checker.request(member, input.resource, input.request, now, now + registrationMs);
@@ -115,36 +129,39 @@ export class Applications {
   }
 
   private onGrant(grant: GrantEvent, member: number, turn: Turn | undefined): void {
-    const { world, workload } = this;
+    const { session, workload } = this;
     const { resource, request, fence, mode } = grant;
-    const { now } = world.network;
-    this.checker.grant(member, resource, request, now, { fence, mode, until: trueTime(world, member, grant.deadline) });
-    const highest = this.highestFences.get(resource) ?? 0;
+    const { now } = session.network;
+    const until = trueTime(session, member, grant.deadline);
+    if (!session.lostWrites) this.checker.grant(member, resource, request, now, { fence, mode, until });
+    const highest = session.lostWrites ? 0 : (this.highestFences.get(resource) ?? 0);
     if (fence <= highest || turn === undefined) {
       throw violation(
-        world,
+        session,
         `member ${member} was granted the fence ${fence}, after a parked hold gave out ${highest}`,
       );
     }
     turn.grant = grant;
-    turn.lastFence = Math.min(grant.lastFence, fence + world.random.below(6));
+    turn.lastFence = Math.min(grant.lastFence, fence + session.random.below(6));
     if (mode === "exclusive") this.highestFences.set(resource, turn.lastFence);
+    if (!session.isEmbedded) this.rivals.onGrant(member, grant);
+    if (session.lostWrites) this.rivals.onLease(member, [...this.turns.values()]);
     this.grants++;
     this.observer.onGrant?.(this.nodeOf(member), resource, request, now, fence);
-    const long = workload.varied && this.asking && world.chance(0.12);
-    const shortMs = workload.varied ? world.exponential(workload.holdMs) : workload.holdMs;
-    this.endAfter(turn, long ? LONG_HOLD_LEASES * world.leaseMs * world.random.unit() : shortMs);
+    const long = workload.varied && this.asking && session.chance(0.12);
+    const shortMs = workload.varied ? session.exponential(workload.holdMs) : workload.holdMs;
+    this.endAfter(turn, long ? LONG_HOLD_LEASES * session.leaseMs * session.random.unit() : shortMs);
   }
 
   private endAfter(turn: Turn, afterMs: number): void {
     const { member, input } = turn;
     const { resource, request } = input;
-    this.world.later(member, afterMs, (): void => {
+    this.session.later(member, afterMs, (): void => {
       if (!this.turns.has(request)) return;
       this.close(turn);
       const again = this.asking && this.workload.thinkMs === 0;
       const next = again ? this.open(member, { resource }).request : undefined;
-      this.world.give(member, { type: "release", resource, request, lastFence: turn.lastFence, next });
+      this.session.give(member, { type: "release", resource, request, lastFence: turn.lastFence, next });
       if (!again) this.think(member, resource);
     });
   }
@@ -156,11 +173,11 @@ export class Applications {
       this.nodeOf(member),
       resource,
       request,
-      this.world.network.now,
+      this.session.network.now,
     );
   }
 
   private nodeOf(member: number): number {
-    return this.world.nodes.get(member) as number;
+    return this.session.nodes.get(member) as number;
   }
 }

@@ -1,16 +1,19 @@
 // Pauses, partitions, crashes and churn. They aim at the controller and at holders, where they can do most harm.
 
-import type { FloorFaults } from "../floor/options.js";
 import type { Monitor } from "./monitor.js";
-import { DIRECTORY, type World } from "./world.js";
+import type { SessionFaults } from "./scenario.js";
+import { DIRECTORY, type SimulatedSession } from "./session.js";
 
-const kinds = ["pauses", "partitions", "crashes", "churn"] as const;
+const kinds = ["pauses", "partitions", "crashes", "churn", "lostWrites"] as const;
 type EpisodeKind = (typeof kinds)[number];
 
 const LONGEST_LEASES = 2.5;
 
 /** Each episode, with how far into the run it starts, from 0 to 1. */
-export function planEpisodes({ random }: World, faults: FloorFaults = {}): [kind: EpisodeKind, share: number][] {
+export function planEpisodes(
+  { random }: SimulatedSession,
+  faults: SessionFaults = {},
+): [kind: EpisodeKind, share: number][] {
   return kinds
     .flatMap((kind) => Array.from({ length: faults[kind] ?? 0 }, (): [EpisodeKind, number] => [kind, random.unit()]))
     .sort(([, one], [, other]) => one - other);
@@ -20,37 +23,37 @@ export class Episodes {
   /** How many have begun and not ended. */
   running = 0;
   private readonly monitor: Monitor;
-  private readonly world: World;
+  private readonly session: SimulatedSession;
   private splits = 0;
   private readonly departed = new Set<number>();
 
   constructor(monitor: Monitor) {
     this.monitor = monitor;
-    this.world = monitor.world;
+    this.session = monitor.session;
   }
 
   begin(kind: EpisodeKind): void {
-    const { world } = this;
-    const { network, leaseMs } = world;
+    const { session } = this;
+    const { network, leaseMs } = session;
     const end = this[kind]();
     this.running++;
-    network.at(network.now + LONGEST_LEASES * leaseMs * world.random.unit(), (): void => {
+    network.at(network.now + LONGEST_LEASES * leaseMs * session.random.unit(), (): void => {
       end();
       this.running--;
     });
   }
 
   private victim(): number {
-    const { world, applications, controller } = this.monitor;
+    const { session, applications, controller } = this.monitor;
     const holders = [...applications.turns.values()].filter(({ grant }) => grant).map(({ member }) => member);
-    const aim = world.random.below(3);
-    const chosen = aim === 0 ? controller : aim === 1 && holders[world.random.below(holders.length || 1)];
-    return chosen && world.members.includes(chosen) ? chosen : world.anyMember();
+    const aim = session.random.below(3);
+    const chosen = aim === 0 ? controller : aim === 1 && holders[session.random.below(holders.length || 1)];
+    return chosen && session.members.includes(chosen) ? chosen : session.anyMember();
   }
 
   private pauses(): () => void {
-    const { network } = this.world;
-    const id = this.world.chance(0.15) ? DIRECTORY : this.victim();
+    const { network } = this.session;
+    const id = this.session.chance(0.15) ? DIRECTORY : this.victim();
     if (network.isUp(id)) this.monitor.note("pause");
     network.pause(id);
     return (): void => network.resume(id);
@@ -58,66 +61,87 @@ export class Episodes {
 
   /** Cuts off one member, or a random side, or a member from all but the directory, or one link in one direction. */
   private partitions(): () => void {
-    const { world } = this;
-    const { network } = world;
+    const { session } = this;
+    const { network } = session;
     const id = this.victim();
-    const shape = world.random.below(4);
+    const shape = session.random.below(4);
     if (shape === 0) network.partition([id]);
-    else if (shape === 1) network.partition([DIRECTORY, ...world.members].filter(() => world.chance(0.5)));
-    else if (shape === 2) network.partition(world.chance(0.5) ? [id, DIRECTORY] : [DIRECTORY]);
-    else network.cut(id, world.chance(0.3) ? DIRECTORY : world.anyMember());
+    else if (shape === 1) network.partition([DIRECTORY, ...session.members].filter(() => session.chance(0.5)));
+    else if (shape === 2) network.partition(session.chance(0.5) ? [id, DIRECTORY] : [DIRECTORY]);
+    else network.cut(id, session.chance(0.3) ? DIRECTORY : session.anyMember());
     this.monitor.note("partition");
     this.splits++;
     return (): void => {
       if (--this.splits === 0) network.heal();
-      if (this.monitor.applications.workload.varied && world.chance(0.4)) this.resetLinks(id);
+      if (this.monitor.applications.workload.varied && session.chance(0.4)) this.resetLinks(id);
     };
   }
 
   /** As a host does when it has given a peer up: all that was waiting to be resent is lost. */
   private resetLinks(id: number): void {
-    const { world } = this;
-    for (const other of world.members) {
-      const [from, to] = world.chance(0.5) ? [id, other] : [other, id];
+    const { session } = this;
+    for (const other of session.members) {
+      const [from, to] = session.chance(0.5) ? [id, other] : [other, id];
       if (other === id) continue;
-      world.later(from, 0, (): void => {
+      session.later(from, 0, (): void => {
         this.monitor.note("link reset");
-        world.network.resetLink(from, to);
+        session.network.resetLink(from, to);
       });
     }
   }
 
   private crashes(): () => void {
-    const { world } = this;
-    const blackout = this.monitor.applications.workload.varied && world.chance(0.1);
-    const victims = blackout ? [...world.members] : [this.victim()];
+    const { session } = this;
+    const blackout = this.monitor.applications.workload.varied && session.chance(0.1);
+    const victims = blackout ? [...session.members] : this.processOf(this.victim());
     return this.replace(victims, (id: number): void => {
       this.monitor.note(id === this.monitor.controller ? "crash of the controller" : "crash");
-      world.network.crash(id);
+      session.network.crash(id);
       this.monitor.applications.forget(id);
     });
   }
 
+  private processOf(id: number): number[] {
+    const { members, processes } = this.session;
+    return members.filter((other) => processes.get(other) === processes.get(id));
+  }
+
+  /** With its members paused, and a newcomer the first to come, the session gets a rival epoch. */
+  private lostWrites(): () => void {
+    const { session } = this;
+    const { network } = session;
+    const paused = session.chance(0.5) ? [...session.members] : [];
+    for (const id of paused) network.pause(id);
+    session.lostWrites = true;
+    this.monitor.note("lost writes");
+    const writes = session.chance(0.5) ? Number.POSITIVE_INFINITY : 1 + session.random.below(3);
+    network.input(DIRECTORY, { type: "lose", writes } as never);
+    if (paused.length > 0) this.crashes()();
+    return (): void => {
+      for (const id of paused) network.resume(id);
+    };
+  }
+
   private churn(): () => void {
-    const { world } = this;
-    const embedded = world.isEmbedded;
+    const { session } = this;
+    const embedded = session.isEmbedded;
     // An embedded session ends with its opener, and its other members stay as hops for as long as they are needed.
-    const id = embedded ? world.members[1 + world.random.below(world.members.length - 1)] : this.victim();
+    const id = embedded ? session.members[1 + session.random.below(session.members.length - 1)] : this.victim();
     return this.replace([id], (): void => {
       this.monitor.note("leave");
-      world.later(id, 0, (): void => world.give(id, { type: "leave", forGood: !embedded }));
+      session.later(id, 0, (): void => session.give(id, { type: "leave", forGood: !embedded }));
     });
   }
 
   private replace(victims: number[], remove: (id: number) => void): () => void {
-    const { world, departed } = this;
+    const { session, departed } = this;
     const present = victims.filter((id) => !departed.has(id));
     for (const id of present) {
       departed.add(id);
       remove(id);
     }
     return (): void => {
-      for (const id of present) this.monitor.employ(world.join(world.nodes.get(id) as number));
+      for (const id of present) this.monitor.employ(session.join(session.nodes.get(id) as number));
     };
   }
 }

@@ -1,66 +1,86 @@
 // Invariants 2 and 5, by the one true clock. The floor checker has 1, 3, 4 and 6, and the simulation demands 7.
 import { CoppiceError } from "../../errors.js";
 import { labelMembers, labelOf } from "../../protocols/acp/labels.js";
-import type { ExtendMessage, GrantMessage } from "../../protocols/acp/messages.js";
-import type { TreeRecord } from "../../protocols/membership/records.js";
-import type { World } from "./world.js";
+import { decodeFilter, mayContain } from "../../protocols/acp/live/name-filter.js";
+import { isReserved } from "../../protocols/acp/state.js";
+import type { AuthorityRecord, TreeRecord } from "../../protocols/membership/records.js";
+import type { SimulatedSession } from "./session.js";
 
 /** Converting between clocks rounds. */
 const TOLERANCE_MS = 1e-6;
 
-export function violation(world: World, problem: string): CoppiceError {
-  return new CoppiceError("VIOLATION", `at ${world.network.now.toFixed(3)} ms, ${problem}`);
+export function violation(session: SimulatedSession, problem: string): CoppiceError {
+  return new CoppiceError("VIOLATION", `at ${session.network.now.toFixed(3)} ms, ${problem}`);
 }
 
-export function trueTime({ network }: World, id: number, clock: number): number {
+export function trueTime({ network }: SimulatedSession, id: number, clock: number): number {
   return Number.isFinite(clock) ? network.timeAt(id, clock) : clock;
 }
 
 export class LeaseChecker {
-  private readonly world: World;
+  private readonly session: SimulatedSession;
   private readonly controllers = new Set<number>();
-  private authorityEnd = Number.NEGATIVE_INFINITY;
+  /** When each member's latest lease ends, and the directory's record with the time of its write. */
+  private readonly leases = new Map<number, number>();
+  private stored: { readonly record: AuthorityRecord; readonly time: number } | undefined;
 
-  constructor(world: World) {
-    this.world = world;
+  constructor(session: SimulatedSession) {
+    this.session = session;
   }
 
   /** A controller that crashed or is paused counts too, since nobody can tell that it has stopped. */
   onAuthority(id: number, until: number): void {
-    const { world } = this;
-    const end = trueTime(world, id, until);
-    if (end <= world.network.now) return;
-    this.authorityEnd = Math.max(this.authorityEnd, end);
+    const { session } = this;
+    if (session.lostWrites || trueTime(session, id, until) <= session.network.now) return;
     for (const other of this.controllers) {
-      const { authority } = world.network.stateOf(other).floor;
-      if (other !== id && authority && trueTime(world, other, authority.until) > world.network.now + TOLERANCE_MS) {
-        throw violation(world, `members ${other} and ${id} both have authority`);
+      const { authority } = session.network.stateOf(other).floor;
+      if (other !== id && authority && trueTime(session, other, authority.until) > session.network.now + TOLERANCE_MS) {
+        throw violation(session, `members ${other} and ${id} both have authority`);
       }
     }
     this.controllers.add(id);
+    const { stored } = this;
+    if (stored?.record.controller !== id || stored.record.authorityMs === 0) return;
+    const vacant = stored.time + stored.record.authorityMs / (1 + session.config.floor.drift);
+    if (trueTime(session, id, until) <= vacant + TOLERANCE_MS) return;
+    throw violation(session, `member ${id} and a successor with a fast clock could both have authority`);
   }
 
-  onLease(from: number, to: number, { resource, deadline }: GrantMessage | ExtendMessage): void {
-    const recorded = this.world.network.stateOf(from).floor.entries.get(resource)?.branches.get(to)?.deadline;
-    const end = trueTime(this.world, from, recorded ?? Number.NEGATIVE_INFINITY);
-    this.within(`member ${to}'s lease`, trueTime(this.world, to, deadline), "its lender's record of it", end);
-    this.onDeadline(from, resource, end);
+  /** Called when a lease is sent, and again with the member for `controller` when it takes effect. */
+  onLease(controller: number, id: number, deadline: number): void {
+    const { session } = this;
+    const end = trueTime(session, id, deadline);
+    const recorded = session.network.stateOf(controller).floor.ledger?.lessees.get(id)?.until;
+    if (recorded !== undefined)
+      this.within(id, end, "its controller's record", trueTime(session, controller, recorded));
+    this.leases.set(id, Math.max(end, this.leases.get(id) ?? end));
+    this.checkStored(id);
   }
 
-  /** Checks the end, in true time, of a hold or a loan that a member has made from its token. */
-  onDeadline(id: number, resource: string, end: number): void {
-    const { authority, entries } = this.world.network.stateOf(id).floor;
-    // A controller lends under a renewal in the same step that brings it, before the event is seen.
-    if (authority) this.onAuthority(id, authority.until);
-    const own = entries.get(resource)?.loan?.deadline;
-    const what = `a lease from member ${id}`;
-    if (own !== undefined) this.within(what, end, "that member's own", trueTime(this.world, id, own));
-    this.within(what, end, "the authority", this.authorityEnd);
+  onStored(record: AuthorityRecord): void {
+    this.stored = { record, time: this.session.network.now };
+    for (const id of this.leases.keys()) this.checkStored(id);
   }
 
-  private within(inner: string, innerEnd: number, outer: string, outerEnd: number): void {
-    if (innerEnd <= Math.max(outerEnd, this.world.network.now) + TOLERANCE_MS) return;
-    throw violation(this.world, `${inner} ends at ${innerEnd} ms, after ${outer} at ${outerEnd} ms`);
+  /** The directory must tell a successor of every lease, and of every name held by a member that it has a filter for. */
+  checkStored(id: number): void {
+    const { session, stored } = this;
+    const { floor, leave } = session.network.stateOf(id);
+    const end = this.leases.get(id) ?? 0;
+    if (!stored || session.lostWrites || leave || end <= session.network.now) return;
+    const [, forMs = 0, filter = -1] = stored.record.lessees.find(([lessee]): boolean => lessee === id) ?? [];
+    this.within(id, end, "the directory's record", stored.time + forMs / (1 + session.config.floor.drift));
+    for (const { resource, holds } of filter < 0 ? [] : floor.entries.values()) {
+      if (holds.length === 0 || isReserved(resource)) continue;
+      if (mayContain(decodeFilter(stored.record.filters[filter]), resource)) continue;
+      if (trueTime(session, id, floor.lease?.deadline ?? 0) <= session.network.now) continue;
+      throw violation(session, `member ${id} holds "${resource}", and the directory says that it cannot`);
+    }
+  }
+
+  private within(id: number, end: number, outer: string, outerEnd: number): void {
+    if (end <= Math.max(outerEnd, this.session.network.now) + TOLERANCE_MS) return;
+    throw violation(this.session, `member ${id}'s lease ends at ${end} ms, after ${outer} at ${outerEnd} ms`);
   }
 }
 
@@ -81,7 +101,7 @@ function treeProblem({ seats, limits }: TreeRecord): string | undefined {
   return distinct.size < seats.length ? "gives two members one label" : undefined;
 }
 
-export function checkTree(world: World, record: TreeRecord): void {
+export function checkTree(session: SimulatedSession, record: TreeRecord): void {
   const problem = treeProblem(record);
-  if (problem) throw violation(world, `version ${record.version} of the parent map ${problem}`);
+  if (problem) throw violation(session, `version ${record.version} of the parent map ${problem}`);
 }

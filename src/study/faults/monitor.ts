@@ -1,24 +1,29 @@
 // Sees every message and event of a simulated session, hands each to its checker, and counts what happened.
+import { CoppiceError } from "../../errors.js";
 import type { AcpEvent } from "../../protocols/acp/events.js";
 import type { DirectoryTypes } from "../../protocols/membership/directory.js";
 import type { MemberTypes } from "../../protocols/membership/member.js";
-import type { TreeRecord } from "../../protocols/membership/records.js";
+import type { AuthorityRecord, TreeRecord } from "../../protocols/membership/records.js";
 import { FloorChecker } from "../floor/checker.js";
 import { Applications, type SessionObserver } from "./applications.js";
-import { checkTree, LeaseChecker, trueTime } from "./invariants.js";
+import { checkTree, LeaseChecker } from "./invariants.js";
 import { Listeners } from "./listeners.js";
 import type { Scenario } from "./scenario.js";
-import { DIRECTORY, World } from "./world.js";
+import { DIRECTORY, SimulatedSession } from "./session.js";
 
-const membershipMessages: ReadonlySet<string> = new Set(["beat", "tree", "election", "entry", "read", "write"]);
+/** The messages of membership and of leases, which go on whether or not anyone wants a floor. */
+const upkeep: ReadonlySet<string> = new Set([
+  ...["beat", "tree", "election", "entry", "read", "write"],
+  ...["call", "report", "keep-alive", "lease", "disown", "record", "recorded", "erase"],
+]);
 
 export class Monitor {
-  readonly world: World;
+  readonly session: SimulatedSession;
   readonly applications: Applications;
   readonly listeners: Listeners;
   readonly happened: Record<string, number> = {};
   readonly bound = new Set<number>();
-  /** The latest epoch, and its controller. */
+  /** The start of the latest epoch, and its controller. */
   epoch = 0;
   controller = DIRECTORY;
   floorMessages = 0;
@@ -26,13 +31,13 @@ export class Monitor {
   private readonly leases: LeaseChecker;
 
   constructor(scenario: Scenario, observer: SessionObserver) {
-    this.world = new World(scenario, { onEvent: this.onEvent.bind(this), onSend: this.onSend.bind(this) });
-    const { policy, entriesPerVisit } = this.world.config.floor;
+    this.session = new SimulatedSession(scenario, { onEvent: this.onEvent.bind(this), onSend: this.onSend.bind(this) });
+    const { policy, entriesPerVisit } = this.session.config.floor;
     const bound = entriesPerVisit * (policy === "cursor" ? 1 : 2);
-    const checker = new FloorChecker({ overtakingBound: this.world.isCalm ? bound : undefined });
-    this.leases = new LeaseChecker(this.world);
-    this.applications = new Applications(this.world, scenario.workload, checker, observer);
-    this.listeners = new Listeners(this.world);
+    const checker = new FloorChecker({ overtakingBound: this.session.isCalm ? bound : undefined });
+    this.leases = new LeaseChecker(this.session);
+    this.applications = new Applications(this.session, scenario.workload, checker, observer);
+    this.listeners = new Listeners(this.session);
   }
 
   note(happening: string, times: number = 1): void {
@@ -43,28 +48,30 @@ export class Monitor {
   employ(id: number): void {
     const { varied, resources } = this.applications.workload;
     this.applications.start(id);
-    if (varied && this.world.chance(0.15)) this.listeners.start(id, resources[0]);
+    if (varied && this.session.chance(0.15)) this.listeners.start(id, resources[0]);
   }
 
   private onSend(from: number, to: number, message: MemberTypes["message"]): void {
-    if (membershipMessages.has(message.type)) return;
+    if (message.type === "lease") this.leases.onLease(from, to, message.deadline);
+    if (message.type === "report" && message.held.length > 0) this.note("adoption of a hold");
+    if (message.type === "grant") this.applications.rivals.noteTokens(from);
+    if (upkeep.has(message.type)) return;
     this.floorMessages++;
     if (from === this.controller || to === this.controller) this.controllerMessages++;
-    if (message.type === "grant" || message.type === "extend") this.leases.onLease(from, to, message);
-    if (message.type === "extend" && message.step < 0) this.note("extension of an adopted loan");
   }
 
   private onEvent(event: MemberTypes["event"] | DirectoryTypes["event"], id: number): void {
-    const { world } = this;
+    const { session } = this;
     switch (event.type) {
       case "committed":
-        if (event.key === "tree") checkTree(world, event.record as TreeRecord);
+        if (event.key === "tree") checkTree(session, event.record as TreeRecord);
+        else this.leases.onStored(event.record as AuthorityRecord);
         break;
       case "authority":
         this.leases.onAuthority(id, event.until);
-        if (event.record.epoch <= this.epoch) break;
-        if (this.epoch > 0) this.note(event.record.handover ? "handover of loans" : "change of controller");
-        this.epoch = event.record.epoch;
+        if (event.record.began <= this.epoch) break;
+        if (this.epoch > 0) this.note("change of controller");
+        this.epoch = event.record.began;
         this.controller = id;
         break;
       case "bound":
@@ -72,14 +79,20 @@ export class Monitor {
         this.bound.add(id);
         break;
       case "left":
-        if (!world.isEmbedded) world.later(id, 0, (): void => world.network.crash(id));
+        if (!session.isEmbedded) session.later(id, 0, (): void => session.network.crash(id));
         break;
       case "full":
-        world.later(id, world.leaseMs, (): void => world.give(id, { type: "bind" }));
+        session.later(id, session.leaseMs, (): void => session.give(id, { type: "bind" }));
         break;
       case "yielded":
         this.note("yield of a controller that hears nobody");
         break;
+      case "too-slow":
+        if (this.epoch > 0) break;
+        throw new CoppiceError(
+          "USAGE",
+          `a lease of ${session.leaseMs} ms is too short for these delays: raise leaseMs`,
+        );
       case "view":
         break;
       default:
@@ -89,9 +102,9 @@ export class Monitor {
 
   private onFloorEvent(event: AcpEvent, id: number): void {
     if (event.type === "controller") this.note("hand-off");
-    if (event.type === "suspect") this.note("probe");
     if ("reason" in event) this.note(`${event.type}: ${event.reason}`);
-    if ("deadline" in event) this.leases.onDeadline(id, event.resource, trueTime(this.world, id, event.deadline));
+    if (event.type === "grant") this.leases.checkStored(id);
+    if (event.type === "lease") this.leases.onLease(id, id, event.deadline);
     this.applications.onEvent(event, id);
     this.listeners.onEvent(event, id);
   }

@@ -7,7 +7,7 @@ import { Episodes, planEpisodes } from "./episodes.js";
 import { violation } from "./invariants.js";
 import { Monitor } from "./monitor.js";
 import type { Scenario } from "./scenario.js";
-import type { World } from "./world.js";
+import type { SimulatedSession } from "./session.js";
 
 export interface SessionOutcome {
   /** The invariant that was broken, which ended the run. */
@@ -30,48 +30,48 @@ const MAX_EVENTS_A_MEMBER = 200_000;
 const BINDS_AT_ONCE = 6;
 const MAX_NODES = MAX_MEMBERS / 2;
 
-function runFor(world: World, ms: number): void {
-  const { network, members } = world;
+function runFor(session: SimulatedSession, ms: number): void {
+  const { network, members } = session;
   const until = network.now + ms;
   network.run({ until, maxEvents: MAX_EVENTS_A_MEMBER * members.length });
-  if (network.now < until) throw violation(world, "messages circle without end");
+  if (network.now < until) throw violation(session, "messages circle without end");
 }
 
-function runUntil({ world, applications }: Monitor, problem: string, done: () => boolean): void {
-  const { network } = world;
-  const patienceMs = PATIENCE_LEASES * world.leaseMs + applications.workload.thinkMs * PATIENCE_LEASES;
-  for (let grants = -1, since = 0; !done(); runFor(world, world.linkMs)) {
+function runUntil({ session, applications }: Monitor, problem: string, done: () => boolean): void {
+  const { network } = session;
+  const patienceMs = PATIENCE_LEASES * session.leaseMs + applications.workload.thinkMs * PATIENCE_LEASES;
+  for (let grants = -1, since = 0; !done(); runFor(session, session.linkMs)) {
     if (applications.grants > grants) [grants, since] = [applications.grants, network.now];
-    if (network.now - since > patienceMs) throw violation(world, problem);
+    if (network.now - since > patienceMs) throw violation(session, problem);
   }
 }
 
 /** Binds the first members from the top down, so that they form the scenario's tree. */
 function assemble(monitor: Monitor): void {
-  const { world, bound } = monitor;
-  const nodes = [...world.parents.keys()];
+  const { session, bound } = monitor;
+  const nodes = [...session.parents.keys()];
   for (let level = [0]; level.length > 0; ) {
     for (let first = 0; first < level.length; first += BINDS_AT_ONCE) {
-      const ids = level.slice(first, first + BINDS_AT_ONCE).map((node) => world.join(node));
+      const ids = level.slice(first, first + BINDS_AT_ONCE).map((node) => session.join(node));
       runUntil(monitor, "the first members did not all bind", () => ids.every((id) => bound.has(id)));
     }
     const above = new Set(level);
-    level = nodes.filter((node) => node > 0 && above.has(world.parents[node]));
+    level = nodes.filter((node) => node > 0 && above.has(session.parents[node]));
   }
   runUntil(monitor, "no controller was chosen", () => monitor.epoch > 0);
-  runFor(world, nodes.length * world.linkMs);
+  runFor(session, nodes.length * session.linkMs);
   monitor.floorMessages = monitor.controllerMessages = 0;
-  for (const id of world.members) monitor.employ(id);
+  for (const id of session.members) monitor.employ(id);
 }
 
 function storm(monitor: Monitor, { length, faults }: Scenario): void {
-  const { world, applications } = monitor;
-  const { network } = world;
+  const { session, applications } = monitor;
+  const { network } = session;
   const episodes = new Episodes(monitor);
-  const plan = planEpisodes(world, faults);
+  const plan = planEpisodes(session, faults);
   if ("ms" in length) {
     for (const [kind, share] of plan) network.at(network.now + share * length.ms, () => episodes.begin(kind));
-    runFor(world, length.ms);
+    runFor(session, length.ms);
   } else {
     const serve = (grants: number): void =>
       runUntil(monitor, "service did not resume", () => applications.grants >= Math.floor(grants));
@@ -87,22 +87,22 @@ function storm(monitor: Monitor, { length, faults }: Scenario): void {
 
 /** Invariant 7. Every member asks once more, so that none can be stuck unseen. */
 function recover(monitor: Monitor): void {
-  const { world, applications, listeners } = monitor;
-  const { network, members } = world;
-  if (!world.isCalm && !world.isEmbedded) network.calm();
+  const { session, applications, listeners } = monitor;
+  const { network, members } = session;
+  if (!session.isCalm && !session.isEmbedded) network.calm();
   for (const id of members) for (const resource of applications.workload.resources) applications.askOnce(id, resource);
   runUntil(monitor, "requests are still waiting after the faults stopped", () => applications.turns.size === 0);
   const isClean = (id: number): boolean => [...network.stateOf(id).floor.entries.keys()].every(isReserved);
   runUntil(monitor, "released names were not forgotten", () => members.every(isClean));
   runUntil(monitor, "a group or a watcher did not recover", () => {
     listeners.cast();
-    runFor(world, members.length * world.linkMs);
+    runFor(session, members.length * session.linkMs);
     return listeners.areInformed();
   });
 }
 
 function noteWireFaults(monitor: Monitor): void {
-  const { network, nodes } = monitor.world;
+  const { network, nodes } = monitor.session;
   const second = (id: number): number => network.timeAt(id, 1000) - network.timeAt(id, 0);
   monitor.note("drift", [...nodes.keys()].filter((id) => Math.abs(second(id) - 1000) > 0.001).length);
   monitor.note("loss", network.traffic.lost);
@@ -121,7 +121,7 @@ export function simulateSession(scenario: Scenario, observer: SessionObserver = 
   if (scenario.graph.nodes > MAX_NODES) {
     throw new CoppiceError(
       "LIMIT",
-      `a simulated session has at most ${MAX_NODES} nodes, to leave seats for replacements`,
+      `a simulated session has at most ${MAX_NODES} nodes, to leave room for replacements`,
     );
   }
   const monitor = new Monitor(scenario, observer);
@@ -134,8 +134,8 @@ export function simulateSession(scenario: Scenario, observer: SessionObserver = 
     problem = describeFailure(error);
   }
   noteWireFaults(monitor);
-  const { floorMessages, controllerMessages, happened, applications, world } = monitor;
-  const { now: timeMs, traffic } = world.network;
+  const { floorMessages, controllerMessages, happened, applications, session } = monitor;
+  const { now: timeMs, traffic } = session.network;
   return {
     violation: problem,
     grants: applications.grants,

@@ -1,4 +1,5 @@
 // The layout of every control primitive. Any change to it, other than a new type at the end, is a new wire version.
+import type { HeldName, LentName } from "../../protocols/acp/live/messages.js";
 import {
   type AcpMessage,
   type Body,
@@ -30,6 +31,9 @@ import {
 
 const resource = text;
 const request = integer;
+const epoch = natural;
+const mode: Field<number> = oneOf(EXCLUSIVE, SHARED);
+const names = { epoch, resources: listOf(resource) };
 const recall: Field<number> = oneOf(UNWANTED, WANTED, URGENT);
 const modes: Field<number> = oneOf(
   0,
@@ -40,7 +44,7 @@ const modes: Field<number> = oneOf(
   EXCLUSIVE | SHARED | STEAL,
 );
 const demand = { resource, modes, priority: between(0, 255), turnMs: real, lastServed: real, clock: real };
-const stamp = { epoch: natural, round: natural, step: integer };
+const stamp = { epoch, round: natural, step: integer };
 const claim = record<ClaimSummary>({ request, mode: oneOf("exclusive", "shared"), fence: natural, turnMs: real });
 const findings = {
   query: integer,
@@ -59,7 +63,7 @@ const body = union<Body>({
   ballot: { resource, request },
   vote: { resource, request, inFavour: flag },
   offer: { resource },
-  seat: { resource, controller: integer, term: natural },
+  seat: { resource, controller: integer, term: natural, epoch },
   standing: { resource, serial: natural, claims: listOf(claim) },
   census: { resource, known: listOf(natural) },
   repaired: {},
@@ -70,11 +74,11 @@ const body = union<Body>({
 });
 
 const variants: Variants<AcpMessage> = {
-  request: demand,
+  request: { epoch, ...demand },
   grant: {
     resource,
     ...stamp,
-    mode: oneOf(EXCLUSIVE, SHARED),
+    mode,
     fence: natural,
     lastFence: natural,
     deadline: real,
@@ -86,7 +90,7 @@ const variants: Variants<AcpMessage> = {
   renew: { resource, ...stamp, clock: real },
   extend: { resource, ...stamp, deadline: real },
   probe: { resource, ...stamp },
-  full: { resource },
+  full: { resource, reason: oneOf("limit", "lease") },
   seek: {
     resource,
     purpose: oneOf("try-exclusive", "try-shared", "revoke", "query"),
@@ -105,6 +109,23 @@ const variants: Variants<AcpMessage> = {
   },
   group: { group: text, distance: real },
   hello: {},
+  call: { epoch, process: natural },
+  report: {
+    epoch,
+    page: natural,
+    pages: natural,
+    held: listOf(record<HeldName>({ resource, mode, round: natural })),
+    lent: listOf(record<LentName>({ resource, borrower: natural })),
+    leaseMs: real,
+    clock: real,
+    records: flag,
+  },
+  "keep-alive": { epoch, clock: real, recount: flag },
+  lease: { epoch, clock: real, deadline: real },
+  disown: { epoch },
+  record: names,
+  recorded: names,
+  erase: names,
 };
 
 const primitive = union(variants);

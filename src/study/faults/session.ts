@@ -18,6 +18,8 @@ import type { Scenario } from "./scenario.js";
 
 /** The directory is the first actor, and every later one is a member. */
 export const DIRECTORY = 0;
+const SLACK = 5;
+const WALL_ORIGIN = 1e15;
 const STALE_READS = 0.2;
 const EMBEDDED_LEASE_MS = 1000;
 
@@ -30,17 +32,23 @@ function networkFaults({ faults, floor, seed }: Scenario): NetworkFaults | undef
   return { loss, duplication, reordering, drift: (id: number): number => drift * share(id) };
 }
 
-export class World {
+export class SimulatedSession {
   readonly network: VirtualNetwork<MemberState, MemberTypes>;
   readonly random: Random;
   readonly config: MemberConfig;
   /** The member that now stands for each node of the scenario's graph, and the node of every member so far. */
   readonly members: number[] = [];
   readonly nodes = new Map<number, number>();
+  readonly processes = new Map<number, number>();
   readonly parents: Int32Array;
   /** Nothing fails and nobody steals, so the bound on overtaking applies and no hold may be lost. */
   readonly isCalm: boolean;
   readonly isEmbedded: boolean;
+  /** Members only crash or leave, and leases are long beside the authority, so no other member may lose a hold. */
+  readonly losesNothing: boolean;
+  /** The directory has forgotten a write, so from now on only fences are sure to protect. */
+  lostWrites = false;
+  private readonly scenario: Scenario;
   /** The unit of episodes and of patience. An embedded session has no lease, and is given one for that. */
   readonly leaseMs: number;
   /** A time that nearly every message stays under. */
@@ -49,14 +57,19 @@ export class World {
   constructor(scenario: Scenario, hooks: Pick<NetworkOptions<MemberTypes>, "onEvent" | "onSend">) {
     const { seed, graph, delay, floor } = scenario;
     this.isCalm = scenario.faults === undefined && !scenario.workload.varied;
+    this.scenario = scenario;
+    const { loss, pauses, partitions, lostWrites } = scenario.faults ?? {};
+    const hasSlack = (floor.leaseMs ?? Number.POSITIVE_INFINITY) >= SLACK * (floor.authorityMs ?? floor.leaseMs ?? 0);
+    this.losesNothing = this.isCalm || (hasSlack && !(loss || pauses || partitions || lostWrites));
     this.isEmbedded = floor.leaseMs === undefined;
     this.leaseMs = floor.leaseMs ?? EMBEDDED_LEASE_MS;
     this.linkMs = longDelay(checkDelay(delay)) || 1;
-    this.random = new Random(seed, "world");
+    this.random = new Random(seed, "episodes");
     this.parents = breadthFirstParents(graph);
     const degree = Math.max(1, ...this.parents.map((_, node) => degreeOf(graph, node) - Math.sign(node)));
-    // A crashed member keeps its seat for a while, and its replacement needs another.
-    this.config = memberConfig(DIRECTORY, floor, { degree, height: 4 * graph.nodes });
+    // A crashed member keeps its place for a while, and its replacement needs another.
+    const wallMicros = (): number => Math.floor(WALL_ORIGIN + this.network.now * 1000);
+    this.config = memberConfig(DIRECTORY, { ...floor, wallMicros }, { degree, height: 4 * graph.nodes });
     const faults = networkFaults(scenario);
     this.network = new VirtualNetwork(member, { size: 0, seed, delay, faults, ...hooks });
     this.network.spawn(directory, { staleReads: faults ? STALE_READS : 0 });
@@ -64,7 +77,12 @@ export class World {
 
   /** Starts a new member for a node. */
   join(node: number): number {
-    const id = this.network.spawn(member, this.config);
+    const { sharing = 0, longerLeases = 0 } = this.scenario;
+    const shares = this.members.length > 0 && this.chance(sharing);
+    const process = (shares && this.processes.get(this.anyMember())) || this.network.size;
+    const leaseMs = this.config.floor.leaseMs * (this.chance(longerLeases) ? 2 : 1);
+    const id = this.network.spawn(member, { ...this.config, floor: { ...this.config.floor, process, leaseMs } });
+    this.processes.set(id, process);
     this.network.input(id, { type: "role", role: { moderator: true } });
     this.network.input(id, { type: "bind", near: this.members[this.parents[node]] });
     this.members[node] = id;
