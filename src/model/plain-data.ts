@@ -4,21 +4,27 @@ import { CoppiceError } from "../errors.js";
 const MUTATORS = ["set", "add", "delete", "clear", "sort", "reverse", "fill", "copyWithin"];
 
 /** A text that two values share only if no code could tell them apart, order and shared parts included. */
-export function fingerprint(value: unknown, seen: Map<object, number> = new Map()): string {
+export function fingerprint(value: unknown, met?: Map<object, number>): string {
   if (typeof value === "string") return JSON.stringify(value);
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "function" || typeof value === "symbol") refuse(`a ${typeof value}`);
   if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
+  const seen = met ?? new Map<object, number>();
   if (seen.has(value)) return `#${seen.get(value)}`;
   seen.set(value, seen.size);
-  const list = (parts: Iterable<unknown>): string => Array.from(parts, (part) => fingerprint(part, seen)).join();
   const kind = Object.getPrototypeOf(value)?.constructor ?? Object;
-  if (kind === Object) return `{${list(Object.entries(value).flat())}}`;
-  if (kind === Map) return `Map[${list([...(value as Map<unknown, unknown>)].flat())}]`;
-  if (kind === Array || kind === Set || (ArrayBuffer.isView(value) && Symbol.iterator in value)) {
-    return `${kind.name}[${list(value as Iterable<unknown>)}]`;
+  let text = "";
+  if (kind === Object) {
+    for (const key of Object.keys(value)) text += `${key.length}:${key}${fingerprint(Reflect.get(value, key), seen)},`;
+    return `{${text}}`;
   }
-  return refuse(`a ${kind.name}`);
+  if (kind === Map)
+    for (const [key, part] of value as Map<unknown, unknown>)
+      text += `${fingerprint(key, seen)},${fingerprint(part, seen)},`;
+  else if (kind === Array || kind === Set || (ArrayBuffer.isView(value) && Symbol.iterator in value)) {
+    for (const part of value as Iterable<unknown>) text += `${fingerprint(part, seen)},`;
+  } else refuse(`a ${kind.name}`);
+  return `${kind === Array ? "" : kind.name}[${text}]`;
 }
 
 function refuse(what: string): never {

@@ -129,7 +129,7 @@ test("it sees just what the reference machine can do, by as short a way", async 
     met.livelock += Number(naive.livelock);
   });
   await fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 60) });
-  assert.ok(met.reliable > 10 && met.datagram > 10, JSON.stringify(met));
+  assert.ok(met.reliable > 10 && met.datagram > 10 && met.livelock > 0, JSON.stringify(met));
 });
 
 test.run();

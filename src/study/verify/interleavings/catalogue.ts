@@ -41,13 +41,14 @@ function frozenParts(value: unknown, seen: Set<unknown> = new Set()): string {
   let marks = ".";
   const parts =
     value instanceof Map || value instanceof Set ? [...value.keys(), ...value.values()] : Object.values(value);
-  for (const part of parts) marks += frozenParts(part, seen);
+  for (const part of parts) if (typeof part === "object") marks += frozenParts(part, seen);
   return marks;
 }
 
 /** Numbers the distinct values that it is given, and keeps them. */
 export class Catalogue<Value> {
   private readonly values: Value[] = [];
+  /** Frozen. One that has no frozen part and needs no audit is the value itself, to save a copy. */
   private readonly shown: (Value | undefined)[] = [];
   private readonly numbers = new Map<string, number>();
   private readonly audited: { readonly value: Value; readonly number: number; readonly text: string }[] = [];
@@ -57,20 +58,22 @@ export class Catalogue<Value> {
   }
 
   numberOf(value: Value, text: string = fingerprint(value)): number {
-    const key = text + frozenParts(value);
+    const marks = frozenParts(value);
+    const hasFrozen = marks.includes("!");
+    const key = hasFrozen ? text + marks : text;
     const known = this.numbers.get(key);
     const number = known ?? this.values.push(value) - 1;
-    if (this.audited.length < AUDITED || (known === undefined && TYPED_ARRAY.test(text)))
-      this.audited.push({ value, number, text });
+    const isAudited = this.audited.length < AUDITED || (known === undefined && TYPED_ARRAY.test(text));
+    if (isAudited) this.audited.push({ value, number, text });
     if (known !== undefined) return known;
-    this.shown.push(undefined);
+    this.shown.push(hasFrozen || isAudited ? undefined : deepFreeze(value));
     this.numbers.set(key, number);
     return number;
   }
 
   /** A copy that is free to change, but for the parts that were frozen. */
   copyOf(number: number): Value {
-    return copyOf(this.values[number], true);
+    return copyOf(this.values[number], this.values[number] !== this.shown[number]);
   }
 
   /** A frozen copy. */

@@ -10,7 +10,7 @@ import { SortedLists } from "./sorted-lists.js";
 
 export const MOST_ACTORS = 64;
 /** Each takes about 500 bytes of the heap. */
-const MOST_REACTIONS = 3_000_000;
+const MOST_REACTIONS = 2_000_000;
 /** A belief is a peer's slot, followed by this many bits for the incarnation that the actor is talking to. */
 export const BELIEF_BITS = 8;
 const NOTHING: readonly never[] = [];
@@ -28,7 +28,10 @@ export interface Local {
 
 /** What one run of a handler did, in numbers. */
 export interface Reaction {
+  readonly slot: number;
   readonly stimulus: number;
+  /** The actor's `Local`, before and after. */
+  readonly before: number;
   readonly local: number;
   /** Pairs: the receiver's slot, and the stimulus that the message is. */
   readonly sent: readonly number[];
@@ -59,7 +62,9 @@ export class ActorTable {
   readonly known = new PairMap();
   /** By that odd number and the spawn counts. */
   readonly knownBySpawns = new PairMap();
-  private readonly numbers = new Map<string, number>();
+  /** Locals differ mostly in their state. This numbers all the rest, and `numbers` is by both. */
+  private readonly shapes = new Map<string, Pick<Local, "alarms"> & { readonly number: number }>();
+  private readonly numbers = new PairMap();
 
   constructor(id: number, status: Local["status"], ranks: readonly number[]) {
     this.id = id;
@@ -68,10 +73,14 @@ export class ActorTable {
   }
 
   numberOf(local: Local): number {
-    const key = `${local.status} ${local.origin} ${local.incarnation} ${local.state} ${local.alarms}`;
-    const number = this.numbers.get(key) ?? this.locals.push(local) - 1;
-    this.numbers.set(key, number);
-    return number;
+    const { status, origin, incarnation, state, alarms } = local;
+    const key = `${status} ${origin} ${incarnation} ${alarms}`;
+    const shape = this.shapes.get(key) ?? { alarms, number: this.shapes.size };
+    this.shapes.set(key, shape);
+    const known = this.numbers.get(shape.number, state + 1);
+    if (known >= 0) return known;
+    this.locals.push({ status, origin, incarnation, state, alarms: shape.alarms });
+    return this.numbers.add(shape.number, state + 1, this.locals.length - 1);
   }
 }
 
@@ -83,13 +92,14 @@ export class Reactions {
   readonly origins: Origin[];
   readonly reactor: Reactor;
   readonly stimuli: Stimulus[] = [];
+  /** The first way of each. */
+  readonly all: Reaction[] = [];
   /** By stimulus, for messages: the sender's slot and incarnation, and a rank. Of each rank, only the first can arrive. */
   readonly senders: number[] = [];
   readonly incarnations: number[] = [];
   readonly ranks: number[] = [];
   private readonly stimulusNumbers = new Map<string, number>();
   private readonly spawnCounts = new Catalogue<number[]>();
-  private readonly reactions: Reaction[] = [];
   private readonly nodes: number;
   private readonly reliable: boolean;
   private readonly observed: boolean;
@@ -108,7 +118,7 @@ export class Reactions {
   /** The first of the ways in which an actor can react. */
   to(table: ActorTable, local: number, stimulus: number, spawns: number): Reaction {
     const known = table.known.get(local, stimulus);
-    return (known & 1) === 0 ? this.reactions[known >> 1] : this.learn(table, local, stimulus, spawns);
+    return (known & 1) === 0 ? this.all[known >> 1] : this.learn(table, local, stimulus, spawns);
   }
 
   /** For anything but a message. */
@@ -137,13 +147,16 @@ export class Reactions {
   }
 
   private learn(table: ActorTable, local: number, stimulus: number, spawns: number): Reaction {
-    const { reactions, states, stimuli } = this;
+    const { all, states, stimuli } = this;
     const mark = table.known.get(local, stimulus);
     const known = mark < 0 ? -1 : table.knownBySpawns.get(mark, spawns);
-    if (known >= 0) return reactions[known];
-    if (reactions.length === MOST_REACTIONS) {
+    if (known >= 0) return all[known];
+    if (all.length === MOST_REACTIONS) {
       const most = MOST_REACTIONS.toLocaleString("en");
-      throw new CoppiceError("LIMIT", `the handlers run in over ${most} distinct ways, too many to explore`);
+      throw new CoppiceError(
+        "LIMIT",
+        `the handlers run in over ${most} distinct ways, too many to explore: bound what an actor counts or keeps, or fuzz it`,
+      );
     }
     const was = table.locals[local];
     const before =
@@ -161,23 +174,23 @@ export class Reactions {
     const outcomes = this.reactor.outcomes(situation, stimuli[stimulus]);
     let reaction: Reaction | undefined;
     for (const outcome of outcomes.toReversed())
-      reaction = this.digest(table, before, stimulus, spawns, outcome, reaction);
-    const index = reactions.push(reaction as Reaction) - 1;
+      reaction = this.digest(table, local, before, stimulus, spawns, outcome, reaction);
+    const index = all.push(reaction as Reaction) - 1;
     if (!outcomes.some(({ countsSpawns }) => countsSpawns)) table.known.add(local, stimulus, 2 * index);
     else table.knownBySpawns.add(mark < 0 ? table.known.add(local, stimulus, 2 * index + 1) : mark, spawns, index);
-    return reactions[index];
+    return all[index];
   }
 
   private digest(
     table: ActorTable,
-    before: Local,
+    before: number,
+    { origin, incarnation }: Local,
     stimulus: number,
     spawns: number,
     outcome: Outcome,
     next?: Reaction,
   ): Reaction {
     const { stops, countsSpawns, events, draws, error } = outcome;
-    const { origin, incarnation } = before;
     const alarms = Array.from(stops ? [] : outcome.timers, (timer) => this.numberOf({ kind: "timer", timer }));
     const state = this.states.numberOf(outcome.state, outcome.text);
     const local = table.numberOf({
@@ -206,9 +219,11 @@ export class Reactions {
     const heard = this.stimuli[stimulus].kind === "input" || (this.observed && events.length > 0);
     const kept = <Item>(list: readonly Item[]): readonly Item[] => (list.length > 0 ? list.slice() : NOTHING);
     return {
+      slot: this.slotOf(table.id),
       stimulus,
+      before,
       local,
-      sent: sent.slice(),
+      sent: kept(sent),
       receivers,
       plain: !(heard || stops || countsSpawns || error !== undefined),
       stops,

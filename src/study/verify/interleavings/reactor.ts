@@ -61,6 +61,10 @@ export class Outcome {
   }
 }
 
+/** Handlers run twice, to see that they do the same. After this many, only a sample does. */
+const ALL_RUN_TWICE = 20_000;
+const THEN_ONE_IN = 17;
+
 /** How many ways for its real draws to fall a handler is tried with: the middle, both ends, and scattered ones. */
 const PROBES = 24;
 const FIXED_PROBES = [0.5, 0, 1 - 2 ** -32];
@@ -79,6 +83,7 @@ export class Reactor extends Context {
   private readonly branches = new Branches();
   private outcome = new Outcome([]);
   private spawns: readonly number[] = [];
+  private runs = 0;
   private probe = 0;
   private choices = 0;
   /** Kept here, since a handler may catch what is thrown. */
@@ -112,11 +117,13 @@ export class Reactor extends Context {
     } finally {
       this.leave();
     }
-    return [...distinct.values()].flat();
+    return ([] as Outcome[]).concat(...distinct.values());
   }
 
   private checkedRun(situation: Situation, stimulus: Stimulus): [Outcome, string] {
     const rehearsal = this.run(situation, stimulus, 0);
+    const isSampled = ++this.runs < ALL_RUN_TWICE || this.runs % THEN_ONE_IN === 0;
+    if (!isSampled && rehearsal.realDraws === 0) return [rehearsal, this.choices > 0 ? rehearsal.summary : ""];
     const { summary, events, realDraws, drawsLast } = rehearsal;
     const isSame = (other: Outcome): boolean =>
       other.summary === summary &&

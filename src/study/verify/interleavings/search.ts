@@ -11,6 +11,7 @@ import type { Assumed, ExploredStep, ExploredViolation } from "./options.js";
 import { Outside, type OutsideOptions } from "./outside.js";
 import { Reactions } from "./reactions.js";
 import { StateSet } from "./state-set.js";
+import { alwaysEnds } from "./termination.js";
 
 const DRAFTS_AT_ONCE = 128;
 const TURN_MS = 10;
@@ -65,7 +66,7 @@ export class Search {
   async run(): Promise<Finding | undefined> {
     const { set, moves, reactions } = this;
     await this.inTurns((count) => this.advance(count));
-    if (!this.violation && this.conditions.atEnd.length > 0) {
+    if (!this.violation && this.conditions.atEnd.length > 0 && !alwaysEnds(reactions)) {
       const livelocks = new LivelockSearch(set, moves, reactions.tables.length);
       let state = set.states;
       await this.inTurns((count) => {
