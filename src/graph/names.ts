@@ -88,8 +88,12 @@ export class NameIndex {
 
   find(name: string): number {
     const length = this.encode(name);
-    const key = keyOf(this.encoded, 0, length);
-    return (key >= 0 ? (this.direct[key] ?? 0) : this.slots[this.probe(key, this.encoded, 0, length) + 1]) - 1;
+    return this.findBytes(this.encoded, 0, length);
+  }
+
+  findBytes(source: Uint8Array, start: number, end: number): number {
+    const key = keyOf(source, start, end);
+    return (key >= 0 ? (this.direct[key] ?? 0) : this.slots[this.probe(key, source, start, end) + 1]) - 1;
   }
 
   /** Fills `numbers` for the names from `bounds[2 * n]` to `bounds[2 * n + 1]`. It takes up to `BATCH_NAMES`. */

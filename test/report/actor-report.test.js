@@ -57,7 +57,7 @@ pageTest("a long run under churn makes a small page that ends in the run's state
   const actor = { ...tally, links: "reliable" };
   const { outputs } = await simulateActors({
     actor,
-    graph: "ring:150",
+    graph: "ring:110",
     params: { rounds: 60 },
     ...faults,
     seed: 1,

@@ -246,9 +246,9 @@ pageTest("a long run is thinned to a small page whose frames are still true", as
   const { header, lines } = await reported({ graph: "path:800" });
   assert.ok(lines.length > 100_000 && statSync(report).size < 5e6);
   const page = await open(report);
-  for (const frame of [1, 50, await page.getAttribute("#scrub", "max")]) {
+  for (const frame of [1, 50, 100, await page.getAttribute("#scrub", "max")]) {
     await scrub(page, frame);
-    const moves = Number((await caption(page)).match(/^Moves [\d,]+–([\d,]+)/)[1].replaceAll(",", ""));
+    const moves = Number((await caption(page)).match(/^Moves? (?:[\d,]+–)?([\d,]+)/)[1].replaceAll(",", ""));
     assert.equal(await numbers(page), levelsAfter(header, lines.slice(0, moves)));
   }
   assert.match(await caption(page), "legitimate");

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { measureFloor, replay, run } from "coppice";
+import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../support/cli.js";
@@ -51,6 +52,34 @@ test("a wrong move is caught however late it comes", async () => {
     change(move);
     assert.is((await replayed(lines.with(12_001, JSON.stringify(move)))).violation.line, 12_002);
   }
+});
+
+test("a move means the same whether it is read from its bytes or as JSON", async () => {
+  const trace = scratch("named.ndjson");
+  const graph = {
+    edges: [
+      ["é", 'a"b'],
+      ['a"b', "07"],
+      ["07", "7"],
+      ["7", "😀"],
+    ],
+  };
+  await run({ protocol: "matching", graph, init: "zero", trace });
+  const lines = linesOf(trace);
+  const outcome = (edited) => replayed(edited).catch(({ message }) => message);
+  assert.ok((await outcome(lines)).valid);
+  const edits = fc.tuple(
+    fc.integer({ min: 1, max: lines.length - 2 }),
+    fc.nat(90),
+    fc.nat(1),
+    fc.constantFrom(...'01-."\\},n', ""),
+  );
+  const agree = async ([line, at, cut, put]) => {
+    const edited = lines.with(line, [...lines[line]].toSpliced(at, cut, put).join(""));
+    // A line that ends in a space is left to JSON.parse.
+    assert.equal(await outcome(edited), await outcome(edited.map((text) => `${text} `)));
+  };
+  await fc.assert(fc.asyncProperty(edits, agree), { seed: 1, numRuns: 100 });
 });
 
 test.run();

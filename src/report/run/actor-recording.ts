@@ -34,12 +34,17 @@ export class ActorRecording implements ActorWatcher, Subject {
   isTimed = true;
   steps = 0;
   private observer!: Observer;
-  private readonly recorder = new TimelineRecorder(this);
+  private readonly recorder: TimelineRecorder;
   private readonly paused = new Set<number>();
   private fields: string[] = [];
   private linksChanged = false;
   private delivered = 0;
   private dropped = 0;
+
+  /** `length` is the number of steps to expect. */
+  constructor(length: number | undefined) {
+    this.recorder = new TimelineRecorder(this, length);
+  }
 
   begin(machine: ActorMachine, { graph, ...header }: ActorHeader): void {
     const { actor, setup } = machine;

@@ -23,11 +23,16 @@ export class RuleRecording implements RuleWatcher, Subject {
   gauges!: RuleGauges;
   curves!: Curves;
   byRule: number[] = [];
-  private readonly recorder = new TimelineRecorder(this);
+  private readonly recorder: TimelineRecorder;
   private indexOf!: (name: string) => number;
   private fields: string[] = [];
   private pointerFields: string[] = [];
   private moves = 0;
+
+  /** `length` is the number of moves to expect. */
+  constructor(length: number | undefined) {
+    this.recorder = new TimelineRecorder(this, length);
+  }
 
   begin(machine: Machine, { workers, seed, shards }: TraceHeader): void {
     const { fields, rules } = machine.protocol;

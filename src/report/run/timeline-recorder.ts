@@ -22,6 +22,10 @@ const MAX_FRAMES = 20_000;
 const MAX_CHARACTERS = 3_000_000;
 /** Later faults share their frames with the steps around them. */
 export const MAX_FAULT_FRAMES = 200;
+/** How far, in moves, the frames may be ahead of their share. A run this short has a frame for every step. */
+const HEAD_START = 100;
+/** For a trace that does not tell. */
+const GUESSED_MOVES = 1_000_000;
 const NAMED_NODES = 8;
 
 export const UNDRAWN =
@@ -49,31 +53,39 @@ export function edgesOf({ nodes, offsets, targets }: Graph): Edge[] {
   return edges;
 }
 
-/** Records a run in bounded memory. When the frames grow too many, it merges them in pairs and records half as often. */
+/** Records a run in bounded memory. A long one gets a frame only as often as its share of the limits allows. */
 export class TimelineRecorder {
   /** The run is too large to draw, and calls do nothing. */
   isAbandoned = false;
   faults = 0;
   private readonly subject: Subject;
   private readonly scenes: { graph: Graph; shards?: readonly number[] }[] = [];
-  private frames: Frame[] = [];
+  private readonly length: number;
+  private readonly frames: Frame[] = [];
   private characters = 0;
-  /** Steps to a frame, and those since the last. */
-  private stride = 1;
+  /** The steps since the last frame, and whether any frame has had several. */
   private unshown = 0;
+  private isThinned = false;
   private moves = 0;
   private steps = 0;
   /** Why each node has changed since the last frame. */
   private readonly causes = new Map<number, number>();
   private shown: string[] = [];
 
-  constructor(subject: Subject) {
+  /** `length` is the number of moves to expect. */
+  constructor(subject: Subject, length: number = GUESSED_MOVES) {
     this.subject = subject;
+    this.length = length;
   }
 
-  /** Whether each step still has a frame of its own. */
+  /** Whether the next step will have a frame of its own. */
   get isDetailed(): boolean {
-    return this.stride === 1 && !this.isAbandoned;
+    return this.unshown === 0 && !this.isAbandoned && this.hasRoom;
+  }
+
+  private get hasRoom(): boolean {
+    const share = Math.min(1, (this.moves + HEAD_START) / this.length);
+    return this.frames.length <= share * MAX_FRAMES && this.characters <= share * MAX_CHARACTERS;
   }
 
   /** Call `flush` before the graph changes. `struck` are the nodes that an edit touched. */
@@ -99,13 +111,13 @@ export class TimelineRecorder {
     if (this.isAbandoned) return;
     this.moves += moves;
     this.steps++;
-    if (++this.unshown >= this.stride) this.addFrame({ words });
+    this.unshown++;
+    if (this.hasRoom) this.addFrame({ words });
   }
 
-  /** Ends a fault, which for actors is a step too. */
+  /** Ends a fault, which for actors is a step too. Call `flush` before it strikes. */
   fault(words: string, struck: readonly number[], steps: 0 | 1): void {
     if (this.isAbandoned) return;
-    for (const node of this.causes.keys()) this.causes.set(node, CAUSE.bystander);
     for (const node of struck) this.causes.set(node, CAUSE.struck);
     this.moves += steps;
     this.steps += steps;
@@ -134,7 +146,7 @@ export class TimelineRecorder {
       const names = Array.from({ length: graph.nodes }, (_, node) => nodeName(graph, node));
       scenes.push({ ...(await drawingOf(graph, root < 0 ? undefined : root)), names, edges: edgesOf(graph), shards });
     }
-    const cycleStart = cycleLength === undefined || this.stride > 1 ? undefined : frames.length - 1 - cycleLength;
+    const cycleStart = cycleLength === undefined || this.isThinned ? undefined : frames.length - 1 - cycleLength;
     return { ...legend, scenes, frames, cycleStart };
   }
 
@@ -155,23 +167,12 @@ export class TimelineRecorder {
     }
     const frame = { moves: this.moves, steps: this.steps, ...subject.situation(), ...members, changes };
     causes.clear();
+    this.isThinned ||= this.unshown > 1;
     this.unshown = 0;
-    this.characters += sizeOf(frame);
-    if (this.frames.push(frame) > MAX_FRAMES || this.characters > MAX_CHARACTERS) this.halve();
-  }
-
-  private halve(): void {
-    const frames: Frame[] = [];
-    const isPlain = (frame: Frame | undefined): boolean => frame !== undefined && !frame.beginsScene && !frame.fault;
-    for (let at = 0; at < this.frames.length; at++) {
-      const frame = this.frames[at];
-      frames.push(isPlain(frame) && isPlain(this.frames[at + 1]) ? merged(frame, this.frames[++at]) : frame);
-    }
-    // Faults keep frames of their own, so a run that is nearly all faults cannot be made shorter.
-    this.isAbandoned = frames.length === this.frames.length;
-    this.frames = frames;
-    this.characters = frames.reduce((sum, frame) => sum + sizeOf(frame), 0);
-    this.stride *= 2;
+    this.frames.push(frame);
+    if (!frame.beginsScene) this.characters += sizeOf(frame);
+    // Faults have frames whatever their share, so a run that is nearly all faults outgrows a page.
+    this.isAbandoned = this.characters > 3 * MAX_CHARACTERS;
   }
 }
 
@@ -181,14 +182,4 @@ function sizeOf({ changes, words = "", links }: Frame): number {
   for (const [, , , values, targets, state = ""] of changes)
     size += 18 + 4 * (values.length + targets.length) + state.length;
   return size;
-}
-
-/** Each node ends as the later frame leaves it, and has acted if it did in either. */
-function merged(earlier: Frame, later: Frame): Frame {
-  const changes = new Map(earlier.changes.map((change) => [change[0], change]));
-  for (const change of later.changes) {
-    const cause = change[1] === CAUSE.bystander ? changes.get(change[0])?.[1] : undefined;
-    changes.set(change[0], cause === undefined ? change : (change.with(1, cause) as unknown as Change));
-  }
-  return { ...later, links: later.links ?? earlier.links, words: undefined, changes: [...changes.values()] };
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { type Draft, discardDraft, noteScratch, openDraft, publishDraft, withDraft, writeDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
+import { claimedLength } from "../../runtime/trace/reader.js";
 import { type ReplayOptions, type ReplayResult, replay } from "../../study/replay.js";
 import { pageText } from "../page.js";
 import { actorPage } from "./actor-page.js";
@@ -14,7 +15,8 @@ import { RuleRecording } from "./rule-recording.js";
 type Drawn = ReplayResult<"rules" | "actors">;
 
 async function replayInto(draft: Draft, trace: string, options: ReplayOptions): Promise<Drawn> {
-  const [rules, actors] = [new RuleRecording(), new ActorRecording()];
+  const length = await claimedLength(trace);
+  const [rules, actors] = [new RuleRecording(length), new ActorRecording(length)];
   const result = (await replay(trace, options, { rules, actors })) as Drawn;
   writeDraft(draft, [pageText(await (result.kind === "rules" ? rulePage(rules, result) : actorPage(actors, result)))]);
   return result;

@@ -28,8 +28,7 @@ export const graphSchema = z.object({
 
 export interface RestoredGraph {
   readonly graph: Graph;
-  /** The node with a name, or -1. */
-  readonly indexOf: (name: string) => number;
+  readonly names: NameIndex;
 }
 
 export function restoreGraph({ nodes, edges, arrows, nodeConstants, edgeConstants }: TracedGraph): RestoredGraph {
@@ -51,11 +50,11 @@ export function restoreGraph({ nodes, edges, arrows, nodeConstants, edgeConstant
     nodeAttributes: nodeConstants,
     edgeAttributes: edgeConstants,
   });
-  return { graph: { ...undirected, arrows }, indexOf: (name: string): number => names.find(name) };
+  return { graph: { ...undirected, arrows }, names };
 }
 
-export function nodeOf({ indexOf }: Pick<RestoredGraph, "indexOf">, name: string): number {
-  const node = indexOf(name);
+export function nodeOf({ names }: Pick<RestoredGraph, "names">, name: string): number {
+  const node = names.find(name);
   if (node < 0) throw new Malformed(`the graph has no node ${quoted(name)}`);
   return node;
 }

@@ -5,9 +5,8 @@ import { sameValue } from "../../model/fields.js";
 import { DISABLED } from "../../model/machine.js";
 import type { RuleMove } from "../../model/reference.js";
 import { moveFor } from "../../model/rule-execution.js";
-import { type NamedState, nameState } from "../../model/states.js";
+import { type NamedState, nameField } from "../../model/states.js";
 import type { Move } from "./format.js";
-import { nodeOf } from "./graph-reader.js";
 import { isScrutinized } from "./scrutiny.js";
 import type { Restored } from "./snapshot.js";
 
@@ -32,10 +31,12 @@ export class MoveAudit {
   private ends!: Float64Array;
   private lastSteps!: Float64Array;
   private lastStart = Number.NEGATIVE_INFINITY;
-  private lockstep: number | undefined;
+  private latestEnd = Number.NEGATIVE_INFINITY;
+  private isStepOpen = false;
+  private lockstep: number | undefined = undefined;
   /** The moves of the current step, and their new fields, which take effect together. */
   private batch: AuditedMove[] = [];
-  private made: RuleMove[] = [];
+  private readonly made: RuleMove[] = [];
 
   constructor(restored: Restored, allowAdjacent: boolean, onStep?: (moves: readonly AuditedMove[]) => void) {
     this.allowAdjacent = allowAdjacent;
@@ -54,7 +55,7 @@ export class MoveAudit {
     this.lastSteps = new Float64Array(nodes).fill(-1);
   }
 
-  move(move: Move): void {
+  move(node: number, move: Omit<Move, "node">): void {
     const { start, end, step } = move;
     if (start <= this.lastStart || end <= start)
       throw new IllegalStep(`the tickets ${start} and ${end} are out of order`);
@@ -63,47 +64,56 @@ export class MoveAudit {
     if (step !== this.lockstep) this.endStep();
     this.lastStart = start;
     this.lockstep = step;
-    const node = nodeOf(this.restored, move.node);
-    this.checkExclusion(node, move);
-    const { rule, state, draws, choices } = move;
-    const confirmed = draws || choices || isScrutinized(this.moves) ? undefined : this.confirm(node, move);
-    const made = confirmed ?? moveFor(this.restored.machine, { node, rule, state, draws, choices });
+    // Most moves begin after all the others have ended, and need no look at the neighbours.
+    if (start <= this.latestEnd || step !== undefined) this.checkExclusion(node, move);
+    const { state, draws, choices, worker } = move;
+    let rule = draws || choices || isScrutinized(this.moves) ? DISABLED : this.confirm(node, move);
+    const { compiled, machine } = this.restored;
+    if (rule === DISABLED) {
+      const made = moveFor(machine, { node, rule: move.rule, state, draws, choices });
+      rule = made.rule;
+      this.made.push(made);
+    } else if (step === undefined) compiled.commit(node);
+    else this.made.push({ slot: node, rule, fields: cellList(compiled.pending, 0, cellCount(compiled.setup, node)) });
     this.ends[node] = end;
-    this.lastSteps[node] = this.steps;
-    this.batch.push({ node, rule: made.rule, state, worker: move.worker });
-    this.made.push(made);
+    if (end > this.latestEnd) this.latestEnd = end;
+    if (step !== undefined) this.lastSteps[node] = this.steps;
+    if (this.onStep) this.batch.push({ node, rule, state, worker });
     this.moves++;
+    this.isStepOpen = true;
     if (step === undefined) this.endStep();
   }
 
   /** Call before a fault and at the end, too. */
   endStep(): void {
     const { batch, made } = this;
-    if (batch.length === 0) return;
-    this.restored.machine.take(made);
+    if (!this.isStepOpen) return;
+    this.isStepOpen = false;
     this.steps++;
+    if (made.length > 0) this.restored.machine.take(made.splice(0));
+    if (!this.onStep) return;
     this.batch = [];
-    this.made = [];
-    this.onStep?.(batch);
+    this.onStep(batch);
   }
 
-  /** The compiled machine can only agree with a move. Whatever it doubts goes to the reference machine. */
-  private confirm(slot: number, move: Move): RuleMove | undefined {
+  /** The rule's index, if the compiled machine agrees with the move. Whatever it doubts goes to the reference machine. */
+  private confirm(slot: number, move: Omit<Move, "node">): number {
     const { compiled } = this.restored;
     const { protocol, setup, pending } = compiled;
     let rule = DISABLED;
     try {
       rule = compiled.evaluate(slot);
     } catch {
-      return undefined;
+      return DISABLED;
     }
-    if (protocol.rules[rule] !== move.rule) return undefined;
-    const due = nameState(setup, slot, pending, 0);
-    for (const field in due) if (!sameValue(due[field], move.state[field])) return undefined;
-    return { slot, rule, fields: cellList(pending, 0, cellCount(setup, slot)) };
+    if (rule === DISABLED || protocol.rules[rule] !== move.rule) return DISABLED;
+    for (const field of setup.fields) {
+      if (!sameValue(nameField(setup, field, slot, pending, 0), move.state[field.name])) return DISABLED;
+    }
+    return rule;
   }
 
-  private checkExclusion(node: number, { start, step }: Move): void {
+  private checkExclusion(node: number, { start, step }: Omit<Move, "node">): void {
     const { protocol, setup } = this.restored.machine;
     const { graph } = setup;
     const overlapsWith = (other: number): boolean => this.ends[other] >= start || this.lastSteps[other] === this.steps;

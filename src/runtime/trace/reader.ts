@@ -1,9 +1,14 @@
-import { createReadStream } from "node:fs";
+import { constants } from "node:buffer";
+import { createReadStream, statSync } from "node:fs";
+import { text as readAll } from "node:stream/consumers";
 import type * as z from "zod/mini";
 import { CoppiceError, messageOf } from "../../errors.js";
 import { Malformed, onLine, readingFile } from "../../graph/malformed.js";
 import { IllegalStep } from "../../model/execution.js";
 import { TRACE_VERSION } from "./file.js";
+
+const NEWLINE = 10;
+const FOOTER_BYTES = 1 << 16;
 
 export type Line = Record<string, unknown>;
 
@@ -19,6 +24,8 @@ export interface Verdict {
 export interface Audit<Findings> {
   /** How many moves, steps or events have passed. */
   readonly progress: number;
+  /** Takes the line at `bytes[at]` if it is of the usual form, and returns where the next begins; otherwise, `at`. */
+  skim?(bytes: Buffer, at: number): number;
   /** Throws `IllegalStep` at what cannot have happened, and `Malformed` at damage. */
   take(line: Line): void;
   /** The same for the claims that can be judged only once the lines have run out. */
@@ -32,21 +39,20 @@ export interface ReadOptions {
   readonly onProgress?: (done: number) => void;
 }
 
-/** A file's lines, a batch at a time: awaiting each line alone would cost more than parsing it. */
-async function* lineBatches(path: string, signal: AbortSignal | undefined): AsyncGenerator<string[]> {
-  let partial = "";
+/** A file in batches of whole lines: awaiting each line alone would cost more than parsing it. */
+async function* lineBatches(path: string, signal: AbortSignal | undefined): AsyncGenerator<Buffer> {
+  const partial: Buffer[] = [];
   try {
-    for await (const chunk of createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 18, signal })) {
-      const lines: string[] = chunk.split("\n");
-      lines[0] = partial + lines[0];
-      partial = lines.pop() as string;
-      yield lines;
+    for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20, signal })) {
+      const end = chunk.lastIndexOf(NEWLINE) + 1;
+      if (end > 0) yield Buffer.concat([...partial.splice(0), chunk.subarray(0, end)]);
+      partial.push(chunk.subarray(end));
     }
   } catch (cause) {
     signal?.throwIfAborted();
     throw new CoppiceError("BAD_FILE", `cannot read ${path}: ${messageOf(cause).split(",")[0]}`, { cause });
   }
-  yield [partial];
+  yield Buffer.concat([...partial, Buffer.of(NEWLINE)]);
 }
 
 function parseLine(text: string): Line {
@@ -89,16 +95,31 @@ export function readTrace<Findings>(
 ): Promise<Verdict & Findings> {
   return readingFile(path, async () => {
     let audit: Audit<Findings> | undefined;
-    let count = 0;
     let line = 0;
+    let lastFilled = 0;
+    /** Takes lines to the end of the batch, or returns the header and where it ends. */
+    const follow = (batch: Buffer, from: number): [header: Line, end: number] | undefined => {
+      for (let at = from; at < batch.length; ) {
+        const before = lastFilled;
+        const start = at;
+        lastFilled = ++line;
+        at = audit?.skim?.(batch, at) ?? at;
+        if (at > start) continue;
+        at = batch.indexOf(NEWLINE, at) + 1;
+        if (at - start > constants.MAX_STRING_LENGTH) throw new Malformed("it is too long to read", line, "LIMIT");
+        const text = batch.toString("utf8", start, at);
+        if (text.length < 8 && text.trim() === "") lastFilled = before;
+        else if (audit) audit.take(parseLine(text));
+        else return [parseHeader(text), at];
+      }
+      return undefined;
+    };
     try {
       for await (const batch of lineBatches(path, signal)) {
-        for (const text of batch) {
-          count++;
-          if (text.length < 8 && text.trim() === "") continue;
-          line = count;
-          if (audit) audit.take(parseLine(text));
-          else audit = await open(parseHeader(text));
+        const first = follow(batch, 0);
+        if (first) {
+          audit = await open(first[0]);
+          follow(batch, first[1]);
         }
         onProgress?.(audit?.progress ?? 0);
       }
@@ -106,8 +127,17 @@ export function readTrace<Findings>(
       audit.end();
       return { valid: true, violation: undefined, ...audit.findings() };
     } catch (error) {
-      if (!(audit && error instanceof IllegalStep)) throw onLine(error, line);
-      return { valid: false, violation: { line, message: error.message }, ...audit.findings() };
+      if (!(audit && error instanceof IllegalStep)) throw onLine(error, lastFilled);
+      return { valid: false, violation: { line: lastFilled, message: error.message }, ...audit.findings() };
     }
   });
+}
+
+/** How many moves or steps a trace's footer counts, if it is a file that ends in one. It is a hint, yet to be audited. */
+export async function claimedLength(path: string): Promise<number | undefined> {
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (!found?.isFile()) return undefined;
+  const tail = await readAll(createReadStream(path, { start: Math.max(0, found.size - FOOTER_BYTES) })).catch(() => "");
+  const digits = tail.match(/\n\{"(?:moves|steps)":(\d+)/)?.[1];
+  return digits === undefined ? undefined : Number(digits);
 }

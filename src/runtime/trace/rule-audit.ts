@@ -11,6 +11,7 @@ import { type Stop, stopOf, type Verdict, verdictOf } from "../rules/summary.js"
 import type { CorruptionLine, EditLine, Finding, TraceFooter, TraceHeader } from "./format.js";
 import { nodeOf } from "./graph-reader.js";
 import { type AuditedMove, MoveAudit } from "./move-audit.js";
+import { MoveScanner } from "./move-scanner.js";
 import { type Audit, type Line, requireFooter } from "./reader.js";
 import { parseFault, parseFooter, parseMove } from "./rule-schema.js";
 import { SCRUTINIZED_NODES } from "./scrutiny.js";
@@ -48,6 +49,7 @@ export interface RuleWatcher {
 
 /** Follows a rule protocol's trace: its moves, its faults, and what its header and footer claim. */
 export class RuleAudit implements Audit<RuleFindings> {
+  private readonly scanner: MoveScanner;
   private readonly audit: MoveAudit;
   private readonly protocol: Protocol;
   private readonly header: TraceHeader;
@@ -62,6 +64,7 @@ export class RuleAudit implements Audit<RuleFindings> {
   constructor(protocol: Protocol, header: TraceHeader, watcher: RuleWatcher | undefined) {
     this.protocol = protocol;
     this.header = header;
+    this.scanner = new MoveScanner(protocol);
     this.watcher = watcher;
     const system = restore(protocol, header.seed, header);
     this.audit = new MoveAudit(system, header.allowAdjacent, watcher?.step.bind(watcher));
@@ -81,11 +84,21 @@ export class RuleAudit implements Audit<RuleFindings> {
     return this.audit.moves;
   }
 
+  skim(bytes: Buffer, at: number): number {
+    const { audit, scanner } = this;
+    const move = this.footer ? undefined : scanner.scan(bytes, at);
+    const node = move ? audit.system.names.findBytes(bytes, scanner.nameStart, scanner.nameEnd) : -1;
+    if (!move || node < 0) return at;
+    audit.move(node, move);
+    return scanner.at;
+  }
+
   take(line: Line): void {
     const { audit } = this;
     if (this.footer) throw new Malformed("it follows the footer");
     if ("start" in line) {
-      audit.move(parseMove(line));
+      const move = parseMove(line);
+      audit.move(nodeOf(audit.system, move.node), move);
       return;
     }
     audit.endStep();

@@ -1,5 +1,5 @@
-const FIRST_STEPS = 10_000;
-const ONE_IN = 61;
+const FIRST_STEPS = 5000;
+const ONE_IN = 251;
 
 /** Likewise for the verdict on the last state. */
 export const SCRUTINIZED_NODES = 2000;

@@ -1,5 +1,5 @@
 import { Malformed } from "../../graph/malformed.js";
-import { quotedName } from "../../graph/names.js";
+import { type NameIndex, quotedName } from "../../graph/names.js";
 import { createMachine, type Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
 import { ReferenceMachine } from "../../model/reference.js";
@@ -13,12 +13,13 @@ export interface Restored {
   readonly machine: ReferenceMachine;
   /** A fast machine on the same state. */
   readonly compiled: Machine;
+  readonly names: NameIndex;
   readonly indexOf: (name: string) => number;
 }
 
 export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): Restored {
   const { nodes } = snapshot.graph;
-  const { graph, indexOf } = restoreGraph(snapshot.graph);
+  const { graph, names } = restoreGraph(snapshot.graph);
   if ((snapshot.moveCounts ?? nodes).length !== nodes.length)
     throw new Malformed("its move counts do not fit its graph");
   checkGraph(protocol, graph);
@@ -27,7 +28,8 @@ export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): R
   const restored = {
     machine,
     compiled: createMachine(protocol, machine.setup, machine.state, machine.moveCounts),
-    indexOf,
+    names,
+    indexOf: (name: string): number => names.find(name),
   };
   const named: Record<string, unknown> = {};
   for (let node = 0; node < nodes.length; node++) {
