@@ -17,19 +17,22 @@ function moveText({ node, rule, state }: WitnessMove): string {
   return `${node} ${rule} to ${stateText(state)}`;
 }
 
-export function startRow({ start }: Witness): string[] {
+export function startRow({ start }: Witness, label: string = "start"): string[] {
   const states = start.slice(0, SHOWN_NODES).map(({ node, state }) => `${node}=${stateText(state)}`);
   if (start.length > SHOWN_NODES) states.push("...");
-  return [`start (${Object.keys(start[0].state).join(",")})`, states.join("  ")];
+  return [`${label} (${Object.keys(start[0].state).join(",")})`, states.join("  ")];
 }
 
 /** What a check or a search assumed. */
 export function daemonRows(report: StudyReport): string[][] {
-  const { policy, declaredPolicy } = report;
+  const { policy, declaredPolicy, fairness } = report;
   const daemon = declaredPolicy
     ? `${policy}, which can do more than the protocol's own policy, ${declaredPolicy}`
     : policy;
-  return [["daemon", daemon], ...assumptionRows(report)];
+  return [
+    ["daemon", fairness && fairness !== "none" ? `${fairness}ly fair, ${daemon}` : daemon],
+    ...assumptionRows(report),
+  ];
 }
 
 export function counterexampleText(failure: Failure, witness: Witness): string {

@@ -15,6 +15,12 @@ export class Branches implements Draws {
   /** The draws of the branch at hand. `chance` draws 1 for true. */
   taken: number[] = [];
   private readonly ends: number[] = [];
+  private readonly odds: number[] = [];
+
+  /** The probability of the branch that has just been run. */
+  get probability(): number {
+    return this.taken.reduce((product, _, nth) => product * this.odds[nth], 1);
+  }
 
   /** Calls `attempt` once for each way in which its draws can fall, until it returns true. */
   each(attempt: () => unknown): void {
@@ -29,11 +35,14 @@ export class Branches implements Draws {
   }
 
   below(_slot: number, nth: number, bound: number): number {
+    this.odds[nth] = 1 / bound;
     return this.draw(nth, 0, bound);
   }
 
   chance(_slot: number, nth: number, probability: number): boolean {
-    return this.draw(nth, probability >= 1 ? 1 : 0, probability > 0 ? 2 : 1) === 1;
+    const comesTrue = this.draw(nth, probability >= 1 ? 1 : 0, probability > 0 ? 2 : 1) === 1;
+    this.odds[nth] = Math.min(1, comesTrue ? probability : 1 - probability);
+    return comesTrue;
   }
 
   private draw(nth: number, first: number, end: number): number {

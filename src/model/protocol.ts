@@ -73,6 +73,8 @@ export interface Traits {
   readonly chooses?: boolean;
   /** The built-in policy that it runs under unless told otherwise. Default: "fifo". */
   readonly policy?: string;
+  /** What it needs of the daemon, which `verify` then assumes. Default: "none". */
+  readonly fairness?: "none" | "weak" | "strong";
 }
 
 /** The part of a definition that the types of its code are inferred from. */
@@ -109,7 +111,7 @@ export interface Protocol
 }
 
 const KEYS =
-  "kind name topology minNodes refuse exclusive silent randomized chooses policy params nodeConstants edgeConstants fields " +
+  "kind name topology minNodes refuse exclusive silent randomized chooses policy fairness params nodeConstants edgeConstants fields " +
   "rules move legitimate property tally potential pointers marks outputs";
 const VIEW_MEMBERS = "params nodes max degree successor predecessor neighbor random chance back constructor node";
 const RESULT_MEMBERS =
@@ -147,6 +149,7 @@ export function defineProtocol<
     randomized: false,
     chooses: CHOOSING.test(String(definition?.move)),
     policy: "fifo",
+    fairness: "none",
     params: {},
     nodeConstants: {},
     edgeConstants: {},

@@ -81,9 +81,15 @@ export function violationText({ kind, name }: BrokenCondition): string {
 export const LOWER_BOUND = "This is a lower bound: a longer execution may exist.";
 export const UNFINISHED = "That execution had not converged when the search had to leave it.";
 
+export function daemonName(policy: string, fairness: string = "none"): string {
+  return fairness === "none" ? policy : `${fairness}ly fair ${policy}`;
+}
+
 /** What a witness is, where it is no counterexample. */
-export function witnessText({ tool, byLuck }: Finding, converged: boolean): string {
+export function witnessText({ tool, byLuck, byFairness, rounds }: Finding, converged: boolean): string {
   if (tool === "worst") return converged ? LOWER_BOUND : `${LOWER_BOUND} ${UNFINISHED}`;
+  if (rounds !== undefined) return `This execution takes ${rounds} rounds, the most over every start and every daemon.`;
+  if (byFairness) return "This cycle is no livelock: a fair daemon cannot keep to it for ever.";
   return byLuck
     ? "This is a cycle of bad luck: it can repeat for as long as the draws allow, but for ever only with probability 0."
     : "This is the longest execution, over every start and every choice of the daemon.";

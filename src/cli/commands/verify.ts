@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
 import { CoppiceError } from "../../errors.js";
+import { daemonName } from "../../report/wording.js";
 import { isActor } from "../../runtime/rules/definitions.js";
+import type { ExactOptions } from "../../study/verify/exact/measures.js";
 import type {
   TreesVerification,
   TreeVerdict,
@@ -10,7 +12,9 @@ import type {
 } from "../../study/verify/options.js";
 import { verify, verifyTrees } from "../../study/verify/verify.js";
 import { number } from "../arguments.js";
-import { addFlags, refuseFlags } from "../flags.js";
+import { addFlags, type Flags as FlagTable, readFlags, refuseFlags } from "../flags.js";
+import { names } from "../lists.js";
+import { measureRows } from "../measures-text.js";
 import { conclude, count, duration, table } from "../output.js";
 import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
@@ -23,9 +27,16 @@ interface Flags extends StudyFlags {
   readonly allTrees?: number;
 }
 
+const EXACT_FLAGS: FlagTable<ExactOptions> = {
+  measure: ["--measure <measures>", "also compute expected-steps, rounds, or both with a comma between", names],
+  within: ["--within <K>", "also compute the probability of converging within K steps", number],
+  fairness: ["--fairness <kind>", "what to assume of the daemon: none, weak or strong (default: the protocol's)"],
+};
+
 const EXAMPLES = `
 Examples:
   coppice verify election --graph path:7 --trace worst.ndjson
+  coppice verify herman --graph ring:11 --measure expected-steps
   coppice verify examples/paxos.ts --graph clique:3 --drops 1 --crashes 1`;
 
 export function define(command: Command): void {
@@ -36,7 +47,8 @@ export function define(command: Command): void {
     .argument("<protocol>", PROTOCOL_HELP)
     .option("--graph <graph>", `${GRAPH_HELP}; every graph of a graph6 file is checked`)
     .addOption(allTrees);
-  addFlags(addStudyOptions(command), EXPLORE_FLAGS, "Message actors:").addHelpText("after", EXAMPLES).action(act);
+  addFlags(addStudyOptions(command), EXACT_FLAGS, "Rule protocols:");
+  addFlags(command, EXPLORE_FLAGS, "Message actors:").addHelpText("after", EXAMPLES).action(act);
 }
 
 async function act(protocol: string, flags: Flags, command: Command): Promise<void> {
@@ -44,6 +56,7 @@ async function act(protocol: string, flags: Flags, command: Command): Promise<vo
   if (allTrees === undefined && flags.graph === undefined)
     throw new CoppiceError("USAGE", "give --graph or --all-trees");
   if (await isActor(protocol)) {
+    refuseFlags(command, EXACT_FLAGS, `is for rule protocols, and ${protocol} is a message actor`);
     const [misplaced] =
       Object.entries({ "all-trees": allTrees, policy: flags.policy, "allow-adjacent": flags.allowAdjacent }).find(
         ([, value]) => value !== undefined,
@@ -69,17 +82,20 @@ async function act(protocol: string, flags: Flags, command: Command): Promise<vo
     shown = bars[phase];
     shown.update(done, total);
   };
+  const exact = readFlags(command, EXACT_FLAGS);
   const result = await withStudyOptions<Verification | TreesVerification>(protocol, flags, (common) => {
-    const options = { ...common, onProgress };
+    const options = { ...common, ...exact, onProgress };
     const checking = allTrees === undefined ? verify(options) : verifyTrees({ ...options, nodes: allTrees });
     return checking.finally(() => shown.stop());
   });
-  conclude(flags.json, result, () => verificationText(result), result.holds);
+  conclude(flags.json, result, () => verificationText(result, exact), result.holds);
 }
 
-function worstText({ worstSteps, convergence }: Verdict): string {
+function worstText({ worstSteps, convergence, needsFairness, expectedSteps }: Verdict): string {
   if (worstSteps !== null) return plural(worstSteps, "step");
-  return convergence ? "unbounded: it depends on the draws" : "never converges";
+  if (!convergence) return "never converges";
+  if (needsFairness) return "unbounded: a fair daemon may wait as long as it likes";
+  return `unbounded: it depends on the draws${expectedSteps === undefined ? " (--measure expected-steps gives the mean)" : ""}`;
 }
 
 function edgesText({ edges }: TreeVerdict): string {
@@ -113,29 +129,41 @@ function familyText({ noun, members }: Family): string {
   ]);
 }
 
-function verificationText(result: Verification | TreesVerification): string {
-  const { protocol, policy, holds, convergence, failure, witness } = result;
+function verificationText(result: Verification | TreesVerification, { within }: ExactOptions): string {
+  const { protocol, policy, fairness, holds, convergence, failure, witness } = result;
   const family = familyOf(result);
   const subject = family ? plural(family.members.length, family.noun) : plural((result as Verification).nodes, "node");
-  const surely = result.worstSteps === null ? "holds with probability 1" : "holds";
+  const surely = result.needsFairness
+    ? "holds, and needs the fairness"
+    : result.worstSteps === null
+      ? "holds with probability 1"
+      : "holds";
   const rows = [
     ["states", `${count(result.states)}, of which ${count(result.legitimateStates)} legitimate`],
     ["convergence", convergence ? surely : `fails from ${plural(result.divergentStarts, "start")}`],
     ["closure", result.closure ? "holds" : "fails"],
     ["property", result.property === null ? "none defined" : result.property ? "holds" : "fails"],
     ["worst case", worstText(result)],
+    ...measureRows(result, within),
   ];
   if (family) {
     const edges = edgesText(family.members[family.witness]);
     rows.push([`${holds ? "worst" : "failing"} ${family.noun}`, `${edges} (number ${family.witness + 1})`]);
   }
-  if (holds && result.worstSteps !== null) rows.push(startRow(witness));
+  if (holds && (result.worstRounds ?? result.worstSteps) !== null) rows.push(startRow(witness));
   if (result.assignments > (family?.members.length ?? 1))
     rows.push(["assignments", `${count(result.assignments)} of the constants, all checked`]);
   rows.push(...daemonRows(result), ["time", duration(result.seconds)], ["seed", String(result.seed)]);
-  const parts = [`${protocol} on ${subject} ${holds ? "holds" : "fails"} under the ${policy} daemon`];
+  const parts = [
+    `${protocol} on ${subject} ${holds ? "holds" : "fails"} under the ${daemonName(policy, fairness)} daemon`,
+  ];
   if (family) parts.push(familyText(family));
   parts.push(table(rows));
   if (failure) parts.push(counterexampleText(failure, witness));
+  if (failure === "livelock" && fairness === "none" && policy !== "synchronous") {
+    parts.push(
+      "This daemon may neglect a node for ever. If the protocol needs a fair one, give --fairness weak or strong.",
+    );
+  }
   return parts.join("\n\n");
 }

@@ -3,7 +3,7 @@ import type { ReplayResult } from "../../study/replay.js";
 import { SHORT_LABELS } from "../chart.js";
 import { counted, html, type Markup, numeral, section, table } from "../html.js";
 import type { Page } from "../page.js";
-import { assumptionRows, failureText, witnessText } from "../wording.js";
+import { assumptionRows, daemonName, failureText, witnessText } from "../wording.js";
 import type { Plot } from "./curves.js";
 import { outputFacts, PLAYER_SCRIPTS, playerMarkup, titleOf } from "./player-markup.js";
 import type { RuleRecording } from "./rule-recording.js";
@@ -63,13 +63,14 @@ function findingNote(finding: Finding, { converged, policy }: ReplayResult): str
     assignments > graphs && `over ${counted(assignments, "assignment")} of the constants`,
   ].filter((part) => part !== false);
   const work = tool === "verify" ? `checked ${covered.join(", ")}` : "searched starts and schedules";
-  return `coppice ${tool} ${work} under the ${policy} daemon. ${failure ? "This is its counterexample." : witnessText(finding, converged)}`;
+  return `coppice ${tool} ${work} under the ${daemonName(policy, finding.fairness)} daemon. ${failure ? "This is its counterexample." : witnessText(finding, converged)}`;
 }
 
-function findingVerdict({ tool, failure, byLuck }: Finding, result: ReplayResult): Page["verdict"] {
+function findingVerdict({ tool, failure, byLuck, fairness }: Finding, result: ReplayResult): Page["verdict"] {
   const { steps, moves, converged, cycleLength = 0 } = result;
   if (failure) return { isGood: false, text: failureText(failure, steps, counted(cycleLength, "step")) };
-  if (tool === "verify") return { isGood: true, text: byLuck ? "Holds with probability 1" : "Holds" };
+  const holds = `Holds${byLuck ? " with probability 1" : ""}${fairness ? ` under ${fairness} fairness` : ""}`;
+  if (tool === "verify") return { isGood: true, text: holds };
   return { isGood: converged, text: `At least ${counted(moves, "move")}: a lower bound on the worst case` };
 }
 

@@ -37,6 +37,11 @@ export interface Finding {
   readonly failure?: (typeof FAILURES)[number];
   /** Convergence holds only with probability 1, and the witness is a cycle of bad luck. */
   readonly byLuck?: boolean;
+  /** What a check assumed of the daemon, and whether convergence needs that. The witness is then an unfair cycle. */
+  readonly fairness?: "weak" | "strong";
+  readonly byFairness?: boolean;
+  /** The witness is the worst case in rounds instead, and takes this many. */
+  readonly rounds?: number;
   /** What a check covered. */
   readonly states?: number;
   readonly graphs?: number;

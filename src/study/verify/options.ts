@@ -6,6 +6,7 @@ import type { Source } from "../../runtime/rules/definitions.js";
 import type { ProblemOptions } from "../../runtime/rules/problem.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
 import type { FAILURES } from "../../runtime/trace/format.js";
+import type { ExactOptions, Fairness, Measures } from "./exact/measures.js";
 
 export type DaemonName = "central" | "independent" | "maximal" | "distributed" | "synchronous";
 
@@ -31,7 +32,7 @@ export interface VerifyProgress {
   readonly total: number;
 }
 
-export interface VerifyOptions extends StudyOptions {
+export interface VerifyOptions extends StudyOptions, ExactOptions {
   onProgress?(progress: VerifyProgress): void;
 }
 
@@ -79,7 +80,7 @@ export interface Witness {
  */
 export type Failure = (typeof FAILURES)[number];
 
-export interface Verdict {
+export interface Verdict extends Measures {
   /** Whether convergence, closure and the property all hold. */
   readonly holds: boolean;
   readonly convergence: boolean;
@@ -94,9 +95,11 @@ export interface Verdict {
   readonly legitimateStates: number;
   /** The starts from which the daemon can prevent convergence. */
   readonly divergentStarts: number;
-  /** The steps of the longest execution. Null if there is none: convergence fails, or holds only with probability 1. */
+  /** The steps of the longest execution. Null if there is none: convergence fails, or rests on luck or fairness. */
   readonly worstSteps: number | null;
-  /** The counterexample, or else the longest execution, or else a cycle that has probability 0. */
+  /** Convergence holds, but an unfair daemon could prevent it. */
+  readonly needsFairness?: boolean;
+  /** The counterexample, or else the longest execution, or else a cycle that is unfair or has probability 0. */
   readonly witness: Witness;
 }
 
@@ -105,6 +108,8 @@ export interface StudyReport extends Assumptions {
   readonly policy: DaemonName;
   /** The protocol's own policy, where the daemon stands in for it and can do more. */
   readonly declaredPolicy?: string;
+  /** What a check assumed of the daemon. */
+  readonly fairness?: Fairness;
   readonly seed: number;
   readonly seconds: number;
 }

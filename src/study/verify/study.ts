@@ -7,10 +7,10 @@ import type { Source } from "../../runtime/rules/definitions.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
 import type { ProblemOptions } from "../../runtime/rules/problem.js";
 import { type WorkerGroup, withWorkers, workerCount } from "../../runtime/threads/worker-group.js";
-import type { StudyOptions } from "./options.js";
+import type { VerifyOptions } from "./options.js";
 
 /** The options that say what to study, in a form that reaches other threads. */
-export interface Subject extends ProblemOptions, Pick<StudyOptions, "policy" | "allowAdjacent"> {
+export interface Subject extends ProblemOptions, Pick<VerifyOptions, "policy" | "allowAdjacent" | "fairness"> {
   readonly protocol: Source<Protocol> | PinnedModule;
   readonly seed: number;
 }
@@ -42,10 +42,10 @@ export function pinned<Other>(source: URL | Other): string | PinnedModule | Othe
 /** Runs `work` with workers for the jobs at `url`, and with a draft of the trace if one is wanted. */
 export function study<Jobs, Result>(
   url: URL,
-  options: StudyOptions,
+  options: Omit<VerifyOptions, "onProgress">,
   work: (group: WorkerGroup<Jobs>, workers: number, subject: Subject, draft: Draft | undefined) => Promise<Result>,
 ): Promise<Result> {
-  const { format, spanningTree, params, constants, policy, allowAdjacent, trace } = options;
+  const { format, spanningTree, params, constants, policy, allowAdjacent, fairness, trace } = options;
   const [protocol, graph, seed] = [portable(options.protocol), portable(options.graph), chooseSeed(options.seed)];
   const subject = {
     protocol: pinned(protocol),
@@ -57,6 +57,7 @@ export function study<Jobs, Result>(
     constants,
     policy,
     allowAdjacent,
+    fairness,
   };
   requireDistinctFiles([trace], [protocol, graph]);
   const local = typeof protocol !== "string";

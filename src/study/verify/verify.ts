@@ -4,9 +4,9 @@ import { checkKnown } from "../../known-options.js";
 import { ownModule } from "../../own-files.js";
 import type { RemoteModule } from "../../runtime/threads/thread.js";
 import type { WorkerGroup } from "../../runtime/threads/worker-group.js";
-import type { Execution } from "./execution.js";
-import type { Case, Check } from "./exhaustive/checks.js";
-import { Decision, type Jobs } from "./exhaustive/decide.js";
+import { combineMeasures, wantedBy } from "./exact/measures.js";
+import type { Case } from "./exhaustive/checks.js";
+import { type Decided, Decision, type Jobs } from "./exhaustive/decide.js";
 import type {
   StudyReport,
   TreesVerification,
@@ -21,16 +21,9 @@ import { GRAPH_OPTIONS, STUDY_OPTIONS, type Subject, study } from "./study.js";
 
 /** There are 4,766 rooted trees of this size. */
 const MAX_TREE_NODES = 12;
-const CHECK_OPTIONS = [...STUDY_OPTIONS, "onProgress"] as const;
+const CHECK_OPTIONS = [...STUDY_OPTIONS, "measure", "within", "fairness", "onProgress"] as const;
 /** Among many checks of fewer states than this, a large sample for each would take longer than they do. */
 const SMALL_CHECK = 1 << 20;
-
-/** The verdict on some checks, and the one that has its witness. */
-interface Decided {
-  readonly verdict: Verdict;
-  readonly check: Check;
-  readonly execution: Execution;
-}
 
 interface Outcome extends Decided {
   readonly report: StudyReport;
@@ -45,6 +38,7 @@ function decideAll(
 ): Promise<Outcome> {
   const began = performance.now();
   const { onProgress } = options;
+  const wanted = wantedBy(options);
   const url = ownModule("./exhaustive/jobs.js", import.meta.url);
   return study(url, options, async (group: WorkerGroup<Jobs>, most, subject, draft) => {
     const cases = await prepare(group.worker(0), subject);
@@ -63,24 +57,37 @@ function decideAll(
           () => report("legitimacy", 0),
         );
         const decision = new Decision(group, most, check, report);
-        assignments.push({ check, ...(await decision.reach()) });
+        assignments.push(await decision.reach(wanted));
         before += check.states;
       }
       graphs.push(overall(assignments));
     }
     const whole = overall(graphs);
-    const { verdict, check, execution } = whole;
+    const { verdict, check, execution, inRounds } = whole;
     const { failure, states, assignments } = verdict;
-    const byLuck = !failure && verdict.worstSteps === null;
+    const byLuck = !failure && verdict.worstSteps === null && !verdict.needsFairness;
+    const { fairness } = check;
+    const fair = fairness !== "none" && { fairness, byFairness: verdict.needsFairness };
+    const rounds = inRounds ? (verdict.worstRounds ?? undefined) : undefined;
     // A trace's cycle is a livelock, which a cycle of bad luck is not.
     const traced = failure !== "livelock" ? { ...execution, cycleLength: undefined } : execution;
-    const finding = { tool: "verify", failure, byLuck, states, graphs: cases.length, assignments } as const;
+    const finding = {
+      tool: "verify",
+      failure,
+      byLuck,
+      ...fair,
+      rounds,
+      states,
+      graphs: cases.length,
+      assignments,
+    } as const;
     if (draft) await group.worker(0).save(draft, check, traced, finding);
     const { name: protocol, policy, declaredPolicy, assumptions } = check;
     const seconds = (performance.now() - began) / 1000;
     const report = {
       protocol,
       policy,
+      fairness,
       ...(declaredPolicy && { declaredPolicy }),
       ...assumptions,
       seed: subject.seed,
@@ -97,7 +104,10 @@ function decideAll(
 
 function mostTelling(verdicts: readonly Verdict[]): number {
   const failing = verdicts.findIndex(({ holds }) => !holds);
-  const lengths = verdicts.map(({ worstSteps }) => worstSteps ?? Infinity);
+  const lengths = verdicts.map((verdict) => {
+    const { worstRounds, expectedSteps, worstSteps } = verdict;
+    return [worstRounds, expectedSteps, worstSteps].find((length) => length !== undefined) ?? Infinity;
+  });
   return failing >= 0 ? failing : lengths.indexOf(lengths.reduce((most, steps) => Math.max(most, steps)));
 }
 
@@ -131,6 +141,8 @@ function overall(parts: readonly Decided[]): Decided {
   const lengths = verdicts.map(({ worstSteps }) => worstSteps);
   const verdict = {
     ...telling.verdict,
+    ...combineMeasures(verdicts),
+    ...(verdicts.some(({ needsFairness }) => needsFairness) && { needsFairness: all("convergence") }),
     convergence: all("convergence"),
     closure: all("closure"),
     property: telling.check.hasProperty ? all("property") : null,

@@ -6,6 +6,7 @@ import { createSetup, type Setup } from "../../../model/setup.js";
 import { assumptionsOf } from "../../../runtime/rules/assumptions.js";
 import { eachAssignment, tooManyAssignments } from "../assignments.js";
 import type { Daemon } from "../daemons.js";
+import { checkFairness, type Fairness } from "../exact/measures.js";
 import type { Subject } from "../study.js";
 import { countStates, MAX_STATES } from "./size.js";
 
@@ -13,6 +14,7 @@ import { countStates, MAX_STATES } from "./size.js";
 export interface Check extends Daemon {
   readonly source: Subject["protocol"];
   readonly name: string;
+  readonly fairness: Fairness;
   readonly randomized: boolean;
   readonly hasProperty: boolean;
   readonly assumptions: Assumptions;
@@ -36,6 +38,7 @@ export function checksOn(protocol: Protocol, graph: Graph, subject: Subject, dae
   const common = {
     source: subject.protocol,
     name,
+    fairness: checkFairness(subject.fairness ?? protocol.fairness),
     randomized,
     hasProperty: protocol.property !== undefined,
     ...daemon,

@@ -72,7 +72,7 @@ function onlyMaximal({ list, targets, movers }: Lister, rivals: Int32Array): Lis
 /** Joins single moves into all the steps that a daemon allows, with each outcome of their draws. */
 export function stepsUnder(
   daemon: DaemonName,
-  moves: Moves,
+  moves: Lister & Pick<Moves, "mostOutcomes">,
   { nodes, offsets, targets }: Adjacency,
   states: number,
 ): Lister {

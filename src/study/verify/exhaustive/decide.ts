@@ -1,6 +1,7 @@
 import type { JobSlice } from "../../../runtime/threads/job-slice.js";
 import type { RemoteModule } from "../../../runtime/threads/thread.js";
 import type { WorkerGroup } from "../../../runtime/threads/worker-group.js";
+import type { Wanted } from "../exact/measures.js";
 import type { Execution } from "../execution.js";
 import type { Failure, Verdict, VerifyProgress } from "../options.js";
 import type { Check } from "./checks.js";
@@ -21,6 +22,15 @@ function least<Name extends string>(findings: readonly Record<Name, number>[], n
   return Math.min(...findings.map((finding) => finding[name]));
 }
 
+/** The verdict on some checks, and the one that has its witness. */
+export interface Decided {
+  readonly verdict: Verdict;
+  readonly check: Check;
+  readonly execution: Execution;
+  /** Whether that is the worst case in rounds. */
+  readonly inRounds: boolean;
+}
+
 /** Leads the workers through the passes of one check. Ties go to the first state, so the number of threads never shows. */
 export class Decision {
   private readonly group: WorkerGroup<Jobs>;
@@ -38,17 +48,29 @@ export class Decision {
     if (check.states > BURDENING_BYTES) group.lease.reusable = false;
   }
 
-  async reach(): Promise<{ verdict: Verdict; execution: Execution }> {
+  async reach(wanted: Wanted): Promise<Decided> {
     const { check } = this;
     await this.group.worker(0).clear(this.table);
     const surveys = await this.pass("legitimacy", (jobs, slice) => jobs.survey(check, this.table, slice));
     const [unclosed, improper] = [least(surveys, "unclosed"), least(surveys, "improper")];
-    let { failure, execution, ...convergence } = await this.convergence();
+    let { failure, execution, byFairness, ...convergence } = await this.convergence();
     if (!failure && unclosed !== NO_STATE) [failure, execution] = ["closure", await this.explain("escape", unclosed)];
     if (!failure && improper !== NO_STATE) [failure, execution] = ["property", await this.explain("state", improper)];
+    const converges = convergence.divergentStarts === 0;
+    const known = {
+      convergence: converges,
+      alwaysConverges: converges && !byFairness,
+      deadlock: failure === "deadlock",
+    };
+    const [{ measures, mostRounds }] =
+      wanted.measures.length > 0 || wanted.within !== undefined
+        ? await this.group.together(1, (jobs, slice) => jobs.measure(check, this.table, wanted, known, slice))
+        : [{}];
+    const inRounds = !failure && mostRounds !== undefined;
+    if (!failure) execution = mostRounds ?? execution;
     const verdict = {
       holds: !failure,
-      convergence: convergence.divergentStarts === 0,
+      convergence: converges,
       closure: unclosed === NO_STATE,
       property: check.hasProperty ? improper === NO_STATE : null,
       ...(failure && { failure }),
@@ -56,31 +78,35 @@ export class Decision {
       states: check.states,
       legitimateStates: sum(surveys, "legitimate"),
       ...convergence,
+      ...(byFairness && { needsFairness: true }),
+      ...measures,
       witness: await this.group.worker(0).witnessOf(check, execution),
     };
     recycle(this.table);
-    return { verdict, execution };
+    return { verdict, check, execution, inRounds };
   }
 
   private async convergence(): Promise<
-    Pick<Verdict, "divergentStarts" | "worstSteps"> & { failure?: Failure; execution: Execution }
+    Pick<Verdict, "divergentStarts" | "worstSteps"> & { failure?: Failure; execution: Execution; byFairness?: boolean }
   > {
     const { deadlock, endless, deepest, deepestState } = await this.depths();
     if (endless === 0) {
       return { divergentStarts: 0, worstSteps: deepest - GOAL, execution: await this.explain("longest", deepestState) };
     }
-    const { randomized } = this.check;
+    const { randomized, fairness, policy } = this.check;
     const unlucky = randomized && deadlock === NO_STATE ? await this.explain("unlucky") : undefined;
     const trapped = randomized ? await this.settleTraps(true) : endless;
     if (unlucky && trapped === 0) return { divergentStarts: 0, worstSteps: null, execution: unlucky };
     const failure = deadlock === NO_STATE ? "livelock" : "deadlock";
     const execution = await (failure === "livelock" ? this.explain("livelock") : this.explain("state", deadlock));
-    return {
-      divergentStarts: randomized ? await this.settleTraps(false) : endless,
-      worstSteps: null,
-      failure,
-      execution,
-    };
+    const divergentStarts = randomized ? await this.settleTraps(false) : endless;
+    // A synchronous daemon neglects no node.
+    if (fairness === "none" || policy === "synchronous")
+      return { divergentStarts, worstSteps: null, failure, execution };
+    const [fair] = await this.group.together(1, (jobs, slice) => jobs.decideFairly(this.check, this.table, slice));
+    const outcome = fair.divergentStarts === 0 ? { byFairness: true } : { failure: failure as Failure };
+    const shown = failure === "livelock" ? (fair.cycle ?? execution) : execution;
+    return { divergentStarts: fair.divergentStarts, worstSteps: null, execution: shown, ...outcome };
   }
 
   private async depths(): Promise<Record<"deadlock" | "endless" | "deepest" | "deepestState", number>> {

@@ -6,7 +6,7 @@ import { firstEscape } from "./survey.js";
 import { ENDLESS, GOAL, type Table } from "./table.js";
 import { type TrappingStep as Step, trappingSteps } from "./traps.js";
 
-interface Walk {
+export interface Walk {
   readonly from: number;
   readonly steps: readonly Step[];
   readonly cycle?: boolean;
@@ -92,8 +92,11 @@ function walkOf(space: StateSpace, table: Table, kind: EvidenceKind, from: numbe
 
 /** The execution that shows what the table says of a state. */
 export function evidence(space: StateSpace, table: Table, kind: EvidenceKind, state: number): Execution {
+  return executionOf(space, walkOf(space, table, kind, state));
+}
+
+export function executionOf(space: StateSpace, walk: Walk): Execution {
   const { numbering, moves } = space;
-  const walk = walkOf(space, table, kind, state);
   const slots: number[] = [];
   const steps: number[] = [];
   const { protocol } = space.machine;

@@ -7,6 +7,8 @@ import { mapGraphsFor } from "../../../runtime/rules/problem.js";
 import { type JobSlice, pacer, showGauges } from "../../../runtime/threads/job-slice.js";
 import { type Finding, runInfo } from "../../../runtime/trace/format.js";
 import { daemonFor } from "../daemons.js";
+import type { ExactAnalysis, Known } from "../exact/analysis.js";
+import type { Wanted } from "../exact/measures.js";
 import { describe, type Execution, writeTrace } from "../execution.js";
 import type { Witness } from "../options.js";
 import type { Subject } from "../study.js";
@@ -50,7 +52,7 @@ async function spaceOf({ source, setup, policy }: Check): Promise<StateSpace> {
   return new StateSpace(await loadProtocol(source), setup, policy);
 }
 
-async function sweep<Found>(check: Check, slice: JobSlice, begin: (space: StateSpace) => Pass<Found>): Promise<Found> {
+async function scan<Found>(check: Check, slice: JobSlice, begin: (space: StateSpace) => Pass<Found>): Promise<Found> {
   const space = await spaceOf(check);
   const pass = begin(space);
   const pace = pacer();
@@ -68,11 +70,11 @@ async function sweep<Found>(check: Check, slice: JobSlice, begin: (space: StateS
 }
 
 export function survey(check: Check, table: Table, slice: JobSlice): Promise<SurveyFinding> {
-  return sweep(check, slice, (space) => new Survey(space, table));
+  return scan(check, slice, (space) => new Survey(space, table));
 }
 
 export function measureDepths(check: Check, table: Table, slice: JobSlice): Promise<DepthFinding> {
-  return sweep(check, slice, (space) => new Depths(space.steps, table));
+  return scan(check, slice, (space) => new Depths(space.steps, table));
 }
 
 export function trapRound(
@@ -82,14 +84,43 @@ export function trapRound(
   round: number,
   slice: JobSlice,
 ): Promise<TrapFinding> {
-  // News travels far in one round only in the direction of the sweep, so that alternates.
-  return sweep(check, slice, (space) => new TrapRound(space, table, shrinking, round % 2 === 1));
+  // News travels far in one round only in the direction of the scan, so that alternates.
+  return scan(check, slice, (space) => new TrapRound(space, table, shrinking, round % 2 === 1));
 }
 
 /** Without a state, it takes the first that is ENDLESS. */
 export async function explain(check: Check, table: Table, kind: EvidenceKind, state?: number): Promise<Execution> {
   const space = await spaceOf(check);
   return guarded(space.machine, () => evidence(space, table, kind, state ?? table.indexOf(ENDLESS)));
+}
+
+async function analyse<Result>(
+  check: Check,
+  table: Table,
+  slice: JobSlice,
+  work: (analysis: ExactAnalysis) => Promise<Result>,
+): Promise<Result> {
+  const [space, { ExactAnalysis }] = await Promise.all([spaceOf(check), import("../exact/analysis.js")]);
+  const pace = pacer();
+  const pause = (): Promise<void> | undefined => {
+    showGauges(slice, 0);
+    return pace();
+  };
+  return work(new ExactAnalysis(space, check.policy, table, pause));
+}
+
+export function decideFairly(check: Check, table: Table, slice: JobSlice): ReturnType<ExactAnalysis["fairly"]> {
+  return analyse(check, table, slice, (analysis) => analysis.fairly(check.fairness));
+}
+
+export function measure(
+  check: Check,
+  table: Table,
+  wanted: Wanted,
+  known: Known,
+  slice: JobSlice,
+): ReturnType<ExactAnalysis["measure"]> {
+  return analyse(check, table, slice, (analysis) => analysis.measure(wanted, known));
 }
 
 export async function witnessOf({ source, setup }: Check, execution: Execution): Promise<Witness> {

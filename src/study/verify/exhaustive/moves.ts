@@ -14,11 +14,19 @@ const UNSEEN = STILL - 1;
 const FIRST_FORK = STILL - 2;
 const MAX_OUTCOMES = 1 << 20;
 
+/** The outcomes of one node's draws: what each adds to the least of them, and its probability. */
+export interface Gamble {
+  readonly gains: readonly number[];
+  readonly chances: readonly number[];
+}
+
 interface Fork {
   /** Each outcome once. */
   readonly shifts: readonly number[];
   /** For each option of the daemon, the outcomes of its draws. */
   readonly options: readonly (readonly number[])[];
+  /** For each option: the least of its outcomes, and its index in `gambles`, or -1 if it has no others. */
+  readonly odds: readonly { readonly least: number; readonly gamble: number }[];
 }
 
 /** Lists each node's move from the memo, after having it `learn` any that is `unseen`. */
@@ -64,6 +72,12 @@ export class Moves implements Lister {
   readonly list: Lister["list"];
   /** By node. */
   readonly mostOutcomes: readonly number[];
+  /** One entry for each enabled node, in which a fork is still just its mark. */
+  readonly unforked: Lister;
+  /** Those met so far, once each. */
+  readonly gambles: Gamble[] = [];
+  /** The most ways in which the draws of one move have fallen. */
+  mostBranches = 1;
   private readonly machine: Machine;
   private readonly numbering: Numbering;
   private readonly branches = new Branches();
@@ -71,8 +85,7 @@ export class Moves implements Lister {
   private readonly forkIndices = new Map<string, number>();
   private readonly memo: Int32Array;
   private readonly hubs: readonly number[];
-  /** One entry for each enabled node, in which a fork is still just its mark. */
-  private readonly unforked: Lister;
+  private readonly gambleIndices = new Map<string, number>();
 
   /** The machine must read the numbering's values. */
   constructor(machine: Machine, numbering: Numbering) {
@@ -102,6 +115,11 @@ export class Moves implements Lister {
     return this.unforked.list(state);
   }
 
+  /** The fork that a move of `unforked` stands for, if it has more than one outcome. */
+  forkOf(move: number): Fork | undefined {
+    return move > STILL ? undefined : this.forks[FIRST_FORK - move];
+  }
+
   /** By slot, for each enabled node: its options, each with what its outcomes add to the state's number. */
   optionsIn(state: number): Map<number, Fork["options"]> {
     const { list, targets, movers } = this.unforked;
@@ -127,7 +145,7 @@ export class Moves implements Lister {
     const shift = (numbering.codeIn(target, slot) - numbering.codeIn(state, slot)) * numbering.strides[slot];
     numbering.load(state);
     const choices = this.optionsOf(slot).find((option) => {
-      const shifts = this.outcomesOf(slot, option);
+      const shifts = [...this.outcomesOf(slot, option).keys()];
       return shifts.includes(shift) && (!outcomes || shifts.join() === outcomes.join());
     });
     machine.choices.with(slot, choices, () => branches.each(() => this.evaluate(slot) === shift));
@@ -172,24 +190,43 @@ export class Moves implements Lister {
     return machine.optionsOf(slot, true);
   }
 
-  private outcomesOf(slot: number, option: Option | undefined): number[] {
-    const outcomes = new Set<number>();
-    this.machine.choices.with(slot, option, () => this.branches.each(() => outcomes.add(this.evaluate(slot))));
+  /** The probability of each shift. */
+  private outcomesOf(slot: number, option: Option | undefined): Map<number, number> {
+    const { branches } = this;
+    const outcomes = new Map<number, number>();
+    let ways = 0;
+    const attempt = (): void => {
+      this.mostBranches = Math.max(this.mostBranches, ++ways);
+      const shift = this.evaluate(slot);
+      outcomes.set(shift, (outcomes.get(shift) ?? 0) + branches.probability);
+    };
+    this.machine.choices.with(slot, option, () => branches.each(attempt));
     if (outcomes.delete(STILL) && outcomes.size > 0) slip("drawDecides");
-    return [...outcomes];
+    return outcomes;
+  }
+
+  private oddsOf(outcomes: ReadonlyMap<number, number>): Fork["odds"][number] {
+    const sorted = [...outcomes].sort(([one], [other]) => one - other);
+    const [[least]] = sorted;
+    if (sorted.length === 1) return { least, gamble: -1 };
+    const made = { gains: sorted.map(([shift]) => shift - least), chances: sorted.map(([, chance]) => chance) };
+    const key = `${made.gains};${made.chances}`;
+    const gamble = this.gambleIndices.get(key) ?? this.gambles.push(made) - 1;
+    this.gambleIndices.set(key, gamble);
+    return { least, gamble };
   }
 
   private evaluateEveryWay(slot: number): number {
     const all = this.optionsOf(slot).map((option) => this.outcomesOf(slot, option));
-    const options = [...new Map(all.map((outcomes) => [outcomes.join(), outcomes])).values()].filter(
-      ({ length }) => length > 0,
-    );
+    const distinct = new Map(all.filter(({ size }) => size > 0).map((outcomes) => [[...outcomes].join(), outcomes]));
+    const options = Array.from(distinct.values(), (outcomes) => [...outcomes.keys()]);
     const shifts = [...new Set(options.flat())];
     if (shifts.length <= 1) return shifts[0] ?? STILL;
     if (shifts.length > MAX_OUTCOMES)
       throw new RangeError(`its move has over ${MAX_OUTCOMES} outcomes, too many to try`);
-    const key = options.join(";");
-    const index = this.forkIndices.get(key) ?? this.forks.push({ shifts, options }) - 1;
+    const key = [...distinct.keys()].join(";");
+    const odds = (): Fork["odds"] => Array.from(distinct.values(), (outcomes) => this.oddsOf(outcomes));
+    const index = this.forkIndices.get(key) ?? this.forks.push({ shifts, options, odds: odds() }) - 1;
     this.forkIndices.set(key, index);
     return FIRST_FORK - index;
   }

@@ -29,7 +29,7 @@ export function neighborhoodsOf({ nodes, offsets, targets }: Adjacency, numberin
   const rowsAt = (stride: number): number => stride + states / stride;
   const split = strides.reduce((best, stride) => (rowsAt(stride) < rowsAt(best) ? stride : best));
   const slots = Array.from(sizes.keys());
-  if (rowsAt(split) * nodes > room) {
+  if (rowsAt(split) > room) {
     return { split, rowLength: 0, low: Int32Array.from(slots), high: new Int32Array(nodes), keys: nodes, hubs: slots };
   }
   const low = new Int32Array(split * nodes);

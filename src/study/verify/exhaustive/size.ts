@@ -59,12 +59,12 @@ export function countStates(name: string, setup: Setup): number {
 }
 
 /** The system would hand out the pages, and kill the process once it had used them. */
-export function requireMemory(states: number, bytesEach: number): void {
+export function requireMemory(count: number, bytesEach: number, what: string = "states"): void {
   const available = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  if (states * bytesEach < available) return;
-  const [needed, had] = [states * bytesEach, available].map((bytes) => `${Math.ceil(bytes / 1e6)} MB`);
+  if (count * bytesEach < available) return;
+  const [needed, had] = [count * bytesEach, available].map((bytes) => `${Math.ceil(bytes / 1e6)} MB`);
   throw new CoppiceError(
     "LIMIT",
-    `${states.toLocaleString("en")} states need ${needed} of memory, and there is ${had}`,
+    `${count.toLocaleString("en")} ${what} need ${needed} of memory, and there is ${had}`,
   );
 }

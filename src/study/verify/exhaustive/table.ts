@@ -47,7 +47,7 @@ export function widened(table: Table): Table {
   return wide;
 }
 
-/** One thread's part in a sweep over all states. */
+/** One thread's part in a scan of all states. */
 export interface Pass<Finding> {
   readonly finding: Finding;
   /** How many states it has dealt with. */

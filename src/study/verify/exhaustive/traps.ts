@@ -27,10 +27,18 @@ export function trappingSteps(
   const { randomized, chooses } = space.machine.protocol;
   if (randomized && chooses) return withOptions(space, state, new Set(movers.subarray(0, count)), table);
   const leaking = new Set<number>();
-  for (let at = 0; randomized && at < count; at++) if (table[targets[at]] !== ENDLESS) leaking.add(movers[at]);
+  // The outcomes of one choice mostly lie side by side, and there may be millions, so the set is spared most of them.
+  let leaked = 0;
+  for (let at = 0; randomized && at < count; at++) {
+    if (movers[at] === leaked || table[targets[at]] === ENDLESS) continue;
+    leaked = movers[at];
+    leaking.add(leaked);
+  }
   const steps: TrappingStep[] = [];
-  for (let at = 0; at < count; at++)
-    if (table[targets[at]] === ENDLESS && !leaking.has(movers[at])) steps.push({ to: targets[at], movers: movers[at] });
+  for (let at = 0; at < count; at++) {
+    if (movers[at] === leaked || table[targets[at]] !== ENDLESS || leaking.has(movers[at])) continue;
+    steps.push({ to: targets[at], movers: movers[at] });
+  }
   return steps;
 }
 

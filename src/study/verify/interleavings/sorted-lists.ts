@@ -1,5 +1,5 @@
 import { CoppiceError } from "../../../errors.js";
-import { PairMap } from "./pair-map.js";
+import { PairMap } from "../pair-map.js";
 
 export const EMPTY = 0;
 /** An empty list that stays so. */
