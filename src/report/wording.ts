@@ -113,3 +113,8 @@ export function faultsText(faults: Readonly<Record<string, number>>): string {
       .join(", ") || "none"
   );
 }
+
+export function modelText(model: readonly { readonly shards: number; readonly speedUp: number }[]): string {
+  const figures = model.map(({ shards, speedUp }) => `${speedUp.toFixed(1)} on ${shards} shards`).join(" and ");
+  return `A model, not a measurement: the work in each window allows a speed-up of at most ${figures}.`;
+}

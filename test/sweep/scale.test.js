@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { scale, simulate } from "coppice";
 import { mean } from "simple-statistics";
 import { test } from "uvu";
@@ -90,6 +91,37 @@ test("bad counts and costs are refused", async () => {
   await fails(() => scale({ ...study, moveCostsUs: -1 }), "USAGE", /cost of a move/);
   await fails(() => scale({ ...study, moveCostUs: 1 }), "USAGE", /no option "moveCostUs"/);
   await fails(() => scale({ ...study, repeats: 0 }), "USAGE", /repeats/);
+});
+
+test("an actor is timed too, and the model follows how its work is spread", async () => {
+  const out = newFolder();
+  const actor = fileURLToPath(new URL("../../examples/phold.ts", import.meta.url));
+  const flags = "--graph empty:640 --param remote=0 --until 5 --workers 2 --repeats 2 --warmups 0 --seed 1".split(" ");
+  const { status, stdout } = coppice("scale", actor, ...flags, "--out", out);
+  assert.is(status, 0);
+  assert.match(
+    stdout,
+    /2 runs of 3,840 events[^]*A model, not a measurement.* 16.0 on 16 shards and 64.0 on 64 shards/,
+  );
+  assert.equal(
+    tableOf(out, "scale.csv").map(({ workers, moves }) => [Number(workers), moves]),
+    [
+      [1, undefined],
+      [2, undefined],
+    ],
+  );
+  assert.match(textOf(out, "report.html"), /Modelled speed-up/);
+
+  const token = {
+    protocol: new URL("../fixtures/actors/token.js", import.meta.url),
+    graph: "empty:64",
+    workers: 1,
+    repeats: 1,
+    warmups: 0,
+  };
+  for (const { speedUp } of (await scale(token)).model) assert.ok(speedUp < 1.01);
+  await fails(() => scale({ ...token, delay: "exponential:1" }), "USAGE", /keeps to one worker, since a message may/);
+  await fails(() => scale({ ...token, moveCostsUs: 1 }), "USAGE", /no option "moveCostsUs"/);
 });
 
 test.run();

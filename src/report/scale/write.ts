@@ -3,17 +3,21 @@ import { type ChartSpec, chart, quantity, seriesColor } from "../chart.js";
 import { curveLayers, estimateRow, logAxis, withInterval } from "../estimates.js";
 import { counted, type Markup, numeral, section, table } from "../html.js";
 import { writePage } from "../page.js";
+import { modelText } from "../wording.js";
 
 const ACTIVITIES = ["busy", "blocked", "idle"] as const;
 
 const costOf = ({ moveCostUs }: ScaleRow): string => `${moveCostUs} µs`;
 
 export async function writeScaleReport(result: ScaleResult, path: string): Promise<void> {
-  const { protocol, policy, graph, nodes, seed, repeats, warmups, converged, machine, rows } = result;
+  const { protocol, policy, graph, nodes, seed, repeats, warmups, converged, machine, rows, model } = result;
+  const [good, bad] = model
+    ? ["No run broke a condition", "Runs broke a condition"]
+    : ["Every run converged", "Some runs did not converge"];
   const isOversubscribed = rows.some(({ workers }) => workers > machine.cores);
   await writePage(path, {
     title: `Speed-up of ${protocol} on ${graph}`,
-    verdict: { isGood: converged, text: converged ? "Every run converged" : "Some runs did not converge" },
+    verdict: { isGood: converged, text: converged ? good : bad },
     facts: [
       ["nodes", numeral(nodes)],
       ["policy", policy],
@@ -26,30 +30,47 @@ export async function writeScaleReport(result: ScaleResult, path: string): Promi
     body: [
       rows.some(({ seconds }) => seconds) && [
         section(
-          "Time to converge against workers",
-          "Means with 95% confidence, by the time spent in each move. The dashed line is perfect speed-up" +
+          `${model ? "Time" : "Time to converge"} against workers`,
+          `Means with 95% confidence${model ? "" : ", by the time spent in each move"}. The dashed line is perfect speed-up` +
             (isOversubscribed ? ", which levels off where the cores run out." : "."),
           await speedChart(result),
         ),
         section(
           "Where the workers' time went",
           "A blocked worker has work but waits for another; an idle one has none.",
-          await sharesChart(rows),
+          await sharesChart(result),
         ),
       ],
-      section("Figures", "Over the runs that converged, with 95% confidence intervals.", figures(result)),
+      section(
+        "Figures",
+        `${model ? "Means" : "Over the runs that converged"}, with 95% confidence intervals.`,
+        figures(result),
+      ),
+      model &&
+        section(
+          "On more shards",
+          `${modelText(model)} It counts every handler alike, and meetings and mail between shards as free.`,
+          table(model, [
+            { title: "Shards", cell: ({ shards }) => shards },
+            { title: "Modelled speed-up", cell: ({ speedUp }) => speedUp.toFixed(1) },
+          ]),
+        ),
     ],
   });
 }
 
-function speedChart({ rows, machine }: ScaleResult): Promise<Markup> {
+function speedChart({ rows, machine, model, protocol }: ScaleResult): Promise<Markup> {
+  const seriesOf = model ? (): string => protocol : costOf;
   const workers = [...new Set(rows.map((row) => row.workers))].sort((one, other) => one - other);
   const most = workers[workers.length - 1];
   const x = quantity("x", "workers", {
     scale: { zero: false, padding: 14, nice: false },
     axis: { values: workers, format: "d", grid: false },
   });
-  const encoding = { x, color: seriesColor([...new Set(rows.map(costOf))], { title: "Move cost" }) };
+  const encoding = {
+    x,
+    color: seriesColor([...new Set(rows.map(seriesOf))], { title: model ? "Actor" : "Move cost" }),
+  };
   const plot = (title: string, values: ChartSpec[], layer: ChartSpec[], under: ChartSpec[] = []): ChartSpec => ({
     title,
     width: 400,
@@ -66,22 +87,26 @@ function speedChart({ rows, machine }: ScaleResult): Promise<Markup> {
     encoding: { x, y: quantity("y", "times as fast as one worker") },
   };
   const speedUps = rows.flatMap((row) =>
-    row.speedUp ? [estimateRow(costOf(row), row.workers, row.speedUp.value, row.speedUp.interval)] : [],
+    row.speedUp ? [estimateRow(seriesOf(row), row.workers, row.speedUp.value, row.speedUp.interval)] : [],
   );
   const times = rows.flatMap((row) =>
-    row.seconds ? [estimateRow(costOf(row), row.workers, row.seconds.mean, row.seconds.meanInterval)] : [],
+    row.seconds ? [estimateRow(seriesOf(row), row.workers, row.seconds.mean, row.seconds.meanInterval)] : [],
   );
   const hconcat = [
     plot("Speed-up", speedUps, curveLayers("times as fast as one worker"), [idealLine]),
-    plot("Time to converge", times, curveLayers("seconds (log scale)", logAxis(times.map(({ y }) => y as number)))),
+    plot(
+      model ? "Time" : "Time to converge",
+      times,
+      curveLayers("seconds (log scale)", logAxis(times.map(({ y }) => y as number))),
+    ),
   ];
   return chart("Speed-up", { hconcat, spacing: 36 });
 }
 
-function sharesChart(rows: readonly ScaleRow[]): Promise<Markup> {
+function sharesChart({ rows, model }: ScaleResult): Promise<Markup> {
   const values = rows.flatMap((row) =>
     ACTIVITIES.map((series, order) => ({
-      run: `${costOf(row)}, ${counted(row.workers, "worker")}`,
+      run: `${model ? "" : `${costOf(row)}, `}${counted(row.workers, "worker")}`,
       series,
       order,
       share: row.shares?.[series],
@@ -110,15 +135,15 @@ function sharesChart(rows: readonly ScaleRow[]): Promise<Markup> {
   });
 }
 
-function figures({ rows, repeats, converged }: ScaleResult): Markup {
+function figures({ rows, repeats, converged, model }: ScaleResult): Markup {
   return table(rows, [
-    { title: "Move cost", cell: costOf },
+    !model && { title: "Move cost", cell: costOf },
     { title: "Workers", cell: ({ workers }) => workers },
     !converged && { title: "Converged", cell: (row) => `${row.converged} of ${repeats}` },
     { title: "Seconds", cell: ({ seconds }) => withInterval(seconds?.mean, seconds?.meanInterval) },
     { title: "Speed-up", cell: ({ speedUp }) => withInterval(speedUp?.value, speedUp?.interval) },
-    { title: "Moves", cell: ({ moves }) => numeral(moves?.mean) },
-    { title: "Cut edges", cell: ({ cutEdges }) => numeral(cutEdges) },
-    { title: "Permit waits", cell: ({ permitWaits }) => numeral(permitWaits?.mean) },
+    !model && { title: "Moves", cell: ({ moves }) => numeral(moves?.mean) },
+    !model && { title: "Cut edges", cell: ({ cutEdges }) => numeral(cutEdges) },
+    !model && { title: "Permit waits", cell: ({ permitWaits }) => numeral(permitWaits?.mean) },
   ]);
 }

@@ -81,11 +81,11 @@ export class Router {
   private readonly spins: number;
 
   /** `threads` counts the shards that want a core each. */
-  constructor(plan: RouterPlan, shard: number, threads: number = plan.shards, spins: number = SPINS) {
+  constructor(plan: RouterPlan, shard: number, threads: number = plan.shards) {
     this.plan = plan;
     this.control = plan.control;
     this.bell = bellOf(shard);
-    this.spins = threads <= cores ? spins : 0;
+    this.spins = threads <= cores ? SPINS : 0;
     for (const { from, to, memory } of plan.links) {
       if (to === shard) this.inbound.push(new Link(from, memory));
       if (from !== shard) continue;
@@ -132,9 +132,10 @@ export class Router {
     }
   }
 
-  /** Sleeps until there is mail, room or an end, or the time is up. The shard still counts as busy. */
-  wait(timeoutMs: number = Number.POSITIVE_INFINITY): void {
-    for (let spin = 0; spin < this.spins; spin++) if (Atomics.load(this.control, this.bell) !== SILENT) return;
+  /** Sleeps until there is mail, room or an end, or the time is up. The shard still counts as busy. `patience` scales the spinning first. */
+  wait(timeoutMs: number = Number.POSITIVE_INFINITY, patience: number = 1): void {
+    for (let spin = patience * this.spins; spin > 0; spin--)
+      if (Atomics.load(this.control, this.bell) !== SILENT) return;
     if (this.ended || Atomics.compareExchange(this.control, this.bell, SILENT, ASLEEP) === RUNG) return;
     Atomics.wait(this.control, this.bell, ASLEEP, timeoutMs);
   }

@@ -6,11 +6,12 @@ import { ActorMachine } from "../../model/actors/machine.js";
 import { type ActorSetup, createActorSetup } from "../../model/actors/setup.js";
 import { time } from "../../policies/delivery.js";
 import { chooseSeed } from "../../random.js";
+import type { ActorModule } from "../actors/threads/plan.js";
 import { isModulePath, pinModule } from "../modules.js";
 import { loadActor, loadDeliveryPolicy } from "../rules/definitions.js";
 import { loadGraphFor, PROBLEM_OPTIONS } from "../rules/problem.js";
 import { type ChosenDelivery, PolicyScheduler } from "./delivery.js";
-import { type Hooks, type Outcome, runHere, runOnWorkers } from "./engine/driver.js";
+import { type Hooks, type Outcome, runHere, runOnWorkers, type Task } from "./engine/driver.js";
 import { MAX_SHARDS } from "./engine/plan.js";
 import { NO_LEAST_DELAY } from "./engine/windows.js";
 import {
@@ -77,6 +78,25 @@ export async function simulateSetup(
   return run.result();
 }
 
+export interface Simulation extends Task {
+  readonly actor: DefinedActor;
+  /** How another thread can load the actor, unless it was given as a definition. */
+  readonly module: ActorModule | undefined;
+}
+
+export async function loadSimulation(
+  options: Omit<SimulationOptions, "policy" | "workers" | "onProgress">,
+): Promise<Simulation> {
+  const source = options.actor;
+  const pinned =
+    source instanceof URL || (typeof source === "string" && isModulePath(source)) ? pinModule(source) : undefined;
+  const actor = await loadActor(pinned ?? source);
+  const seed = chooseSeed(options.seed);
+  const setup = createActorSetup(actor, await loadGraphFor(actor, options, seed), { ...options, seed });
+  const settings = Object.fromEntries(SETTINGS.map((name) => [name, options[name]]));
+  return { actor, module: pinned ?? (typeof source === "string" ? source : undefined), setup, settings };
+}
+
 export async function simulateActors<State, Types extends ActorTypes>(
   options: SimulationOptions<State, Types>,
 ): Promise<SimulationResult> {
@@ -92,20 +112,13 @@ export async function simulateActors<State, Types extends ActorTypes>(
     ...running,
   ]);
   checkInteger("workers", options.workers ?? 1, 1, MAX_SHARDS);
-  const source = options.actor as string | URL | DefinedActor;
-  const path =
-    source instanceof URL || (typeof source === "string" && isModulePath(source)) ? pinModule(source) : undefined;
-  const actor = await loadActor(path ?? source);
-  const seed = chooseSeed(options.seed);
-  const setup = createActorSetup(actor, await loadGraphFor(actor, options, seed), { ...options, seed });
+  const { actor, module, setup, settings } = await loadSimulation(options as SimulationOptions);
   const policy = await loadDeliveryPolicy(options.policy ?? "time", options.policyParams);
-  const settings: SimulationSettings = Object.fromEntries(SETTINGS.map((name) => [name, options[name]]));
-  const loadable = path ?? (typeof source === "string" ? source : undefined);
-  const serial = serialReason(actor, settings, policy) ?? (loadable ? undefined : UNSHARED);
+  const serial = serialReason(actor, settings, policy) ?? (module ? undefined : UNSHARED);
   const result = await tracing(actor, setup, options as SimulationOptions, policy, async (onStep) => {
     const hooks = { ...(options as Hooks), onStep };
-    if (!loadable || !isByTime(policy)) return simulateSetup(actor, setup, settings, hooks, policy);
-    const outcome = await runOnWorkers(loadable, { setup, settings }, serial ? 1 : options.workers, hooks);
+    if (!module || !isByTime(policy)) return simulateSetup(actor, setup, settings, hooks, policy);
+    const outcome = await runOnWorkers(module, { setup, settings }, serial ? 1 : options.workers, hooks);
     return resultOf(actor, setup, outcome);
   });
   return serial ? { ...result, serial } : result;

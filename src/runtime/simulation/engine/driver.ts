@@ -15,7 +15,7 @@ import { type Ending, ShardRun, type TurnReport } from "./shard-run.js";
 const NODES_WORTH_A_SHARD = 1024;
 const OWN_TURN_MS = 10;
 const WORKER_TURN_MS = 50;
-const COUNTS = ["events", "messages", "lost", "duplicated", "undelivered"] as const;
+const COUNTS = ["events", "messages", "lost", "duplicated", "undelivered", "waitedMs"] as const;
 
 export interface Hooks extends Listeners, Pick<SimulationOptions, "onProgress" | "signal" | "pool"> {}
 

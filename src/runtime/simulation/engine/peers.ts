@@ -19,8 +19,12 @@ export const STEPS = 3;
 export const MESSAGES = 4;
 export const FIGURES = 5;
 
-/** About a millisecond. A shard that sleeps wakes so late that the others fall asleep too, window after window. */
-const SPINS = 80_000;
+/**
+ * A shard that sleeps wakes so late that the others fall asleep too, window after window, so it spins for up to about a
+ * millisecond. A longer wait means that the cores are taken, and then spinning only keeps the others from them.
+ */
+const MAX_PATIENCE = 16;
+const LONG_WAIT_MS = 1;
 
 const doubles = new Float64Array(FIGURES);
 const doubleWords = new Int32Array(doubles.buffer);
@@ -47,10 +51,11 @@ export class Peers implements Receiver {
   /** A peer can be one meeting ahead, so there are two of these, used in turn. */
   private readonly tallies = [new Tally(), new Tally()];
   private meetings = 0;
+  private patience = MAX_PATIENCE;
 
   constructor(plan: RouterPlan, shard: number, calendar: Calendar) {
     this.shards = plan.shards;
-    this.router = new Router(plan, shard, plan.shards, SPINS);
+    this.router = new Router(plan, shard);
     this.calendar = calendar;
     this.links = this.router.to.filter(Boolean);
     this.encoders = this.router.to.map((link) => new Encoder(link));
@@ -110,8 +115,10 @@ export class Peers implements Receiver {
 
   private wait(): void {
     const began = performance.now();
-    this.router.wait();
-    this.waitedMs += performance.now() - began;
+    this.router.wait(Number.POSITIVE_INFINITY, this.patience);
+    const waitedMs = performance.now() - began;
+    this.waitedMs += waitedMs;
+    this.patience = waitedMs > LONG_WAIT_MS ? this.patience / 4 : Math.min(MAX_PATIENCE, this.patience * 1.02 + 0.001);
   }
 
   receive(words: Int32Array, at: number, _: number, shard: number): void {

@@ -12,6 +12,7 @@ import type { Timing } from "./rows.js";
 const RECORD = "scale.json";
 const FORMAT = { format: "coppice-scale", version: 1 };
 const FILES = [MANIFEST, RECORD, "scale.csv", "runs.csv", "report.html"];
+const RULES_ONLY = ["moveCostUs", "moves", "cutEdges", "permitWaits"];
 
 /** The options that say what is measured, in a fixed order. */
 function studyOf({ out, signal, onProgress, graph, init, ...rest }: ScaleOptions): Record<string, unknown> {
@@ -73,7 +74,9 @@ export async function writeScaleFiles(
 ): Promise<void> {
   const record = `${JSON.stringify({ ...FORMAT, study: studyOf(options), result }, null, 2)}\n`;
   const rows = result.rows.map(cellsOf);
+  const columnsOf = (row: object): string[] =>
+    Object.keys(row).filter((name) => !(result.model && RULES_ONLY.includes(name)));
   await withDraft(join(folder, RECORD), (draft) => draft && writeDraft(draft, [record]));
-  await writeTable(join(folder, "scale.csv"), Object.keys(rows[0]), rows);
-  await writeTable(join(folder, "runs.csv"), Object.keys(timings[0]), timings);
+  await writeTable(join(folder, "scale.csv"), columnsOf(rows[0]), rows);
+  await writeTable(join(folder, "runs.csv"), columnsOf(timings[0]), timings);
 }

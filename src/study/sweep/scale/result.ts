@@ -1,3 +1,4 @@
+import type { ModelledSpeedUp } from "../../../runtime/simulation/engine/window-loads.js";
 import type { Distribution, Estimate } from "../statistics/types.js";
 
 /** One worker count at one move cost. Every figure is over the repetitions that converged, and null if none did. */
@@ -24,9 +25,13 @@ export interface ScaleResult {
   readonly seed: number;
   readonly repeats: number;
   readonly warmups: number;
-  /** Whether every measured run did. */
+  /** Whether every measured run did or, for an actor, broke no condition. */
   readonly converged: boolean;
   readonly machine: { readonly cores: number; readonly cpu: string; readonly node: string; readonly coppice: string };
+  /** For an actor: the handlers that each run takes. Its rows have no moves, cut edges or permit waits. */
+  readonly events?: number;
+  /** For an actor: a model, not a measurement, of what more shards would gain. */
+  readonly model?: readonly ModelledSpeedUp[];
   /** By move cost, then by worker count. */
   readonly rows: readonly ScaleRow[];
 }

@@ -1,42 +1,24 @@
-import { type RunSummary, sum } from "../../../runtime/rules/summary.js";
+import { sum } from "../../../runtime/rules/summary.js";
 import { Pairs } from "../statistics/pairs.js";
 import { Sample } from "../statistics/sample.js";
 import type { Distribution, Interval } from "../statistics/types.js";
 import type { ScaleRow } from "./result.js";
 
-/** One measured run. */
-export type Timing = {
-  readonly moveCostUs: number;
-  readonly workers: number;
-  readonly repeat: number;
+/** What one run took. */
+export type Measure = {
   readonly status: string;
   readonly seconds: number;
-  readonly moves: number;
-  readonly cutEdges: number;
-  readonly permitWaits: number;
+  /** These three are a rule protocol's. */
+  readonly moves?: number;
+  readonly cutEdges?: number;
+  readonly permitWaits?: number;
   /** Summed over the workers. */
   readonly busySeconds: number;
   readonly idleSeconds: number;
   readonly blockedSeconds: number;
 };
 
-export function timingOf(moveCostUs: number, repeat: number, result: RunSummary): Timing {
-  const { stopped: status, moves, cutEdges, workers } = result;
-  const spent = (kind: "busy" | "idle" | "blocked"): number => sum(workers.map(({ seconds }) => seconds[kind]));
-  return {
-    moveCostUs,
-    workers: workers.length,
-    repeat,
-    status,
-    seconds: result.seconds.run,
-    moves,
-    cutEdges,
-    permitWaits: sum(workers.map(({ permitWaits }) => permitWaits)),
-    busySeconds: spent("busy"),
-    idleSeconds: spent("idle"),
-    blockedSeconds: spent("blocked"),
-  };
-}
+export type Timing = { readonly moveCostUs: number; readonly workers: number; readonly repeat: number } & Measure;
 
 /** A few noisy runs can stretch an interval below zero, where no time, count or speed-up lies. */
 function notBelowZero(interval: Interval | null): Interval | null {
@@ -45,12 +27,12 @@ function notBelowZero(interval: Interval | null): Interval | null {
 
 /** Both lists are by repetition. Runs of one repetition are close in time, so pairing them cancels drift. */
 export function scaleRow(timings: readonly Timing[], onOneWorker: readonly Timing[]): ScaleRow {
-  const [{ moveCostUs, workers, cutEdges }] = timings;
+  const [{ moveCostUs, workers, cutEdges = 0 }] = timings;
   const succeeded = ({ status }: Timing): boolean => status === "converged";
   const good = timings.filter(succeeded);
   const distribution = (figure: "seconds" | "moves" | "permitWaits"): Distribution | null => {
     const sample = new Sample();
-    for (const timing of good) sample.add(timing[figure]);
+    for (const timing of good) if (timing[figure] !== undefined) sample.add(timing[figure]);
     const found = sample.distribution();
     return found && { ...found, meanInterval: notBelowZero(found.meanInterval) };
   };
