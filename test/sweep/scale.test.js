@@ -99,10 +99,7 @@ test("an actor is timed too, and the model follows how its work is spread", asyn
   const flags = "--graph empty:640 --param remote=0 --until 5 --workers 2 --repeats 2 --warmups 0 --seed 1".split(" ");
   const { status, stdout } = coppice("scale", actor, ...flags, "--out", out);
   assert.is(status, 0);
-  assert.match(
-    stdout,
-    /2 runs of 3,840 events[^]*A model, not a measurement.* 16.0 on 16 shards and 64.0 on 64 shards/,
-  );
+  assert.match(stdout, /2 runs of 3,840 events.*A model, not a measurement.* 16.0 on 16 shards and 64.0 on 64 shards/s);
   assert.equal(
     tableOf(out, "scale.csv").map(({ workers, moves }) => [Number(workers), moves]),
     [
