@@ -24,9 +24,17 @@ const LEASED = 1 << 28;
 /** The visit is counted in the name table. */
 export const COUNTED: number = 1 << 29;
 
+/**
+ * How long a leased visit lets one holder in after another. Its fences followed the wall clock when it began, and after
+ * a pause they could be below those of a rival that lost writes have let in.
+ */
+const REENTRY_MS = 100;
+
 export class Cell {
   readonly page: Int32Array;
   readonly at: number;
+  /** Known only to the application thread. */
+  private reentryEnds = 0;
 
   constructor(page: Int32Array, at: number) {
     this.page = page;
@@ -62,10 +70,10 @@ export class Cell {
   }
 
   /** Whether the token is here and its lease, if it has one, still runs. */
-  isValid(word: number): boolean {
+  isValid(word: number, now: number = word & LEASED ? monotonicMs() : 0): boolean {
     if ((word & OPEN) === 0) return false;
     // Deadlines wrap at 32 bits, so only their difference from the clock means anything.
-    return (word & LEASED) === 0 || ((Atomics.load(this.page, this.at + DEADLINE) - Math.ceil(monotonicMs())) | 0) > 0;
+    return (word & LEASED) === 0 || ((Atomics.load(this.page, this.at + DEADLINE) - Math.ceil(now)) | 0) > 0;
   }
 
   mark(flags: number): void {
@@ -93,7 +101,10 @@ export class Cell {
     for (;;) {
       const { word } = this;
       const barred = (word & HOLDERS ? 0 : DUE) | (mayOvertake ? 0 : WANTED);
-      if (!this.isValid(word) || ((word & FRESH) === 0 && word & barred)) return false;
+      const now = word & LEASED ? monotonicMs() : 0;
+      if (!this.isValid(word, now)) return false;
+      if (word & FRESH) this.reentryEnds = now + REENTRY_MS;
+      else if (word & barred || ((word & HOLDERS) === 0 && now > this.reentryEnds)) return false;
       if (Atomics.compareExchange(this.page, this.at + WORD, word, (word & ~FRESH) + count) === word) break;
     }
     this.page[this.at + ENTRIES] += count;

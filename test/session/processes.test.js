@@ -1,5 +1,6 @@
 // A session of real processes over NATS, with real faults.
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Kvm } from "@nats-io/kv";
 import { joinSession } from "coppice";
 import { test } from "uvu";
@@ -208,6 +209,17 @@ test("the permissions that the manual lists are enough", async () => {
   const members = [await joinSession(where), await joinSession(apart(where))];
   await fenceOf(members[1], "a");
   await Promise.all(members.map((member) => member.close()));
+});
+
+test("after a short pause, a token that lay unused gives no fence from before it", async () => {
+  const agent = await child().join({ ...session(), leaseMs: 15_000 });
+  await agent.call("touch", "a");
+  agent.runner.kill("SIGSTOP");
+  await sleep(300);
+  const [touched, resumed] = [agent.call("touch", "a"), Date.now()];
+  agent.runner.kill("SIGCONT");
+  assert.ok((await touched) >= resumed * 1000);
+  await agent.close();
 });
 
 test("no server, a later format, too many replicas and a missing permission are each said plainly", async () => {
