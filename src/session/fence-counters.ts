@@ -33,13 +33,13 @@ export class FenceCounters {
     this.floor = floor;
   }
 
-  /** Returns 0 once the safe integers have run out. */
-  draw(hash: number): number {
+  /** Returns the first of `count` fences in a row, or 0 once the safe integers have run out. */
+  draw(hash: number, count: bigint = 1n): number {
     const at = hash & this.mask;
     for (;;) {
-      const last = Number(Atomics.add(this.counters, at, 1n));
+      const last = Number(Atomics.add(this.counters, at, count));
       if (last >= this.floor) return last < Number.MAX_SAFE_INTEGER ? last + 1 : 0;
-      Atomics.compareExchange(this.counters, at, BigInt(last + 1), BigInt(this.floor));
+      Atomics.compareExchange(this.counters, at, BigInt(last) + count, BigInt(this.floor));
     }
   }
 

@@ -5,7 +5,17 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { hashOf, MAX_TABLE_NAME } from "#internal/session/name-table";
 import { fails } from "../support/errors.js";
-import { aborted, exitWhenDone, forever, hold, isFree, pendingCount, rejection, until } from "./support.js";
+import {
+  aborted,
+  exitWhenDone,
+  forever,
+  hold,
+  isFree,
+  namesThatAgree,
+  pendingCount,
+  rejection,
+  until,
+} from "./support.js";
 
 let members = [];
 exitWhenDone(test);
@@ -59,17 +69,6 @@ test("the last safe fence is given out, and then requests are refused", async ()
   assert.is(await fenceOf(member), Number.MAX_SAFE_INTEGER);
   await fails(() => fenceOf(member), "LIMIT", /fences/);
 });
-
-/** Groups names by `key`, until one group has `count` of them. */
-function namesThatAgree(count, key) {
-  const groups = new Map();
-  for (let index = 0; ; index++) {
-    const name = (Math.imul(index, 0x9e3779b1) >>> 0).toString(36);
-    const group = [...(groups.get(key(name)) ?? []), name];
-    if (group.length === count) return group;
-    groups.set(key(name), group);
-  }
-}
 
 test("names never exclude each other: not with one hash, nor in a full bucket, nor with one long beginning", async () => {
   const [one, other] = await open(2);

@@ -52,6 +52,17 @@ let connections = 0;
 /** Options that give a member a service thread and a connection of its own, as if it were another process. */
 export const apart = (where) => ({ ...where, nats: { servers: where.nats, name: `connection ${++connections}` } });
 
+/** Finds `count` short names that have the same `key`. */
+export function namesThatAgree(count, key) {
+  const groups = new Map();
+  for (let index = 0; ; index++) {
+    const name = String.fromCharCode(0x100 + (index % 0xd000), Math.imul(index, 0x9e3779b1) >>> 17);
+    const group = [...(groups.get(key(name)) ?? []), name];
+    if (group.length === count) return group;
+    groups.set(key(name), group);
+  }
+}
+
 export const isFree = (member, name, mode) => member.locks.request(name, { ifAvailable: true, mode }, Boolean);
 
 export const pendingCount = async (member) => (await member.locks.query()).pending.length;

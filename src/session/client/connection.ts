@@ -44,6 +44,7 @@ export class Connection implements LineConnection {
   readonly lines = new Map<number, Line>();
   /** The lines of the locks in use, by name. */
   readonly locks = new Map<string, Line>();
+  spare: Line | undefined = undefined;
   readonly order: GrantOrder = new GrantOrder(({ owner }) => this.isHeld(owner.resource));
   /** Resolves to the member's id. */
   readonly joined: Promise<number>;

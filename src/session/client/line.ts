@@ -7,12 +7,17 @@ import { denialError, lossError } from "./endings.js";
 import type { GrantOrder } from "./grant-order.js";
 import type { TableAccess } from "./table-access.js";
 
+const DRAWN_AHEAD = 8;
+const DRAWN_AHEAD_BIG = BigInt(DRAWN_AHEAD);
+
 /** What a line needs of its member's connection. */
 export interface LineConnection {
   readonly entriesPerVisit: number;
   /** Only an embedded session has one. */
   readonly table: TableAccess | undefined;
   readonly order: GrantOrder;
+  /** The last line to fall idle stays at home, since its name is the likeliest to be asked for next. */
+  spare: Line | undefined;
   /** Whether the line may ask now. If not, it is advanced once it may. */
   mayAsk(line: Line): boolean;
   /** Sends the request for a visit, and routes the answers to `line`. */
@@ -102,9 +107,9 @@ export class Line implements ClaimOwner {
     this.holding.remove(claim);
     if (!cell && this.holding.size === 0) this.vacate();
     if (!cell || this.waiting.size > 0 || word & DUE || !this.home) this.advance();
+    else if (word & WANTED) this.linger();
     // With no other visit counted, the next request is better served by the table.
     else if (this.table?.names.visitsOf(this.hash) === 1) this.advance();
-    else if (word & WANTED) this.linger();
   }
 
   verify(): void {
@@ -204,10 +209,17 @@ export class Line implements ClaimOwner {
     }
     if (this.holding.size > 0 || this.nextFence > this.lastFence) return false;
     if (cell.word & WANTED) this.overtakes++;
-    this.fence = table ? table.fences.draw(this.hash) : this.nextFence;
-    if (this.fence === 0 || !cell.enter(1, this.overtakes <= this.connection.entriesPerVisit)) return false;
+    const fence = table ? this.drawInVisit(table, cell.entries) : this.nextFence;
+    if (fence === 0 || !cell.enter(1, this.overtakes <= this.connection.entriesPerVisit)) return false;
+    this.fence = fence;
     this.nextFence++;
     return true;
+  }
+
+  /** While the token is here nobody else draws for the name, so fences can be drawn ahead. */
+  private drawInVisit({ fences }: TableAccess, entries: number): number {
+    const drawn = entries % DRAWN_AHEAD > 0 && this.fence < Number.MAX_SAFE_INTEGER;
+    return drawn ? this.fence + 1 : fences.draw(this.hash, DRAWN_AHEAD_BIG);
   }
 
   private takeSlot({ names, fences, tenant }: TableAccess, mode: LockMode): boolean {
@@ -286,8 +298,16 @@ export class Line implements ClaimOwner {
   }
 
   private retire(): void {
+    const { connection } = this;
     this.forget(true);
-    if (this.home?.get(this.name) === this) this.home.delete(this.name);
+    if (!this.home || connection.spare === this) return;
+    connection.spare?.leaveHome();
+    connection.spare = this;
+  }
+
+  private leaveHome(): void {
+    const unused = this.ticket === 0 && this.holding.size + this.waiting.size === 0;
+    if (unused && this.home?.get(this.name) === this) this.home.delete(this.name);
   }
 
   private forget(notify: boolean): void {

@@ -34,11 +34,15 @@ export class TableKeeper {
   /** Each name's shared visits, which must agree on a fence. */
   private readonly readers = new Map<string, Set<{ readonly cell: Cell; readonly fence: number }>>();
 
-  constructor(firstFence: number, memory: TableMemory = tableMemory(BUCKETS)) {
+  constructor(
+    firstFence: number,
+    memory: TableMemory = tableMemory(BUCKETS),
+    fences: FenceMemory = fenceMemory(BUCKETS),
+  ) {
     this.firstFence = firstFence;
     this.memory = memory;
     this.names = new NameTable(memory);
-    this.fences = fenceMemory(memory.masks.length);
+    this.fences = fences;
   }
 
   enrol(member: Tenant): TablePass {
