@@ -1,6 +1,6 @@
 import { CoppiceError } from "../errors.js";
 import { shared, sharedCopy } from "../shared-memory.js";
-import { type Adjacency, type Graph, type NameTable, slotOf } from "./graph.js";
+import { type Adjacency, accumulate, type Graph, type NameTable, slotOf } from "./graph.js";
 import { quotedName } from "./names.js";
 import { arrowsOf } from "./ring.js";
 
@@ -22,6 +22,9 @@ export interface EdgeArrays {
 }
 
 const INSERTION_SORT_DEGREE = 24;
+const BLOCK = 256;
+/** Where each end of a block's edges goes. */
+const places = new Int32Array(2 * BLOCK);
 
 export function checkSize(nodes: number, edges: number): void {
   const [count, limit, what] = nodes > MAX_NODES ? [nodes, MAX_NODES, "nodes"] : [edges, MAX_EDGES, "edges"];
@@ -33,9 +36,10 @@ export function checkSize(nodes: number, edges: number): void {
 export function buildGraph(edges: EdgeArrays): Graph {
   const { nodes, from, to, names } = edges;
   const offsets = shared(Int32Array, nodes + 1);
-  countRowEnds(offsets, from, to);
+  countEnds(offsets, from, to);
+  accumulate(offsets);
   const rows = shared(Int32Array, offsets[nodes]);
-  fillRows(offsets, rows, from, to);
+  for (let end = from.length; end > 0; end -= BLOCK) fillRows(offsets, rows, edges, Math.max(0, end - BLOCK), end);
   const length = tidyRows(offsets, rows);
   const targets = length === rows.length ? rows : sharedCopy(Int32Array, rows.subarray(0, length));
   const nodeAttributes: Record<string, Float64Array> = {};
@@ -50,23 +54,28 @@ export function buildGraph(edges: EdgeArrays): Graph {
   return { nodes, offsets, targets, names, nodeAttributes, edgeAttributes, ...(arrows && { arrows }) };
 }
 
-function countRowEnds(offsets: Int32Array, from: ArrayLike<number>, to: ArrayLike<number>): void {
+function countEnds(offsets: Int32Array, from: ArrayLike<number>, to: ArrayLike<number>): void {
   for (let edge = 0; edge < from.length; edge++) {
     if (from[edge] === to[edge]) continue;
     offsets[from[edge]]++;
     offsets[to[edge]]++;
   }
-  for (let node = 1; node < offsets.length; node++) offsets[node] += offsets[node - 1];
 }
 
-/** Fills each row from its end, which turns row ends into row starts with no second array of cursors. */
-function fillRows(offsets: Int32Array, rows: Int32Array, from: ArrayLike<number>, to: ArrayLike<number>): void {
-  for (let edge = from.length - 1; edge >= 0; edge--) {
-    const one = from[edge];
-    const other = to[edge];
-    if (one === other) continue;
-    rows[--offsets[one]] = other;
-    rows[--offsets[other]] = one;
+/**
+ * Fills each row from its end, which turns row ends into row starts with no second array of cursors. Finding all of a
+ * block's places first lets the cache misses overlap.
+ */
+function fillRows(offsets: Int32Array, rows: Int32Array, { from, to }: EdgeArrays, start: number, end: number): void {
+  for (let edge = end - 1, at = 0; edge >= start; edge--) {
+    if (from[edge] === to[edge]) continue;
+    places[at++] = --offsets[from[edge]];
+    places[at++] = --offsets[to[edge]];
+  }
+  for (let edge = end - 1, at = 0; edge >= start; edge--) {
+    if (from[edge] === to[edge]) continue;
+    rows[places[at++]] = to[edge];
+    rows[places[at++]] = from[edge];
   }
 }
 

@@ -146,22 +146,40 @@ function preferentialTree(nodes: number, random: Random): EdgeArrays {
 function uniformTree(nodes: number, random: Random): EdgeArrays {
   const from = new Int32Array(nodes - 1);
   const to = new Int32Array(nodes - 1).fill(nodes - 1);
-  for (let edge = 0; edge < nodes - 2; edge++) to[edge] = random.below(nodes);
-  const children = new Int32Array(nodes);
-  for (let edge = 0; edge < nodes - 1; edge++) children[to[edge]]++;
-  let scanned = -1;
-  let leaf = -1;
-  for (let edge = 0; edge < nodes - 1; edge++) {
+  drawAll(to.subarray(0, nodes - 2), nodes, random);
+  // One bit for each node stays in the cache, where a count of its children would not.
+  const hasChildren = new Int32Array((nodes >> 5) + 1);
+  markLastChildren(from, to, hasChildren);
+  takeLeaves(from, to, hasChildren);
+  return { nodes, from, to };
+}
+
+function drawAll(into: Int32Array, bound: number, random: Random): void {
+  for (let at = 0; at < into.length; at++) into[at] = random.below(bound);
+}
+
+function markLastChildren(isLast: Int32Array, parents: Int32Array, hasChildren: Int32Array): void {
+  for (let edge = parents.length - 1; edge >= 0; edge--) {
+    const parent = parents[edge];
+    isLast[edge] = (~hasChildren[parent >> 5] >> parent) & 1;
+    hasChildren[parent >> 5] |= 1 << parent;
+  }
+}
+
+/** Replaces each edge's mark with the least leaf that is left. */
+function takeLeaves(from: Int32Array, parents: Int32Array, hasChildren: Int32Array): void {
+  for (let edge = 0, scanned = -1, leaf = -1; edge < parents.length; edge++) {
     if (leaf < 0) {
       do scanned++;
-      while (children[scanned] > 0);
+      while ((hasChildren[scanned >> 5] >> scanned) & 1);
       leaf = scanned;
     }
+    const parent = parents[edge];
+    const isLast = from[edge];
     from[edge] = leaf;
-    const parent = to[edge];
-    leaf = --children[parent] === 0 && parent < scanned ? parent : -1;
+    hasChildren[parent >> 5] ^= isLast << parent;
+    leaf = (isLast & ((parent - scanned) >>> 31)) === 1 ? parent : -1;
   }
-  return { nodes, from, to };
 }
 
 function listed(

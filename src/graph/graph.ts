@@ -32,8 +32,22 @@ export function degreeOf({ offsets }: Adjacency, node: number): number {
   return offsets[node + 1] - offsets[node];
 }
 
+/** Each degree that occurs, once. */
+export function degreesOf({ nodes, offsets }: Adjacency, maxDegree: number): number[] {
+  const occurs = new Uint8Array(maxDegree + 1);
+  for (let node = 0; node < nodes; node++) occurs[offsets[node + 1] - offsets[node]] = 1;
+  const degrees: number[] = [];
+  for (let degree = occurs.indexOf(1); degree >= 0; degree = occurs.indexOf(1, degree + 1)) degrees.push(degree);
+  return degrees;
+}
+
 export function edgeCount({ offsets, nodes }: Adjacency): number {
   return offsets[nodes] / 2;
+}
+
+/** Turns the lengths of rows into their ends. */
+export function accumulate(lengths: Int32Array): void {
+  for (let at = 1; at < lengths.length; at++) lengths[at] += lengths[at - 1];
 }
 
 /** Where `neighbour` stands in `targets` among the neighbours of `node`, or -1 if they are not adjacent. */

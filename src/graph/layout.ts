@@ -1,6 +1,6 @@
 import { shared } from "../shared-memory.js";
-import type { Adjacency } from "./graph.js";
-import { breadthFirstForest } from "./search.js";
+import { type Adjacency, accumulate } from "./graph.js";
+import { breadthFirstForest, type Forest } from "./search.js";
 
 /**
  * A graph renumbered into slots, so that neighbours lie close in memory and a shard is a range of slots.
@@ -51,38 +51,50 @@ function numberInPreorder(parents: Int32Array): Int32Array {
  * Slots in preorder of a breadth-first spanning forest, with the heaviest child last. A prefix of that order is
  * joined to the rest by few edges, since only light ancestors still have children to come.
  */
-export function preorderSlots(graph: Adjacency): Int32Array {
-  const { queue, parents } = breadthFirstForest(graph);
-  const numbers = numberInPreorder(parents);
-  const slots = shared(Int32Array, graph.nodes);
-  for (let place = 0; place < graph.nodes; place++) slots[queue[place]] = numbers[place];
-  return slots;
+export function layOut(graph: Adjacency): Layout {
+  const forest = breadthFirstForest(graph);
+  return arrange(forest, numberInPreorder(forest.parents));
 }
 
-function gather(values: Int32Array, places: Int32Array): Int32Array {
-  const gathered = new Int32Array(places.length);
-  for (let at = 0; at < places.length; at++) gathered[at] = values[places[at]];
-  return gathered;
+/** Puts each node in the given slot. */
+export function layOutAs({ offsets, targets }: Adjacency, slots: Int32Array): Layout {
+  return arrange({ queue: slots.map((_, node) => node), rows: targets, rowEnds: offsets.subarray(1) }, slots);
 }
 
-/** Puts each node in its slot. */
-export function layOut(graph: Adjacency, slots: Int32Array = preorderSlots(graph)): Layout {
-  const { nodes, offsets: oldOffsets } = graph;
-  const order = shared(Int32Array, nodes);
-  const offsets = shared(Int32Array, nodes + 1);
-  const targets = shared(Int32Array, graph.targets.length);
-  for (let node = 0; node < nodes; node++) {
-    order[slots[node]] = node;
-    offsets[slots[node] + 1] = oldOffsets[node + 1] - oldOffsets[node];
-  }
-  for (let slot = 0; slot < nodes; slot++) offsets[slot + 1] += offsets[slot];
-  moveRows(gather(slots, graph.targets), oldOffsets, gather(offsets, slots), targets);
-  return { nodes, offsets, targets, order, slots };
+/** Moves each place's row to the slot of its number. */
+function arrange({ queue, rows, rowEnds }: Omit<Forest, "parents">, numbers: Int32Array): Layout {
+  const nodes = queue.length;
+  const [order, slots] = [scatter(queue, numbers), scatter(numbers, queue)];
+  const layout = {
+    nodes,
+    offsets: rowStarts(rowEnds, numbers),
+    targets: shared(Int32Array, rows.length),
+    order,
+    slots,
+  };
+  moveRows(rows, rowEnds, numbers, layout);
+  return layout;
 }
 
-function moveRows(rows: Int32Array, offsets: Int32Array, destinations: Int32Array, into: Int32Array): void {
-  for (let row = 0, from = 0; row < destinations.length; row++) {
-    for (let to = destinations[row], end = offsets[row + 1]; from < end; ) into[to++] = rows[from++];
+function scatter(values: Int32Array, places: Int32Array): Int32Array {
+  const scattered = shared(Int32Array, places.length);
+  for (let at = 0; at < places.length; at++) scattered[places[at]] = values[at];
+  return scattered;
+}
+
+function rowStarts(rowEnds: Int32Array, numbers: Int32Array): Int32Array {
+  const offsets = shared(Int32Array, numbers.length + 1);
+  for (let place = 0, start = 0; place < numbers.length; start = rowEnds[place++])
+    offsets[numbers[place] + 1] = rowEnds[place] - start;
+  accumulate(offsets);
+  return offsets;
+}
+
+function moveRows(rows: Int32Array, rowEnds: Int32Array, numbers: Int32Array, layout: Layout): void {
+  const { offsets, targets, slots } = layout;
+  for (let place = 0, from = 0; place < numbers.length; place++) {
+    for (let to = offsets[numbers[place]], end = rowEnds[place]; from < end; from++)
+      targets[to++] = rows[from] < 0 ? slots[~rows[from]] : numbers[rows[from]];
   }
 }
 

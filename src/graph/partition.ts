@@ -1,7 +1,7 @@
 import { CoppiceError } from "../errors.js";
 import { Random } from "../random.js";
 import type { Adjacency } from "./graph.js";
-import { type Layout, layOut, preorderSlots } from "./layout.js";
+import { type Layout, layOut, layOutAs } from "./layout.js";
 
 /** Shard `s` holds the slots from `bounds[s]` up to, but not including, `bounds[s + 1]`. */
 export interface Partition {
@@ -34,21 +34,21 @@ const CUT_COST = 64;
  */
 export function partitionSubtrees(graph: Adjacency, shards: number, evenly: boolean = false): Partition {
   const layout = layOut(graph);
-  const { nodes, offsets, targets } = layout;
+  const { nodes } = layout;
   const bounds = new Int32Array(shards + 1).map((_, shard) => (shard * nodes) / shards);
   const cutCost = evenly ? 0 : Math.min(CUT_COST, Math.floor(nodes / shards / 500));
   if (shards === 1 || cutCost === 0) return { layout, bounds };
 
-  // crossing[p] counts the edges between slots below p and the rest.
   const crossing = new Int32Array(nodes + 1);
-  for (let slot = 0, open = 0; slot < nodes; slot++) {
-    for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) open += targets[edge] > slot ? 1 : -1;
-    crossing[slot + 1] = open;
-  }
+  let counted = 0;
+  const crossingAt = (at: number): number => {
+    if (at > counted) counted = countCrossings(layout, crossing, counted, at);
+    return crossing[at];
+  };
   for (let shard = 1; shard < shards; shard++) {
     const start = bounds[shard - 1];
     const ideal = start + Math.floor((nodes - start) / (shards - shard + 1));
-    const cost = (at: number): number => Math.abs(at - ideal) + cutCost * crossing[at];
+    const cost = (at: number): number => Math.abs(at - ideal) + cutCost * crossingAt(at);
     let best = ideal;
     const last = Math.min(nodes - (shards - shard), ideal + cost(ideal));
     for (let at = Math.max(start + 1, ideal - cost(ideal)); at <= last; at++) if (cost(at) < cost(best)) best = at;
@@ -57,13 +57,21 @@ export function partitionSubtrees(graph: Adjacency, shards: number, evenly: bool
   return { layout, bounds };
 }
 
+/** Extends `crossing`, whose entry p counts the edges between the slots below p and the rest. Returns `end`. */
+function countCrossings({ offsets, targets }: Layout, crossing: Int32Array, start: number, end: number): number {
+  for (let slot = start, open = crossing[start]; slot < end; slot++) {
+    for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) open += ((targets[edge] - slot) >> 31) | 1;
+    crossing[slot + 1] = open;
+  }
+  return end;
+}
+
 /** Follows a partitioner's choice, and keeps the preorder within each shard. */
 export function partitionBy(partitioner: Partitioner, input: PartitionInput): Partition {
   const { graph, shards } = input;
   const chosen = partitioner(input);
   const bounds = new Int32Array(shards + 1);
-  const slots = preorderSlots(graph);
-  const order = new Int32Array(graph.nodes);
+  const { order, slots } = layOut(graph);
   for (let node = 0; node < graph.nodes; node++) {
     const shard = chosen?.[node];
     if (!(Number.isInteger(shard) && shard >= 0 && shard < shards)) {
@@ -73,12 +81,11 @@ export function partitionBy(partitioner: Partitioner, input: PartitionInput): Pa
       );
     }
     bounds[shard + 1]++;
-    order[slots[node]] = node;
   }
   for (let shard = 0; shard < shards; shard++) bounds[shard + 1] += bounds[shard];
   const free = bounds.slice();
   for (const node of order) slots[node] = free[chosen[node]]++;
-  return { layout: layOut(graph, slots), bounds };
+  return { layout: layOutAs(graph, slots), bounds };
 }
 
 export function shardOf(bounds: Int32Array, slot: number): number {
@@ -95,9 +102,11 @@ export function shardOf(bounds: Int32Array, slot: number): number {
 export function cutEdges({ layout: { offsets, targets }, bounds }: Partition): Int32Array {
   const ends: number[] = [];
   for (let shard = 0; shard < bounds.length - 2; shard++) {
-    for (let slot = bounds[shard], limit = bounds[shard + 1]; slot < limit; slot++) {
-      for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++)
-        if (targets[edge] >= limit) ends.push(slot, targets[edge]);
+    const limit = bounds[shard + 1];
+    for (let slot = bounds[shard], edge = offsets[slot], end = offsets[limit]; edge < end; edge++) {
+      if (targets[edge] < limit) continue;
+      while (offsets[slot + 1] <= edge) slot++;
+      ends.push(slot, targets[edge]);
     }
   }
   return Int32Array.from(ends);

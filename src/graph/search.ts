@@ -38,38 +38,71 @@ export interface Forest {
   readonly queue: Int32Array;
   /** The parent's place, or -1. */
   readonly parents: Int32Array;
+  /** The graph's rows in the order of the queue. A parent or child is given by its place, and any other as `~node`. */
+  readonly rows: Int32Array;
+  readonly rowEnds: Int32Array;
 }
 
 /** Cache misses overlap only in loops that do not branch on them, so each block of nodes is fetched before it is used. */
 const BLOCK = 128;
+/** The bounds of each row of a block, and a place for what was fetched. */
+const spans = new Int32Array(2 * BLOCK + 1);
 
-export function breadthFirstForest({ nodes, offsets, targets }: Adjacency): Forest {
-  const queue = new Int32Array(nodes);
-  const parents = new Int32Array(nodes);
-  const seen = new Uint8Array(nodes);
-  const fetched = new Int32Array(1);
+export function breadthFirstForest(graph: Adjacency): Forest {
+  const { nodes } = graph;
+  const [queue, parents, rowEnds] = [new Int32Array(nodes), new Int32Array(nodes), new Int32Array(nodes)];
+  const forest = { queue, parents, rowEnds, rows: new Int32Array(graph.targets.length) };
+  // One bit for each node stays in the cache.
+  const seen = new Int32Array((nodes >> 5) + 1);
   for (let head = 0, tail = 0, root = 0; head < nodes; ) {
     if (head === tail) {
-      while (seen[root]) root++;
-      seen[root] = 1;
+      while ((seen[root >> 5] >> root) & 1) root++;
+      seen[root >> 5] |= 1 << root;
       parents[tail] = -1;
       queue[tail++] = root;
     }
     const last = Math.min(tail, head + BLOCK);
-    for (let place = head; place < last; place++) {
-      const first = offsets[queue[place]];
-      const end = offsets[queue[place] + 1];
-      if (first < end) fetched[0] = seen[targets[first]] + seen[targets[end - 1]];
-    }
-    for (; head < last; head++) {
-      for (let edge = offsets[queue[head]], end = offsets[queue[head] + 1]; edge < end; edge++) {
-        const neighbor = targets[edge];
-        if (seen[neighbor]) continue;
-        seen[neighbor] = 1;
-        parents[tail] = head;
+    tail = searchBlock(graph, forest, seen, head, last, tail);
+    head = last;
+  }
+  return forest;
+}
+
+/** Returns the queue's new tail. */
+function searchBlock(
+  graph: Adjacency,
+  forest: Forest,
+  seen: Int32Array,
+  head: number,
+  last: number,
+  end: number,
+): number {
+  const { offsets, targets } = graph;
+  const { queue, parents, rows, rowEnds } = forest;
+  for (let place = head, at = 0; place < last; place++, at += 2) {
+    spans[at] = offsets[queue[place]];
+    spans[at + 1] = offsets[queue[place] + 1];
+  }
+  let fetched = 0;
+  for (let at = 0, stop = targets.length > 0 ? 2 * (last - head) : 0; at < stop; at += 2)
+    fetched ^= targets[Math.min(spans[at], targets.length - 1)];
+  spans[2 * BLOCK] = fetched;
+  let tail = end;
+  for (let place = head, at = 0, to = head === 0 ? 0 : rowEnds[head - 1]; place < last; place++, at += 2) {
+    const parent = parents[place];
+    const above = parent < 0 ? -1 : queue[parent];
+    for (let edge = spans[at], stop = spans[at + 1]; edge < stop; edge++) {
+      const neighbor = targets[edge];
+      if (neighbor === above) rows[to++] = parent;
+      else if ((seen[neighbor >> 5] >> neighbor) & 1) rows[to++] = ~neighbor;
+      else {
+        seen[neighbor >> 5] |= 1 << neighbor;
+        rows[to++] = tail;
+        parents[tail] = place;
         queue[tail++] = neighbor;
       }
     }
+    rowEnds[place] = to;
   }
-  return { queue, parents };
+  return tail;
 }

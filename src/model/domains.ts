@@ -1,6 +1,6 @@
 // Works out the bounds of a protocol's fields on a graph.
 import { CoppiceError } from "../errors.js";
-import { degreeOf } from "../graph/graph.js";
+import { degreesOf } from "../graph/graph.js";
 import type { Layout } from "../graph/layout.js";
 import { stateLength } from "./cells.js";
 import { type Bound, type BoundContext, type NumberSpec, takeApart } from "./field-spec.js";
@@ -67,11 +67,7 @@ export function tabulateDomains(protocol: Protocol, layout: Layout, common: Omit
   const lows = new Int32Array(domainAt(cells, maxDegree + 1, 0));
   const highs = new Int32Array(lows.length);
   const safeBounds: Record<string, number> = {};
-  const done = new Uint8Array(maxDegree + 1);
-  for (let slot = 0; slot < layout.nodes; slot++) {
-    const degree = degreeOf(layout, slot);
-    if (done[degree]) continue;
-    done[degree] = 1;
+  for (const degree of degreesOf(layout, maxDegree)) {
     const context = strictCopy("the context of a bound", { ...common, degree });
     for (const field of fields) {
       const { name, shape, offset, maxLength, ranges } = field;

@@ -1,5 +1,5 @@
 import type { Adjacency } from "../../../graph/graph.js";
-import { layOut } from "../../../graph/layout.js";
+import { layOutAs } from "../../../graph/layout.js";
 import { type Partition, partitionSubtrees, shardOf } from "../../../graph/partition.js";
 import { breadthFirstForest } from "../../../graph/search.js";
 import { shared } from "../../../shared-memory.js";
@@ -14,7 +14,7 @@ export function placeActors(graph: Adjacency, shards: number): Partition & { rea
   for (let at = 0; at < order.length; at++) {
     slots[order[at]] = free[subtrees ? shardOf(bounds, subtrees.layout.slots[order[at]]) : 0]++;
   }
-  const layout = layOut(graph, slots);
+  const layout = layOutAs(graph, slots);
   const targets = shared(Int32Array, layout.targets.length);
   for (let edge = 0; edge < targets.length; edge++) targets[edge] = layout.order[layout.targets[edge]];
   return { layout, bounds, neighbors: { nodes: graph.nodes, offsets: layout.offsets, targets } };
