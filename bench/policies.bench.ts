@@ -28,7 +28,7 @@ for (const policy of ["fifo", "random", "round-robin"]) {
     repeats: 3,
     warmups: 1,
   });
-  target("growth in time (100 would be quadratic)", large.seconds / small.seconds, "under", 50);
+  target("growth in time (100 would be quadratic)", large.seconds / small.seconds, "under", 30);
 }
 
 const big = { graph: generateGraph("random:1000000", 1), policy: "maximal" };

@@ -33,6 +33,14 @@ export interface PolicyContext<Params> {
   lookAhead<Result>(node: number, inspect: () => Result, option?: number): Result;
 }
 
+/** Two means to speed on a graph that outgrows the cache. */
+export interface LazyContext<Params> extends PolicyContext<Params> {
+  /** A hint that these nodes will soon be picked. */
+  prefetch(nodes: Int32Array): void;
+  /** Whether nothing will see the order of this many further moves, so that those of non-neighbours may swap. */
+  canReorder(moves: number): boolean;
+}
+
 /** The nodes that may be picked, the longest-waiting first. */
 export interface Candidates extends Iterable<number> {
   readonly count: number;
@@ -82,7 +90,7 @@ export interface ShardPolicy<Params> {
 export interface LazyPolicy<Params> {
   readonly scope: "shard";
   readonly lazy: true;
-  create(context: PolicyContext<Params>): LazyScheduler;
+  create(context: LazyContext<Params>): LazyScheduler;
 }
 
 /** Is asked once a step for nodes anywhere in the graph, which then move together. */

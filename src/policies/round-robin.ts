@@ -1,4 +1,11 @@
-import { definePolicy, type LazyScheduler, type Policy, type PolicyContext } from "../model/policy.js";
+import {
+  definePolicy,
+  type LazyContext,
+  type LazyScheduler,
+  type Policy,
+  type PolicyContext,
+} from "../model/policy.js";
+import { CACHED_NODES } from "./cache.js";
 
 /** A set of indices as a tree of 32-bit words, each marking the words below it that are not empty. */
 class IndexSet {
@@ -57,10 +64,99 @@ class Rota implements LazyScheduler {
   }
 }
 
+const UNRANKED = -1;
+
+/**
+ * What a cycle does depends only on the order of each pair of neighbours. This keeps those, and otherwise goes through
+ * memory from end to end, where node order would miss the cache at every pick.
+ */
+class LocalRota implements LazyScheduler {
+  private readonly context: LazyContext<unknown>;
+  /** The shard's nodes: as they first woke, and from the first pick on by rank. */
+  private nodes: Int32Array;
+  private readonly ranks: Int32Array;
+  private readonly woken: IndexSet;
+  private unranked = 0;
+  private cursor: number;
+  private isRanked = false;
+  /** Takes over for a cycle that the move limit may cut short. */
+  private plain: Rota | undefined;
+
+  constructor(context: LazyContext<unknown>) {
+    this.context = context;
+    this.nodes = new Int32Array(context.size);
+    this.ranks = new Int32Array(context.nodes);
+    this.woken = new IndexSet(context.size);
+    this.cursor = context.size;
+  }
+
+  woke(node: number): void {
+    if (this.isRanked) this.woken.add(this.ranks[node]);
+    else if (this.plain) this.plain.woke(node);
+    else this.nodes[this.unranked++] = node;
+  }
+
+  pick(): number {
+    let rank = this.woken.from(this.cursor);
+    if (rank < 0) rank = this.beginCycle();
+    if (rank < 0) return this.plain ? this.plain.pick() : -1;
+    this.woken.delete(rank);
+    this.cursor = rank + 1;
+    return this.nodes[rank];
+  }
+
+  private beginCycle(): number {
+    const { context, woken } = this;
+    if (this.plain) return -1;
+    if (!this.isRanked) this.rank();
+    if (context.canReorder(context.size)) return woken.from(0);
+    this.isRanked = false;
+    this.plain = new Rota(context);
+    for (let rank = woken.from(0); rank >= 0; rank = woken.from(rank)) {
+      woken.delete(rank);
+      this.plain.woke(this.nodes[rank]);
+    }
+    return -1;
+  }
+
+  /** Ranks each node as soon as its earlier neighbours are, by a depth-first search. */
+  private rank(): void {
+    const { context, nodes, ranks } = this;
+    const ranked = new Int32Array(nodes.length);
+    // Pairs of a node and the port to go on from.
+    const stack = new Int32Array(2 * nodes.length);
+    for (let at = 0; at < nodes.length; at++) ranks[nodes[at]] = UNRANKED;
+    for (let at = 0, count = 0; at < nodes.length; at++) {
+      if (ranks[nodes[at]] !== UNRANKED) continue;
+      stack[0] = nodes[at];
+      stack[1] = 0;
+      for (let top = 0; top >= 0; ) {
+        const node = stack[top];
+        const port = stack[top + 1]++;
+        // Ports are in node order, so the earlier neighbours come first.
+        const neighbor = port < context.degree(node) ? context.neighbor(node, port) : node;
+        if (context.index(neighbor) >= context.index(node)) {
+          ranked[count] = node;
+          ranks[node] = count;
+          this.woken.add(count++);
+          top -= 2;
+        } else if (ranks[neighbor] === UNRANKED) {
+          top += 2;
+          stack[top] = neighbor;
+          stack[top + 1] = 0;
+        }
+      }
+    }
+    this.nodes = ranked;
+    this.isRanked = true;
+  }
+}
+
 /** Visits the nodes cyclically in node order, skipping those that nothing has woken. */
 export const roundRobin: Policy = definePolicy({
   name: "round-robin",
   scope: "shard",
   lazy: true,
-  create: (context) => new Rota(context),
+  create: (context) =>
+    context.size > CACHED_NODES && context.canReorder(context.size) ? new LocalRota(context) : new Rota(context),
 });

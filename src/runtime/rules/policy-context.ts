@@ -164,5 +164,6 @@ export class MachineContext implements PolicyContext<ParamValues> {
   }
 }
 
-const MEMBERS = "params nodes size chooses random machine bySlot order slots offsets targets saved depth";
+const MEMBERS =
+  "params nodes size chooses random machine bySlot order slots offsets targets saved depth prefetch canReorder";
 refuseOthers(MachineContext, "a policy's system", MEMBERS.split(" "));

@@ -13,6 +13,10 @@ export class Allowance {
     return this.memory !== undefined && Atomics.load(this.memory, UNMADE) === 0n;
   }
 
+  covers(moves: number): boolean {
+    return this.memory === undefined || Number(Atomics.load(this.memory, UNCLAIMED)) >= moves;
+  }
+
   /** Returns how many of the wanted moves it got. */
   claim(wanted: number): number {
     const { memory } = this;

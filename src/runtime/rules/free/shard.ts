@@ -18,6 +18,7 @@ import { Allowance } from "./allowance.js";
 import { Border } from "./border.js";
 import { ExactTracking } from "./exact.js";
 import { Interior } from "./interior.js";
+import { lazyContext } from "./lazy-context.js";
 import { BORDER, BUSY, type Core, NO_SLOT, WOKEN } from "./loop.js";
 import { RoundCounter } from "./round-counter.js";
 
@@ -77,7 +78,10 @@ class FreeShard {
     this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
     const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
     const scheduler = lazy
-      ? checkHooks(policy, definition.create(new MachineContext(machine, policy, shard, end - first)))
+      ? checkHooks(
+          policy,
+          definition.create(lazyContext(new MachineContext(machine, policy, shard, end - first), machine, leg, flags)),
+        )
       : (this.exact as LazyScheduler);
     this.counter = leg.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
     const askOption = offers ? offers.askOption : optionAsker(machine, policy, scheduler);
