@@ -19,7 +19,7 @@ export interface Frame<Message> extends End {
 }
 
 /** Carries out a link layer's effects. `deliver` and `reset` are never called from within `send`, and may call it. */
-export interface LinkHost<Peer, Message> {
+export interface LinkOwner<Peer, Message> {
   /** `again` marks a resend. */
   transmit(peer: Peer, frame: Frame<Message>, again: boolean): void;
   deliver(peer: Peer, message: Message): void;
@@ -82,19 +82,19 @@ interface Channel<Message> {
 /** One endpoint's links: FIFO and without duplicates, over a network that loses, repeats and reorders frames. */
 export class LinkLayer<Peer, Message> {
   private readonly channels = new Map<Peer, Channel<Message>>();
-  private readonly host: LinkHost<Peer, Message>;
+  private readonly owner: LinkOwner<Peer, Message>;
   private readonly options: LinkOptions;
   private generations = 0;
 
-  constructor(host: LinkHost<Peer, Message>, options: LinkOptions) {
-    this.host = host;
+  constructor(owner: LinkOwner<Peer, Message>, options: LinkOptions) {
+    this.owner = owner;
     this.options = options;
   }
 
   send(peer: Peer, message: Message, now: number): void {
     const channel = this.channelTo(peer);
     const { stream } = channel;
-    if (channel.peerIncarnation < 0) channel.peerIncarnation = this.host.incarnationOf?.(peer) ?? -1;
+    if (channel.peerIncarnation < 0) channel.peerIncarnation = this.owner.incarnationOf?.(peer) ?? -1;
     if (stream.backlog.size >= this.options.maxBacklog) stream.overflowed = true;
     if (!stream.overflowed) stream.backlog.set(++stream.queued, message);
     if (channel.peerGeneration < 0 && !channel.greeting) this.greet(peer, now);
@@ -178,7 +178,7 @@ export class LinkLayer<Peer, Message> {
   private startAfresh(peer: Peer, channel: Channel<Message>): void {
     channel.stream = new Stream();
     this.stopResending(channel);
-    this.host.reset(peer);
+    this.owner.reset(peer);
   }
 
   private stopResending(channel: Channel<Message>): void {
@@ -197,7 +197,7 @@ export class LinkLayer<Peer, Message> {
     while (stream.early.has(stream.received + 1) && this.channels.get(peer) === channel) {
       const message = stream.early.get(++stream.received) as Message;
       stream.early.delete(stream.received);
-      this.host.deliver(peer, message);
+      this.owner.deliver(peer, message);
     }
   }
 
@@ -228,7 +228,7 @@ export class LinkLayer<Peer, Message> {
     const due = stream.overflowed ? now : Math.min(channel.resendAt, channel.ackAt);
     if (due >= channel.wakeAt) return;
     channel.wakeAt = due;
-    this.host.wakeAt(peer, due);
+    this.owner.wakeAt(peer, due);
   }
 
   private transmit(
@@ -249,6 +249,6 @@ export class LinkLayer<Peer, Message> {
       acknowledged: channel.stream.received,
       message: channel.stream.backlog.get(sequence),
     };
-    this.host.transmit(peer, frame, again);
+    this.owner.transmit(peer, frame, again);
   }
 }

@@ -129,7 +129,7 @@ export interface Leader extends MemberInfo {
 }
 
 export interface CloseOptions {
-  /** How long holders keep their locks to finish: milliseconds, or Infinity. Default: 10,000. */
+  /** How long to wait for holders, who keep their locks even after it: milliseconds, or Infinity. Default: 10,000. */
   readonly graceMs?: number;
 }
 

@@ -1,5 +1,5 @@
 // One member's links to the members of other processes: the link layer over core NATS, which may lose messages.
-import { type Frame, type LinkHost, LinkLayer, type LinkOptions } from "../../model/link.js";
+import { type Frame, LinkLayer, type LinkOptions, type LinkOwner } from "../../model/link.js";
 import type { Packet } from "../../transport/wire/packet.js";
 import { monotonicMs } from "../clock.js";
 import type { Inbox } from "../service/network.js";
@@ -9,9 +9,9 @@ type Batch = readonly unknown[];
 const LINK: LinkOptions = { incarnation: 0, resendMs: 100, maxResendMs: 400, ackDelayMs: 20, maxBacklog: 65536 };
 const MAX_BATCH = 64;
 /** A batch holds at most one of these, so that few packets need fragments. */
-const bulky: ReadonlySet<string> = new Set(["post", "tree", "tallied"]);
+const bulky: ReadonlySet<string> = new Set(["post", "tree", "surveyed"]);
 
-export class Links implements LinkHost<number, Batch> {
+export class Links implements LinkOwner<number, Batch> {
   private readonly id: number;
   private readonly inbox: Inbox;
   private readonly publish: (packet: Packet, again?: boolean) => void;

@@ -16,7 +16,7 @@ export interface ProxySession {
   readonly unsent: Set<MemberProxy>;
   describe(id: number): MemberInfo;
   delayOf(fence: number): number;
-  census(asker: number): Promise<LockSnapshot>;
+  snapshot(asker: number): Promise<LockSnapshot>;
   status(): MemberStatus;
   dismiss(proxy: MemberProxy): void;
 }
@@ -130,7 +130,7 @@ export class MemberProxy implements VisitOwner {
   }
 
   private async sendSnapshot(call: number): Promise<void> {
-    const others = await this.session.census(this.id);
+    const others = await this.session.snapshot(this.id);
     this.run(() => this.tell({ type: "snapshot", call, others }));
   }
 }

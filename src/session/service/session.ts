@@ -7,8 +7,8 @@ import { packError } from "../../runtime/threads/outcome.js";
 import type { ServiceRoute, Settings, ToMember } from "../messages.js";
 import type { MemberEvents, MemberStatus } from "../status-types.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "../types.js";
-import { Census, type CensusMessage } from "./census.js";
 import { Host, type Surroundings } from "./host.js";
+import { LockSurvey, type SurveyMessage } from "./lock-survey.js";
 import { MemberProxy, type ProxySession } from "./member-proxy.js";
 import { DIRECTORY, embeddedNetwork, type Inbox, type Network, wallMicros } from "./network.js";
 import { TableKeeper } from "./table-keeper.js";
@@ -31,7 +31,7 @@ export class Session implements ProxySession, Surroundings, Inbox {
   private readonly onEnd: () => void;
   private network!: Network;
   private config!: MemberConfig;
-  private tally!: Census;
+  private survey!: LockSurvey;
   private tree: TreeRecord | undefined = undefined;
   private epoch = 0;
   /** Orders epochs, whose numbers start again if the directory is lost. */
@@ -56,7 +56,7 @@ export class Session implements ProxySession, Surroundings, Inbox {
     const process = randomInt(1, 2 ** 48);
     const { leaseMs } = this.network;
     this.config = memberConfig(DIRECTORY, { leaseMs, parkMs: 0, inUse, policy, process, wallMicros }, limits);
-    this.tally = new Census(this.proxies, this.network);
+    this.survey = new LockSurvey(this.proxies, this.network);
   }
 
   admit(route: ServiceRoute, { label, fenceFloor = 0 }: MemberOptions, inviter?: number): void {
@@ -108,8 +108,8 @@ export class Session implements ProxySession, Surroundings, Inbox {
     return this.network.delayOf(fence, this.tree?.fenceFloor ?? 0);
   }
 
-  census(asker: number): Promise<LockSnapshot> {
-    return this.tally.take(asker, this.tree?.seats ?? []);
+  snapshot(asker: number): Promise<LockSnapshot> {
+    return this.survey.take(asker, this.tree?.seats ?? []);
   }
 
   status(): MemberStatus {
@@ -126,8 +126,8 @@ export class Session implements ProxySession, Surroundings, Inbox {
   receive(from: number, to: number, messages: readonly unknown[]): void {
     this.host.run(() => {
       for (const message of messages as readonly { readonly type: string }[]) {
-        if (message.type === "tally" || message.type === "tallied")
-          this.tally.onMessage(from, to, message as CensusMessage);
+        if (message.type === "survey" || message.type === "surveyed")
+          this.survey.onMessage(from, to, message as SurveyMessage);
         else this.host.deliver(from, to, message);
       }
     });
@@ -135,7 +135,7 @@ export class Session implements ProxySession, Surroundings, Inbox {
 
   resetLink(local: number, peer: number): void {
     this.host.resetLink(local, peer);
-    this.tally.onLinkReset(local, peer);
+    this.survey.onLinkReset(local, peer);
   }
 
   onIdle(): void {
@@ -162,7 +162,7 @@ export class Session implements ProxySession, Surroundings, Inbox {
       if (event.tree.version > (this.tree?.version ?? 0)) {
         this.tree = event.tree;
         this.network.seat(event.tree.seats);
-        this.tally.seat(event.tree.seats);
+        this.survey.onTree(event.tree.seats);
       }
       if (event.authority) this.noteController(event.authority);
     } else if (event.type === "bound") {

@@ -12,7 +12,7 @@ import { Draw } from "./draw.js";
 import type { Frontier } from "./frontier.js";
 
 /** What a chooser works with. */
-export interface Seat {
+export interface ChooserContext {
   readonly machine: Machine;
   readonly policy: ChosenPolicy;
   readonly leg: Leg;
@@ -37,7 +37,7 @@ export interface Chooser {
 }
 
 function adjacentPair(
-  { machine: { setup, protocol }, policy }: Seat,
+  { machine: { setup, protocol }, policy }: ChooserContext,
   step: number,
   one: number,
   other: number,
@@ -46,7 +46,7 @@ function adjacentPair(
   return policyFault(policy, step, `${pair}, which ${protocol.name} forbids (--allow-adjacent lifts that)`);
 }
 
-function excludes({ machine, leg }: Seat): boolean {
+function excludes({ machine, leg }: ChooserContext): boolean {
   return machine.protocol.exclusive && !leg.allowAdjacent;
 }
 
@@ -55,27 +55,27 @@ export class DrawingChooser implements Chooser {
   readonly memoryless: boolean;
   readonly chosen: Int32Array;
   count = 0;
-  private readonly seat: Seat;
+  private readonly context: ChooserContext;
   private readonly draw: Draw;
   private readonly checksPairs: boolean;
   private least = 0;
   private leastHash = 0;
 
-  constructor(seat: Seat, definition: NodePolicy<ParamValues>) {
-    const { setup } = seat.machine;
-    const probability = definition.probability(policyParams(seat.policy, setup));
+  constructor(context: ChooserContext, definition: NodePolicy<ParamValues>) {
+    const { setup } = context.machine;
+    const probability = definition.probability(policyParams(context.policy, setup));
     if (!(probability >= 0 && probability <= 1))
-      throw policyFault(seat.policy, 1, `gave the probability ${probability}`);
-    this.seat = seat;
-    this.draw = new Draw(setup.layout, seat.memory.enabled, definition.yields, probability, setup.seed);
+      throw policyFault(context.policy, 1, `gave the probability ${probability}`);
+    this.context = context;
+    this.draw = new Draw(setup.layout, context.memory.enabled, definition.yields, probability, setup.seed);
     this.memoryless = probability === 1 && definition.yields === "never";
-    this.checksPairs = definition.yields === "never" && excludes(seat);
-    this.chosen = new Int32Array(seat.frontier.list.length);
+    this.checksPairs = definition.yields === "never" && excludes(context);
+    this.chosen = new Int32Array(context.frontier.list.length);
   }
 
   propose(step: number): void {
     const { draw, chosen } = this;
-    const { frontier, board } = this.seat;
+    const { frontier, board } = this.context;
     frontier.prune();
     draw.begin(step);
     const { list, listed } = frontier;
@@ -88,7 +88,7 @@ export class DrawingChooser implements Chooser {
   }
 
   agree(): number {
-    const { board } = this.seat;
+    const { board } = this.context;
     const total = board.sum(CHOSEN);
     if (total > 0) return total;
     if (board.least(LEAST_HASH) === this.leastHash) this.chosen[this.count++] = this.least;
@@ -98,12 +98,12 @@ export class DrawingChooser implements Chooser {
   private refusePairs(step: number): void {
     for (const slot of this.chosen.subarray(0, this.count)) {
       const neighbor = this.draw.movingNeighbor(slot);
-      if (neighbor >= 0) throw adjacentPair(this.seat, step, slot, neighbor);
+      if (neighbor >= 0) throw adjacentPair(this.context, step, slot, neighbor);
     }
   }
 
   private findLeast(): void {
-    const { list, listed } = this.seat.frontier;
+    const { list, listed } = this.context.frontier;
     this.leastHash = Number.POSITIVE_INFINITY;
     for (let at = 0; at < listed; at++) {
       const hash = this.draw.hash(list[at]);
@@ -111,7 +111,7 @@ export class DrawingChooser implements Chooser {
       this.leastHash = hash;
       this.least = list[at];
     }
-    this.seat.board.post(LEAST_HASH, this.leastHash);
+    this.context.board.post(LEAST_HASH, this.leastHash);
   }
 }
 
@@ -120,44 +120,44 @@ export class AskingChooser implements Chooser {
   readonly memoryless = false;
   readonly chosen: Int32Array;
   count = 0;
-  private readonly seat: Seat;
+  private readonly context: ChooserContext;
   private readonly offers: Offers | undefined;
   private lastChoice = new Set<number>();
 
-  constructor(seat: Seat) {
-    const { machine, policy, shard, frontier } = seat;
-    this.seat = seat;
+  constructor(context: ChooserContext) {
+    const { machine, policy, shard, frontier } = context;
+    this.context = context;
     this.offers = shard === 0 ? new Offers(machine, policy, 0, machine.setup.layout.nodes) : undefined;
     this.chosen = new Int32Array(frontier.list.length);
   }
 
   noteChanges(): void {
-    const { frontier, memory, leg, shard, board } = this.seat;
+    const { frontier, memory, leg, shard, board } = this.context;
     const first = leg.world.bounds[shard];
     for (let at = 0; at < frontier.staleCount; at++) memory.changes[first + at] = frontier.stale[at];
     board.post(CHANGES, frontier.staleCount);
   }
 
   propose(step: number): void {
-    const { offers, seat } = this;
+    const { offers, context } = this;
     if (!offers) return;
-    const { offsets, targets, slots } = seat.machine.setup.layout;
+    const { offsets, targets, slots } = context.machine.setup.layout;
     for (const slot of this.lastChoice) offers.moved(slot);
-    for (const node of this.changedNodes()) offers.update(slots[node], seat.memory.enabled[slots[node]] === 1);
+    for (const node of this.changedNodes()) offers.update(slots[node], context.memory.enabled[slots[node]] === 1);
     this.lastChoice = offers.pickSet(step);
     let picked = 0;
     for (const slot of this.lastChoice) {
-      seat.memory.choice[picked++] = slot;
-      if (seat.machine.protocol.chooses) seat.memory.options[slot] = offers.askOption?.(slot, step) ?? -1;
-      for (let edge = offsets[slot]; excludes(seat) && edge < offsets[slot + 1]; edge++) {
-        if (this.lastChoice.has(targets[edge])) throw adjacentPair(seat, step, slot, targets[edge]);
+      context.memory.choice[picked++] = slot;
+      if (context.machine.protocol.chooses) context.memory.options[slot] = offers.askOption?.(slot, step) ?? -1;
+      for (let edge = offsets[slot]; excludes(context) && edge < offsets[slot + 1]; edge++) {
+        if (this.lastChoice.has(targets[edge])) throw adjacentPair(context, step, slot, targets[edge]);
       }
     }
-    seat.board.post(PICKED, picked);
+    context.board.post(PICKED, picked);
   }
 
   agree(): number {
-    const { board, memory, leg, shard } = this.seat;
+    const { board, memory, leg, shard } = this.context;
     const { bounds } = leg.world;
     const picked = board.of(0, PICKED);
     this.count = 0;
@@ -170,7 +170,7 @@ export class AskingChooser implements Chooser {
 
   /** In node order, so that the policy hears the same on any number of workers. */
   private changedNodes(): number[] {
-    const { board, memory, leg } = this.seat;
+    const { board, memory, leg } = this.context;
     const { bounds, setup } = leg.world;
     const nodes: number[] = [];
     for (let shard = 0; shard < bounds.length - 1; shard++) {

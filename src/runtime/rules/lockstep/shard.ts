@@ -13,7 +13,7 @@ import type { Leg, LockstepMemory, ShardReport } from "../leg.js";
 import { type Observer, observe } from "../observers.js";
 import { shardFault } from "../shard-fault.js";
 import { Board, DIFFERENT, ENABLED, MOVES, PAUSED, PENDING, TALLY, WAKES } from "./board.js";
-import { AskingChooser, type Chooser, DrawingChooser, type Seat } from "./choosers.js";
+import { AskingChooser, type Chooser, type ChooserContext, DrawingChooser } from "./choosers.js";
 import { CycleWatch } from "./cycle.js";
 import { Frontier } from "./frontier.js";
 
@@ -33,7 +33,7 @@ export function runLockstep(protocol: Protocol, policy: ChosenPolicy, leg: Leg, 
   }
 }
 
-class LockstepShard implements Seat {
+class LockstepShard implements ChooserContext {
   steps = 0;
   readonly machine: Machine;
   readonly policy: ChosenPolicy;

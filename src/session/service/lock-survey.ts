@@ -11,9 +11,9 @@ import type { TableKeeper } from "./table-keeper.js";
 
 type Row = readonly [name: string, list: keyof LockSnapshot, mode: LockMode, count: number];
 
-export type CensusMessage =
-  | { readonly type: "tally"; readonly round: number }
-  | { readonly type: "tallied"; readonly round: number; readonly rows: readonly Row[]; readonly last: boolean };
+export type SurveyMessage =
+  | { readonly type: "survey"; readonly round: number }
+  | { readonly type: "surveyed"; readonly round: number; readonly rows: readonly Row[]; readonly last: boolean };
 
 interface Round {
   readonly asker: number;
@@ -53,7 +53,7 @@ function record(snapshot: LockSnapshot, member: number, rows: readonly Row[]): v
   }
 }
 
-export class Census {
+export class LockSurvey {
   private readonly proxies: ReadonlyMap<number, MemberProxy>;
   private readonly network: Network;
   private readonly rounds = new Map<number, Round>();
@@ -78,14 +78,14 @@ export class Census {
     }
     for (const [member, rows] of tableRows(this.proxies.get(asker)?.table))
       if (member !== asker) record(snapshot, member, rows);
-    for (const id of awaited.keys()) this.network.send(asker, id, { type: "tally", round });
+    for (const id of awaited.keys()) this.network.send(asker, id, { type: "survey", round });
     return new Promise((resolve) => {
       this.rounds.set(round, { asker, awaited, snapshot, resolve });
-      this.seat(seats);
+      this.onTree(seats);
     });
   }
 
-  seat(seats: readonly Seat[]): void {
+  onTree(seats: readonly Seat[]): void {
     for (const { awaited } of this.rounds.values()) {
       for (const id of awaited.keys()) if (!seatOf(seats, id)) awaited.delete(id);
     }
@@ -97,12 +97,12 @@ export class Census {
     for (const [round, { asker, awaited }] of this.rounds) {
       if (asker !== local || !awaited.has(peer)) continue;
       awaited.set(peer, []);
-      this.network.send(asker, peer, { type: "tally", round });
+      this.network.send(asker, peer, { type: "survey", round });
     }
   }
 
-  onMessage(from: number, to: number, message: CensusMessage): void {
-    if (message.type === "tally") {
+  onMessage(from: number, to: number, message: SurveyMessage): void {
+    if (message.type === "survey") {
       queueMicrotask(() => this.answer(from, to, message.round));
       return;
     }
@@ -123,10 +123,10 @@ export class Census {
       rows.push([name.slice(0, PAGE_LENGTH), ...rest]);
       length += name.length + ROW_OVERHEAD;
       if (length < PAGE_LENGTH) continue;
-      this.network.send(member, asker, { type: "tallied", round, rows, last: false });
+      this.network.send(member, asker, { type: "surveyed", round, rows, last: false });
       [rows, length] = [[], 0];
     }
-    this.network.send(member, asker, { type: "tallied", round, rows, last: true });
+    this.network.send(member, asker, { type: "surveyed", round, rows, last: true });
   }
 
   private conclude(): void {
