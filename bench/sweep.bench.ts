@@ -9,9 +9,10 @@ const [GRAPH, TRIALS] = ["random:100", 10_000];
 const [election, fifo] = await Promise.all([loadProtocol("election"), loadPolicy("fifo")]);
 
 /** No check of the graph, no budget, no row and no statistics. */
-function bareLoop(): Sample {
+async function bareLoop(): Promise<Sample> {
   for (let seed = 0; seed < TRIALS; seed++) {
-    if (!simulateGraph(election, fifo, generateGraph(GRAPH, seed), { seed }).converged) throw new Error("no leader");
+    if (!(await simulateGraph(election, fifo, generateGraph(GRAPH, seed), { seed })).converged)
+      throw new Error("no leader");
   }
   return { work: TRIALS };
 }

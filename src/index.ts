@@ -17,6 +17,7 @@ export {
 export { type ConstantSpec, defineProtocol, type OutputValue, type Protocol } from "./model/protocol.js";
 export type { NamedState } from "./model/states.js";
 export * from "./protocols/acp/index.js";
+export * from "./protocols/index.js";
 export * from "./report/index.js";
 export * from "./runtime/actors/index.js";
 export * from "./runtime/rules/index.js";

@@ -22,12 +22,17 @@ export const TIME_FLAGS: Flags<Pick<SimulationSettings, "until" | "sampleMs">> =
   sampleMs: ["--sample <MS>", "the virtual time between samples of the metrics (default: the actor's own)", number],
 };
 
+export const FAULT_HEADING = "Faults (time is in milliseconds for actors, and in moves for rule protocols):";
+
 export const FAULT_FLAGS: Flags<FaultPlan> = {
-  faults: ["--fault <KIND:NODES@MS...>", "faults at set times, as in crash:a@100, partition:a,b@50 or heal@200"],
-  churn: ["--churn <RATE>", "crashes of each node a second; it restarts with its durable state", number],
+  faults: [
+    "--fault <KIND:NODES@TIME...>",
+    "faults, as in crash:a@100, remove-edge:a,b@50 or heal@200; a rule protocol may leave out the time",
+  ],
+  churn: ["--churn <RATE>", "crashes of each node in 1,000 units of time; it then restarts", number],
   turnover: ["--turnover <RATE>", "likewise, but it leaves and a fresh one takes its place", number],
-  edgeChurn: ["--edge-churn <RATE>", "removals of each edge a second", number],
-  partitions: ["--partitions <RATE>", "random splits of the nodes a second", number],
-  downtime: ["--downtime <MS>", "how long each of those four lasts, given as a delay is (default: 1000)"],
-  calmAfter: ["--calm-after <MS>", "the virtual time at which those four stop (default: --until)", number],
+  edgeChurn: ["--edge-churn <RATE>", "removals of each edge in that time", number],
+  partitions: ["--partitions <RATE>", "random splits of the nodes in that time", number],
+  downtime: ["--downtime <TIME>", "how long each of those four lasts, given as a delay is (default: 1000)"],
+  calmAfter: ["--calm-after <TIME>", "when those four stop (default: --until, or 100,000 moves)", number],
 };

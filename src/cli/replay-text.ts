@@ -1,4 +1,11 @@
-import { actorEndingText, assumptionRows, failureText, faultsText, witnessText } from "../report/wording.js";
+import {
+  actorEndingText,
+  assumptionRows,
+  brokenText,
+  failureText,
+  faultsText,
+  witnessText,
+} from "../report/wording.js";
 import type { ReplayResult, TraceKind } from "../study/replay.js";
 import { count, duration, table } from "./output.js";
 import { outputRows, plural } from "./run-text.js";
@@ -9,12 +16,12 @@ export function replayText(result: ReplayResult<TraceKind>): string {
   return result.kind === "actors" ? actorsText(result) : floorText(result);
 }
 
-function endingText({ stopped, cycleLength = 0, finding, steps }: ReplayResult): string {
+function endingText({ stopped, cycleLength = 0, finding, steps, broken }: ReplayResult): string {
   const cycle = plural(cycleLength, "step");
   if (finding?.failure === "closure" || finding?.failure === "property")
-    return failureText(finding.failure, steps, cycle);
+    return failureText(finding.failure, steps, cycle, broken);
   if (stopped === "converged") return "converged";
-  if (stopped === "violation") return "a violation: the state is legitimate, but lacks the protocol's property";
+  if (stopped === "violation") return `a violation: ${brokenText(broken)}`;
   return cycleLength ? `in a livelock, a cycle of ${cycle}` : "not converged";
 }
 

@@ -1,7 +1,10 @@
-import { assumptionRows } from "../report/wording.js";
+import { assumptionRows, brokenText, faultsText } from "../report/wording.js";
 import type { Recovery, RunResult } from "../runtime/rules/options.js";
+import { recoveryFigures } from "../runtime/rules/recoveries.js";
 import type { Activity } from "../runtime/rules/summary.js";
 import { count, duration, table } from "./output.js";
+
+const SHOWN_FAULTS = 8;
 
 export function plural(value: number, noun: string): string {
   return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
@@ -11,13 +14,17 @@ export function outputRows(outputs: Activity["outputs"]): string[][] {
   return Object.entries(outputs).map(([name, value]) => [name, String(value ?? "none")]);
 }
 
-function verdictText({ stopped, cycleLength = 0 }: Pick<Activity, "stopped" | "cycleLength">): string {
+function verdictText({
+  stopped,
+  cycleLength = 0,
+  broken,
+}: Pick<Activity, "stopped" | "cycleLength" | "broken">): string {
   return {
     converged: "converged",
     paused: "was interrupted by the next fault",
     "max-moves": "did not converge within the move limit",
     livelock: `did not converge: it is in a livelock, a cycle of ${plural(cycleLength, "step")}`,
-    violation: "ended in a violation: the state is legitimate, but lacks the protocol's property",
+    violation: `ended in a violation: ${brokenText(broken)}`,
     stuck: "did not converge: no node is enabled, and the state is not legitimate",
   }[stopped];
 }
@@ -40,6 +47,36 @@ function recoveryRows(recovery: Recovery): string[][] {
   ];
 }
 
+function aftermathRows({ recoveries, skippedFaults, continued, metrics, nodes }: RunResult): string[][] {
+  const rows = recoveries.length <= SHOWN_FAULTS ? recoveries.flatMap(recoveryRows) : manyFaultsRows(recoveries);
+  if (skippedFaults) rows.push(["passed over", `${plural(skippedFaults, "fault")} that the system could not take`]);
+  if (continued) {
+    const movers = `${count(continued.nodesMoved)} of ${plural(nodes, "node")} moved`;
+    rows.push(["continued", `${plural(continued.steps, "step")} past legitimacy, in which ${movers}`]);
+  }
+  if (metrics)
+    rows.push([
+      "metrics",
+      Object.entries(metrics)
+        .map((pair) => pair.join("="))
+        .join(" "),
+    ]);
+  return rows;
+}
+
+function manyFaultsRows(recoveries: readonly Recovery[]): string[][] {
+  const kinds: Record<string, number> = {};
+  for (const { fault } of recoveries) kinds[fault] = (kinds[fault] ?? 0) + 1;
+  const { moves, radius, converged } = recoveryFigures(recoveries);
+  return [
+    ["faults", faultsText(kinds)],
+    [
+      "",
+      `${plural(moves, "move")} followed, up to ${plural(radius, "edge")} away; it converged after ${Math.round(100 * converged)}% of the faults`,
+    ],
+  ];
+}
+
 function networkRows({ timeMs, messages, resends }: NonNullable<Activity["network"]>): string[][] {
   const link = resends === 0 ? "" : `, and ${plural(resends, "resend")} of those that were lost`;
   return [
@@ -54,7 +91,7 @@ export function runText(result: RunResult): string {
   if (steps !== undefined && steps !== result.moves) rows.push(["steps", count(steps)]);
   if (rounds !== undefined) rows.push(["rounds", count(rounds)]);
   if (result.network) rows.push(...networkRows(result.network));
-  rows.push(...result.recoveries.flatMap(recoveryRows));
+  rows.push(...aftermathRows(result));
   rows.push([
     "time",
     `${duration(seconds.run)} to run, after ${duration(seconds.load)} to load and ${duration(seconds.prepare)} to prepare`,

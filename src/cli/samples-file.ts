@@ -1,22 +1,23 @@
 import { withDraft, writeDraft } from "../draft.js";
-import { CoppiceError } from "../errors.js";
-import { loadActor } from "../runtime/rules/definitions.js";
-import type { SimulationResult } from "../runtime/simulation/options.js";
 
-/** Runs a simulation and, given a path, writes a row of CSV for each sample. A bad path fails before the run. */
-export async function withSamplesFile(
+type Sampled<Clock extends string> = {
+  readonly samples?: readonly (Record<Clock, number> & { readonly values: Readonly<Record<string, number>> })[];
+};
+
+/** Does a run and, given a path, writes a row of CSV for each sample. A bad path fails before the run. */
+export async function withSamplesFile<Clock extends string, Result extends Sampled<Clock>>(
   path: string | undefined,
-  actor: string,
-  simulate: () => Promise<SimulationResult>,
-): Promise<SimulationResult> {
-  if (path === undefined) return simulate();
-  const [{ name, metrics }, { csvText }] = await Promise.all([loadActor(actor), import("../study/sweep/csv.js")]);
-  const columns = Object.keys(metrics);
-  if (columns.length === 0) throw new CoppiceError("USAGE", `--metrics has nothing to write: ${name} has no metrics`);
+  clock: Clock,
+  run: () => Promise<Result>,
+): Promise<Result> {
+  if (path === undefined) return run();
+  const { csvText } = await import("../study/sweep/csv.js");
   return withDraft(path, async (draft) => {
-    const result = await simulate();
-    const rows = result.samples.map(({ timeMs, values }) => [timeMs, ...columns.map((column) => values[column])]);
-    if (draft) writeDraft(draft, [csvText([["timeMs", ...columns], ...rows])]);
+    const result = await run();
+    const { samples = [] } = result;
+    const columns = Object.keys(samples[0]?.values ?? {});
+    const rows = samples.map((sample) => [sample[clock], ...columns.map((column) => sample.values[column])]);
+    if (draft) writeDraft(draft, [csvText([[clock, ...columns], ...rows])]);
     return result;
   });
 }

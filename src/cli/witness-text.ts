@@ -37,7 +37,7 @@ export function daemonRows(report: StudyReport): string[][] {
 
 export function counterexampleText(failure: Failure, witness: Witness): string {
   const { steps, cycleLength = 0 } = witness;
-  const heading = failureText(failure, steps.length, plural(cycleLength, "step"));
+  const heading = failureText(failure, steps.length, plural(cycleLength, "step"), witness.broken);
   const rows = steps.slice(0, SHOWN_STEPS).map((moves, step) => [`step ${step + 1}`, moves.map(moveText).join("; ")]);
   if (steps.length > SHOWN_STEPS) rows.push(["...", "--trace writes every step"]);
   return `${heading}.\n\n${table([startRow(witness), ...rows])}`;

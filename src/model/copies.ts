@@ -1,13 +1,16 @@
 // A compiled view reads its members on demand, which is what makes it fast, and so a copy of it is empty. Only a
 // protocol whose text copies one pays for views that hold their members. The probe refuses a copy that is missed here.
-import { CHOOSING, type Protocol } from "./protocol.js";
+import type { Protocol } from "./protocol.js";
 
 const moduleTexts = new WeakMap<object, readonly string[]>();
 
+/** Only a protocol that chooses pays for it, so that must be known before it runs. */
+export const CHOOSING = /\.choose\(/;
+
 /** Lets the helpers beside a definition count too, in what its text shows. */
-export function noteModuleTexts(definition: unknown, texts: readonly string[]): void {
+export function noteTexts(definition: unknown, texts: readonly string[]): void {
   if (typeof definition !== "object" || definition === null) return;
-  moduleTexts.set(definition, texts);
+  moduleTexts.set(definition, [...(moduleTexts.get(definition) ?? []), ...texts]);
   const code = texts.join("\n").replace(/\/\*.*?\*\/|(^|\s)\/\/[^\n]*/gs, "");
   if ("chooses" in definition && CHOOSING.test(code)) definition.chooses = true;
 }
@@ -18,9 +21,13 @@ const VIEW_NAMES = /(\w+)\s*(?::[^=;\n]+)?=\s*\w+\.neighbor\(|\bmove\s*:?\s*\(\s
 const OTHER_COPIES =
   /\{\s*\.\.\.\s*\w+\s*\}|Object\.assign\(\s*\{\s*\}\s*,\s*\w+\s*\)|,\s*\.\.\.\w+\s*\}\s*=\s*\w+(\.neighbor\(|\s*;)/;
 
-export function copiesViews(protocol: Protocol): boolean {
+export function textsOf(protocol: Protocol): string[] {
   const code = Object.values({ ...protocol.outputs, ...protocol.pointers, ...protocol });
-  const text = [...(moduleTexts.get(protocol) ?? []), ...code.filter((part) => typeof part === "function")].join("\n");
+  return [...(moduleTexts.get(protocol) ?? []), ...code.filter((part) => typeof part === "function").map(String)];
+}
+
+export function copiesViews(protocol: Protocol): boolean {
+  const text = textsOf(protocol).join("\n");
   const names = Array.from(text.matchAll(VIEW_NAMES), ([, neighbor, node]) => neighbor ?? node);
   const view = String.raw`\w+\.(?:neighbor\(|node\(|max\b(?![.(]))|(?:${["node", ...names].join("|")})\s*[,})]`;
   return OTHER_COPIES.test(text) || new RegExp(`${COPYING}(?:${view})`).test(text);

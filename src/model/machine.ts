@@ -109,11 +109,13 @@ export function createMachine(
 ): Machine {
   const Bound = classes.get(protocol) ?? compile(protocol);
   classes.set(protocol, Bound);
-  return new Bound(
-    setup,
-    state,
-    moveCounts,
-    new KeyedDraws(setup, moveCounts),
-    new Choices(new KeyedDraws(setup, moveCounts, "choices")),
-  );
+  const choices = new Choices(new KeyedDraws(setup, moveCounts, "choices"));
+  const machine = new Bound(setup, state, moveCounts, new KeyedDraws(setup, moveCounts), choices);
+  const { faulty } = setup;
+  if (faulty) {
+    const { ask, optionsOf } = machine;
+    machine.ask = (slot, ...edges) => (faulty[slot] ? undefined : ask.call(machine, slot, ...edges));
+    machine.optionsOf = (slot, all) => (faulty[slot] ? [] : optionsOf.call(machine, slot, all));
+  }
+  return machine;
 }

@@ -1,5 +1,7 @@
 import { CoppiceError } from "../errors.js";
 import { strayKey, strayKeyOf } from "../known-options.js";
+import { clashOf, compose, type EdgeTest } from "./compose.js";
+import { CHOOSING } from "./copies.js";
 import { type FieldSpec, fieldProblem, type StateOf } from "./field-spec.js";
 import type { NodeView, System } from "./node-view.js";
 import { type DeclaredParams, type GraphSize, PARAM_KEYS, type ParamSpecs, type ParamsOf } from "./params.js";
@@ -43,6 +45,12 @@ export interface Behavior<Params, State, Node, Rule extends string> {
   legitimate(system: System<Node, Params>): boolean;
   /** What a legitimate state is for, such as "there is one leader". Exhaustive checks test it. */
   property?(system: System<Node, Params>): boolean;
+  /** Further parts of the property, by name. A run that goes on past legitimacy tests them after every step. */
+  readonly invariants?: Readonly<Record<string, (system: System<Node, Params>) => boolean>>;
+  /** Which states an execution may start in. Default: all. */
+  mayStart?(system: System<Node, Params>): boolean;
+  /** Numbers that a run can sample as it goes. */
+  readonly metrics?: Readonly<Record<string, (system: System<Node, Params>) => number>>;
   /** This node's share of `system.tally`. */
   tally?(node: Node): number;
   /** This node's share of the work that is left. The `greedy` adversary keeps the sum high. */
@@ -87,19 +95,33 @@ interface Declarations<Params, Fields, OnNode extends string, OnEdge extends str
 }
 
 /** `NoInfer` around the whole would have these worked out before the fields' own functions had been looked at. */
-type TypedBehavior<Params, State, OnNode extends string, OnEdge extends string, Rule extends string> = Behavior<
+type TypedBehavior<Params, State, Below, OnNode extends string, OnEdge extends string, Rule extends string> = Behavior<
   NoInfer<Params>,
   NoInfer<State>,
-  NoInfer<NodeView<State, Params, OnNode, OnEdge>>,
+  NoInfer<NodeView<State & Below, Params, OnNode, OnEdge>>,
   NoInfer<Rule>
 >;
 
-/** A checked definition, as hosts see it: defaults filled in and the author's types forgotten. */
-export interface Protocol
-  extends Required<Omit<Traits, "refuse">>,
+/** The part of a definition that puts it on top of another. */
+interface Layering<State, Params, OnNode extends string, OnEdge extends string> {
+  /** A protocol that runs underneath this one, which may read its fields, parameters and constants. */
+  readonly base?: Protocol<State, Params, OnNode, OnEdge>;
+  /** Which of a node's ports this protocol runs on, by the base's state. Default: all. */
+  edges?(node: NoInfer<NodeView<State, Params, OnNode, OnEdge>>, port: number): boolean;
+}
+
+/** A checked definition, as hosts see it: defaults filled in. The author's types serve only for use as a `base`. */
+export interface Protocol<
+  State = unknown,
+  Params = unknown,
+  OnNode extends string = string,
+  OnEdge extends string = string,
+> extends Required<Omit<Traits, "refuse">>,
     Pick<Traits, "refuse">,
     Behavior<unknown, unknown, unknown, string> {
   readonly kind: "protocol";
+  /** Never there at run time. */
+  readonly types?: readonly [State, Params, OnNode, OnEdge];
   readonly params: ParamSpecs;
   readonly nodeConstants: Readonly<Record<string, ConstantSpec>>;
   readonly edgeConstants: Readonly<Record<string, ConstantSpec>>;
@@ -108,18 +130,17 @@ export interface Protocol
   readonly pointers: Readonly<Record<string, (node: unknown) => number | null>>;
   readonly marks: Readonly<Record<string, (node: unknown) => boolean | number | null>>;
   readonly outputs: Readonly<Record<string, (system: System<unknown>) => OutputValue>>;
+  readonly invariants: Readonly<Record<string, (system: System<unknown>) => boolean>>;
+  readonly metrics: Readonly<Record<string, (system: System<unknown>) => number>>;
 }
 
 const KEYS =
   "kind name topology minNodes refuse exclusive silent randomized chooses policy fairness params nodeConstants edgeConstants fields " +
-  "rules move legitimate property tally potential pointers marks outputs";
+  "rules move legitimate property tally potential pointers marks outputs invariants mayStart metrics base edges";
 const VIEW_MEMBERS = "params nodes max degree successor predecessor neighbor random chance back constructor node";
 const RESULT_MEMBERS =
   "protocol policy params graph seed trial status error converged stopped legitimate nodes edges moves rules steps " +
   "rounds cycleLength workers cutEdges seconds recoveries network outputs";
-
-/** Only a protocol that chooses pays for it, so that must be known before it runs. */
-export const CHOOSING = /\.choose\(/;
 
 /** Defines a rule protocol. The types of `node`, `next` and `system` are inferred from the definition. */
 export function defineProtocol<
@@ -130,18 +151,44 @@ export function defineProtocol<
   OnEdge extends string = never,
   const Values = unknown,
   const Specs = unknown,
+  BaseState = unknown,
+  BaseParams = unknown,
+  OnBaseNode extends string = never,
+  OnBaseEdge extends string = never,
 >(
   definition: Traits &
+    Layering<BaseState, BaseParams, OnBaseNode, OnBaseEdge> &
     Declarations<
       DeclaredParams<Param, Values>,
-      Specs & Readonly<Record<Field, FieldSpec<ParamsOf<Param, Values>, NoInfer<OnNode | OnEdge>>>>,
+      Specs &
+        Readonly<
+          Record<
+            Field,
+            FieldSpec<ParamsOf<Param, Values> & NoInfer<BaseParams>, NoInfer<OnNode | OnEdge | OnBaseNode | OnBaseEdge>>
+          >
+        >,
       OnNode,
       OnEdge,
       Rule
     > &
-    TypedBehavior<ParamsOf<Param, Values>, StateOf<Field, Specs>, OnNode, OnEdge, Rule>,
-): Protocol {
-  const protocol = {
+    TypedBehavior<
+      ParamsOf<Param, Values> & BaseParams,
+      StateOf<Field, Specs>,
+      BaseState,
+      OnNode | OnBaseNode,
+      OnEdge | OnBaseEdge,
+      Rule
+    >,
+): NoInfer<
+  Protocol<
+    StateOf<Field, Specs> & BaseState,
+    ParamsOf<Param, Values> & BaseParams,
+    OnNode | OnBaseNode,
+    OnEdge | OnBaseEdge
+  >
+>;
+export function defineProtocol(definition: Partial<Pick<Protocol, "move">>): Protocol {
+  const { base, edges, ...own } = {
     topology: "connected",
     minNodes: 1,
     exclusive: true,
@@ -156,12 +203,25 @@ export function defineProtocol<
     pointers: {},
     marks: {},
     outputs: {},
+    invariants: {},
+    metrics: {},
     ...definition,
     kind: "protocol",
-  } as unknown as Protocol;
-  const problem = problemOf(protocol);
-  if (problem) throw new CoppiceError("BAD_DEFINITION", `protocol ${protocol.name ?? "without a name"}: ${problem}`);
-  return protocol;
+  } as unknown as Protocol & { base?: Protocol; edges?: EdgeTest };
+  const checked = (protocol: Protocol, problem: string | undefined = problemOf(protocol)): Protocol => {
+    if (problem) throw new CoppiceError("BAD_DEFINITION", `protocol ${own.name ?? "without a name"}: ${problem}`);
+    return protocol;
+  };
+  checked(own, problemOf(own) ?? layeringProblem(own, base, edges));
+  return base ? checked(compose(base, own, edges)) : own;
+}
+
+function layeringProblem(own: Protocol, base: Protocol | undefined, edges: EdgeTest | undefined): string | undefined {
+  if (base === undefined) return edges === undefined ? undefined : "edges are selected by a base, and it has none";
+  if (base?.kind !== "protocol")
+    return `its base must be a protocol, such as bfsTree from "coppice", not ${kindOf(base)}`;
+  if (edges !== undefined && typeof edges !== "function") return "edges must be a function of a node and a port";
+  return clashOf(base, own, edges);
 }
 
 function problemOf(protocol: Protocol): string | undefined {
@@ -174,16 +234,20 @@ function problemOf(protocol: Protocol): string | undefined {
   if (new Set(rules).size < rules.length) return "two rules have the same name";
   if (typeof protocol.move !== "function") return "it needs a move function";
   if (typeof protocol.legitimate !== "function") return "it needs a legitimate function";
-  if (
-    typeof protocol.marks !== "object" ||
-    Object.values(protocol.marks ?? [0]).some((read) => typeof read !== "function")
-  )
-    return "marks must hold named functions, as in { token: (node) => ... }";
+  const loose = (["marks", "invariants", "metrics"] as const).find(
+    (key) =>
+      typeof protocol[key] !== "object" ||
+      Object.values(protocol[key] ?? [0]).some((read) => typeof read !== "function"),
+  );
+  if (loose)
+    return `${loose} must hold named functions, as in { name: (${loose === "marks" ? "node" : "system"}) => ... }`;
+  const reserved = ["property", "closure"].find((name) => Object.hasOwn(protocol.invariants, name));
+  if (reserved) return `an invariant cannot be called ${reserved}`;
   const flag = (["exclusive", "silent", "randomized", "chooses"] as const).find(
     (key) => typeof protocol[key] !== "boolean",
   );
   if (flag) return `${flag} must be true or false, not ${kindOf(protocol[flag])}`;
-  const deferred = firstDeferred({ ...outputs, ...pointers, ...protocol });
+  const deferred = firstDeferred({ ...outputs, ...pointers, ...protocol.invariants, ...protocol.metrics, ...protocol });
   if (deferred) return deferred;
   if (!["any", "connected", "tree", "ring"].includes(topology)) return `there is no topology ${topology}`;
   const badField = Object.entries(fields).flatMap(([field, spec]) => fieldProblem(field, spec) ?? [])[0];

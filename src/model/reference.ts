@@ -108,6 +108,7 @@ export class ReferenceMachine implements Evaluator {
   evaluate(slot: number): number {
     const { protocol, setup } = this;
     const node = this.view(slot);
+    if (setup.faulty?.[slot]) return DISABLED;
     const [name, next] = this.ask(slot, node);
     const { made } = this.choices;
     const [nameAgain, nextAgain] = this.ask(slot, node);
@@ -125,7 +126,7 @@ export class ReferenceMachine implements Evaluator {
 
   optionsOf(slot: number): Option[] {
     const node = this.view(slot);
-    return this.choices.options(() => this.askOnce(node, fieldsOf(this, slot)));
+    return this.setup.faulty?.[slot] ? [] : this.choices.options(() => this.askOnce(node, fieldsOf(this, slot)));
   }
 
   commit(slot: number): void {

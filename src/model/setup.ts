@@ -21,7 +21,11 @@ export interface Setup extends TabulatedDomains {
   readonly constantSources: Readonly<Record<string, ConstantSource>>;
   /** On a ring, each slot's port to its successor. */
   readonly successors?: Uint8Array;
+  /** If any node follows no rules: each slot's index in `FAILINGS`. Conditions and outputs pass over such nodes. */
+  readonly faulty: Uint8Array | undefined;
 }
+
+export const FAILINGS = ["none", "crash", "pause", "byzantine"] as const;
 
 export interface SetupOptions {
   readonly params?: ParamValues;
@@ -86,7 +90,17 @@ function bind(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
     largest: strictCopy("largest", largest),
   });
   const successors = protocol.topology === "ring" ? orient(layout, graph.arrows) : undefined;
-  return { graph, params, seed, ...domains, nodeConstants, edgeConstants, constantSources, successors };
+  return {
+    graph,
+    params,
+    seed,
+    ...domains,
+    nodeConstants,
+    edgeConstants,
+    constantSources,
+    successors,
+    faulty: undefined,
+  };
 }
 
 function nodesBySlot(values: Float64Array, { nodes, order }: Layout): Float64Array {

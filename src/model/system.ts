@@ -59,8 +59,12 @@ export class MachineSystem implements System<unknown> {
   }
 
   every(test: Test): boolean {
-    const { order } = this.machine.setup.layout;
-    for (let slot = 0; slot < this.nodes; slot++) if (!passes(test(this.machine.view(slot), order[slot]))) return false;
+    const {
+      layout: { order },
+      faulty,
+    } = this.machine.setup;
+    for (let slot = 0; slot < this.nodes; slot++)
+      if (!faulty?.[slot] && !passes(test(this.machine.view(slot), order[slot]))) return false;
     return true;
   }
 
@@ -75,10 +79,13 @@ export class MachineSystem implements System<unknown> {
   }
 
   private passing(test: Test): number[] {
-    const { order } = this.machine.setup.layout;
+    const {
+      layout: { order },
+      faulty,
+    } = this.machine.setup;
     const indices: number[] = [];
     for (let slot = 0; slot < this.nodes; slot++)
-      if (passes(test(this.machine.view(slot), order[slot]))) indices.push(order[slot]);
+      if (!faulty?.[slot] && passes(test(this.machine.view(slot), order[slot]))) indices.push(order[slot]);
     return indices;
   }
 }
@@ -92,22 +99,55 @@ export function passes(answer: unknown): boolean {
   throw new Slip(`the test given to every, count or names must return true or false, not ${kindOf(answer)}`);
 }
 
-/** Asks one of a protocol's conditions. A promise or a list would pass for true, whatever it holds. */
-export function holds(protocol: Protocol, condition: "legitimate" | "property", system: System<unknown>): boolean {
-  const answer: unknown =
-    condition === "legitimate" ? protocol.legitimate(system) : (protocol.property ?? always)(system);
+/** A promise or a list would pass for true, whatever it holds. */
+function truthOf(protocol: Protocol, condition: string, answer: unknown): boolean {
   if (typeof answer === "boolean") return answer;
   if (answer === 0 || answer === 1) return answer === 1;
   const problem = `${condition} must return true or false, not ${kindOf(answer)}`;
   throw new CoppiceError("BAD_DEFINITION", `protocol ${protocol.name}: ${problem}`);
 }
 
-function always(): boolean {
-  return true;
+/** Asks one of a protocol's conditions. Its invariants count as part of its property. */
+export function holds(
+  protocol: Protocol,
+  condition: "legitimate" | "property" | "mayStart",
+  system: System<unknown>,
+): boolean {
+  if (condition === "legitimate") return truthOf(protocol, condition, protocol.legitimate(system));
+  if (condition === "property") return firstBroken(protocol, system) === undefined;
+  return !protocol.mayStart || truthOf(protocol, condition, protocol.mayStart(system));
+}
+
+/** What a legitimate state lacks: `property`, or the name of an invariant. */
+export function firstBroken(protocol: Protocol, system: System<unknown>): string | undefined {
+  const { invariants } = protocol;
+  for (const name in invariants) if (!truthOf(protocol, `the invariant ${name}`, invariants[name](system))) return name;
+  return !protocol.property || truthOf(protocol, "property", protocol.property(system)) ? undefined : "property";
+}
+
+export function hasProperty({ property, invariants }: Protocol): boolean {
+  return property !== undefined || Object.keys(invariants).length > 0;
 }
 
 export function tallyAt(machine: Evaluator, slot: number): number {
-  return shareOf("tally", machine.protocol.tally?.(machine.view(slot)));
+  return machine.setup.faulty?.[slot] ? 0 : shareOf("tally", machine.protocol.tally?.(machine.view(slot)));
+}
+
+/** The number of enabled nodes, and the protocol's own metrics. */
+export function metricsOf({ metrics }: Protocol, system: System<unknown>): Record<string, number> {
+  const values: Record<string, number> = { enabled: system.enabled };
+  for (const name in metrics) {
+    values[name] = metrics[name](system);
+    if (!Number.isFinite(values[name]))
+      throw new Slip(`the metric ${name} must be a number, not ${kindOf(values[name])}`);
+  }
+  return values;
+}
+
+/** Whether a leg ends in this state: the first that is legitimate or, in one `beyond` that, the first that is not all it should be. */
+export function endsLeg(protocol: Protocol, system: System<unknown>, beyond: boolean): boolean {
+  const isLegitimate = holds(protocol, "legitimate", system);
+  return beyond ? !(isLegitimate && holds(protocol, "property", system)) : isLegitimate;
 }
 
 export function outputsOf(machine: Evaluator): Record<string, OutputValue> {

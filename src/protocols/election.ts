@@ -4,7 +4,7 @@ import { defineProtocol, type Protocol } from "../model/protocol.js";
 type Node = NodeView<{ level: number }, { C: number }>;
 
 /** Antonoiu and Srimani's self-stabilizing leader election for trees. */
-export const election: Protocol = defineProtocol({
+export const election: Protocol<{ level: number }, { C: number }, never, never> = defineProtocol({
   name: "election",
   topology: "tree",
   minNodes: 3,

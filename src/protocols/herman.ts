@@ -2,7 +2,7 @@ import type { NodeView } from "../model/node-view.js";
 import { defineProtocol, type Protocol } from "../model/protocol.js";
 
 /** Herman's randomized token ring. Every node moves in every step; tokens that meet cancel. */
-export const herman: Protocol = defineProtocol({
+export const herman: Protocol<{ bit: number }, { p: number }, never, never> = defineProtocol({
   name: "herman",
   topology: "ring",
   minNodes: 3,

@@ -4,7 +4,7 @@ import { defineProtocol, type Protocol } from "../model/protocol.js";
  * Elects the node with the greatest id, on any connected graph. Each node keeps the best id that it has heard of and
  * how far away that is. An id that nobody has counts its distance up to n, and is then dropped.
  */
-export const idElection: Protocol = defineProtocol({
+export const idElection: Protocol<{ best: number; distance: number }, unknown, "id", never> = defineProtocol({
   name: "id-election",
   exclusive: false,
   nodeConstants: { id: { default: ({ shuffled }) => shuffled, min: 0, unique: true } },

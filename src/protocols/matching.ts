@@ -4,7 +4,7 @@ import { defineProtocol, type Protocol } from "../model/protocol.js";
 type Node = NodeView<{ partner: number | null }>;
 
 /** Hsu and Huang's maximal matching. Two nodes are matched when they point at each other. */
-export const matching: Protocol = defineProtocol({
+export const matching: Protocol<{ partner: number | null }, unknown, never, never> = defineProtocol({
   name: "matching",
   topology: "any",
   fields: { partner: "pointer" },

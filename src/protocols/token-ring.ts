@@ -1,7 +1,7 @@
 import { defineProtocol, type Protocol } from "../model/protocol.js";
 
 /** Dijkstra's K-state token ring. A node holds a token while it is enabled. */
-export const tokenRing: Protocol = defineProtocol({
+export const tokenRing: Protocol<{ value: number }, { K: number }, "root", never> = defineProtocol({
   name: "token-ring",
   topology: "ring",
   minNodes: 3,

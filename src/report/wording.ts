@@ -45,14 +45,25 @@ export function assumptionRows(assumed: Assumptions & { readonly params?: ParamV
   ];
 }
 
+/** What a run's `broken` means. */
+export function brokenText(broken: string = "property", state: string = "the state"): string {
+  if (broken === "closure") return "the last step leads from a legitimate state to one that is not";
+  return `${state} is legitimate, but ${broken === "property" ? "lacks the protocol's property" : `breaks the invariant ${broken}`}`;
+}
+
 /** `cycle` is the length of a livelock's cycle, in words. */
-export function failureText(failure: NonNullable<Finding["failure"]>, steps: number, cycle: string): string {
+export function failureText(
+  failure: NonNullable<Finding["failure"]>,
+  steps: number,
+  cycle: string,
+  broken?: string,
+): string {
   const state = steps === 0 ? "this state" : "the last state";
   return {
     deadlock: `Deadlock: ${state} is not legitimate, and no node is enabled`,
     livelock: `Livelock: a cycle of ${cycle} leads back to its start`,
     closure: "No closure: this step leads from a legitimate state to one that is not",
-    property: `Violation: ${state} is legitimate, but lacks the protocol's property`,
+    property: `Violation: ${brokenText(broken, state)}`,
   }[failure];
 }
 
@@ -86,13 +97,17 @@ export function daemonName(policy: string, fairness: string = "none"): string {
 }
 
 /** What a witness is, where it is no counterexample. */
-export function witnessText({ tool, byLuck, byFairness, rounds }: Finding, converged: boolean): string {
+export function witnessText(
+  { tool, byLuck, byFairness, rounds, starts: allowed }: Finding,
+  converged: boolean,
+): string {
+  const starts = allowed === undefined ? "every start" : "every start that the protocol allows";
   if (tool === "worst") return converged ? LOWER_BOUND : `${LOWER_BOUND} ${UNFINISHED}`;
-  if (rounds !== undefined) return `This execution takes ${rounds} rounds, the most over every start and every daemon.`;
+  if (rounds !== undefined) return `This execution takes ${rounds} rounds, the most over ${starts} and every daemon.`;
   if (byFairness) return "This cycle is no livelock: a fair daemon cannot keep to it for ever.";
   return byLuck
     ? "This is a cycle of bad luck: it can repeat for as long as the draws allow, but for ever only with probability 0."
-    : "This is the longest execution, over every start and every choice of the daemon.";
+    : `This is the longest execution, over ${starts} and every choice of the daemon.`;
 }
 
 /** How an execution of actors ended, to follow the actor's name. */

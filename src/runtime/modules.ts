@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { CoppiceError, messageOf } from "../errors.js";
-import { noteModuleTexts } from "../model/copies.js";
+import { noteTexts } from "../model/copies.js";
 import { importOwn } from "../own-files.js";
 import { type ModuleFile, readModuleFiles } from "./module-files.js";
 
@@ -62,7 +62,7 @@ async function evaluate(files: readonly ModuleFile[]): Promise<unknown> {
   const exports = await link(files, coppice);
   // A CommonJS module assigns its definition to `module.exports`.
   const definition = (exports as { default?: unknown } | undefined)?.default ?? exports;
-  noteModuleTexts(
+  noteTexts(
     definition,
     files.map(({ text }) => text),
   );

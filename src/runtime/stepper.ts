@@ -138,7 +138,7 @@ async function ruleOrigin(protocol: Protocol, graph: Graph, seed: number, option
   const { params, init, allowAdjacent = false } = options;
   const setup = createSetup(protocol, graph, { seed, params });
   const first = new ReferenceMachine(protocol, setup).state;
-  applyStart(setup, await loadStart(protocol, graph, init), first);
+  applyStart(protocol, setup, await loadStart(protocol, graph, init), first);
   const machine = (): ReferenceMachine => new ReferenceMachine(protocol, setup, first.slice());
   return {
     begin: () => new RuleExecution(machine(), allowAdjacent),

@@ -1,17 +1,19 @@
 import type { Command } from "commander";
-import { isActor } from "../../runtime/rules/definitions.js";
+import { CoppiceError } from "../../errors.js";
+import { isActor, loadActor } from "../../runtime/rules/definitions.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
-import type { Fault, RunOptions } from "../../runtime/rules/options.js";
+import type { RunOptions } from "../../runtime/rules/options.js";
 import { run } from "../../runtime/rules/run.js";
-import { DELIVERY_POLICIES, FAULT_FLAGS, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";
+import { DELIVERY_POLICIES, FAULT_FLAGS, FAULT_HEADING, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";
 import { number } from "../arguments.js";
 import { addFlags, type Flags, readFlags, refuseFlags } from "../flags.js";
 import { interruption } from "../interruption.js";
 import { conclude } from "../output.js";
 import { GRAPH_HELP, PROBLEM_FLAGS, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
-import { DAEMONS, RULE_FLAGS } from "../rule-flags.js";
+import { COURSE_FLAGS, DAEMONS, RULE_FLAGS } from "../rule-flags.js";
 import { runText } from "../run-text.js";
+import { withSamplesFile } from "../samples-file.js";
 
 interface Files {
   readonly graph: string;
@@ -35,17 +37,11 @@ const RULE_RUN_FLAGS: Flags<Pick<RunOptions, "moveCostUs" | "rounds" | "out">> =
   out: ["--out <file>", "write the final state: DOT for a name ending in .dot or .gv, otherwise CSV"],
 };
 
-const CORRUPTION_FLAGS: Flags<{ nodes: string[]; fraction: number }> = {
+const CORRUPTION_FLAGS: Flags<{ nodes: string[] }> = {
   nodes: ["--corrupt <nodes...>", "once converged, corrupt these nodes and measure the recovery"],
-  fraction: ["--corrupt-fraction <F>", "likewise, for this fraction of all nodes", number],
 };
 
-const RULES_ONLY = { ...RULE_FLAGS, ...RULE_RUN_FLAGS, ...CORRUPTION_FLAGS };
-const ACTORS_ONLY = {
-  ...TIME_FLAGS,
-  metrics: ["--metrics <file>", "write the samples of the metrics as CSV"] as const,
-  ...FAULT_FLAGS,
-};
+const RULES_ONLY = { ...RULE_FLAGS, ...RULE_RUN_FLAGS, ...COURSE_FLAGS, ...CORRUPTION_FLAGS };
 
 const AFTERWORD = `
 Policies, with the default first:
@@ -60,10 +56,12 @@ export function define(command: Command): void {
   command.argument("<protocol>", PROTOCOL_HELP).requiredOption("--graph <graph>", GRAPH_HELP);
   addFlags(command, { ...PROBLEM_FLAGS, ...RUN_FLAGS })
     .option("--trace <file>", "write every step, for coppice replay")
-    .option("--report <file>", "write an HTML page that plays the run");
+    .option("--report <file>", "write an HTML page that plays the run")
+    .option("--metrics <file>", "write the samples of the metrics as CSV");
   addFlags(command, WIRE_FLAGS, "The network (with any of these, a rule protocol runs as message actors):");
   addFlags(command, RULES_ONLY, "Rule protocols:");
-  addFlags(command, ACTORS_ONLY, "Message actors, in virtual time:");
+  addFlags(command, TIME_FLAGS, "Message actors, in virtual time:");
+  addFlags(command, FAULT_FLAGS, FAULT_HEADING);
   command
     .addHelpText("after", AFTERWORD)
     .action(async (protocol: string) => ((await isActor(protocol)) ? runActor : runRules)(protocol, command));
@@ -81,9 +79,13 @@ async function reporting<Result>(
 }
 
 async function runRules(protocol: string, command: Command): Promise<void> {
-  refuseFlags(command, ACTORS_ONLY, `is for message actors, and ${protocol} is a rule protocol`);
+  refuseFlags(command, TIME_FLAGS, `is for message actors, and ${protocol} is a rule protocol`);
   const files = command.opts<Files>();
-  const [corruption, wire] = [readFlags(command, CORRUPTION_FLAGS), readFlags(command, WIRE_FLAGS)];
+  const [{ nodes }, wire] = [readFlags(command, CORRUPTION_FLAGS), readFlags(command, WIRE_FLAGS)];
+  const { faults = [], ...rates } = readFlags(command, FAULT_FLAGS);
+  const { corruptFraction, ...course } = readFlags(command, COURSE_FLAGS);
+  // Given together, the nodes and the fraction are one fault.
+  const corruption = nodes ? [{ kind: "corrupt", nodes, fraction: corruptFraction } as const] : [];
   const options: RunOptions = {
     protocol,
     graph: files.graph,
@@ -91,16 +93,22 @@ async function runRules(protocol: string, command: Command): Promise<void> {
     ...readFlags(command, RUN_FLAGS),
     ...readFlags(command, RULE_FLAGS),
     ...readFlags(command, RULE_RUN_FLAGS),
-    faults: Object.keys(corruption).length > 0 ? [{ kind: "corrupt", ...corruption } satisfies Fault] : [],
+    ...(files.metrics !== undefined && { sampleMoves: "nodes" }),
+    ...course,
+    ...rates,
+    corruptFraction: nodes ? undefined : corruptFraction,
+    faults: [...corruption, ...(faults as string[])],
     network: Object.keys(wire).length > 0 ? wire : undefined,
     signal: interruption.signal(),
   };
-  requireDistinctFiles([files.report], [files.graph, options.init, protocol, options.out]);
+  requireDistinctFiles([files.report, files.metrics], [files.graph, options.init, protocol, options.out, files.trace]);
   const progress = await showProgress("moves");
-  const result = await reporting(protocol, files, (trace) =>
-    run({ ...options, trace })
-      .on("progress", ({ moves }) => progress.update(moves))
-      .result.finally(progress.stop),
+  const result = await withSamplesFile(files.metrics, "moves", () =>
+    reporting(protocol, files, (trace) =>
+      run({ ...options, trace })
+        .on("progress", ({ moves }) => progress.update(moves))
+        .result.finally(progress.stop),
+    ),
   );
   const { outputs, ...rest } = result;
   conclude(files.json, { ...rest, ...outputs }, () => runText(result), result.converged);
@@ -109,10 +117,12 @@ async function runRules(protocol: string, command: Command): Promise<void> {
 async function runActor(actor: string, command: Command): Promise<void> {
   refuseFlags(command, RULES_ONLY, `is for rule protocols, and ${actor} is a message actor`);
   const files = command.opts<Files>();
-  const [{ simulateActors }, { simulationText }, { withSamplesFile }, progress] = await Promise.all([
+  const sampled = files.metrics === undefined ? undefined : await loadActor(actor);
+  if (sampled && Object.keys(sampled.metrics).length === 0)
+    throw new CoppiceError("USAGE", `--metrics has nothing to write: ${sampled.name} has no metrics`);
+  const [{ simulateActors }, { simulationText }, progress] = await Promise.all([
     import("../../runtime/simulation/simulate.js"),
     import("../simulation-text.js"),
-    import("../samples-file.js"),
     showProgress("events"),
   ]);
   const options = {
@@ -127,7 +137,7 @@ async function runActor(actor: string, command: Command): Promise<void> {
     onProgress: ({ events }: { events: number }): void => progress.update(events),
   };
   requireDistinctFiles([files.report, files.trace, files.metrics], [files.graph, actor, options.policy]);
-  const result = await withSamplesFile(files.metrics, actor, () =>
+  const result = await withSamplesFile(files.metrics, "timeMs", () =>
     reporting(actor, files, (trace) => simulateActors({ ...options, trace }).finally(progress.stop)),
   );
   const { outputs, ...rest } = result;

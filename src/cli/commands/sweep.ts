@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { sweep } from "../../report/index.js";
 import type { SweepOptions } from "../../study/sweep/options.js";
-import { FAULT_FLAGS, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";
+import { FAULT_FLAGS, FAULT_HEADING, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";
 import { number } from "../arguments.js";
 import { addFlags, type Flag, type Flags, readFlags } from "../flags.js";
 import { FLOOR_FLAGS } from "../floor-flags.js";
@@ -10,7 +10,7 @@ import { delays, names, numbers, valueLists } from "../lists.js";
 import { conclude, printable } from "../output.js";
 import { GRAPH_HELP, PROBLEM_FLAGS, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
-import { RULE_FLAGS } from "../rule-flags.js";
+import { COURSE_FLAGS, RULE_FLAGS } from "../rule-flags.js";
 import { sweepText } from "../sweep-text.js";
 
 /** A flag of one run, made to take several values. */
@@ -31,10 +31,13 @@ const GROUPS = {
     seed: ["--seed <N>", "fix every trial's seed", number],
   },
   "Rule protocols:": {
-    inits: ["--init <starts...>", "random, zero or CSV files (default: random)", names],
+    inits: ["--init <starts...>", "random, zero, CSV files or modules (default: random)", names],
     maxMoves: ["--max-moves <N>", "each trial's budget (default: 1,000,000 + 1000 n²)", number],
     rounds: ["--rounds", "count rounds under ordered policies too"],
     allowAdjacent: RULE_FLAGS.allowAdjacent,
+    ...COURSE_FLAGS,
+    corruptFraction: axis(COURSE_FLAGS.corruptFraction),
+    byzantine: axis(COURSE_FLAGS.byzantine),
   },
   "Message actors (each value of a list is tried):": {
     ...TIME_FLAGS,
@@ -42,6 +45,8 @@ const GROUPS = {
     loss: axis(WIRE_FLAGS.loss),
     duplication: axis(WIRE_FLAGS.duplication),
     reordering: axis(WIRE_FLAGS.reordering),
+  },
+  [FAULT_HEADING]: {
     churn: axis(FAULT_FLAGS.churn),
     turnover: axis(FAULT_FLAGS.turnover),
     edgeChurn: axis(FAULT_FLAGS.edgeChurn),

@@ -146,6 +146,8 @@ function verificationText(result: Verification | TreesVerification, { within }: 
     ["worst case", worstText(result)],
     ...measureRows(result, within),
   ];
+  if (result.starts !== undefined)
+    rows.unshift(["starts", `only the ${count(result.starts)} that mayStart allows, which lead to these states`]);
   if (family) {
     const edges = edgesText(family.members[family.witness]);
     rows.push([`${holds ? "worst" : "failing"} ${family.noun}`, `${edges} (number ${family.witness + 1})`]);

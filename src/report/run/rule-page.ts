@@ -68,7 +68,7 @@ function findingNote(finding: Finding, { converged, policy }: ReplayResult): str
 
 function findingVerdict({ tool, failure, byLuck, fairness }: Finding, result: ReplayResult): Page["verdict"] {
   const { steps, moves, converged, cycleLength = 0 } = result;
-  if (failure) return { isGood: false, text: failureText(failure, steps, counted(cycleLength, "step")) };
+  if (failure) return { isGood: false, text: failureText(failure, steps, counted(cycleLength, "step"), result.broken) };
   const holds = `Holds${byLuck ? " with probability 1" : ""}${fairness ? ` under ${fairness} fairness` : ""}`;
   if (tool === "verify") return { isGood: true, text: holds };
   return { isGood: converged, text: `At least ${counted(moves, "move")}: a lower bound on the worst case` };
@@ -79,7 +79,7 @@ function verdictOf(result: ReplayResult): Page["verdict"] {
   if (violation) return { isGood: false, text: `Not valid at line ${violation.line}: ${violation.message}` };
   if (finding) return findingVerdict(finding, result);
   if (cycleLength) return { isGood: false, text: `Livelock: a cycle of ${counted(cycleLength, "step")}` };
-  if (stopped === "violation") return { isGood: false, text: failureText("property", result.steps, "") };
+  if (stopped === "violation") return { isGood: false, text: failureText("property", result.steps, "", result.broken) };
   if (stopped === "stuck") return { isGood: false, text: "Stuck: no node is enabled, and the state is not legitimate" };
   return { isGood: stopped === "converged", text: stopped === "converged" ? "Converged" : "Not converged" };
 }

@@ -83,7 +83,7 @@ export class RuleRecording implements RuleWatcher, Subject {
         recorder.fault(`${nameList(names)} corrupted`, names.map(this.indexOf), 0);
         return;
       }
-      const [words, names] = editOf(line.fault, before, graph);
+      const [words, names] = editOf(line, before, graph);
       recorder.scene(
         graph,
         line.shards,
@@ -145,7 +145,13 @@ export class RuleRecording implements RuleWatcher, Subject {
 }
 
 /** An edit in words, and the nodes that it touched. A trace holds only the graph that it left. */
-function editOf(kind: EditLine["fault"], before: Graph, after: Graph): [words: string, names: string[]] {
+function editOf({ fault: kind, hit = [] }: EditLine, before: Graph, after: Graph): [words: string, names: string[]] {
+  if (kind === "leave" || kind === "join") {
+    const [more, indexOf] = kind === "leave" ? [before, nodeLookup(after)] : [after, nodeLookup(before)];
+    const names = Array.from({ length: more.nodes }, (_, node) => nodeName(more, node));
+    return [`${kind}: ${nameList(names.filter((name) => indexOf(name) < 0))}`, [...hit]];
+  }
+  if (!/leaf|subtree/.test(kind)) return [hit.length > 0 ? `${kind}: ${nameList([...hit])}` : kind, [...hit]];
   const onlyIn = (one: Graph, other: Graph): string[] => {
     const pairsOf = (graph: Graph): string[] =>
       edgesOf(graph).map((edge) => JSON.stringify(edge.map((node) => nodeName(graph, node)).sort()));

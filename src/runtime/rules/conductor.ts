@@ -1,19 +1,21 @@
 import { type Draft, withDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
 import { ownModule } from "../../own-files.js";
-import { shared } from "../../shared-memory.js";
 import { clockSeconds } from "../clock.js";
 import type { RemoteModule } from "../threads/thread.js";
 import { type WorkerGroup, withWorkers } from "../threads/worker-group.js";
 import { type Move, runInfo } from "../trace/format.js";
+import { Course, type Injection, type Stage } from "./course.js";
+import type { Fault } from "./fault-kinds.js";
 import type { Damage } from "./faults.js";
 import { jobOf } from "./job.js";
 import type { Definitions, Outline } from "./jobs.js";
-import { type Leg, movesSoFar, pauseLeg, planLeg } from "./leg.js";
-import type { Fault, Job, Recovery, RunOptions, RunResult } from "./options.js";
+import { type Leg, type LegOptions, movesSoFar, pauseLeg, planLeg, type ShardReport } from "./leg.js";
+import type { Job, RunOptions, RunResult } from "./options.js";
 import { withStates } from "./result.js";
 import type { RunHandle } from "./run.js";
-import { type Activity, activityOf, joinActivities, requireFinished, span } from "./summary.js";
+import type { Spread } from "./spread.js";
+import type { Verdict } from "./summary.js";
 import { Tracer } from "./tracer.js";
 import type { World } from "./world.js";
 
@@ -21,32 +23,19 @@ type Jobs = typeof import("./jobs.js");
 
 const PROGRESS_MS = 100;
 
-/** A fault that is waiting to be applied. One from the options has no promise, and its refusal fails the run. */
-export interface Injection {
-  readonly fault: Fault & { readonly afterMoves?: number };
-  readonly resolve?: (recovery: Recovery) => void;
-  readonly reject?: (error: unknown) => void;
-}
-
-/** Leads a run from the caller's thread: it loads the system, then runs it leg by leg, with a fault between legs. */
-export class Conductor {
+/** Leads a run from the caller's thread: it loads the system, and has threads do the work of its course. */
+export class Conductor implements Stage {
   private readonly options: RunOptions;
   private readonly job: Job;
   private readonly events: RunHandle;
-  /** Shared with the handle, which adds to it. An injection stays in it until its recovery is known. */
-  private readonly injected: Injection[];
-  private readonly scripted: Injection[];
-  private readonly seconds = { load: 0, prepare: 0, run: 0 };
-  private readonly recoveries: Recovery[] = [];
+  /** Shared with the handle, which adds to it. */
+  readonly injected: Injection[];
   private readonly definitions: Definitions;
   /** One worker for each shard, the first of which also does the work between legs, and one for the trace. */
   private group!: WorkerGroup<Jobs>;
   private tracer: Tracer | undefined;
-  private world!: World;
+  private course!: Course;
   private outline!: Outline;
-  /** All legs so far, and the last alone. */
-  private total!: Activity;
-  private last!: Activity;
   private leg: Leg | undefined;
 
   constructor(options: RunOptions, events: RunHandle, injected: Injection[]) {
@@ -56,7 +45,6 @@ export class Conductor {
     this.definitions = { protocol, policy, policyParams, network };
     this.events = events;
     this.injected = injected;
-    this.scripted = (options.faults ?? []).map((fault) => ({ fault }));
   }
 
   start(): Promise<RunResult> {
@@ -76,7 +64,7 @@ export class Conductor {
     }
     return this.onWorkers(async () => {
       await this.openTrace(undefined);
-      await this.applyFaults();
+      await this.course.applyFaults();
     });
   }
 
@@ -102,23 +90,21 @@ export class Conductor {
   }
 
   private async conduct(out: Draft | undefined, trace: Draft | undefined): Promise<RunResult> {
-    const { job, seconds } = this;
+    const { job } = this;
     const began = clockSeconds();
     const { graph, workers, seconds: graphSeconds } = await this.group.worker(0).load(job);
     const [prepared] = await Promise.all([
       this.group.worker(0).prepare(job, graph, workers),
       this.group.together(workers, (jobs) => jobs.getReady(this.definitions)),
     ]);
-    ({ world: this.world, outline: this.outline } = prepared);
-    // A mistake in the first fault should not wait until the system has converged.
-    if (this.scripted.length > 0) await this.faults.applyFault(job, this.world, this.scripted[0].fault, 0);
+    const { outline } = prepared;
+    const course = new Course(this, prepared.world, job);
+    this.outline = outline;
+    this.course = course;
     await this.openTrace(trace);
-    seconds.load = graphSeconds + prepared.seconds;
-    seconds.prepare = (await this.runLeg(undefined, 0)).began - began - seconds.load;
-    this.announce();
-    await this.applyFaults();
+    await course.run();
 
-    const { world, outline, total } = this;
+    const { world, total } = course;
     await this.tracer?.traceWorker.finish({ converged: total.converged, cycleLength: total.cycleLength });
     if (out)
       await this.onFirstWorker<typeof import("./state-file.js")>("./state-file.js").writeState(
@@ -137,12 +123,15 @@ export class Conductor {
       cutEdges: world.cut.length / 2,
       ...(outline.serial && { serial: outline.serial }),
     };
-    return withStates({ ...facts, ...total, seconds: { ...seconds }, recoveries: [...this.recoveries] }, world);
+    const load = graphSeconds + prepared.seconds;
+    const seconds = { load, prepare: course.began - began - load, run: course.seconds };
+    return withStates({ ...facts, ...total, seconds, ...course.aftermath }, world);
   }
 
   private async openTrace(draft: Draft | undefined): Promise<void> {
     if (!draft && this.events.listenerCount("move") === 0) return;
-    const { world, outline, job } = this;
+    const { outline, job } = this;
+    const { world } = this.course;
     const workers = world.bounds.length - 1;
     this.tracer = new Tracer(this.group.lease.thread(workers));
     await this.tracer.traceWorker.open(
@@ -153,21 +142,19 @@ export class Conductor {
     );
   }
 
-  /** `answered` is how many of the injections this leg is the recovery from. Any more pause it at once. */
-  private async runLeg(movers: Uint8Array | undefined, answered: number): Promise<{ began: number; seconds: number }> {
-    const { world, outline, job, events } = this;
-    const before = this.total?.moves ?? 0;
-    const left = (job.maxMoves ?? Number.POSITIVE_INFINITY) - before;
-    const limit = Math.min(left, this.scripted[0]?.fault.afterMoves ?? left);
-    const leg = planLeg(world, outline.inLockstep, {
-      ...job,
-      maxMoves: Number.isFinite(limit) ? limit : undefined,
-      stepsBefore: this.total?.steps,
-      movers,
-      recording: await this.tracer?.record(world),
-    });
+  get protocol(): Outline {
+    return this.outline;
+  }
+
+  async play(world: World, options: LegOptions, isPaused: boolean): Promise<[ShardReport[], Verdict]> {
+    const { outline, job, events } = this;
+    const before = this.course.total?.moves ?? 0;
+    const waiting = this.injected.length;
+    if (options.stepsBeyond !== undefined) await this.tracer?.traceWorker.continuation();
+    const recording = await this.tracer?.record(world);
+    const leg = planLeg(world, outline.inLockstep, { ...options, network: job.network, recording });
     this.leg = leg;
-    if (this.injected.length > answered) this.pause();
+    if (isPaused || this.injected.length > waiting) this.pause();
     const ticker = setInterval(() => events.emit("progress", { moves: before + movesSoFar(leg) }), PROGRESS_MS).unref();
     const onMove = events.listenerCount("move") > 0 ? events.emit.bind(events, "move") : undefined;
     const shards = this.group.together(leg.router.shards, (jobs, { worker }) =>
@@ -177,62 +164,25 @@ export class Conductor {
       shards,
       this.tracer?.writeMoves(onMove as ((move: Move) => void) | undefined),
     ]).finally(() => clearInterval(ticker));
-
-    const activity = activityOf(
-      outline.rules,
-      world,
-      reports,
-      await this.group.worker(0).verdictOn(job.protocol, world),
-    );
-    if (leg.maxMoves === undefined && this.injected.length <= answered) requireFinished(outline.name, activity);
-    const paused = activity.stopped === "max-moves" && (limit < left || this.injected.length > answered);
-    this.last = paused ? { ...activity, stopped: "paused" } : activity;
-    this.total = this.total ? joinActivities(this.total, this.last) : this.last;
-    const timing = span(reports);
-    this.seconds.run += timing.seconds;
-    return timing;
+    return [reports, await this.group.worker(0).verdictOn(job.protocol, world)];
   }
 
-  private announce(): void {
-    this.events.emit("progress", { moves: this.total.moves });
-    if (this.last.converged) this.events.emit("converged", this.last);
+  strike(world: World, fault: Fault, serial: number): Promise<Damage> {
+    return this.faults.applyFault(this.job, world, fault, serial);
   }
 
-  private async applyFaults(): Promise<void> {
-    for (;;) {
-      const due = this.last.converged || this.last.stopped === "paused";
-      const injection = this.injected[0] ?? (due ? this.scripted.shift() : undefined);
-      if (!injection) return;
-      const { fault, resolve, reject } = injection;
-      let damage: Damage;
-      try {
-        damage = await this.faults.applyFault(this.job, this.world, fault, this.recoveries.length);
-      } catch (error) {
-        if (!reject) throw error;
-        this.injected.shift();
-        reject(error);
-        if (this.last.stopped !== "paused") continue;
-        await this.runLeg(undefined, 0);
-        this.announce();
-        continue;
-      }
-      const { world, hit } = damage;
-      const before = this.last.outputs;
-      this.world = world;
-      await (fault.kind === "corrupt"
-        ? this.tracer?.traceWorker.corruption(hit, world.state)
-        : this.tracer?.traceWorker.edit(fault.kind, world));
-      const movers = shared(Uint8Array, world.setup.layout.nodes);
-      const { seconds } = await this.runLeg(movers, resolve ? 1 : 0);
-      const changed = Object.fromEntries(
-        Object.entries(this.last.outputs).map(([name, value]) => [name, value !== before[name]]),
-      );
-      const spread = await this.faults.spreadOf(world.setup.layout, hit, movers);
-      const recovery: Recovery = { fault: fault.kind, nodesHit: hit.length, ...spread, changed, seconds, ...this.last };
-      this.recoveries.push(recovery);
-      if (resolve) this.injected.shift();
-      resolve?.(recovery);
-      this.announce();
-    }
+  spreadOf({ world, hit }: Damage, movers: Uint8Array): Promise<Spread> {
+    return this.faults.spreadOf(world.setup.layout, hit, movers);
+  }
+
+  async struck(kind: Fault["kind"], { world, hit }: Damage): Promise<void> {
+    const traceWorker = this.tracer?.traceWorker;
+    await (kind === "corrupt" ? traceWorker?.corruption(hit, world.state) : traceWorker?.edit(kind, world, hit));
+  }
+
+  rested(): void {
+    const { total, last } = this.course;
+    this.events.emit("progress", { moves: total.moves });
+    if (last.converged) this.events.emit("converged", last);
   }
 }

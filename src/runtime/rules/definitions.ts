@@ -22,6 +22,8 @@ const protocols: Catalogue<Protocol> = {
   "shortest-path": async () => (await import("../../protocols/shortest-path.js")).shortestPath,
   matching: async () => (await import("../../protocols/matching.js")).matching,
   "id-election": async () => (await import("../../protocols/id-election.js")).idElection,
+  "bfs-tree": async () => (await import("../../protocols/bfs-tree.js")).bfsTree,
+  "bfs-election": async () => (await import("../../protocols/bfs-election.js")).bfsElection,
 };
 
 const floorActor = (name: keyof typeof floorActors) => async (): Promise<DefinedActor> =>

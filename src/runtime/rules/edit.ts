@@ -2,8 +2,7 @@ import { CoppiceError } from "../../errors.js";
 import { buildGraph } from "../../graph/build.js";
 import { degreeOf, type Graph } from "../../graph/graph.js";
 import { portTo } from "../../graph/layout.js";
-import { NameIndex, nodeName, quoted, quotedName } from "../../graph/names.js";
-import { distancesFrom } from "../../graph/search.js";
+import { NameIndex, nodeLookup, nodeName } from "../../graph/names.js";
 import { checkKnown } from "../../known-options.js";
 import { firstCell } from "../../model/cells.js";
 import { constantValues } from "../../model/constants.js";
@@ -11,10 +10,8 @@ import { cellOf, highOf, lengthOf, lowOf, NO_PORT, numberAt, putNumber } from ".
 import type { ConstantSpec, Protocol } from "../../model/protocol.js";
 import { zeroSlot } from "../../model/starts.js";
 import { sharedCopy } from "../../shared-memory.js";
-import type { Fault } from "./options.js";
+import { type Constants, changeOf, type Edit, type Missing, NOTHING_MISSING } from "./reshape.js";
 import type { World } from "./world.js";
-
-export type Edit = Exclude<Fault, { kind: "corrupt" }>;
 
 export interface EditedGraph {
   readonly graph: Graph;
@@ -22,111 +19,90 @@ export interface EditedGraph {
   readonly moved: Int32Array;
   /** The nodes whose neighbours changed. */
   readonly hit: readonly number[];
-}
-
-/** An edit in the old graph's numbering, where a new leaf is one past the end. */
-interface Change {
-  readonly cut?: readonly [number, number];
-  readonly joined?: readonly [number, number];
-  readonly removed?: number;
-  readonly added?: string;
-}
-
-function changeOf(
-  graph: Graph,
-  edit: Edit,
-  find: (name: string | number) => number,
-  taken: (name: string) => boolean,
-): Change {
-  const { nodes, offsets, targets } = graph;
-  if (edit.kind === "add-leaf") {
-    let number = nodes;
-    while (taken(String(number))) number++;
-    const added = String(edit.name ?? number);
-    if (taken(added)) throw new CoppiceError("USAGE", `there is already a node ${quoted(added)}`);
-    return { added, joined: [nodes, find(edit.parent)] };
-  }
-  const node = find(edit.node);
-  if (edit.kind === "remove-leaf") {
-    if (degreeOf(graph, node) === 1) return { removed: node, cut: [node, targets[offsets[node]]] };
-    throw new CoppiceError("USAGE", `node ${quotedName(graph, node)} is not a leaf`);
-  }
-  const parent = find(edit.parent);
-  const distances = distancesFrom(graph, [parent]);
-  const toward = targets.subarray(offsets[node], offsets[node + 1]).find((other) => distances[other] < distances[node]);
-  if (toward !== undefined && toward !== parent) return { cut: [node, toward], joined: [node, parent] };
-  throw new CoppiceError(
-    "USAGE",
-    `node ${quotedName(graph, node)} cannot move to ${quotedName(graph, parent)}: they must be joined by a path of two edges or more`,
-  );
+  readonly missing: Missing;
 }
 
 /** The graph after the edit. Constants become attributes, so that every node and edge keeps its own. */
-export function editGraph(
-  protocol: Protocol,
-  { setup: { graph, seed } }: World,
-  edit: Edit,
-  find: (name: string | number) => number,
-): EditedGraph {
+export function editGraph(protocol: Protocol, world: World, edit: Edit): EditedGraph {
+  const { graph, seed } = world.setup;
   const { nodes, offsets, targets } = graph;
-  const oldNames = new NameIndex();
-  for (let node = 0; node < nodes; node++) oldNames.intern(nodeName(graph, node));
-  const { cut, joined, removed, added } = changeOf(graph, edit, find, (name) => oldNames.find(name) >= 0);
+  const columnsOn = (on: "node" | "edge"): (readonly [string, Float64Array])[] =>
+    Object.entries(protocol[`${on}Constants`]).map(([name, spec]) => [
+      name,
+      constantValues(graph, on, name, spec, seed),
+    ]);
+  const columns = { node: columnsOn("node"), edge: columnsOn("edge") };
+  const constantsOf = (on: "node" | "edge", at: number): Constants =>
+    Object.fromEntries(columns[on].map(([name, values]) => [name, values[at]]));
+  const known = [...(edit.kind === "add-leaf" ? columns.node : []), ...columns.edge].map(([name]) => name);
+  checkKnown("constants", ("constants" in edit && edit.constants) || {}, known);
+  const before = { graph, missing: world.missing ?? NOTHING_MISSING, indexOf: nodeLookup(graph), constantsOf };
+  const { removed, cut, added, joined, missing } = changeOf(before, edit);
+  if (removed.size === nodes) throw new CoppiceError("USAGE", "that would leave no node");
 
   const names = new NameIndex();
-  const moved = new Int32Array(nodes + 1).fill(-1);
-  for (let node = 0; node < nodes; node++) if (node !== removed) moved[node] = names.intern(nodeName(graph, node));
-  if (added !== undefined) moved[nodes] = names.intern(added);
-
-  // `origins` holds where each edge was in `targets`; a moved edge keeps its constants.
-  const [from, to, origins]: number[][] = [[], [], []];
-  const keep = (one: number, other: number, origin: number): void => {
-    from.push(moved[one]);
-    to.push(moved[other]);
-    origins.push(origin);
-  };
-  let cutAt = -1;
+  const moved = new Int32Array(nodes).map((_, node) => (removed.has(node) ? -1 : names.intern(nodeName(graph, node))));
+  const hit = new Set(Array.from(added.keys(), (name) => names.intern(name)));
+  const [from, to, kept]: number[][] = [[], [], []];
   for (let node = 0; node < nodes; node++) {
     for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) {
-      if (cut?.includes(node) && cut.includes(targets[edge])) cutAt = edge;
-      else if (node < targets[edge]) keep(node, targets[edge], edge);
+      if (cut.has(edge)) hit.add(moved[node]).add(moved[targets[edge]]);
+      else if (node < targets[edge]) {
+        from.push(moved[node]);
+        to.push(moved[targets[edge]]);
+        kept.push(edge);
+      }
     }
   }
-  if (joined) keep(...joined, cutAt);
+  for (const { ends } of joined) {
+    const [one, other] = ends.map((name) => names.find(name));
+    from.push(one);
+    to.push(other);
+    hit.add(one).add(other);
+  }
+  hit.delete(-1);
 
+  const carried = (
+    on: "node" | "edge",
+    old: readonly number[],
+    fresh: readonly Constants[],
+  ): Record<string, number[]> =>
+    Object.fromEntries(
+      columns[on].map(([name, values]) => {
+        const away = on === "node" ? Array.from(missing.nodes.values(), (constants) => constants[name]) : [];
+        const spec = protocol[`${on}Constants`][name];
+        const given = fresh.map((constants) => constants[name] ?? constantOfNew(on, name, spec, [...values, ...away]));
+        return [name, old.map((at) => values[at]).concat(given)];
+      }),
+    );
   const table = names.table();
-  const shape = {
+  const edited = buildGraph({
     nodes: names.count,
     from,
     to,
     names: table && { bytes: sharedCopy(Uint8Array, table.bytes), offsets: sharedCopy(Uint32Array, table.offsets) },
-  };
-  const given = (edit.kind === "add-leaf" && edit.constants) || {};
-  checkKnown("constants", given, Object.keys({ ...protocol.nodeConstants, ...protocol.edgeConstants }));
-  const carried = (on: "node" | "edge", places: readonly number[]): Record<string, number[]> =>
-    Object.fromEntries(
-      Object.entries(protocol[`${on}Constants`]).map(([name, spec]) => {
-        const values = constantValues(graph, on, name, spec, seed);
-        return [name, places.map((place) => values[place] ?? given[name] ?? constantOfNew(name, spec, values))];
-      }),
-    );
-  const survivors = Array.from(moved.keys()).filter((node) => moved[node] >= 0);
-  return {
-    graph: buildGraph({
-      ...shape,
-      nodeAttributes: carried("node", survivors),
-      edgeAttributes: carried("edge", origins),
-    }),
-    moved,
-    hit: [...new Set([...(cut ?? []), ...(joined ?? [])])].map((node) => moved[node]).filter((node) => node >= 0),
-  };
+    nodeAttributes: carried(
+      "node",
+      [...moved.keys()].filter((node) => moved[node] >= 0),
+      [...added.values()],
+    ),
+    edgeAttributes: carried(
+      "edge",
+      kept,
+      joined.map(({ constants }) => constants),
+    ),
+  });
+  return { graph: edited, moved, hit: [...hit], missing };
 }
 
-function constantOfNew(name: string, spec: ConstantSpec, others: Float64Array): number {
+function constantOfNew(on: "node" | "edge", name: string, spec: ConstantSpec, others: readonly number[]): number {
   if (spec.unique) return others.reduce((most, value) => Math.max(most, value)) + 1;
   const value = spec.missing ?? spec.default;
   if (typeof value === "number") return value;
-  throw new CoppiceError("USAGE", `the new leaf needs a value for ${name}: give it in constants`);
+  throw new CoppiceError(
+    "USAGE",
+    `the new ${on === "node" ? "leaf" : on} needs a value for ${name}: give it in constants`,
+  );
 }
 
 /** Keeps each state as far as the new domains allow. A pointer to a node that is no longer a neighbour becomes null. */

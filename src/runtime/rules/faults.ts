@@ -1,18 +1,25 @@
 import { CoppiceError } from "../../errors.js";
-import { nodeLookup, quoted } from "../../graph/names.js";
+import { degreeOf } from "../../graph/graph.js";
+import { nodeLookup, nodeName, quoted } from "../../graph/names.js";
+import { type Partition, shardOf } from "../../graph/partition.js";
 import type { Protocol } from "../../model/protocol.js";
-import { checkGraph } from "../../model/setup.js";
+import { checkGraph, FAILINGS } from "../../model/setup.js";
 import { randomizeSlot } from "../../model/starts.js";
-import { nameState, storeState } from "../../model/states.js";
+import { nameState, slotName, storeState } from "../../model/states.js";
 import { Random, seedKey } from "../../random.js";
-import { sharedCopy } from "../../shared-memory.js";
+import { shared, sharedCopy } from "../../shared-memory.js";
 import { loadProtocol } from "./definitions.js";
 import { carryStates, editGraph } from "./edit.js";
-import type { Fault, Job } from "./options.js";
+import type { Fault } from "./fault-kinds.js";
+import type { Job } from "./options.js";
+import { type Edit, findNode } from "./reshape.js";
 import { partitionFor } from "./sharding.js";
 import { createWorld, type World } from "./world.js";
 
 export { spreadOf } from "./spread.js";
+
+/** How often to draw a fault's victims, when the protocol refuses the graphs that they leave. */
+const DRAWS = 100;
 
 export interface Damage {
   readonly world: World;
@@ -20,24 +27,106 @@ export interface Damage {
   readonly hit: Int32Array;
 }
 
-/** Returns a new world, so a refused fault changes nothing. `serial` counts the faults before it, and keys its draws. */
-export async function applyFault(job: Job, before: World, fault: Fault, serial: number): Promise<Damage> {
-  if (job.network) throw new CoppiceError("USAGE", "a run over a simulated network takes no faults");
-  const protocol = await loadProtocol(job.protocol);
-  const indexOf = nodeLookup(before.setup.graph);
-  const find = (name: string | number): number => {
-    const node = indexOf(String(name));
-    if (node < 0) throw new CoppiceError("USAGE", `the graph has no node ${quoted(String(name))}`);
-    return node;
-  };
-  if (fault.kind === "corrupt") return corrupt(protocol, before, fault, `fault ${serial}`, find, indexOf);
+/** What a fault needs of a job. */
+export type Victim = Pick<Job, "seed" | "params" | "partition" | "moveCostUs" | "network"> & {
+  readonly protocol: Job["protocol"] | Protocol;
+};
 
-  const { graph, moved, hit } = editGraph(protocol, before, fault, find);
+function usage(problem: string): never {
+  throw new CoppiceError("USAGE", problem);
+}
+
+/** Whether an error says that a fault cannot be applied, as opposed to the protocol's code going wrong. */
+export function isRefusal(error: unknown): error is CoppiceError {
+  return error instanceof CoppiceError && (error.code === "USAGE" || error.code === "BAD_GRAPH");
+}
+
+/** Returns a new world, so a refused fault changes nothing. `serial` counts the faults before it, and keys its draws. */
+export async function applyFault(job: Victim, before: World, fault: Fault, serial: number): Promise<Damage> {
+  if (job.network) usage("a run over a simulated network takes no faults");
+  const protocol = await loadProtocol(job.protocol);
+  const purpose = `fault ${serial}`;
+  const apply = async (named: Fault): Promise<Damage> => {
+    if (named.kind === "corrupt") return corrupt(protocol, before, named, purpose);
+    const isStall = ["crash", "pause", "byzantine", "restart", "resume"].includes(named.kind);
+    return isStall ? stall(before, named as Stall, purpose) : edit(protocol, job, before, named);
+  };
+  const { nodes, node, parent } = fault as { nodes?: unknown; node?: unknown; parent?: unknown };
+  if (fault.kind === "corrupt" || fault.kind === "heal" || (nodes ?? node ?? parent) !== undefined) return apply(fault);
+  const random = new Random(job.seed, `victims of ${purpose}`);
+  for (let draw = 1; ; draw++) {
+    const drawn = { ...fault, nodes: drawVictims(before, fault, random) } as Fault;
+    try {
+      return await apply(drawn);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      if (draw === DRAWS)
+        usage(`${fault.kind} was refused wherever it was tried, the last time thus: ${error.message}`);
+    }
+  }
+}
+
+function drawVictims({ setup, missing }: World, fault: Fault, random: Random): string[] {
+  const { graph, layout, faulty } = setup;
+  const { kind, count = kind === "add-edge" ? 2 : 1 } = fault as { kind: Fault["kind"]; count?: number };
+  if (kind === "remove-edge") {
+    if (graph.targets.length === 0) usage("there is no edge to remove");
+    const edge = random.below(graph.targets.length);
+    return [shardOf(graph.offsets, edge), graph.targets[edge]].map((end) => nodeName(graph, end));
+  }
+  const suits = (slot: number): boolean => {
+    const failing = FAILINGS[faulty?.[slot] ?? 0];
+    if (kind === "add-edge") return degreeOf(layout, slot) < layout.nodes - 1;
+    return kind === "restart" ? failing !== "none" : failing === (kind === "resume" ? "pause" : "none");
+  };
+  const pool = kind === "join" ? [...(missing?.nodes.keys() ?? [])] : Array.from(layout.slots.filter(suits));
+  if (count > pool.length) usage(`${kind} needs ${count} nodes that it can strike, and there are ${pool.length}`);
+  return Array.from(random.permutation(pool.length).subarray(0, count), (at) =>
+    typeof pool[at] === "string" ? pool[at] : slotName(setup, pool[at]),
+  );
+}
+
+async function edit(protocol: Protocol, job: Victim, before: World, fault: Edit): Promise<Damage> {
+  const { graph, moved, hit, missing } = editGraph(protocol, before, fault);
   checkGraph(protocol, graph);
-  const partition = await partitionFor(graph, Math.min(before.bounds.length - 1, graph.nodes), job);
+  const partition: Partition = await partitionFor(graph, Math.min(before.bounds.length - 1, graph.nodes), job);
   const world = createWorld(protocol, graph, partition, job);
   carryStates(before, world, moved);
-  return { world, hit: Int32Array.from(hit, (node) => partition.layout.slots[node]) };
+  const { faulty: was, layout } = before.setup;
+  const faulty = was && shared(Uint8Array, graph.nodes);
+  for (let node = 0; faulty && node < layout.nodes; node++)
+    if (moved[node] >= 0) faulty[partition.layout.slots[moved[node]]] = was[layout.slots[node]];
+  return {
+    world: { ...withFaulty(world, faulty), missing },
+    hit: Int32Array.from(hit, (node) => partition.layout.slots[node]),
+  };
+}
+
+function withFaulty(world: World, faulty: Uint8Array | undefined): World {
+  return { ...world, setup: { ...world.setup, faulty: faulty?.some(Boolean) ? faulty : undefined } };
+}
+
+interface Stall {
+  readonly kind: "crash" | "pause" | "byzantine" | "restart" | "resume";
+  readonly nodes: readonly (string | number)[];
+}
+
+/** Stops nodes from following their rules, or lets them again. */
+function stall(before: World, { kind, nodes }: Stall, purpose: string): Damage {
+  const { setup } = before;
+  const indexOf = nodeLookup(setup.graph);
+  const hit = Int32Array.from(new Set(nodes.map((name) => setup.layout.slots[findNode({ indexOf }, name)])));
+  const faulty = setup.faulty ? sharedCopy(Uint8Array, setup.faulty) : shared(Uint8Array, setup.layout.nodes);
+  const state = sharedCopy(Int32Array, before.state);
+  for (const slot of hit) {
+    const [failing, node] = [FAILINGS[faulty[slot]], `node ${quoted(slotName(setup, slot))}`];
+    if (kind === "resume" && failing !== "pause") usage(`${node} is not paused`);
+    if (kind !== "restart" && kind !== "resume" && failing !== "none") usage(`${node} is already faulty (${failing})`);
+    faulty[slot] = FAILINGS.indexOf(kind === "restart" || kind === "resume" ? "none" : kind);
+    if (kind === "restart" || kind === "byzantine")
+      randomizeSlot(setup, state, slot, seedKey(setup.seed, `states of ${purpose}`));
+  }
+  return { world: withFaulty({ ...before, state }, faulty), hit };
 }
 
 function corrupt(
@@ -45,14 +134,12 @@ function corrupt(
   before: World,
   { nodes = [], fraction = 0, states = {} }: Extract<Fault, { kind: "corrupt" }>,
   purpose: string,
-  find: (name: string | number) => number,
-  indexOf: (name: string) => number,
 ): Damage {
   const { setup } = before;
   const { slots } = setup.layout;
-  if (!(fraction >= 0 && fraction <= 1))
-    throw new CoppiceError("USAGE", `the fraction to corrupt must be from 0 to 1, not ${fraction}`);
-  if (!Array.isArray(nodes)) throw new CoppiceError("USAGE", "the nodes to corrupt must be an array of names");
+  const indexOf = nodeLookup(setup.graph);
+  const find = (name: string | number): number => findNode({ indexOf }, name);
+  if (!(fraction >= 0 && fraction <= 1)) usage(`the fraction to corrupt must be from 0 to 1, not ${fraction}`);
   const count = fraction === 0 ? 0 : Math.max(1, Math.round(fraction * slots.length));
   const drawn = new Random(setup.seed, purpose).permutation(count === 0 ? 0 : slots.length).subarray(0, count);
   const hit = new Set([...drawn, ...nodes.map(find)].map((node) => slots[node]));
@@ -64,9 +151,9 @@ function corrupt(
     const unknown = Object.keys(fields).find((field) => !Object.hasOwn(protocol.fields, field));
     const named = { ...nameState(setup, slot, state), ...fields };
     const problem = unknown ? `there is no field ${unknown}` : storeState(setup, indexOf, slot, named, state);
-    if (problem) throw new CoppiceError("USAGE", `cannot corrupt node ${quoted(name)}: ${problem}`);
+    if (problem) usage(`cannot corrupt node ${quoted(name)}: ${problem}`);
     hit.add(slot);
   }
-  if (hit.size === 0) throw new CoppiceError("USAGE", "a corruption needs nodes, states or a fraction above 0");
+  if (hit.size === 0) usage("a corruption needs nodes, states or a fraction above 0");
   return { world: { ...before, state }, hit: Int32Array.from(hit) };
 }

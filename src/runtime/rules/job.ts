@@ -6,10 +6,10 @@ import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
 import { isModulePath, pinModule } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
-import { checkFault } from "./check-fault.js";
 import { splitPolicy } from "./definitions.js";
-import { COMMON_OPTIONS, checkMoveOptions } from "./leg.js";
+import { COMMON_OPTIONS, checkMoveOptions, hasFaults } from "./leg.js";
 import type { Job, Pinned, RunOptions } from "./options.js";
+import { isStartModule } from "./start.js";
 
 function pin(option: string, source: unknown): Pinned {
   if (typeof source === "string" && !isModulePath(source)) return source;
@@ -44,14 +44,17 @@ export function requireDistinctFiles(outputs: readonly (string | undefined)[], i
   }
 }
 
-function requireNetworkAlone({ policy, partition, rounds, allowAdjacent, moveCostUs, faults = [] }: RunOptions): void {
+function requireNetworkAlone(options: RunOptions): void {
+  const { policy, partition, rounds, allowAdjacent, moveCostUs } = options;
   const others = {
     "a policy": policy,
     "a partition": partition,
     rounds,
     "adjacent moves": allowAdjacent,
     "a move cost": moveCostUs,
-    faults: faults.length,
+    faults: hasFaults(options),
+    samples: options.sampleMoves,
+    "steps past legitimacy": options.continueSteps,
   };
   const clash = Object.entries(others).find(([, given]) => given);
   if (clash)
@@ -63,28 +66,17 @@ function requireNetworkAlone({ policy, partition, rounds, allowAdjacent, moveCos
 
 /** Checks what can be checked without a thread. */
 export function jobOf(options: RunOptions): Job {
-  checkKnown("run", options, [
-    ...COMMON_OPTIONS,
-    "workers",
-    "partition",
-    "faults",
-    "network",
-    "out",
-    "trace",
-    "signal",
-    "pool",
-  ]);
+  checkKnown("run", options, [...COMMON_OPTIONS, "workers", "partition", "network", "out", "trace", "signal", "pool"]);
   if (options.network) checkKnown("network", options.network, ["delay", "loss", "duplication", "reordering"]);
-  const { faults = [], out, trace, signal: _signal, pool: _pool, ...rest } = options;
+  const { out, trace, signal: _signal, pool: _pool, ...rest } = options;
   const { protocol, policy, partition, graph, workers, seed } = rest;
   if (typeof options.init === "function")
-    throw new CoppiceError("USAGE", "init must be random, zero, a file or the states by name");
+    throw new CoppiceError(
+      "USAGE",
+      "workers compute a start themselves: give the path of a module that exports the function, or use simulate",
+    );
   checkMoveOptions(options);
   if (workers !== undefined) checkInteger("the number of workers", workers, 1, MAX_WORKERS);
-  for (const fault of faults) {
-    checkFault(fault, ["afterMoves"]);
-    if (fault.afterMoves !== undefined) checkInteger("afterMoves", fault.afterMoves, 0);
-  }
   if (options.network) requireNetworkAlone(options);
   const { source, params } = typeof policy === "string" ? splitPolicy(policy) : { source: policy, params: {} };
   const job: Job = {
@@ -98,7 +90,7 @@ export function jobOf(options: RunOptions): Job {
     seeded: seed !== undefined,
     traced: trace !== undefined,
   };
-  requireDistinctFiles([out, trace], [job.graph, protocol, source, partition]);
+  requireDistinctFiles([out, trace], [job.graph, protocol, source, partition, isStartModule(job.init) && job.init]);
   // The final state may replace the start, as a way to go on from it.
   requireDistinctFiles([trace], [job.init]);
   return job;

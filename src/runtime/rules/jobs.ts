@@ -19,7 +19,7 @@ import { createWorld, type World } from "./world.js";
 export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams" | "network">;
 
 /** What the caller's thread needs to know of the definitions, which it never loads. */
-export interface Outline extends Pick<Protocol, "name" | "rules"> {
+export interface Outline extends Pick<Protocol, "name" | "rules" | "topology" | "silent"> {
   readonly policy: string;
   readonly serial: string | undefined;
   readonly inLockstep: boolean;
@@ -63,11 +63,13 @@ export async function prepare(
   const began = clockSeconds();
   const start = await loadStart(protocol, graph, job.init);
   const seconds = clockSeconds() - began;
-  applyStart(world.setup, start, world.state);
+  applyStart(protocol, world.setup, start, world.state);
   probe(protocol, world.setup, SAMPLE_WORK.run);
   const outline: Outline = {
     name: protocol.name,
     rules: protocol.rules,
+    topology: protocol.topology,
+    silent: protocol.silent,
     policy: job.network ? "network" : policyLabel(policy.definition.name, policyParams(policy, world.setup)),
     serial: serialReason(protocol, graph, job),
     inLockstep: policy.definition.scope !== "shard",

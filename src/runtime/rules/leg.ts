@@ -4,6 +4,8 @@ import type { Traffic } from "../actors/virtual/options.js";
 import { barrierMemory } from "../router/barrier.js";
 import { endRouter, everyPair, planRouter, type RouterPlan } from "../router/router.js";
 import type { Recording } from "../trace/recording.js";
+import type { CourseOptions, RuleFaultPlan } from "./options.js";
+import type { RuleSample } from "./summary.js";
 import type { World } from "./world.js";
 
 /** How moves are made and counted. */
@@ -16,6 +18,30 @@ export interface MoveOptions {
   readonly allowAdjacent?: boolean;
   /** Microseconds to spend in every move, with its permits held. */
   readonly moveCostUs?: number;
+  /** Sample the metrics every so many moves, or as many as there are nodes. An ordered policy then takes one worker. */
+  readonly sampleMoves?: number | "nodes";
+}
+
+export interface LegOptions
+  extends MoveOptions,
+    Partial<Pick<Leg, "stepsBefore" | "stepsBeyond" | "movers" | "recording">> {
+  readonly network?: object;
+}
+
+export const FAULT_OPTIONS = [
+  "faults",
+  "corruptFraction",
+  "byzantine",
+  "churn",
+  "turnover",
+  "edgeChurn",
+  "partitions",
+  "downtime",
+  "calmAfter",
+] as const;
+
+export function hasFaults(options: RuleFaultPlan): boolean {
+  return FAULT_OPTIONS.some((name) => options[name] !== undefined && Object(options[name]).length !== 0);
 }
 
 /** The options that `run` and `simulate` share. */
@@ -34,6 +60,9 @@ export const COMMON_OPTIONS = [
   "rounds",
   "allowAdjacent",
   "moveCostUs",
+  "sampleMoves",
+  "continueSteps",
+  ...FAULT_OPTIONS,
 ] as const;
 
 /** Each shard has one row of the board, on cache lines of its own. The first cell counts its moves. */
@@ -49,6 +78,8 @@ export interface Leg extends MoveOptions {
   readonly allowance?: BigInt64Array;
   /** The steps of earlier legs. */
   readonly stepsBefore: number;
+  /** If present, the leg begins in a legitimate state, and makes this many steps unless one leads out. */
+  readonly stepsBeyond?: number;
   /** If present, marks each slot that moves. */
   readonly movers?: Uint8Array;
   readonly recording?: Recording;
@@ -79,23 +110,30 @@ export interface ShardReport {
   readonly steps?: number;
   readonly rounds?: number;
   readonly cycleLength?: number;
+  readonly samples?: readonly RuleSample[];
   /** Over a simulated network: the virtual time of the last move, and what was sent. */
   readonly network?: Readonly<Traffic> & { readonly timeMs: number };
 }
 
-export function checkMoveOptions({ maxMoves, moveCostUs = 0 }: MoveOptions): void {
+export function checkMoveOptions({
+  maxMoves,
+  moveCostUs = 0,
+  sampleMoves = "nodes",
+  continueSteps = 0,
+}: CourseOptions): void {
+  if (sampleMoves !== "nodes") checkInteger("the moves between samples", sampleMoves, 1);
+  checkInteger("the steps to continue for", continueSteps, 0);
   if (maxMoves !== undefined) checkInteger("the move limit", maxMoves, 0);
   if (!(moveCostUs >= 0 && moveCostUs <= 6e7)) {
     throw new CoppiceError("USAGE", `the cost of a move must be from 0 to 60,000,000 microseconds, not ${moveCostUs}`);
   }
 }
 
-export function planLeg(
-  world: World,
-  inLockstep: boolean,
-  options: MoveOptions & Partial<Pick<Leg, "stepsBefore" | "movers" | "recording">> & { readonly network?: object },
-): Leg {
-  const { maxMoves, rounds, allowAdjacent, moveCostUs, stepsBefore = 0, movers, recording } = options;
+export function planLeg(world: World, inLockstep: boolean, options: LegOptions): Leg {
+  const { rounds, allowAdjacent, moveCostUs, sampleMoves, stepsBefore = 0, stepsBeyond, movers, recording } = options;
+  // Under an ordered policy a step is a move.
+  const maxMoves =
+    inLockstep || stepsBeyond === undefined ? options.maxMoves : Math.min(stepsBeyond, options.maxMoves ?? stepsBeyond);
   const shards = world.bounds.length - 1;
   const { nodes, targets } = world.setup.layout;
   weighWorld(world);
@@ -105,7 +143,9 @@ export function planLeg(
     rounds,
     allowAdjacent,
     moveCostUs,
+    sampleMoves,
     stepsBefore,
+    stepsBeyond,
     movers,
     recording,
     router: planRouter(shards, options.network ? everyPair(shards) : inLockstep ? [] : world.adjacentShards),

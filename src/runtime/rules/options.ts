@@ -1,35 +1,43 @@
 import type { WireOptions } from "../../model/actors/wire.js";
 import type { Assumptions } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
-import type { NamedState } from "../../model/states.js";
 import type { PinnedModule } from "../modules.js";
+import type { FaultPlan } from "../simulation/fault-schedule.js";
 import type { WorkerPool } from "../threads/pool.js";
+import type { Fault, PlannedFault } from "./fault-kinds.js";
 import type { MoveOptions } from "./leg.js";
 import type { ProblemOptions } from "./problem.js";
 import type { FinalStates } from "./result.js";
 import type { Init } from "./start.js";
-import type { Activity, RunSummary } from "./summary.js";
+import type { Activity, RuleSample, RunSummary } from "./summary.js";
 
-type Name = string | number;
+/** The faults of a run. Time is counted in moves, and a rate is for each node or edge in 1,000 of them. */
+export interface RuleFaultPlan extends Omit<FaultPlan, "faults"> {
+  /** As text, a fault is `KIND:NODES@MOVES`, where the nodes and the time may be left out. */
+  readonly faults?: readonly (PlannedFault | string)[];
+  /** Once converged, corrupt this fraction of the nodes. */
+  readonly corruptFraction?: number;
+  /** After the faults without a time, this many nodes turn Byzantine. */
+  readonly byzantine?: number;
+}
 
-export type Fault =
-  /** Gives random states to the named nodes or to a fraction of all, and the given states to theirs. */
-  | {
-      readonly kind: "corrupt";
-      readonly nodes?: readonly Name[];
-      readonly fraction?: number;
-      readonly states?: Readonly<Record<string, NamedState>>;
-    }
-  /** The leaf starts as under `init: "zero"`. `constants` are those of the leaf and of its edge. */
-  | {
-      readonly kind: "add-leaf";
-      readonly parent: Name;
-      readonly name?: Name;
-      readonly constants?: Readonly<Record<string, number>>;
-    }
-  | { readonly kind: "remove-leaf"; readonly node: Name }
-  /** Cuts the edge that leads from `node` toward `parent`, and joins the two directly. */
-  | { readonly kind: "move-subtree"; readonly node: Name; readonly parent: Name };
+/** What happens in a run, from its start on. */
+export interface CourseOptions extends MoveOptions, RuleFaultPlan {
+  /** Once converged for the last time, make this many more steps, and test closure and the invariants after each. */
+  readonly continueSteps?: number;
+}
+
+/** What a result has beside its counts. */
+export interface Aftermath {
+  readonly recoveries: readonly Recovery[];
+  /** How many faults that a rate drew were passed over, since the protocol could not take what they would leave. */
+  readonly skippedFaults?: number;
+  /** What followed the last convergence. The result's other counts leave it out. */
+  readonly continued?: { readonly steps: number; readonly moves: number; readonly nodesMoved: number };
+  /** Those of the last state, if the protocol has any. */
+  readonly metrics?: RuleSample["values"];
+  readonly samples?: readonly RuleSample[];
+}
 
 /** What followed a fault, up to convergence or the next fault. */
 export interface Recovery extends Activity {
@@ -47,7 +55,7 @@ export interface Recovery extends Activity {
 /** A simulated network of reliable links: what the wire loses is sent again, and so comes later. */
 export type NetworkSettings = WireOptions;
 
-export interface RunOptions extends ProblemOptions, MoveOptions {
+export interface RunOptions extends ProblemOptions, CourseOptions {
   /** A built-in's name, or the path or URL of a module whose default export is a protocol. */
   readonly protocol: string | URL;
   /** Likewise, as in `distributed:p=0.3`. Default: the protocol's own, which is `fifo` unless it says otherwise. */
@@ -59,8 +67,6 @@ export interface RunOptions extends ProblemOptions, MoveOptions {
   readonly workers?: number;
   /** `subtrees` (the default), `blocks`, `stripes`, `random`, or a module whose default export is a `Partitioner`. */
   readonly partition?: string | URL;
-  /** Applied in order, each once the system has converged, or `afterMoves` moves after the one before. */
-  readonly faults?: readonly (Fault & { readonly afterMoves?: number })[];
   /** Run the nodes as message actors in virtual time. The network then decides the order, not a policy. */
   readonly network?: NetworkSettings;
   /** A file for the final state: DOT if its name ends in `.dot` or `.gv`, otherwise CSV. */
@@ -73,16 +79,14 @@ export interface RunOptions extends ProblemOptions, MoveOptions {
 }
 
 /** Moves, steps, rounds and times cover the whole run, recoveries included. */
-export interface RunResult extends RunSummary, Assumptions, FinalStates {
-  readonly recoveries: readonly Recovery[];
-}
+export interface RunResult extends RunSummary, Assumptions, Aftermath, FinalStates {}
 
 /** A built-in's name, or a module. */
 export type Pinned = string | PinnedModule;
 
 /** The options that workers need, as plain data. */
 export interface Job
-  extends Omit<RunOptions, "protocol" | "policy" | "partition" | "faults" | "out" | "trace" | "signal" | "pool"> {
+  extends Omit<RunOptions, "protocol" | "policy" | "partition" | "out" | "trace" | "signal" | "pool"> {
   readonly protocol: Pinned;
   readonly policy?: Pinned;
   readonly partition?: Pinned;

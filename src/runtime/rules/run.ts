@@ -1,9 +1,10 @@
 import { EventEmitter } from "eventemitter3";
 import { importOwn } from "../../own-files.js";
 import type { Move } from "../trace/format.js";
-import { checkFault } from "./check-fault.js";
-import type { Conductor, Injection } from "./conductor.js";
-import type { Fault, Recovery, RunOptions, RunResult } from "./options.js";
+import type { Conductor } from "./conductor.js";
+import type { Injection } from "./course.js";
+import { checkFault, type Fault } from "./fault-kinds.js";
+import type { Recovery, RunOptions, RunResult } from "./options.js";
 import type { Activity } from "./summary.js";
 
 export interface RunEvents {

@@ -42,7 +42,12 @@ export function chooseWorkers(protocol: Protocol, policy: Policy, graph: Graph, 
   }
   const ordered = policy.scope === "shard";
   const needsOne =
-    ordered && (job.rounds ? "counting rounds" : !protocol.silent && `${protocol.name}, which never falls silent,`);
+    ordered &&
+    (job.rounds
+      ? "counting rounds"
+      : job.sampleMoves !== undefined
+        ? "sampling"
+        : !protocol.silent && `${protocol.name}, which never falls silent,`);
   if (needsOne && (job.workers ?? 1) > 1) {
     const advice = "use one worker, or a set policy such as independent";
     throw new CoppiceError(
@@ -69,7 +74,7 @@ function depthOf(graph: Graph): number {
 export async function partitionFor(
   graph: Graph,
   shards: number,
-  { partition = "subtrees", seed, moveCostUs, network }: Job,
+  { partition = "subtrees", seed, moveCostUs, network }: Pick<Job, "partition" | "seed" | "moveCostUs" | "network">,
 ): Promise<Partition> {
   if (partition === "subtrees")
     return partitionSubtrees(graph, shards, network !== undefined || (moveCostUs ?? 0) >= 1);

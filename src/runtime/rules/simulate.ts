@@ -10,27 +10,30 @@ import type { Setup } from "../../model/setup.js";
 import { chooseSeed } from "../../random.js";
 import { clockSeconds } from "../clock.js";
 import { assumptionsOf } from "./assumptions.js";
+import { Course, type Stage } from "./course.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol, type Source } from "./definitions.js";
 import { runFree } from "./free/shard.js";
-import { COMMON_OPTIONS, checkMoveOptions, type MoveOptions, planLeg } from "./leg.js";
+import { COMMON_OPTIONS, checkMoveOptions, planLeg } from "./leg.js";
 import { runLockstep } from "./lockstep/shard.js";
+import type { Aftermath, CourseOptions, RunResult } from "./options.js";
 import { policyParams } from "./policy-context.js";
 import { loadGraphFor, type ProblemOptions } from "./problem.js";
 import { type FinalStates, withStates } from "./result.js";
-import { applyStart, type Init, loadStart, type Start } from "./start.js";
-import { activityOf, judge, policyLabel, type RunSummary, requireFinished, span } from "./summary.js";
+import { spreadOf } from "./spread.js";
+import { applyStart, type Init, loadStart, type Start, type StartFunction } from "./start.js";
+import { judge, policyLabel, type RunSummary } from "./summary.js";
 import { createWorld } from "./world.js";
 
-export interface SimulateOptions extends ProblemOptions, MoveOptions {
+export interface SimulateOptions extends ProblemOptions, CourseOptions {
   readonly protocol: Source<Protocol>;
   /** Default: the protocol's own, which is `fifo` unless it says otherwise. */
   readonly policy?: Source<Policy>;
   readonly policyParams?: ParamValues;
   /** Default: "random". */
-  readonly init?: Init;
+  readonly init?: Init | StartFunction;
 }
 
-export interface TrialOptions extends MoveOptions {
+export interface TrialOptions extends CourseOptions {
   readonly seed: number;
   readonly params?: ParamValues;
   readonly init?: Start;
@@ -39,7 +42,7 @@ export interface TrialOptions extends MoveOptions {
 }
 
 /** Runs a protocol on the calling thread, as `run` does on one worker. */
-export async function simulate(options: SimulateOptions): Promise<RunSummary & Assumptions & FinalStates> {
+export async function simulate(options: SimulateOptions): Promise<RunResult> {
   checkKnown("simulate", options, COMMON_OPTIONS);
   const began = clockSeconds();
   const seed = chooseSeed(options.seed);
@@ -53,38 +56,55 @@ export async function simulate(options: SimulateOptions): Promise<RunSummary & A
     probe(protocol, setup, SAMPLE_WORK.run);
     assumptions = assumptionsOf(protocol, setup, options);
   };
-  const result = simulateGraph(protocol, policy, graph, { ...options, seed, init, onSetup }, clockSeconds() - began);
+  const result = await simulateGraph(
+    protocol,
+    policy,
+    graph,
+    { ...options, seed, init, onSetup },
+    clockSeconds() - began,
+  );
   return Object.assign(result, assumptions as Assumptions);
 }
 
 /** The same for what is already loaded. The graph must have passed `checkGraph`. */
-export function simulateGraph(
+export async function simulateGraph(
   protocol: Protocol,
   policy: ChosenPolicy,
   graph: Graph,
   options: TrialOptions,
   load: number = 0,
-): RunSummary & FinalStates {
+): Promise<RunSummary & Aftermath & FinalStates> {
   checkMoveOptions(options);
   const loaded = clockSeconds();
   const world = createWorld(protocol, graph, partitionSubtrees(graph, 1), options);
-  applyStart(world.setup, options.init ?? "random", world.state);
+  applyStart(protocol, world.setup, options.init ?? "random", world.state);
   options.onSetup?.(world.setup);
-  const requirePure = watchPurity(protocol, world.setup, world.state);
-  const leg = planLeg(world, policy.definition.scope !== "shard", options);
-  const reports = [(leg.lockstep ? runLockstep : runFree)(protocol, policy, leg, 0)];
-  requirePure();
-  const { began, seconds } = span(reports);
-  const summary: RunSummary = {
+  const stage: Stage = {
+    protocol,
+    injected: [],
+    async play(now, legOptions) {
+      const requirePure = watchPurity(protocol, now.setup, now.state);
+      const leg = planLeg(now, policy.definition.scope !== "shard", legOptions);
+      const reports = [(leg.lockstep ? runLockstep : runFree)(protocol, policy, leg, 0)];
+      requirePure();
+      return [reports, judge(protocol, now)];
+    },
+    strike: async (...fault) => (await import("./faults.js")).applyFault({ ...options, protocol }, ...fault),
+    spreadOf: async (damage, movers) => spreadOf(damage.world.setup.layout, damage.hit, movers),
+  };
+  const course = new Course(stage, world, options);
+  await course.run();
+  const { setup } = course.world;
+  const summary = {
     protocol: protocol.name,
     policy: policyLabel(policy.definition.name, policyParams(policy, world.setup)),
-    params: world.setup.params,
+    params: setup.params,
     seed: options.seed,
-    nodes: graph.nodes,
+    nodes: setup.layout.nodes,
     cutEdges: 0,
-    seconds: { load, prepare: began - loaded, run: seconds },
-    ...activityOf(protocol.rules, world, reports, judge(protocol, world)),
+    seconds: { load, prepare: course.began - loaded, run: course.seconds },
+    ...course.total,
+    ...course.aftermath,
   };
-  if (options.maxMoves === undefined) requireFinished(protocol.name, summary);
-  return withStates(summary, world);
+  return withStates(summary, course.world);
 }

@@ -1,12 +1,13 @@
 import type { Adjacency } from "../../graph/graph.js";
 import { distancesFrom } from "../../graph/search.js";
 
+export interface Spread {
+  readonly nodesMoved: number;
+  readonly radius: number;
+}
+
 /** How far the moves after a fault reached. */
-export function spreadOf(
-  layout: Adjacency,
-  hit: Int32Array,
-  movers: Uint8Array,
-): { nodesMoved: number; radius: number } {
+export function spreadOf(layout: Adjacency, hit: Int32Array, movers: Uint8Array): Spread {
   const distances = distancesFrom(layout, hit);
   let nodesMoved = 0;
   let radius = 0;

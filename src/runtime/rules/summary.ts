@@ -4,7 +4,7 @@ import { createMachine, type Evaluator } from "../../model/machine.js";
 import type { ParamValues } from "../../model/params.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
-import { holds, MachineSystem, outputsOf } from "../../model/system.js";
+import { firstBroken, holds, MachineSystem, metricsOf, outputsOf } from "../../model/system.js";
 import type { ShardReport } from "./leg.js";
 import type { World } from "./world.js";
 
@@ -27,6 +27,8 @@ export interface WorkerSummary {
 export interface Activity {
   readonly converged: boolean;
   readonly stopped: Stop;
+  /** In a violation: `property`, the name of an invariant, or `closure` if a step left the legitimate states. */
+  readonly broken?: string;
   readonly moves: number;
   /** The moves by rule. */
   readonly rules: Readonly<Record<string, number>>;
@@ -54,6 +56,12 @@ export interface RunSummary extends Activity {
   readonly seconds: { readonly load: number; readonly prepare: number; readonly run: number };
 }
 
+/** The number of enabled nodes and the protocol's metrics, after this many moves. */
+export interface RuleSample {
+  readonly moves: number;
+  readonly values: Readonly<Record<string, number>>;
+}
+
 /** What the state alone says. */
 export interface Verdict {
   readonly terminal: boolean;
@@ -61,7 +69,10 @@ export interface Verdict {
   readonly settled: boolean;
   /** Whether it has the protocol's property too. */
   readonly converged: boolean;
+  /** If not, what it lacks. */
+  readonly broken?: string;
   readonly outputs: Activity["outputs"];
+  readonly metrics: RuleSample["values"];
 }
 
 /** Looks at the final state afresh, so that convergence never rests on the router's word alone. */
@@ -93,16 +104,22 @@ export function verdictOf(machine: Evaluator): Verdict {
     });
     const terminal = enabled === 0;
     const settled = (terminal || !protocol.silent) && holds(protocol, "legitimate", system);
+    const broken = settled ? firstBroken(protocol, system) : undefined;
     return {
       terminal,
       settled,
-      converged: settled && holds(protocol, "property", system),
+      converged: settled && broken === undefined,
+      broken,
+      metrics: metricsOf(protocol, system),
       outputs: outputsOf(machine),
     };
   });
 }
 
-export function stopOf({ converged, settled, terminal }: Omit<Verdict, "outputs">, cycleLength?: number): Stop {
+export function stopOf(
+  { converged, settled, terminal }: Pick<Verdict, "converged" | "settled" | "terminal">,
+  cycleLength?: number,
+): Stop {
   if (settled) return converged ? "converged" : "violation";
   return terminal ? "stuck" : cycleLength ? "livelock" : "max-moves";
 }
@@ -154,6 +171,7 @@ export function activityOf(
   return {
     converged,
     stopped: stopOf(verdict, cycleLength),
+    ...(verdict.broken && { broken: verdict.broken }),
     moves: sum(workers.map(({ moves }) => moves)),
     rules: Object.fromEntries(
       rules.map((name, rule) => [name, sum(reports.map(({ ruleCounts }) => ruleCounts[rule]))]),

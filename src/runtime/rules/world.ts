@@ -5,6 +5,7 @@ import { countsMoves } from "../../model/choices.js";
 import type { Protocol } from "../../model/protocol.js";
 import { createSetup, type Setup, type SetupOptions } from "../../model/setup.js";
 import { shared } from "../../shared-memory.js";
+import type { Missing } from "./reshape.js";
 
 /** A system between runs: plain data, with everything large in shared memory. */
 export interface World {
@@ -16,6 +17,8 @@ export interface World {
   /** The edges between shards, as pairs of slots. */
   readonly cut: Int32Array;
   readonly adjacentShards: readonly (readonly [number, number])[];
+  /** What faults have taken out of the graph, if anything. */
+  readonly missing?: Missing;
 }
 
 /** A world whose state is still to be filled. */

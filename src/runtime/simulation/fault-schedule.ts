@@ -39,11 +39,20 @@ export interface FaultPlan {
 
 export type TimedFault = SystemFault & { readonly time: number };
 
-interface Item {
+type Due<Own> = TimedFault | (Own & { readonly time: number });
+
+/** Faults of a host's own kinds, which the schedule only puts in order. */
+export interface OwnFaults<Own> {
+  readonly timed: readonly (Own & { readonly time: number })[];
+  /** It comes again after every downtime, until the calm. */
+  readonly recurring?: Own;
+}
+
+interface Item<Own> {
   readonly time: number;
   readonly order: number;
   /** Returns the fault, unless what it would strike is already struck. */
-  readonly take: () => SystemFault | undefined;
+  readonly take: () => SystemFault | Own | undefined;
 }
 
 /** What a random fault strikes, and the two steps of its episode. */
@@ -62,10 +71,17 @@ export function checkTime(name: string, value: number): number {
     : usage(`${name} must be a number of at least 0, not ${value}`);
 }
 
+/** Takes `KIND:NODES@TIME` apart. The nodes and the time may be left out. */
+export function parseFault(text: string): { kind: string; nodes?: string[]; at?: number } {
+  const [, kind, names, at] = text.trim().match(/^([\w-]+)(?::(.+?))?(?:@([^@]+))?$/) ?? [];
+  if (!kind) usage(`a fault is written KIND:NODE@TIME, as in crash:a@100, not ${quoted(text)}`);
+  return { kind: kind.toLowerCase(), nodes: names?.split(","), at: at === undefined ? at : Number(at) };
+}
+
 function parse(text: string): ScriptedFault {
-  const [, kind, names, at] = text.trim().match(/^([\w-]+)(?::(.+))?@([^@]+)$/) ?? [];
-  if (!kind) usage(`a fault is written KIND:NODE@MS, as in crash:a@100, not ${quoted(text)}`);
-  return { kind: kind.toLowerCase() as ScriptedFault["kind"], nodes: names?.split(","), at: Number(at) };
+  const fault = parseFault(text);
+  if (fault.at === undefined) usage(`a fault is written KIND:NODE@MS, as in crash:a@100, not ${quoted(text)}`);
+  return fault as ScriptedFault;
 }
 
 function resolve(given: ScriptedFault | string, indexOf: (name: string) => number): TimedFault[] {
@@ -90,16 +106,19 @@ function resolve(given: ScriptedFault | string, indexOf: (name: string) => numbe
 }
 
 /** A run's faults in order of time. They follow from the plan and the seed alone, so every thread can work them out. */
-export class FaultSchedule {
-  private readonly queue = new TinyQueue<Item>([], (one, other) => one.time - other.time || one.order - other.order);
+export class FaultSchedule<Own extends object = never> {
+  private readonly queue = new TinyQueue<Item<Own>>(
+    [],
+    (one, other) => one.time - other.time || one.order - other.order,
+  );
   private readonly struck = new Set<Episode[0]>();
   private readonly random: Random;
   private readonly downtime: () => number;
   private readonly calmAfter: number;
   private added = 0;
-  private upcoming: TimedFault | undefined;
+  private upcoming: Due<Own> | undefined;
 
-  constructor(plan: FaultPlan & { readonly until?: number }, graph: Graph, seed: number) {
+  constructor(plan: FaultPlan & { readonly until?: number }, graph: Graph, seed: number, own?: OwnFaults<Own>) {
     const random = new Random(seed, "fault schedule");
     const downtime = checkDelay(plan.downtime ?? 1000);
     const draws = { draw: (): number => random.unit() };
@@ -111,6 +130,8 @@ export class FaultSchedule {
     for (const fault of plan.faults ?? []) {
       for (const timed of resolve(fault, indexOf as (name: string) => number)) this.add(timed.time, () => timed);
     }
+    for (const fault of own?.timed ?? []) this.add(fault.time, () => fault);
+    if (own?.recurring) this.recur(own.recurring, 0);
     const nodeEpisode = (begin: "crash" | "leave", end: "restart" | "join"): Episode => {
       const node = random.below(graph.nodes);
       return [node, { kind: begin, node }, { kind: end, node }];
@@ -135,19 +156,28 @@ export class FaultSchedule {
     return this.upcoming?.time ?? Number.POSITIVE_INFINITY;
   }
 
-  take(): TimedFault {
-    const taken = this.upcoming as TimedFault;
+  take(): Due<Own> {
+    const taken = this.upcoming as Due<Own>;
     this.upcoming = undefined;
     while (!this.upcoming && this.queue.length > 0) {
-      const { time, take } = this.queue.pop() as Item;
+      const { time, take } = this.queue.pop() as Item<Own>;
       const fault = take();
       this.upcoming = fault && { ...fault, time };
     }
     return taken;
   }
 
-  private add(time: number, take: Item["take"]): void {
+  private add(time: number, take: Item<Own>["take"]): void {
     this.queue.push({ time, order: this.added++, take });
+  }
+
+  private recur(fault: Own, last: number): void {
+    const time = last + Math.max(1, this.downtime());
+    if (time >= this.calmAfter) return;
+    this.add(time, () => {
+      this.recur(fault, time);
+      return fault;
+    });
   }
 
   /** A Poisson process over `victims` things, each struck at `rate`. */

@@ -1,6 +1,7 @@
 import { type Assumptions, type ConstantSources, sourcesOf } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
 import type { NamedState } from "../../model/states.js";
+import type { Fault } from "../rules/fault-kinds.js";
 import type { TracedGraph } from "./graph-text.js";
 
 /** A whole system. Arrays run in node order. */
@@ -13,6 +14,8 @@ export interface Snapshot {
   readonly shards?: readonly number[];
   /** How often each node has moved, which keys a randomized protocol's draws. */
   readonly moveCounts?: readonly number[];
+  /** If any node follows no rules: for each, 0, or 1 if it has crashed, 2 if it is paused and 3 if it is Byzantine. */
+  readonly faulty?: readonly number[];
 }
 
 /** What a header says about the run, beside its snapshot. */
@@ -44,6 +47,8 @@ export interface Finding {
   readonly rounds?: number;
   /** What a check covered. */
   readonly states?: number;
+  /** If the protocol restricts its starts: how many it allows. */
+  readonly starts?: number;
   readonly graphs?: number;
   readonly assignments?: number;
 }
@@ -85,7 +90,14 @@ export interface CorruptionLine {
 }
 
 export interface EditLine extends Snapshot {
-  readonly fault: "add-leaf" | "remove-leaf" | "move-subtree";
+  readonly fault: Exclude<Fault["kind"], "corrupt">;
+  /** The nodes that it touched. The first release left this out. */
+  readonly hit?: readonly string[];
+}
+
+/** The state is legitimate here, and the run goes on to test closure. */
+export interface ContinuationLine {
+  readonly legitimate: true;
 }
 
 export interface TraceFooter {

@@ -33,6 +33,8 @@ export interface RuleFindings extends Assumptions {
   readonly converged: boolean;
   /** How it ends. An execution that could go on counts as `max-moves`. */
   readonly stopped: Stop;
+  /** In a violation: `property`, the name of an invariant, or `closure`. */
+  readonly broken?: string;
   readonly cycleLength?: number;
   readonly outputs: Readonly<Record<string, OutputValue>>;
 }
@@ -60,6 +62,7 @@ export class RuleAudit implements Audit<RuleFindings> {
   private footer: TraceFooter | undefined = undefined;
   private verdict: Verdict | undefined = undefined;
   private faults = 0;
+  private isContinued = false;
 
   constructor(protocol: Protocol, header: TraceHeader, watcher: RuleWatcher | undefined) {
     this.protocol = protocol;
@@ -102,6 +105,12 @@ export class RuleAudit implements Audit<RuleFindings> {
       return;
     }
     audit.endStep();
+    if (line.legitimate === true) {
+      if (!this.holds("legitimate"))
+        throw new IllegalStep("the trace says that the state is legitimate, and it is not");
+      this.isContinued = true;
+      return;
+    }
     if (!("fault" in line)) {
       this.footer = parseFooter(line);
       return;
@@ -111,6 +120,7 @@ export class RuleAudit implements Audit<RuleFindings> {
     if (fault.fault !== "corrupt") audit.adopt(restore(this.protocol, this.header.seed, fault));
     else for (const { node, state } of fault.nodes) setState(audit.system, nodeOf(audit.system, node), state);
     this.faults++;
+    this.isContinued = false;
     this.watcher?.fault(audit.system.compiled, fault);
   }
 
@@ -132,9 +142,11 @@ export class RuleAudit implements Audit<RuleFindings> {
     const { policy, params, finding } = this.header;
     const { converged, outputs } = verdict;
     const { nodes } = system.machine.setup.graph;
+    const broken = this.isContinued && !this.holds("legitimate") ? "closure" : verdict.broken;
     const ending = {
       converged,
-      stopped: stopOf(verdict, footer?.cycleLength),
+      stopped: broken ? "violation" : stopOf(verdict, footer?.cycleLength),
+      ...(broken && { broken }),
       cycleLength: footer?.cycleLength,
       outputs,
     };

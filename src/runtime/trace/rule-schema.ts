@@ -1,6 +1,8 @@
 import * as z from "zod/mini";
 import { Malformed } from "../../graph/malformed.js";
+import { FAILINGS } from "../../model/setup.js";
 import type { NamedValue } from "../../model/states.js";
+import { FAULT_KINDS } from "../rules/fault-kinds.js";
 import {
   type CorruptionLine,
   type EditLine,
@@ -24,6 +26,7 @@ const snapshot = {
   ),
   shards: z.optional(listOf<number>(isCount)),
   moveCounts: z.optional(listOf<number>(isCount)),
+  faulty: z.optional(listOf<number>((each) => isCount(each) && each < FAILINGS.length)),
 };
 
 const header = z.object({
@@ -45,6 +48,7 @@ const header = z.object({
       byFairness: z.optional(z.boolean()),
       rounds: z.optional(count),
       states: z.optional(count),
+      starts: z.optional(count),
       graphs: z.optional(count),
       assignments: z.optional(count),
     }),
@@ -57,7 +61,11 @@ const fault = z.discriminatedUnion("fault", [
     fault: z.literal("corrupt"),
     nodes: z.array(z.object({ node: z.string(), state: z.record(z.string(), value) })),
   }),
-  z.object({ fault: z.enum(["add-leaf", "remove-leaf", "move-subtree"]), ...snapshot }),
+  z.object({
+    fault: z.enum(FAULT_KINDS.filter((kind) => kind !== "corrupt")),
+    hit: z.optional(z.array(z.string())),
+    ...snapshot,
+  }),
 ]);
 
 const footer = z.object({ moves: count, converged: z.boolean(), cycleLength: z.optional(count) });

@@ -23,7 +23,12 @@ export function restore(protocol: Protocol, seed: number, snapshot: Snapshot): R
   if ((snapshot.moveCounts ?? nodes).length !== nodes.length)
     throw new Malformed("its move counts do not fit its graph");
   checkGraph(protocol, graph);
-  const machine = new ReferenceMachine(protocol, createSetup(protocol, graph, { params: snapshot.params, seed }));
+  if ((snapshot.faulty ?? nodes).length !== nodes.length) throw new Malformed("its faulty nodes do not fit its graph");
+  const faulty = snapshot.faulty && Uint8Array.from(snapshot.faulty);
+  const machine = new ReferenceMachine(protocol, {
+    ...createSetup(protocol, graph, { params: snapshot.params, seed }),
+    faulty,
+  });
   if (machine.moveCounts.length > 0) machine.moveCounts.set(snapshot.moveCounts ?? []);
   const restored = {
     machine,

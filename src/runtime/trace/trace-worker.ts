@@ -115,8 +115,12 @@ export function corruption(slots: Int32Array, state: Int32Array): void {
   writer?.corruption(slots, state);
 }
 
-export function edit(kind: EditLine["fault"], world: World): void {
-  writer?.edit(kind, world);
+export function edit(kind: EditLine["fault"], world: World, hit: Int32Array): void {
+  writer?.edit(kind, world, hit);
+}
+
+export function continuation(): void {
+  writer?.continuation();
 }
 
 export function finish(ending: Omit<TraceFooter, "moves">): void {

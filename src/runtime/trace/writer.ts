@@ -6,7 +6,7 @@ import type { Setup } from "../../model/setup.js";
 import { nameField, nameState, slotName } from "../../model/states.js";
 import { isBuiltIn } from "../rules/definitions.js";
 import { lineOf, TraceFile } from "./file.js";
-import type { CorruptionLine, EditLine, RunInfo, TraceFooter } from "./format.js";
+import type { ContinuationLine, CorruptionLine, EditLine, RunInfo, TraceFooter } from "./format.js";
 import { byNode, columns, graphText } from "./graph-text.js";
 
 /** A system at rest. `bounds` are its shards, if it has any. */
@@ -73,9 +73,14 @@ export class TraceWriter {
     this.file?.write(lineOf({ fault: "corrupt", nodes } satisfies CorruptionLine));
   }
 
-  edit(fault: EditLine["fault"], scene: Scene): void {
+  edit(fault: EditLine["fault"], scene: Scene, slots: ArrayLike<number>): void {
     this.setup = scene.setup;
-    this.file?.write(lineOf({ fault }, snapshotText(this.protocol, scene)));
+    const hit = Array.from(slots, (slot) => slotName(scene.setup, slot));
+    this.file?.write(lineOf({ fault, hit }, snapshotText(this.protocol, scene)));
+  }
+
+  continuation(): void {
+    this.file?.write(lineOf({ legitimate: true } satisfies ContinuationLine));
   }
 
   /** Writes the footer. Publishing the draft is left to its owner. */
@@ -103,6 +108,11 @@ function* snapshotText(protocol: Protocol, { setup, state, moveCounts, bounds }:
   if (bounds && bounds.length > 2) {
     yield ',"shards":';
     yield* bySlot((slot) => shardOf(bounds, slot));
+  }
+  const { faulty } = setup;
+  if (faulty) {
+    yield ',"faulty":';
+    yield* bySlot((slot) => faulty[slot]);
   }
   if (moveCounts.some((count) => count > 0)) {
     yield ',"moveCounts":';

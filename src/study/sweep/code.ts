@@ -6,7 +6,9 @@ import { fileURLToPath } from "node:url";
 import { ownModule } from "../../own-files.js";
 import { isModulePath, modulePath, type PinnedModule, pinModule } from "../../runtime/modules.js";
 import { splitPolicy } from "../../runtime/rules/definitions.js";
+import { isStartModule } from "../../runtime/rules/start.js";
 import type { Names } from "./grid.js";
+import type { SweepOptions } from "./options.js";
 
 /** The code that trials run, by content, so that it means the same on every machine. */
 export interface Code {
@@ -53,10 +55,10 @@ export function moduleDigest({ files }: PinnedModule): string {
   return digestOf(files.map(({ text }) => withPlainLineEnds(text)));
 }
 
-export function codeOf({ protocol, policies, algorithms }: Names): Code {
-  const sources = [protocol, ...algorithms, ...policies.map((policy) => splitPolicy(policy).source)].filter(
-    isModulePath,
-  );
+export function codeOf({ protocol, policies, algorithms }: Names, inits: SweepOptions["inits"]): Code {
+  const sources = [protocol, ...algorithms, ...policies.map((policy) => splitPolicy(policy).source)]
+    .filter(isModulePath)
+    .concat([inits].flat().filter(isStartModule));
   return {
     ...engineCode(),
     modules: Object.fromEntries(sources.map((source) => [source, moduleDigest(pinModule(source))])),

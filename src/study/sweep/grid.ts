@@ -15,7 +15,7 @@ const SWITCHES = ["spanningTree", "rounds", "allowAdjacent"];
 
 type Setting =
   | (typeof SHARED)[number]
-  | ("constants" | "maxMoves" | "rounds" | "allowAdjacent")
+  | ("constants" | "maxMoves" | "rounds" | "allowAdjacent" | "continueSteps" | "sampleMoves")
   | ("until" | "sampleMs" | "faults" | "calmAfter")
   | ("grants" | "resources" | "entries" | "holdMs");
 
@@ -94,7 +94,8 @@ function settingsOf(options: SweepOptions, kind: SweepKind): Settings {
 export function gridOf(options: SweepOptions, names: Names, kindName: KindName, stored?: Grid): Grid {
   const kind = KINDS[kindName];
   requireOwnOptions(options, kind, names.protocol);
-  const rounds = options.rounds ?? (stored ? stored.settings.rounds : options.metric === "rounds");
+  const rounds =
+    options.rounds ?? (stored ? stored.settings.rounds : /^(recovery\.)?rounds$/.test(options.metric ?? ""));
   const params = Object.entries(options.params ?? {}).map(([name, values]) => [name, texts(name, values)]);
   const axes = kind.axes.flatMap((axis) => {
     const values = options[AXES[axis]] ?? kind.defaults[axis];

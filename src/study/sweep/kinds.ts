@@ -14,6 +14,8 @@ export const AXES = {
   edgeChurn: "edgeChurn",
   partitions: "partitions",
   downtime: "downtime",
+  corruptFraction: "corruptFraction",
+  byzantine: "byzantine",
 } as const;
 
 export type AxisName = keyof typeof AXES;
@@ -62,9 +64,19 @@ export const KINDS: Readonly<Record<KindName, SweepKind>> = {
   rules: {
     ...ofPolicies,
     subject: "rule protocols",
-    axes: ["init"],
+    axes: ["init", "churn", "turnover", "edgeChurn", "partitions", "downtime", "corruptFraction", "byzantine"],
     defaults: { init: "random" },
-    settings: ["constants", "maxMoves", "rounds", "allowAdjacent"],
+    settings: [
+      "constants",
+      "maxMoves",
+      "rounds",
+      "allowAdjacent",
+      "faults",
+      "calmAfter",
+      "continueSteps",
+      "sampleMoves",
+    ],
+    higher: ["recovery.converged"],
   },
   actors: {
     ...ofPolicies,

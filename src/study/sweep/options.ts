@@ -29,7 +29,7 @@ export interface SweepOptions {
 
   /** Every combination of these values is tried. */
   readonly params?: Readonly<Record<string, Axis<ParamValue>>>;
-  /** `random` (the default), `zero`, or CSV files. */
+  /** `random` (the default), `zero`, CSV files, or modules that compute a start. */
   readonly inits?: Axis<string>;
   readonly constants?: Readonly<Record<string, string>>;
   /** Each trial's budget. Default: a million, and 1000 n² more. */
@@ -37,6 +37,11 @@ export interface SweepOptions {
   /** Count rounds under ordered policies too. */
   readonly rounds?: boolean;
   readonly allowAdjacent?: boolean;
+  /** These mean what they do to `run`. A rule protocol takes the rates, `downtime`, `faults` and `calmAfter` too. */
+  readonly corruptFraction?: Axis<number>;
+  readonly byzantine?: Axis<number>;
+  readonly continueSteps?: number;
+  readonly sampleMoves?: number;
 
   /** For message actors, as are the rest of this group. Each means what it does to `simulateActors`. */
   readonly loss?: Axis<number>;

@@ -4,7 +4,14 @@ import { axesOf, KINDS } from "./kinds.js";
 import type { Scenario } from "./plan.js";
 
 const FLAG_NAMES = new Map(
-  Object.entries({ holdMs: "hold", sampleMs: "sample", faults: "fault", params: "param", constants: "constant" }),
+  Object.entries({
+    holdMs: "hold",
+    continueSteps: "continue",
+    sampleMs: "sample",
+    faults: "fault",
+    params: "param",
+    constants: "constant",
+  }),
 );
 
 function quoted(word: string): string {

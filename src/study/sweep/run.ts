@@ -29,7 +29,7 @@ export async function runSweep(options: SweepOptions): Promise<SweepResult> {
   if (typeof out !== "string" || out === "") throw new CoppiceError("USAGE", "a sweep needs a folder for its results");
   signal?.throwIfAborted();
   const stored = await readManifest(out);
-  const code = codeOf(names);
+  const code = codeOf(names, options.inits);
   const pool = TrialPool.take(options.nats === undefined ? threadCount(options.workers) : 1, pathsOf(code.modules));
   const stop = (): Promise<void> => pool.close();
   signal?.addEventListener("abort", stop);

@@ -19,6 +19,8 @@ export const settings: z.ZodType<Settings> = z
     maxMoves: natural,
     rounds: z.boolean(),
     allowAdjacent: z.boolean(),
+    continueSteps: natural,
+    sampleMoves: natural,
     until: z.number(),
     sampleMs: z.number(),
     faults: texts,

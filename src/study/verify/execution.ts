@@ -3,8 +3,10 @@ import { Branches } from "../../model/branches.js";
 import { cellCount, cellList } from "../../model/cells.js";
 import { createMachine, type Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
+import { guarded } from "../../model/protocol-fault.js";
 import type { Setup } from "../../model/setup.js";
 import { nameState, slotName } from "../../model/states.js";
+import { firstBroken, holds, MachineSystem } from "../../model/system.js";
 import { judge } from "../../runtime/rules/summary.js";
 import type { RunInfo } from "../../runtime/trace/format.js";
 import { type MoveRecord, TraceWriter } from "../../runtime/trace/writer.js";
@@ -58,6 +60,14 @@ function* perform(machine: Machine, { slots, steps, draws, choices }: Execution)
   }
 }
 
+/** The invariant that the machine's state breaks, if it is legitimate. */
+function brokenIn(machine: Machine): string | undefined {
+  const { protocol } = machine;
+  if (Object.keys(protocol.invariants).length === 0) return undefined;
+  const system = new MachineSystem(machine);
+  return guarded(machine, () => (holds(protocol, "legitimate", system) ? firstBroken(protocol, system) : undefined));
+}
+
 export function describe(protocol: Protocol, setup: Setup, execution: Execution): Witness {
   const { start, cycleLength } = execution;
   const steps: WitnessMove[][] = [];
@@ -68,14 +78,16 @@ export function describe(protocol: Protocol, setup: Setup, execution: Execution)
     ...(draws && draws.length > 0 && { draws }),
     ...(choices && choices.length > 0 && { choices }),
   });
-  for (const moves of perform(createMachine(protocol, setup, start.slice()), execution)) {
+  const machine = createMachine(protocol, setup, start.slice());
+  for (const moves of perform(machine, execution)) {
     if (steps.push(moves.map(named)) === WITNESS_LENGTH) break;
   }
   const states = Array.from(setup.layout.slots.subarray(0, WITNESS_LENGTH), (slot) => ({
     node: slotName(setup, slot),
     state: nameState(setup, slot, start),
   }));
-  return { start: states, steps, ...(cycleLength !== undefined && { cycleLength }) };
+  const broken = steps.length < WITNESS_LENGTH && brokenIn(machine);
+  return { start: states, steps, ...(broken && { broken }), ...(cycleLength !== undefined && { cycleLength }) };
 }
 
 export function writeTrace(draft: Draft, protocol: Protocol, setup: Setup, execution: Execution, info: RunInfo): void {

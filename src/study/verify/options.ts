@@ -70,6 +70,8 @@ export interface Witness {
   readonly start: readonly { readonly node: string; readonly state: NamedState }[];
   /** The first 1,000 steps, each with its moves. The trace has all of both. */
   readonly steps: readonly (readonly WitnessMove[])[];
+  /** The invariant that its last state breaks, if any. */
+  readonly broken?: string;
   /** If there, the execution is this many steps that lead back to its start. */
   readonly cycleLength?: number;
 }
@@ -92,6 +94,8 @@ export interface Verdict extends Measures {
   /** How many assignments of the constants were checked. The counts of states are sums over them. */
   readonly assignments: number;
   readonly states: number;
+  /** For a protocol with `mayStart`: how many states that allows. `states` then counts those that they lead to. */
+  readonly starts?: number;
   readonly legitimateStates: number;
   /** The starts from which the daemon can prevent convergence. */
   readonly divergentStarts: number;

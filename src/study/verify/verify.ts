@@ -78,6 +78,7 @@ function decideAll(
       ...fair,
       rounds,
       states,
+      starts: verdict.starts,
       graphs: cases.length,
       assignments,
     } as const;
@@ -148,6 +149,7 @@ function overall(parts: readonly Decided[]): Decided {
     property: telling.check.hasProperty ? all("property") : null,
     assignments: sum("assignments"),
     states: sum("states"),
+    ...(telling.check.restrictsStarts && { starts: verdicts.reduce((total, { starts = 0 }) => total + starts, 0) }),
     legitimateStates: sum("legitimateStates"),
     divergentStarts: sum("divergentStarts"),
     worstSteps: lengths.every((steps) => steps !== null)

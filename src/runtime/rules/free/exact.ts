@@ -1,7 +1,8 @@
 import { DISABLED, type Machine } from "../../../model/machine.js";
 import type { LazyScheduler } from "../../../model/policy.js";
 import { guarded } from "../../../model/protocol-fault.js";
-import { holds, MachineSystem } from "../../../model/system.js";
+import { endsLeg, MachineSystem } from "../../../model/system.js";
+import type { Leg } from "../leg.js";
 import type { Observer } from "../observers.js";
 import type { Offers } from "../offers.js";
 import { Tracker } from "../tracker.js";
@@ -23,9 +24,11 @@ export class ExactTracking implements Observer, LazyScheduler {
   private readonly isEnabled: Machine["isEnabled"];
   /** By slot: whether it is this shard's, and a neighbour's move could matter to it. */
   private readonly heeds: Uint8Array;
+  private readonly beyond: boolean;
   private moves = 0;
 
-  constructor(machine: Machine, offers: Offers | undefined, first: number, end: number, rounds: boolean) {
+  constructor(machine: Machine, offers: Offers | undefined, first: number, end: number, { rounds, stepsBeyond }: Leg) {
+    this.beyond = stepsBeyond !== undefined;
     this.machine = machine;
     this.offers = offers;
     this.tracker = rounds || !machine.protocol.silent ? new Tracker(machine) : undefined;
@@ -93,6 +96,6 @@ export class ExactTracking implements Observer, LazyScheduler {
 
   private isOver(): boolean {
     const { machine, system } = this;
-    return system !== undefined && guarded(machine, () => holds(machine.protocol, "legitimate", system));
+    return system !== undefined && guarded(machine, () => endsLeg(machine.protocol, system, this.beyond));
   }
 }

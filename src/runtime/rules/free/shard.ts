@@ -13,6 +13,7 @@ import { type Leg, pauseLeg, ROW, type ShardReport } from "../leg.js";
 import { choosing, observe } from "../observers.js";
 import { badPick, Offers } from "../offers.js";
 import { MachineContext } from "../policy-context.js";
+import { Sampling } from "../sampling.js";
 import { shardFault } from "../shard-fault.js";
 import { Allowance } from "./allowance.js";
 import { Border } from "./border.js";
@@ -57,6 +58,7 @@ class FreeShard {
   private readonly exact: ExactTracking | undefined;
   private readonly counter: RoundCounter | undefined;
   private readonly recorder: Recorder | undefined;
+  private readonly sampling: Sampling | undefined;
   private readonly ruleCounts: Float64Array;
   private readonly picks: number;
   private idleMs = 0;
@@ -74,7 +76,7 @@ class FreeShard {
     this.shard = shard;
     // The round counter's log has entries of one size.
     const tracks = offers || !protocol.silent || (leg.rounds && setup.portWidth > 0);
-    this.exact = tracks ? new ExactTracking(machine, offers, first, end, leg.rounds === true) : undefined;
+    this.exact = tracks ? new ExactTracking(machine, offers, first, end, leg) : undefined;
     this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
     const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
     const scheduler = lazy
@@ -84,12 +86,13 @@ class FreeShard {
         )
       : (this.exact as LazyScheduler);
     this.counter = leg.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
+    this.sampling = leg.sampleMoves === undefined ? undefined : new Sampling(machine, leg.sampleMoves);
     const askOption = offers ? offers.askOption : optionAsker(machine, policy, scheduler);
     this.core = {
       machine,
       ask: machine.ask,
       scheduler: this.counter ?? scheduler,
-      observer: observe(leg, [askOption && choosing(machine, askOption), this.recorder], this.exact),
+      observer: observe(leg, [this.sampling, askOption && choosing(machine, askOption), this.recorder], this.exact),
       flags,
       offsets,
       targets,
@@ -123,6 +126,7 @@ class FreeShard {
       idleMs: this.idleMs,
       blockedMs: this.blockedMs,
       permitWaits: this.border?.waits ?? 0,
+      samples: this.sampling?.samples,
       steps: alone ? leg.board[0] : undefined,
       rounds: alone && leg.rounds ? (this.counter ?? this.exact?.tracker)?.rounds : undefined,
     };

@@ -2,7 +2,7 @@ import { countsMoves } from "../../../model/choices.js";
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
-import { holds, MachineSystem } from "../../../model/system.js";
+import { endsLeg, MachineSystem } from "../../../model/system.js";
 import { clockSeconds } from "../../clock.js";
 import { Barrier } from "../../router/barrier.js";
 import { Router } from "../../router/router.js";
@@ -11,6 +11,7 @@ import { pinOption } from "../choosing.js";
 import type { ChosenPolicy } from "../definitions.js";
 import type { Leg, LockstepMemory, ShardReport } from "../leg.js";
 import { type Observer, observe } from "../observers.js";
+import { Sampling } from "../sampling.js";
 import { shardFault } from "../shard-fault.js";
 import { Board, DIFFERENT, ENABLED, MOVES, PAUSED, PENDING, TALLY, WAKES } from "./board.js";
 import { AskingChooser, type Chooser, type ChooserContext, DrawingChooser } from "./choosers.js";
@@ -50,6 +51,7 @@ class LockstepShard implements ChooserContext {
   private readonly recorder: Recorder | undefined;
   private readonly observer: Required<Observer> | undefined;
   private readonly cycle: CycleWatch | undefined;
+  private readonly sampling: Sampling | undefined;
   private readonly ruleCounts: Float64Array;
   private cycleLength: number | undefined;
   private allMoves = 0;
@@ -72,7 +74,8 @@ class LockstepShard implements ChooserContext {
     this.chooser = definition.scope === "node" ? new DrawingChooser(this, definition) : new AskingChooser(this);
     this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
     this.observer = observe(leg, [this.recorder]);
-    const deterministic = this.chooser.memoryless && !countsMoves(protocol);
+    this.sampling = leg.sampleMoves !== undefined && shard === 0 ? new Sampling(machine, leg.sampleMoves) : undefined;
+    const deterministic = this.chooser.memoryless && !countsMoves(protocol) && leg.stepsBeyond === undefined;
     this.cycle = deterministic ? new CycleWatch(state, setup, this.first, this.end) : undefined;
     this.ruleCounts = new Float64Array(protocol.rules.length);
   }
@@ -95,6 +98,7 @@ class LockstepShard implements ChooserContext {
       steps,
       rounds,
       cycleLength,
+      samples: this.sampling?.samples,
     };
   }
 
@@ -105,6 +109,7 @@ class LockstepShard implements ChooserContext {
     this.look();
     this.meet();
     if (this.isOver()) return false;
+    this.sampling?.reach(this.allMoves);
     const roundIsOver = board.sum(PENDING) === 0;
     chooser.propose(step);
     this.meet();
@@ -134,10 +139,11 @@ class LockstepShard implements ChooserContext {
   private isOver(): boolean {
     const { board, cycle, machine, steps } = this;
     const enabled = board.sum(ENABLED);
-    if (enabled === 0 || board.sum(PAUSED) > 0) return true;
+    const { stepsBeyond } = this.leg;
+    if (enabled === 0 || board.sum(PAUSED) > 0 || steps === stepsBeyond) return true;
     if (!machine.protocol.silent) {
       const system = new MachineSystem(machine, { enabled, tally: board.sum(TALLY) });
-      if (guarded(machine, () => holds(machine.protocol, "legitimate", system))) return true;
+      if (guarded(machine, () => endsLeg(machine.protocol, system, stepsBeyond !== undefined))) return true;
       // The policy may look ahead in the shared state, which no shard must still be reading.
       if (this.chooser instanceof AskingChooser) this.meet();
     }

@@ -24,7 +24,7 @@ export class ExactAnalysis {
   private readonly daemon: DaemonName;
   private readonly table: Table;
   private readonly pause: Pause;
-  private readonly isStart = (_state: number): boolean => true;
+  private readonly isStart = (state: number): boolean => this.space.isStart(state);
   private readonly isGoal = (state: number): boolean => this.table[state] === GOAL;
 
   constructor(space: StateSpace, daemon: DaemonName, table: Table, pause: Pause) {

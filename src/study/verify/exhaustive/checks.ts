@@ -3,6 +3,7 @@ import { layOut } from "../../../graph/layout.js";
 import { type Assumptions, assumedConstants } from "../../../model/assumptions.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
+import { hasProperty } from "../../../model/system.js";
 import { assumptionsOf } from "../../../runtime/rules/assumptions.js";
 import { eachAssignment, tooManyAssignments } from "../assignments.js";
 import type { Daemon } from "../daemons.js";
@@ -17,6 +18,7 @@ export interface Check extends Daemon {
   readonly fairness: Fairness;
   readonly randomized: boolean;
   readonly hasProperty: boolean;
+  readonly restrictsStarts: boolean;
   readonly assumptions: Assumptions;
   readonly setup: Setup;
   readonly states: number;
@@ -40,7 +42,8 @@ export function checksOn(protocol: Protocol, graph: Graph, subject: Subject, dae
     name,
     fairness: checkFairness(subject.fairness ?? protocol.fairness),
     randomized,
-    hasProperty: protocol.property !== undefined,
+    hasProperty: hasProperty(protocol),
+    restrictsStarts: protocol.mayStart !== undefined,
     ...daemon,
   };
   const { made: checks, sources } = eachAssignment(protocol, graph, (assigned, drawn): Check => {

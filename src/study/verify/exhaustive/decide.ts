@@ -51,6 +51,9 @@ export class Decision {
   async reach(wanted: Wanted): Promise<Decided> {
     const { check } = this;
     await this.group.worker(0).clear(this.table);
+    const [reached] = check.restrictsStarts
+      ? await this.group.together(1, (jobs) => jobs.keepToStarts(check, this.table))
+      : [];
     const surveys = await this.pass("legitimacy", (jobs, slice) => jobs.survey(check, this.table, slice));
     const [unclosed, improper] = [least(surveys, "unclosed"), least(surveys, "improper")];
     let { failure, execution, byFairness, ...convergence } = await this.convergence();
@@ -75,7 +78,7 @@ export class Decision {
       property: check.hasProperty ? improper === NO_STATE : null,
       ...(failure && { failure }),
       assignments: 1,
-      states: check.states,
+      ...(reached ?? { states: check.states }),
       legitimateStates: sum(surveys, "legitimate"),
       ...convergence,
       ...(byFairness && { needsFairness: true }),
@@ -99,7 +102,10 @@ export class Decision {
     if (unlucky && trapped === 0) return { divergentStarts: 0, worstSteps: null, execution: unlucky };
     const failure = deadlock === NO_STATE ? "livelock" : "deadlock";
     const execution = await (failure === "livelock" ? this.explain("livelock") : this.explain("state", deadlock));
-    const divergentStarts = randomized ? await this.settleTraps(false) : endless;
+    const divergent = randomized ? await this.settleTraps(false) : endless;
+    const divergentStarts = this.check.restrictsStarts
+      ? await this.group.worker(0).endlessStarts(this.check, this.table)
+      : divergent;
     // A synchronous daemon neglects no node.
     if (fairness === "none" || policy === "synchronous")
       return { divergentStarts, worstSteps: null, failure, execution };

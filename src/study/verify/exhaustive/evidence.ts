@@ -82,7 +82,11 @@ function walkOf(space: StateSpace, table: Table, kind: EvidenceKind, from: numbe
     const at = firstEscape(space, from);
     return { from, steps: [stepAt(space.stepsFrom(from), at)] };
   }
-  if (kind === "longest") return longestWalk(space, table, from);
+  if (kind === "longest") {
+    // Where every start is a goal, the first goal may be a state that was ruled out.
+    const start = table[from] === GOAL ? table.findIndex((_, state) => space.isStart(state)) : from;
+    return longestWalk(space, table, start);
+  }
   return shortCycle((state) => {
     const steps = space.stepsFrom(state);
     if (kind === "livelock") return trappingSteps(space, state, steps, table);

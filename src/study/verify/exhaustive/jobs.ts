@@ -1,4 +1,5 @@
 // What the threads of an exhaustive check do. They keep nothing between calls: the table holds all that is known.
+
 import type { Draft } from "../../../draft.js";
 import { probe, SAMPLE_WORK, watchPurity } from "../../../model/probe.js";
 import { guarded } from "../../../model/protocol-fault.js";
@@ -16,6 +17,7 @@ import { type Case, type Check, caseOf, checksOn } from "./checks.js";
 import { type DepthFinding, Depths } from "./depths.js";
 import { type EvidenceKind, evidence } from "./evidence.js";
 import { StateSpace } from "./space.js";
+import { countEndlessStarts, ruleOutUnreachable } from "./starts.js";
 import { Survey, type SurveyFinding } from "./survey.js";
 import { ENDLESS, type Pass, type Table } from "./table.js";
 import { type TrapFinding, TrapRound } from "./traps.js";
@@ -67,6 +69,14 @@ async function scan<Found>(check: Check, slice: JobSlice, begin: (space: StateSp
   }
   requirePure();
   return pass.finding;
+}
+
+export async function keepToStarts(check: Check, table: Table): Promise<{ starts: number; states: number }> {
+  return ruleOutUnreachable(await spaceOf(check), table);
+}
+
+export async function endlessStarts(check: Check, table: Table): Promise<number> {
+  return countEndlessStarts(await spaceOf(check), table);
 }
 
 export function survey(check: Check, table: Table, slice: JobSlice): Promise<SurveyFinding> {

@@ -80,9 +80,13 @@ export class StateSpace implements Census {
     return this.tested - (this.tested % stride) + stride;
   }
 
-  hasProperty(state: number): boolean {
+  isStart(state: number): boolean {
     const { protocol } = this.machine;
-    return protocol.property === undefined || holds(protocol, "property", this.systemIn(state));
+    return !protocol.mayStart || holds(protocol, "mayStart", this.systemIn(state));
+  }
+
+  hasProperty(state: number): boolean {
+    return holds(this.machine.protocol, "property", this.systemIn(state));
   }
 
   private systemIn(state: number): MachineSystem {

@@ -23,9 +23,12 @@ export class Survey implements Pass<SurveyFinding> {
 
   advance(from: number, to: number): number {
     const { space } = this;
+    const restricted = space.machine.protocol.mayStart !== undefined;
     let state = from;
     for (let work = 0; state < to && work < WORK_AT_ONCE; work++) {
-      if (space.isLegitimate(state)) work += this.inspect(state++);
+      // No start leads to a state that is a goal already.
+      if (restricted && this.table[state] === GOAL) state++;
+      else if (space.isLegitimate(state)) work += this.inspect(state++);
       else state = Math.min(space.nextUnlike(), to);
     }
     this.done += state - from;

@@ -1,3 +1,4 @@
+import { CoppiceError } from "../../../errors.js";
 import type { Random } from "../../../random.js";
 import type { Execution } from "../execution.js";
 import type { WorstCase } from "../options.js";
@@ -67,14 +68,20 @@ export class Annealing {
     const { player } = this;
     for (const work = player.work + WORK_AT_ONCE; this.runs < runs && !this.failed; this.runs++) {
       player.play(work);
-      if (player.ending === "playing") return;
-      this.judge();
-      this.propose();
+      if (player.ending === "playing" || (player.ending === "barred" && player.work >= work)) return;
+      if (player.ending !== "barred") this.judge();
+      if (this.best) this.propose();
+      else this.mutation.scramble(this.candidate);
       player.begin(this.candidate);
     }
   }
 
   result(): Find {
+    if (this.player.ending === "barred") {
+      if (this.best) return this.best;
+      const { name } = this.player.machine.protocol;
+      throw new CoppiceError("LIMIT", `${name}'s mayStart allowed none of the starts that the search tried`);
+    }
     const unfinished = { execution: this.player.execution(), converged: false };
     return this.best && mostTellingFirst(this.best, unfinished) <= 0 ? this.best : unfinished;
   }

@@ -52,7 +52,7 @@ export async function search({ source, setup, policy }: Problem, limits: Limits,
   const protocol = await loadProtocol(source);
   const requirePure = watchPurity(protocol, setup);
   const player = new Player(protocol, setup, policy);
-  const annealing = new Annealing(player, new Random(setup.seed, `search ${worker}`));
+  const annealing = guarded(player.machine, () => new Annealing(player, new Random(setup.seed, `search ${worker}`)));
   const runs = Math.ceil((limits.runs - worker) / workers);
   const pace = pacer();
   do {

@@ -14,7 +14,7 @@ import type { Execution } from "../execution.js";
 import type { DaemonName } from "../options.js";
 import { Plan } from "./plan.js";
 
-export type Ending = "playing" | "converged" | "deadlock" | "livelock" | "property" | "too-long";
+export type Ending = "playing" | "barred" | "converged" | "deadlock" | "livelock" | "property" | "too-long";
 
 /** An execution's record takes four bytes a move. */
 const MAX_MOVES = 50_000_000;
@@ -78,14 +78,16 @@ export class Player {
 
   begin(plan: Plan): void {
     this.plan = plan;
-    const { setup, state } = this.machine;
+    const { protocol, setup, state } = this.machine;
     this.start.set(plan.start);
     if (needsFinishing(setup))
       for (let slot = 0; slot < setup.layout.nodes; slot++) finishSlot(setup, this.start, slot);
     state.set(this.start);
     this.choices = [];
     this.moveCounts.fill(0);
-    this.ending = "playing";
+    const mayStart = !protocol.mayStart || holds(protocol, "mayStart", new MachineSystem(this.machine));
+    this.ending = mayStart ? "playing" : "barred";
+    this.work += protocol.mayStart ? state.length : 0;
     this.moves = 0;
     this.woken = 0;
     this.luckyMoves = 0;
