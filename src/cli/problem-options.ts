@@ -1,16 +1,6 @@
-import type { Command } from "commander";
 import type { ProblemOptions } from "../runtime/rules/problem.js";
 import { assignments, number } from "./arguments.js";
-import { addFlags, type Flags } from "./flags.js";
-
-export interface ProblemFlags {
-  readonly graph: string;
-  readonly format?: string;
-  readonly spanningTree?: boolean;
-  readonly param?: Record<string, string>;
-  readonly constant?: Record<string, string>;
-  readonly seed?: number;
-}
+import type { Flags } from "./flags.js";
 
 export const PROTOCOL_HELP =
   "election, token-ring, herman, shortest-path, matching, id-election; the actors acp, raymond, raymond-piggybacked, central; or a module's path";
@@ -24,11 +14,3 @@ export const PROBLEM_FLAGS: Flags<Omit<ProblemOptions, "graph">> = {
   constants: ["--constant <NAME=ATTRIBUTE>", "read a constant from an attribute of another name", assignments],
   seed: ["--seed <N>", "fix the graph, the start and every draw", number],
 };
-
-export function addProblemOptions(command: Command): Command {
-  return addFlags(command, PROBLEM_FLAGS);
-}
-
-export function problemOptions({ graph, format, spanningTree, param, constant, seed }: ProblemFlags): ProblemOptions {
-  return { graph, format, spanningTree, params: param, constants: constant, seed };
-}

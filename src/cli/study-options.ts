@@ -1,8 +1,10 @@
 import type { Command } from "commander";
+import type { ProblemOptions } from "../runtime/rules/problem.js";
 import type { StudyOptions } from "../study/verify/options.js";
 import { number } from "./arguments.js";
+import { addFlags, type Flags, readFlags } from "./flags.js";
 import { interruption } from "./interruption.js";
-import { addProblemOptions, type ProblemFlags, problemOptions } from "./problem-options.js";
+import { PROBLEM_FLAGS } from "./problem-options.js";
 
 export interface OutputFlags {
   readonly graph: string;
@@ -11,17 +13,20 @@ export interface OutputFlags {
   readonly json?: boolean;
 }
 
-export interface StudyFlags
-  extends ProblemFlags,
-    OutputFlags,
-    Pick<StudyOptions, "policy" | "allowAdjacent" | "workers"> {}
+export const DAEMON_FLAGS: Flags<Pick<StudyOptions, "policy" | "allowAdjacent">> = {
+  policy: ["--policy <daemon>", "central, independent, maximal, distributed or synchronous (default: the protocol's)"],
+  allowAdjacent: ["--allow-adjacent", "let neighbours move together"],
+};
+
+const STUDY_FLAGS: Flags<Omit<ProblemOptions, "graph"> & Pick<StudyOptions, "policy" | "allowAdjacent" | "workers">> = {
+  ...PROBLEM_FLAGS,
+  ...DAEMON_FLAGS,
+  workers: ["--workers <N>", "the most threads to use (default: one for each core)", number],
+};
 
 /** The options that `verify` and `worst` share. */
 export function addStudyOptions(command: Command): Command {
-  return addProblemOptions(command)
-    .option("--policy <daemon>", "central, independent, maximal, distributed or synchronous (default: the protocol's)")
-    .option("--allow-adjacent", "let neighbours move together")
-    .option("--workers <N>", "the most threads to use (default: one for each core)", number)
+  return addFlags(command, STUDY_FLAGS)
     .option("--trace <file>", "write the witness or counterexample, for coppice replay")
     .option("--report <file>", "write it as a page that plays it");
 }
@@ -29,18 +34,11 @@ export function addStudyOptions(command: Command): Command {
 /** Runs `work` with those options as the library takes them, and then writes the report, if one is wanted. */
 export async function withStudyOptions<Result>(
   protocol: string,
-  flags: StudyFlags,
+  command: Command,
   work: (options: StudyOptions) => Promise<Result>,
 ): Promise<Result> {
-  const { workers, policy, allowAdjacent } = flags;
-  const options = {
-    ...problemOptions(flags),
-    protocol,
-    policy,
-    allowAdjacent,
-    workers,
-    signal: interruption.signal(),
-  };
+  const flags = command.opts<OutputFlags>();
+  const options = { protocol, graph: flags.graph, ...readFlags(command, STUDY_FLAGS), signal: interruption.signal() };
   return withReport(protocol, flags, (trace) => work({ ...options, trace }));
 }
 

@@ -45,7 +45,15 @@ const CONFIG: Config = {
     labelLimit: 260,
   },
   axisYQuantitative: { labelFlush: true },
-  legend: { labelFontSize: 12, titleFontSize: 12, labelLimit: 320, symbolStrokeWidth: 2 },
+  // Beside a chart, a legend would be off a narrow screen.
+  legend: {
+    orient: "bottom",
+    direction: "vertical",
+    labelFontSize: 12,
+    titleFontSize: 12,
+    labelLimit: 320,
+    symbolStrokeWidth: 2,
+  },
   title: { anchor: "start", frame: "group", fontSize: 13, fontWeight: 600, offset: 8, limit: 480 },
   line: { strokeWidth: 1.8 },
 };

@@ -99,6 +99,9 @@ button:disabled { opacity: .4; cursor: default; }
   dl { gap: 4px 18px; font-size: .9rem; }
   th, td { padding-inline: 6px; }
   td.text:nth-child(-n + 2) { white-space: normal; overflow-wrap: anywhere; min-width: 7em; }
+  /* A phone hides its scrollbars, and with them the fact that there is more to see. */
+  :is(figure, .table)::-webkit-scrollbar { width: 6px; height: 6px; background: var(--hover); }
+  :is(figure, .table)::-webkit-scrollbar-thumb { background: var(--muted); border-radius: 3px; }
   #track { order: -1; flex-basis: 100%; }
   #caption { min-height: 3em; font-size: .9rem; }
 }

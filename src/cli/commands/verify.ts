@@ -19,11 +19,11 @@ import { conclude, count, duration, table } from "../output.js";
 import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
 import { plural } from "../run-text.js";
-import { addStudyOptions, type StudyFlags, withStudyOptions } from "../study-options.js";
+import { addStudyOptions, DAEMON_FLAGS, type OutputFlags, withStudyOptions } from "../study-options.js";
 import { EXPLORE_FLAGS, verifyActor } from "../verify-actor.js";
 import { counterexampleText, daemonRows, startRow } from "../witness-text.js";
 
-interface Flags extends StudyFlags {
+interface Flags extends OutputFlags {
   readonly allTrees?: number;
 }
 
@@ -56,13 +56,10 @@ async function act(protocol: string, flags: Flags, command: Command): Promise<vo
   if (allTrees === undefined && flags.graph === undefined)
     throw new CoppiceError("USAGE", "give --graph or --all-trees");
   if (await isActor(protocol)) {
-    refuseFlags(command, EXACT_FLAGS, `is for rule protocols, and ${protocol} is a message actor`);
-    const [misplaced] =
-      Object.entries({ "all-trees": allTrees, policy: flags.policy, "allow-adjacent": flags.allowAdjacent }).find(
-        ([, value]) => value !== undefined,
-      ) ?? [];
-    if (!misplaced) return verifyActor(protocol, command);
-    throw new CoppiceError("USAGE", `--${misplaced} is for rule protocols, and ${protocol} is a message actor`);
+    const reason = `is for rule protocols, and ${protocol} is a message actor`;
+    refuseFlags(command, { ...DAEMON_FLAGS, ...EXACT_FLAGS }, reason);
+    if (allTrees !== undefined) throw new CoppiceError("USAGE", `--all-trees ${reason}`);
+    return verifyActor(protocol, command);
   }
   refuseFlags(command, EXPLORE_FLAGS, `is for message actors, and ${protocol} is a rule protocol`);
   // Each phase has a pace of its own, and so a bar of its own. Over many graphs they alternate, so the slowest stands for all.
@@ -83,7 +80,7 @@ async function act(protocol: string, flags: Flags, command: Command): Promise<vo
     shown.update(done, total);
   };
   const exact = readFlags(command, EXACT_FLAGS);
-  const result = await withStudyOptions<Verification | TreesVerification>(protocol, flags, (common) => {
+  const result = await withStudyOptions<Verification | TreesVerification>(protocol, command, (common) => {
     const options = { ...common, ...exact, onProgress };
     const checking = allTrees === undefined ? verify(options) : verifyTrees({ ...options, nodes: allTrees });
     return checking.finally(() => shown.stop());

@@ -1,27 +1,25 @@
 import type { Command } from "commander";
 import { runSweepWorker } from "../../study/sweep/nats/worker.js";
 import { number } from "../arguments.js";
+import { addFlags, type Flags, readFlags } from "../flags.js";
 import { interruption } from "../interruption.js";
 import { conclude, printable } from "../output.js";
 import { plural } from "../run-text.js";
 
-interface Flags {
-  readonly nats?: string | true;
-  readonly module?: string[];
-  readonly workers?: number;
-  readonly json?: boolean;
-}
+const WORKER_FLAGS: Flags<{ nats: string | true; modules: string[]; workers: number }> = {
+  nats: ["--nats [URL]", "the server, or several separated by commas (default: NATS_URL, or this machine)"],
+  modules: ["--module <files...>", "protocols and policies that it may run besides the built-ins"],
+  workers: ["--workers <N>", "the number of threads (default: one for each core)", number],
+};
 
 export function define(command: Command): void {
-  command
-    .option("--nats [URL]", "the server, or several separated by commas (default: NATS_URL, or this machine)")
-    .option("--module <files...>", "protocols and policies that it may run besides the built-ins")
-    .option("--workers <N>", "the number of threads (default: one for each core)", number)
+  addFlags(command, WORKER_FLAGS)
     .addHelpText("after", "\nExample:\n  coppice worker --nats nats://127.0.0.1:4222 --module my-policy.ts")
     .action(act);
 }
 
-async function act({ nats, module: modules, workers, json }: Flags): Promise<void> {
+async function act({ json }: { json?: boolean }, command: Command): Promise<void> {
+  const { nats, modules, workers } = readFlags(command, WORKER_FLAGS);
   const result = await runSweepWorker({
     nats: typeof nats === "string" ? nats : {},
     modules,

@@ -3,35 +3,31 @@ import { witnessText } from "../../report/wording.js";
 import type { WorstCase, WorstOptions } from "../../study/verify/options.js";
 import { worst } from "../../study/verify/worst.js";
 import { number } from "../arguments.js";
+import { addFlags, type Flags, readFlags } from "../flags.js";
 import { conclude, count, duration, table } from "../output.js";
 import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
 import { plural } from "../run-text.js";
-import { addStudyOptions, type StudyFlags, withStudyOptions } from "../study-options.js";
+import { addStudyOptions, type OutputFlags, withStudyOptions } from "../study-options.js";
 import { counterexampleText, daemonRows, startRow } from "../witness-text.js";
 
-interface Flags extends StudyFlags, Pick<WorstOptions, "budget" | "runs"> {}
+const SEARCH_FLAGS: Flags<Pick<WorstOptions, "budget" | "runs">> = {
+  budget: ["--budget <seconds>", "how long to search (default: 5)", number],
+  runs: ["--runs <N>", "stop after N executions; with --seed and --workers, the search then repeats exactly", number],
+};
 
 export function define(command: Command): void {
-  command
-    .argument("<protocol>", PROTOCOL_HELP)
-    .requiredOption("--graph <graph>", GRAPH_HELP)
-    .option("--budget <seconds>", "how long to search (default: 5)", number)
-    .option(
-      "--runs <N>",
-      "stop after N executions; with --seed and --workers, the search then repeats exactly",
-      number,
-    );
-  addStudyOptions(command)
+  command.argument("<protocol>", PROTOCOL_HELP).requiredOption("--graph <graph>", GRAPH_HELP);
+  addStudyOptions(addFlags(command, SEARCH_FLAGS))
     .addHelpText("after", "\nExample:\n  coppice worst election --graph path:50 --budget 10 --trace worst.ndjson")
     .action(act);
 }
 
-async function act(protocol: string, flags: Flags): Promise<void> {
-  const { budget, runs } = flags;
+async function act(protocol: string, flags: OutputFlags, command: Command): Promise<void> {
+  const search = readFlags(command, SEARCH_FLAGS);
   const progress = await showProgress("moves in the longest execution so far");
-  const result = await withStudyOptions(protocol, flags, (options) =>
-    worst({ ...options, budget, runs, onProgress: ({ moves }) => progress.update(moves) }).finally(progress.stop),
+  const result = await withStudyOptions(protocol, command, (options) =>
+    worst({ ...options, ...search, onProgress: ({ moves }) => progress.update(moves) }).finally(progress.stop),
   );
   conclude(flags.json, result, () => worstText(result), result.converged);
 }

@@ -53,3 +53,7 @@ export type ActorStep = (
   /** What its handlers drew, where a search chose that instead of the seed. */
   readonly draws?: readonly number[];
 };
+
+export function isFault({ kind }: ActorStep): boolean {
+  return kind !== "deliver" && kind !== "timer" && kind !== "start" && kind !== "reset" && kind !== "input";
+}

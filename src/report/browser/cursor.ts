@@ -1,4 +1,13 @@
-import { CAUSE, type Flight, type Frame, type Look, type Scene, type Situation, type Timeline } from "./timeline.js";
+import {
+  CAUSE,
+  type Flight,
+  type Frame,
+  type Look,
+  type Scene,
+  type Situation,
+  type Timeline,
+  type Value,
+} from "./timeline.js";
 
 /** The state of every node at one frame of a timeline. */
 export class TimelineCursor {
@@ -26,6 +35,11 @@ export class TimelineCursor {
   get flights(): Flight[] {
     const { steps } = this.frame;
     return (this.timeline.flights ?? []).filter(([, , sent, ended]) => sent <= steps && steps <= ended);
+  }
+
+  /** All that a field holds, anywhere in the run. */
+  valuesOf(field: number): Set<Value> {
+    return new Set(this.timeline.frames.flatMap(({ changes }) => changes.map((change) => change[3][field] ?? null)));
   }
 
   /** Frames hold only changes, so going back means starting over. A timeline is short enough for that. */

@@ -129,7 +129,13 @@ for (const choice of page.querySelectorAll("#field")) {
 }
 browser.addEventListener("resize", layOut);
 
+// The first field that ever differs is the likeliest to be of interest.
+const firstField = Math.max(
+  0,
+  cursor.timeline.fields.findIndex((_, field) => cursor.valuesOf(field).size > 1),
+);
+for (const choice of page.querySelectorAll("#field")) choice.value = String(firstField);
 cursor.seek(0);
-stage.showField(0);
+stage.showField(firstField);
 layOut();
 show(0);

@@ -67,11 +67,8 @@ export class Stage {
 
   /** Chooses the field that nodes show and are shaded by. Call `resize` next, since the legend changes. */
   showField(field: number): void {
-    const values = this.cursor.timeline.frames.flatMap(({ changes }) =>
-      changes.map((change) => change[3][field] ?? null),
-    );
     this.field = field;
-    this.shades = new Shades(new Set(values));
+    this.shades = new Shades(this.cursor.valuesOf(field));
   }
 
   /** Fills this width and, if the drawing can use it, this height. */

@@ -1,7 +1,7 @@
 import { slotOf } from "../../graph/graph.js";
 import type { ActorMachine } from "../../model/actors/machine.js";
 import type { Pending } from "../../model/actors/pending.js";
-import type { ActorStep } from "../../model/actors/steps.js";
+import { type ActorStep, isFault } from "../../model/actors/steps.js";
 import { Observer, refuseChange } from "../../model/actors/system.js";
 import { readOnlyViews } from "../../model/plain-data.js";
 import { Sampler } from "../../runtime/simulation/sampler.js";
@@ -17,7 +17,6 @@ import { inWords, markTarget, shortened, shownValue } from "./values.js";
 const MAX_FIELDS = 12;
 const STATE_CHARACTERS = 600;
 const WORDS_CHARACTERS = 300;
-const PROGRESS = new Set(["start", "deliver", "timer", "reset", "input"]);
 
 /** All that a report keeps of a replay of actors. Its fields are set once the replay has begun. */
 export class ActorRecording implements ActorWatcher, Subject {
@@ -121,22 +120,22 @@ export class ActorRecording implements ActorWatcher, Subject {
   private follow(step: ActorStep, pending: Pending | undefined, take: () => boolean): void {
     const { machine, recorder, rows } = this;
     // A run draws thousands of losses, where a search chooses each of its few.
-    const isFault = !PROGRESS.has(step.kind) && !("number" in step && this.isTimed);
-    const hasFrame = isFault && recorder.faults < MAX_FAULT_FRAMES && !recorder.isAbandoned;
+    const isMarked = isFault(step) && !("number" in step && this.isTimed);
+    const hasFrame = isMarked && recorder.faults < MAX_FAULT_FRAMES && !recorder.isAbandoned;
     const isRow = rows.length <= MAX_ROWS;
     const words = hasFrame || isRow || recorder.isDetailed ? shortened(machine.describe(step), WORDS_CHARACTERS) : "";
     if (hasFrame) recorder.flush();
     if (Number.isFinite(step.time)) this.sampler.advance(step.time as number);
     const threw = !take();
     this.steps++;
-    if (isRow) rows.push({ step, words, isFault, threw });
+    if (isRow) rows.push({ step, words, isFault: isMarked, threw });
     if (step.kind === "deliver") this.delivered++;
     if (step.kind === "drop") this.dropped++;
-    if (isFault) this.curves.markFault(this.x);
+    if (isMarked) this.curves.markFault(this.x);
     if (!threw) this.curves.advance(1);
     if (recorder.isAbandoned) return;
     this.flights.note(step, pending, this.steps);
-    const struck = isFault ? this.suffer(step) : [];
+    const struck = isMarked ? this.suffer(step) : [];
     const { nodes } = machine.setup.graph;
     for (const { node } of machine.handlings) if (node < nodes) recorder.touch(node, 0);
     if (hasFrame) recorder.fault(words, struck, 1);

@@ -73,7 +73,7 @@ export class Curves {
       const values = series.flatMap((name, at) =>
         samples.map(({ x, values }, order) => ({ order, x, series: name, value: values[first + at] })),
       );
-      const color = seriesColor(series, series.length > 1 ? { orient: "bottom", offset: 6, columns: 4 } : null);
+      const color = seriesColor(series, series.length > 1 ? { direction: "horizontal", offset: 6, columns: 4 } : null);
       const lines = {
         data: { values: values.filter(({ value }) => Number.isFinite(value)) },
         mark: { type: "line", point: samples.length === 1, interpolate: isStepped ? "step-after" : "linear" },

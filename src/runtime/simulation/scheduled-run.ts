@@ -1,6 +1,6 @@
 import type { ActorMachine } from "../../model/actors/machine.js";
 import type { Pending } from "../../model/actors/pending.js";
-import type { ActorStep } from "../../model/actors/steps.js";
+import { type ActorStep, isFault } from "../../model/actors/steps.js";
 import type { DeliveryScheduler } from "../../model/delivery-policy.js";
 import type { BrokenCondition } from "../../model/execution.js";
 import { checkTime, FaultSchedule } from "./fault-schedule.js";
@@ -102,7 +102,7 @@ export class ScheduledRun {
     const { kind } = step;
     this.machine.apply(step, pending);
     this.events += this.machine.handlings.length;
-    if (!["start", "deliver", "timer", "reset"].includes(kind)) this.faults[kind] = (this.faults[kind] ?? 0) + 1;
+    if (isFault(step)) this.faults[kind] = (this.faults[kind] ?? 0) + 1;
     this.onStep?.(step, pending);
   }
 }

@@ -5,7 +5,7 @@ import type { DefinedActor } from "../../model/actor.js";
 import { ActorMachine } from "../../model/actors/machine.js";
 import type { Pending } from "../../model/actors/pending.js";
 import { createActorSetup } from "../../model/actors/setup.js";
-import type { ActorStep } from "../../model/actors/steps.js";
+import { type ActorStep, isFault } from "../../model/actors/steps.js";
 import { type BrokenCondition, IllegalStep } from "../../model/execution.js";
 import type { ParamValues } from "../../model/params.js";
 import type { OutputValue } from "../../model/protocol.js";
@@ -70,8 +70,6 @@ const footerSchema = z.object({
   timeMs: z.number(),
   outputs: z.optional(z.record(z.string(), z.union([z.number(), z.string(), z.boolean(), z.null()]))),
 });
-
-const PROGRESS = new Set(["start", "deliver", "timer", "reset", "input"]);
 
 export function parseActorHeader(line: Line): ActorHeader {
   return checkLine(headerSchema, line, "the header of an actor's trace");
@@ -168,7 +166,7 @@ export class ActorAudit implements Audit<ActorFindings> {
     }
     this.progress++;
     this.events += machine.handlings.length;
-    if (!PROGRESS.has(step.kind)) faults[step.kind] = (faults[step.kind] ?? 0) + 1;
+    if (isFault(step)) faults[step.kind] = (faults[step.kind] ?? 0) + 1;
     return this.error === undefined;
   }
 

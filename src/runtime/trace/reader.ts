@@ -59,7 +59,12 @@ function parseLine(text: string): Line {
   try {
     return Object(JSON.parse(text));
   } catch {
-    throw new Malformed("it is not JSON, as each line of a trace must be");
+    const cause = text.includes("\0")
+      ? ": save the file as UTF-8"
+      : /\}\r\{/.test(text)
+        ? ": its lines end in CR, not LF"
+        : "";
+    throw new Malformed(`it is not JSON, as each line of a trace must be${cause}`);
   }
 }
 
