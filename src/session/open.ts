@@ -6,6 +6,7 @@ import { ownModule } from "../own-files.js";
 import { checkPolicyName } from "../protocols/acp/policies.js";
 import { MAX_MEMBERS } from "../protocols/membership/records.js";
 import { Thread } from "../runtime/threads/thread.js";
+import { weigh } from "../shared-memory.js";
 import { natsSettings } from "../transport/nats/options.js";
 import { apply, awaitMember } from "./client/apply.js";
 import { noticeOfExit } from "./exit.js";
@@ -19,6 +20,8 @@ const MIN_LEASE_MS = 100;
 const MAX_LEASE_MS = 3_600_000;
 const MAX_LABEL_LENGTH = 128;
 const MAX_REPLICAS = 5;
+/** What a name table counts for with the garbage collector. Any less, and the allocator would touch the pages. */
+const TABLE_WEIGHT_BYTES = 33 << 20;
 const MEMBER_OPTIONS = ["label", "fenceFloor"] as const;
 const SESSION_OPTIONS = [...MEMBER_OPTIONS, "entriesPerVisit", "degree", "height", "policy"] as const;
 
@@ -110,11 +113,13 @@ async function share(settings: Settings, options: MemberOptions): Promise<Member
   return started;
 }
 
-export function openEmbedded(options: SessionOptions): Promise<Member> {
+export async function openEmbedded(options: SessionOptions): Promise<Member> {
   if ("nats" in Object(options))
     throw usage("openSession is for one process; use joinSession({ nats, name }) for several");
   checkKnown("openSession", options, SESSION_OPTIONS);
-  return start(checkSettings(options), checkMember(options));
+  const member = await start(checkSettings(options), checkMember(options));
+  weigh(member, TABLE_WEIGHT_BYTES);
+  return member;
 }
 
 export function join(where: Invite | NatsSessionOptions, own: MemberOptions): Promise<Member> {

@@ -1,4 +1,3 @@
-import { weigh } from "../../shared-memory.js";
 import { FenceCounters } from "../fence-counters.js";
 import type { TablePass } from "../messages.js";
 import { NameTable } from "../name-table.js";
@@ -11,6 +10,5 @@ export interface TableAccess {
 }
 
 export function tableAccess({ names, fences, fenceFloor, tenant }: TablePass): TableAccess {
-  weigh(names.records, names.records.byteLength);
   return { names: new NameTable(names), fences: new FenceCounters(fences, fenceFloor), tenant };
 }
