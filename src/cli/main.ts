@@ -5,6 +5,11 @@ import { defaultPool } from "../runtime/threads/pool.js";
 import { fail } from "./failure.js";
 import { guardProcess, runOnThread } from "./supervisor.js";
 
+const FIRST_MODULES = new Map([
+  ["run", ["../runtime/rules/jobs.js", "../runtime/rules/free/shard.js"]],
+  ["verify", ["../study/verify/exhaustive/jobs.js"]],
+]);
+
 const [command = "-", ...args] = process.argv.slice(2);
 
 /** Built-ins keep their data in typed arrays, and trials have threads of their own, so those start without delay. */
@@ -17,9 +22,7 @@ guardProcess();
 if (isMainThread && mayFillTheHeap()) runOnThread(new URL(import.meta.url));
 else {
   // The first worker starts up while the command is still loading.
-  if (command === "run") {
-    const modules = ["../runtime/rules/jobs.js", "../runtime/rules/free/shard.js"];
-    defaultPool.warm(modules.map((path) => ownModule(path, import.meta.url)));
-  }
+  const modules = FIRST_MODULES.get(command);
+  if (modules) defaultPool.warm(modules.map((path) => ownModule(path, import.meta.url)));
   import("./program.js").then(({ runProgram }) => runProgram()).catch(fail);
 }

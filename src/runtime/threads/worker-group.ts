@@ -39,6 +39,11 @@ export class WorkerGroup<Jobs> {
     return this.local ?? this.lease.thread(index).use(this.url);
   }
 
+  /** Has the workers after the first start up, without waiting for them. */
+  warm(workers: number): void {
+    for (let index = 1; index < workers; index++) this.lease.thread(index).preload(this.url);
+  }
+
   /** Runs a job on the first few workers at once. `report` gets each one's gauges, while it runs and at its end. */
   async together<Result>(
     workers: number,

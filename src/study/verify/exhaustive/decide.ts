@@ -12,6 +12,8 @@ export type Jobs = typeof import("./jobs.js");
 
 /** A further thread pays for its start with about this many states. */
 const STATES_A_WORKER = 1 << 19;
+/** Up to this many, the first thread would finish the survey while a further one was still starting. */
+const QUICK_SURVEY = 1 << 22;
 const BURDENING_BYTES = 1 << 26;
 
 function sum<Name extends string>(findings: readonly Record<Name, number>[], name: Name): number {
@@ -44,6 +46,7 @@ export class Decision {
     this.check = check;
     this.report = report;
     this.workers = Math.min(most, Math.ceil(check.states / STATES_A_WORKER));
+    group.warm(this.workers);
     this.table = createTable(check.states);
     if (check.states > BURDENING_BYTES) group.lease.reusable = false;
   }
@@ -144,7 +147,8 @@ export class Decision {
     job: (jobs: RemoteModule<Jobs>, slice: JobSlice) => Promise<Finding>,
   ): Promise<Finding[]> {
     const { states } = this.check;
-    const findings = await this.group.together(this.workers, job, (gauges) => {
+    const workers = phase === "legitimacy" && states <= QUICK_SURVEY ? 1 : this.workers;
+    const findings = await this.group.together(workers, job, (gauges) => {
       const done = gauges.reduce((total, [states]) => total + states, 0);
       if (done < states) this.report(phase, done);
     });

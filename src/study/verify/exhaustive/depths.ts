@@ -22,6 +22,7 @@ function searchLoop(
   table: Table,
   frames: Int32Array,
   pending: Int32Array,
+  reversed: boolean,
   given: typeof constants,
 ): (search: Depths, from: number, to: number) => number {
   const { list, targets } = steps;
@@ -48,11 +49,12 @@ function searchLoop(
         let greatest = GOAL;
         let end = top;
         for (let at = 0; at < count; at++) {
-          const known = table[targets[at]] | 0;
+          const target = targets[reversed ? count - 1 - at : at];
+          const known = table[target] | 0;
           const gain = (known - greatest) | 0;
           greatest = (greatest + (gain & ~(gain >> 31))) | 0;
           endless |= +(known === ENDLESS);
-          pending[end] = targets[at];
+          pending[end] = target;
           end = (end + +(known === UNKNOWN)) | 0;
         }
         if (endless === 0 && end > top) {
@@ -110,13 +112,16 @@ export class Depths implements Pass<DepthFinding> {
   room = 1 << 14;
   private readonly steps: Lister;
   private readonly table: Table;
+  private readonly reversed: boolean;
   /** Triples: a state, where its successors start in `pending`, and the greatest entry among those that are settled. */
   private frames = new Int32Array(0);
   /** The successors that the frames still wait for. */
   private pending = new Int32Array(0);
   private search: ReturnType<typeof searchLoop> | undefined;
 
-  constructor(steps: Lister, table: Table) {
+  /** Threads that take successors in the same order soon fall into step, and then repeat each other's work. */
+  constructor(steps: Lister, table: Table, reversed: boolean) {
+    this.reversed = reversed;
     this.steps = steps;
     this.table = table;
   }
@@ -131,6 +136,7 @@ export class Depths implements Pass<DepthFinding> {
         this.table,
         this.frames,
         this.pending,
+        this.reversed,
         constants,
       );
     }

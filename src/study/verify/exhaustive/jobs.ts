@@ -84,7 +84,7 @@ export function survey(check: Check, table: Table, slice: JobSlice): Promise<Sur
 }
 
 export function measureDepths(check: Check, table: Table, slice: JobSlice): Promise<DepthFinding> {
-  return scan(check, slice, (space) => new Depths(space.steps, table));
+  return scan(check, slice, (space) => new Depths(space.steps, table, slice.worker % 2 === 1));
 }
 
 export function trapRound(

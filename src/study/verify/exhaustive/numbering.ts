@@ -26,6 +26,8 @@ export class Numbering {
   /** Parallel to `values`. */
   private readonly lows: Int32Array;
   private readonly spans: Int32Array;
+  /** What one unit of the cell adds to the state's number. */
+  private readonly weights: Int32Array;
 
   constructor(setup: Setup) {
     const { layout, lows, highs } = setup;
@@ -52,6 +54,15 @@ export class Numbering {
       }
     }
     this.values = this.lows.slice();
+    this.weights = this.lows.slice();
+    for (let slot = 0; slot < layout.nodes; slot++) {
+      for (
+        let at = this.starts[slot], weight = this.strides[slot];
+        at < this.starts[slot + 1];
+        weight *= this.spans[at++]
+      )
+        this.weights[at] = weight;
+    }
   }
 
   load(state: number): void {
@@ -74,6 +85,15 @@ export class Numbering {
 
   /** What it adds to the loaded state's number if a node takes these fields. */
   shiftTo(slot: number, fields: Int32Array): number {
+    if (this.lists.length > 0) return this.shiftOfLists(slot, fields);
+    const { values, weights, starts } = this;
+    let shift = 0;
+    for (let first = starts[slot], cell = first; cell < starts[slot + 1]; cell++)
+      shift = (shift + Math.imul(fields[cell - first] - values[cell], weights[cell])) | 0;
+    return shift;
+  }
+
+  private shiftOfLists(slot: number, fields: Int32Array): number {
     return Math.imul(
       this.codeOf(slot, fields, 0) - this.codeOf(slot, this.values, this.starts[slot]),
       this.strides[slot],
