@@ -10,14 +10,14 @@ interface State {
 
 const CYCLE_MS = 1000;
 
-function mean(system: ActorSystem<State>): number {
-  return system.sum(({ value }) => value) / system.count(() => true);
+function moments(system: ActorSystem<State>): { mean: number; variance: number } {
+  const states = system.states();
+  const mean = states.reduce((sum, { value }) => sum + value, 0) / states.length;
+  return { mean, variance: states.reduce((sum, { value }) => sum + (value - mean) ** 2, 0) / states.length };
 }
 
-function variance(system: ActorSystem<State>): number {
-  const centre = mean(system);
-  return system.sum(({ value }) => (value - centre) ** 2) / system.count(() => true);
-}
+const mean = (system: ActorSystem<State>): number => moments(system).mean;
+const variance = (system: ActorSystem<State>): number => moments(system).variance;
 
 export default defineActor({
   name: "averaging",

@@ -124,6 +124,11 @@ test("a condition stops it at the reference machine's step", async () => {
 });
 
 test("so it does with full windows, and with many more dead timers than live ones", async () => {
+  const echo = defineActor({
+    name: "echo",
+    init() {},
+    onMessage: (_, value, __, self) => value > 0.99 && self.emit(self.spawn(echo)),
+  });
   const crowd = (links) =>
     defineActor({
       name: "crowd",
@@ -133,6 +138,7 @@ test("so it does with full windows, and with many more dead timers than live one
       onMessage(state, value, from, self) {
         state.value = (state.value * 3 + value + self.neighbor(0)) % 1;
         for (const afterMs of [1e9, 2 + self.random(9), 0.5]) self.setTimer("watchdog", afterMs);
+        if (state.value > 0.98) self.send(self.spawn(echo), state.value);
         if (state.left-- > 0) self.send(self.random(9) === 0 ? 0 : from, state.value);
       },
       onTimer: (state, _, self) => state.value < 0.01 && self.emit(state.value),

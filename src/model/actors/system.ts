@@ -102,8 +102,9 @@ class SystemView implements ActorSystem {
   }
 
   states(): unknown[] {
+    const { source, show } = this;
     const states: unknown[] = [];
-    this.count((state) => states.push(state) > 0);
+    for (let index = 0; index < this.nodes; index++) if (source.isUp(index)) states.push(show(source.stateOf(index)));
     return states;
   }
 

@@ -42,13 +42,13 @@ export class Agenda {
 
   /**
    * No family's events bear on another's within a window, so a run need only hold whole families. In a full window each
-   * has its own, and the actors are met in the order in which they lie in memory.
+   * has its own, and the actors are met in the order in which they lie in memory. `span`, a power of two, bounds the runs.
    */
-  sortByFamily(): void {
+  sortByFamily(span: number = 2 ** 30): void {
     const { batch, batchSize } = this.calendar;
     const runs = this.makeRoom();
     const { count } = this.residents;
-    const wanted = 2 << (32 - Math.clz32(batchSize));
+    const wanted = Math.min(2 << (32 - Math.clz32(batchSize)), span);
     this.mask = wanted - 1;
     for (let at = 0; at < batchSize; at++) runs[at] = this.runOf(batch[at]);
     this.sort(Math.min(wanted, count));

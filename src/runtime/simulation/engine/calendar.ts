@@ -1,9 +1,10 @@
 import { grown } from "../../../graph/names.js";
 import { TimeHeap } from "../../actors/queue/time-heap.js";
 import { CHUNK, CHUNK_BITS, EPOCH, EventPool, FROM, NUMBER, TAG, TO, WORD_BITS, WORDS } from "./event-pool.js";
+import type { Residents } from "./residents.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
-/** A bucket with this many chunks is split into lanes by receiver, so that each part of a full window fits the cache. */
+/** A bucket with this many chunks is split into lanes by family, so that each part of a full window fits the cache. */
 const SPLIT_CHUNKS = 128;
 const LANE_BITS = 6;
 const LANES = 1 << LANE_BITS;
@@ -14,7 +15,7 @@ const LANES = 1 << LANE_BITS;
  */
 export class Calendar {
   readonly pool = new EventPool();
-  /** The events that the open window began with, in no order. */
+  /** The events that the open window began with, in no order; or those of some families, if it comes in parts. */
   batch = new Int32Array(64);
   batchSize = 0;
   /** Events of the open window that are to be taken in order. Any that is added before its end goes here. */
@@ -34,21 +35,24 @@ export class Calendar {
   /** By list of chunks: the place after its last event. Each bucket has a list, and the lanes' come after those. */
   private tails: Int32Array;
   private readonly laneShift: number;
+  private readonly nodes: number;
   private readonly freeLanes: number[] = [];
   /** By bucket: its first lane's list or, negated, its number of chunks; its earliest time; and a bit if it has events. */
   private readonly lanes: Int32Array;
   private readonly earliest: Float64Array;
   private readonly occupied: Int32Array;
-  /** The list of chunks that hold the batch. */
+  /** The list of chunks that hold the batch, and the tails of the window's lanes that are yet to come. */
   private opened = 0;
+  private parts: number[] = [];
 
   /** The first two are powers of two, so that no time is rounded into the wrong bucket. */
-  constructor(bucketMs: number, buckets: number, receivers: number) {
+  constructor(bucketMs: number, buckets: number, { nodes, count }: Residents) {
     this.bucketsPerMs = 1 / bucketMs;
     this.buckets = buckets;
     this.tails = new Int32Array(buckets);
     this.lanes = new Int32Array(buckets);
-    this.laneShift = Math.max(0, 32 - Math.clz32(receivers - 1) - LANE_BITS);
+    this.laneShift = Math.max(0, 32 - Math.clz32(count - 1) - LANE_BITS);
+    this.nodes = nodes;
     this.earliest = new Float64Array(buckets);
     this.occupied = new Int32Array(buckets >> 5);
   }
@@ -56,6 +60,11 @@ export class Calendar {
   /** How many events wait, besides the batch. */
   get size(): number {
     return this.inRing + this.far.length + this.current.length;
+  }
+
+  /** How many families share a lane. */
+  get laneWidth(): number {
+    return 1 << this.laneShift;
   }
 
   /** When the first event after the open window is due. */
@@ -87,16 +96,18 @@ export class Calendar {
     if (!near) (due < this.end ? this.current : this.far).insert(event, due);
   }
 
-  /** Moves the events before `end` to the batch. None may be before `start`, and the last window's must all be freed. */
-  open(start: number, end: number): void {
+  /**
+   * Moves the events before `end` to the batch. None may be before `start`, and the last window's must all be freed.
+   * With `inParts`, a full window may come a lane at a time, and the batch is empty until `openPart`.
+   */
+  open(start: number, end: number, inParts: boolean): void {
     const { far } = this;
-    this.freeChunks(this.opened);
-    this.opened = 0;
-    this.batchSize = 0;
-    this.end = end;
+    this.clearBatch();
     this.base = Math.floor(start * this.bucketsPerMs);
     this.baseIndex = this.base & (this.buckets - 1);
-    while (this.inRing > 0) {
+    if (inParts && this.lanes[this.baseIndex] > 0 && end * this.bucketsPerMs === this.base + 1) this.makeParts(end);
+    this.end = end;
+    while (this.inRing > 0 && this.parts.length === 0) {
       const bucket = this.firstBucket();
       if (this.earliest[bucket] >= end) break;
       this.openBucket(bucket);
@@ -106,6 +117,14 @@ export class Calendar {
       if (this.batchSize === this.batch.length) this.batch = grown(this.batch, 0);
       this.batch[this.batchSize++] = far.takeFirst();
     }
+  }
+
+  /** Returns false if the window has no more parts. The last part's events must all be freed. */
+  openPart(): boolean {
+    if (this.parts.length === 0) return false;
+    this.clearBatch();
+    this.openList(this.parts.pop() as number, true);
+    return true;
   }
 
   /** Whether any event passes the test. Those of the batch are left out. */
@@ -135,9 +154,30 @@ export class Calendar {
     }
   }
 
+  private clearBatch(): void {
+    this.freeChunks(this.opened);
+    this.opened = 0;
+    this.batchSize = 0;
+  }
+
+  /** What came before the first bucket was split goes to its lanes too, so that each has all its families' events. */
+  private makeParts(end: number): void {
+    const { baseIndex, far } = this;
+    const tail = this.tails[baseIndex];
+    this.tails[baseIndex] = 0;
+    for (const event of this.eventsBefore(tail)) {
+      this.inRing--;
+      this.move(event);
+    }
+    this.freeChunks((tail - 1) >> CHUNK_BITS);
+    while (far.times[0] < end) this.move(far.takeFirst());
+    this.parts = this.detach(baseIndex).slice(1).reverse();
+  }
+
   private append(bucket: number, to: number): number {
     const lanes = this.lanes[bucket];
-    const list = lanes > 0 ? lanes + ((to >> this.laneShift) & (LANES - 1)) : bucket;
+    const list =
+      lanes > 0 ? lanes + (((to < this.nodes ? to : to % this.nodes) >> this.laneShift) & (LANES - 1)) : bucket;
     let event = this.tails[list];
     if ((event & (CHUNK - 1)) === 0) event = this.extend(list, event);
     this.tails[list] = event + 1;
@@ -226,7 +266,7 @@ export class Calendar {
     return events;
   }
 
-  /** Adds an event of a detached chunk again. */
+  /** Adds an event again that is in no list or heap. */
   private move(event: number): void {
     const { pool } = this;
     const { words } = pool;

@@ -44,6 +44,7 @@ export class Residents {
     this.nodes = nodes;
     this.first = ((shard * nodes) / shards) | 0;
     this.count = ((((shard + 1) * nodes) / shards) | 0) - this.first;
+    for (let slot = 0; slot < this.count; slot++) this.states.push(undefined);
     this.statuses = new Uint8Array(nodes);
     this.incarnations = new Int32Array(nodes);
   }

@@ -95,7 +95,7 @@ export class ShardRun {
     this.pastUntil = justAfter(this.until);
     this.windows = new Windows(wire, setup.graph.nodes, watch !== undefined, Boolean(plan.router ?? plan.modelled));
     this.shard = new Shard(actor, plan, index, wire, this.windows);
-    this.shard.watch = watch;
+    this.shard.dispatcher.watch = watch;
     this.system = new GatheredSystem(this.shard);
     this.trustingObserver = new Observer(actor, setup, this.system, false);
     this.sampler = new Sampler(settings.sampleMs ?? actor.sampleMs, hasMetrics ? () => this.values ?? {} : undefined);
@@ -105,7 +105,7 @@ export class ShardRun {
   turn(ms: number): TurnReport {
     const between = this.runUntil(performance.now() + ms);
     const { shard, ending, retreat } = this;
-    const { events, undelivered, lastTime: timeMs } = shard;
+    const { events, undelivered, lastTime: timeMs } = shard.dispatcher;
     const { messages, lost, duplicated } = shard.context;
     // The entries of half a window cannot be sorted, unless they were made in order.
     const page = between || shard.ordered ? shard.journal?.takePage() : undefined;
@@ -142,12 +142,12 @@ export class ShardRun {
   private closeWindow(tired: boolean): boolean {
     const { shard, figures, system, sampler } = this;
     figures[NEXT_TIME] = -shard.nextTime;
-    figures[LAST_TIME] = shard.lastTime;
+    figures[LAST_TIME] = shard.dispatcher.lastTime;
     figures[FLAG] = tired ? 1 : 0;
-    figures[STEPS] = shard.steps;
+    figures[STEPS] = shard.dispatcher.steps;
     figures[MESSAGES] = shard.context.messages;
     shard.peers?.meet(figures);
-    shard.loads?.closeWindow();
+    shard.dispatcher.loads?.closeWindow();
     system.now = figures[LAST_TIME];
     system.messages = figures[MESSAGES];
     // A window of nothing but dead timers and lost mail may lie past the end of the run, where no samples are taken.
@@ -163,7 +163,7 @@ export class ShardRun {
   private openWindow(): boolean {
     const { shard, sampler, until } = this;
     const start = -this.figures[NEXT_TIME];
-    if (shard.halted) return this.finish("violation");
+    if (shard.dispatcher.halted) return this.finish("violation");
     if (start === NEVER) return this.finish("idle");
     if (start > until) return this.finish(this.isLive() ? "until" : "idle");
     let end = this.windows.endOf(start);
@@ -190,7 +190,7 @@ export class ShardRun {
 
   private isLive(): boolean {
     const { shard, figures } = this;
-    figures[FLAG] = shard.schedule.nextTime < NEVER || shard.hasLiveEvent() ? 1 : 0;
+    figures[FLAG] = shard.isLive() ? 1 : 0;
     shard.peers?.meet(figures);
     return figures[FLAG] === 1;
   }
@@ -201,7 +201,7 @@ export class ShardRun {
 
   private isViolated(): boolean {
     const { system, shard } = this;
-    system.now = shard.lastTime;
+    system.now = shard.dispatcher.lastTime;
     system.messages = shard.context.messages;
     this.violation = this.observer().broken("always");
     return this.violation !== undefined;
@@ -232,7 +232,15 @@ export class ShardRun {
     const { violation } = this;
     const { samples } = sampler;
     const stopped = violation ? "violation" : reason;
-    this.ending = { stopped, violation, timeMs, outputs, samples, faults: shard.faults, model: shard.loads?.speedUps };
+    this.ending = {
+      stopped,
+      violation,
+      timeMs,
+      outputs,
+      samples,
+      faults: shard.faults.counts,
+      model: shard.dispatcher.loads?.speedUps,
+    };
     return false;
   }
 }
