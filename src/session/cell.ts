@@ -20,7 +20,7 @@ const FRESH = 1 << 25;
 export const WANTED: number = 1 << 26;
 /** The token goes back as soon as nobody is inside. */
 export const DUE: number = 1 << 27;
-const LEASED = 1 << 28;
+export const LEASED: number = 1 << 28;
 /** The visit is counted in the name table. */
 export const COUNTED: number = 1 << 29;
 
@@ -109,6 +109,11 @@ export class Cell {
     }
     this.page[this.at + ENTRIES] += count;
     return true;
+  }
+
+  /** From inside: counts fences that were passed over as if each had been an entry. */
+  skip(fences: number): void {
+    this.page[this.at + ENTRIES] += fences;
   }
 
   /** Returns the word as it was. */

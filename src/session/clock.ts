@@ -8,6 +8,16 @@ export function monotonicMs(): number {
   return uptime() * 1000;
 }
 
+let wallOffsetMs = performance.timeOrigin + performance.now() - monotonicMs();
+
+/** The wall clock. `Date.now` gives the millisecond, and the monotonic clock the microseconds within it. */
+export function wallMicros(): number {
+  const now = monotonicMs();
+  const whole = Date.now();
+  wallOffsetMs = Math.min(Math.max(wallOffsetMs, whole - now), whole + 0.999 - now);
+  return Math.round((now + wallOffsetMs) * 1000);
+}
+
 /** Node fires a longer timer at once. */
 export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 

@@ -26,7 +26,7 @@ test("100,000 distinct names, served by the table or by tokens, leave nothing be
     return new Connection(new Route().usePort(port1));
   });
   const locks = new LockManager(member, await member.joined);
-  const rows = () => [1, 2].reduce((sum, id) => sum + session.host.residents.get(id).state.floor.entries.size, 0);
+  const rows = () => [1, 2].reduce((sum, id) => sum + session.host.actors.get(id).state.floor.entries.size, 0);
   let peak = 0;
   async function use(from, to) {
     for (let first = from; first < to; first += 1000) {

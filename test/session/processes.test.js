@@ -1,5 +1,6 @@
 // A session of real processes over NATS, with real faults.
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Kvm } from "@nats-io/kv";
 import { joinSession } from "coppice";
@@ -150,20 +151,46 @@ waitingTest("after NATS loses its store, fences go on rising, and a rival holder
   const where = { ...session(LONG), nats: own.url };
   const old = await child().join(where);
   const stale = await old.call("hold", "a");
+  await old.call("touch", "parked");
   old.runner.kill("SIGSTOP");
   await own.kill();
   own.wipe();
   await own.start();
   const newcomer = await joinSession(where);
   const held = await hold(newcomer.locks, "a");
+  const fences = [await fenceOf(newcomer, "parked")];
   const told = once(old, "signal");
+  const early = old.call("touch", "parked");
   old.runner.kill("SIGCONT");
+  fences.push(await early);
+  fences.push(await fenceOf(newcomer, "parked"));
+  assert.ok(fences[0] < fences[1] && fences[1] < fences[2], String(fences));
   assert.match((await told)[0].message, /NATS lost writes/);
   const next = old.call("touch", "a");
   await held.release();
   assert.ok(stale < held.lock.fence && held.lock.fence < (await next));
   await Promise.all([old.close(), newcomer.close()]);
 });
+
+const written = JSON.parse(readFileSync(new URL("../fixtures/directory/format-1.json", import.meta.url), "utf8"));
+
+for (const [state, records] of Object.entries(written)) {
+  waitingTest(`records of release 0.1.0, ${state}, migrate: their leases are waited out, and fences rise`, async () => {
+    const name = state.replace(" ", "-");
+    // As if that release's clock had been an hour ahead.
+    const fenceCeiling = Math.max(records.authority.fenceCeiling, (Date.now() + 3_600_000) * 1000);
+    const { connection } = await connectNats(server.url);
+    const bucket = await new Kvm(connection).create(`coppice-session-${name}`);
+    await bucket.put("tree", JSON.stringify(records.tree));
+    await bucket.put("authority", JSON.stringify({ ...records.authority, fenceCeiling }));
+    const began = performance.now();
+    const member = await joinSession({ nats: server.url, name });
+    assert.ok((await fenceOf(member, "a")) > fenceCeiling);
+    assert.ok(performance.now() - began >= 3000);
+    for (const key of ["tree", "authority"]) assert.is((await bucket.get(key)).json().format, 2);
+    await Promise.all([member.close(), connection.close()]);
+  });
+}
 
 test("a fenced counter loses no update through kills, pauses, and the death of everyone", async () => {
   const where = { ...session(SHORT), degree: 2 };

@@ -10,10 +10,10 @@ import { newMemberLease } from "./live/state.js";
 import type { AcpMessage } from "./messages.js";
 import { onInput } from "./on-input.js";
 import { onMessage, readPost } from "./on-message.js";
-import { lapseSeats, onAuthority, onLinkReset } from "./repair.js";
+import { lapseDelegations, onAuthority, onLinkReset } from "./repair.js";
 import { closePolls } from "./requests.js";
 import { type AcpState, type AcpTypes, NEVER, type Self, wakeAt } from "./state.js";
-import { takeCensusIfDue } from "./watch.js";
+import { resyncIfDue } from "./watch.js";
 
 const FENCES_PER_INCARNATION = 2 ** 40;
 
@@ -42,8 +42,8 @@ function onAlarm(node: AcpState, self: Self): void {
   wakeAt(node, self, next);
   for (const resource of due) advance(node, self, resource, currentEntry(node, self, resource));
   closePolls(node, self);
-  lapseSeats(node, self);
-  takeCensusIfDue(node, self);
+  lapseDelegations(node, self);
+  resyncIfDue(node, self);
 }
 
 function readOwnMail(node: AcpState, self: Self): void {
@@ -79,10 +79,10 @@ export const acp = defineActor({
     alarm: NEVER,
     served: null,
     seen: null,
-    seats: null,
+    delegations: null,
     groups: null,
     views: null,
-    censusAt: NEVER,
+    resyncAt: NEVER,
     delivered: null,
     applicants: null,
     ownMail: null,

@@ -2,8 +2,8 @@ import { settleBoth } from "./hand-off.js";
 import { catchUp } from "./leases.js";
 import { controlOf } from "./routing.js";
 import { pursueTries } from "./seek.js";
+import { settle } from "./settle.js";
 import { type AcpState, type Entry, isReserved, NEVER, type Self } from "./state.js";
-import { settle } from "./sweep.js";
 import { publish } from "./watch.js";
 
 /** A resource's row, with all that has fallen due in it done. */
@@ -18,12 +18,12 @@ export function advance(node: AcpState, self: Self, resource: string, entry: Ent
   // Watchers hear of a release before the token moves, so they never see two holders.
   if (entry?.changed) publish(node, self, entry);
   if (isReserved(resource)) {
-    node.seats ??= new Map();
+    node.delegations ??= new Map();
     const subject = resource.slice(1);
     advance(node, self, subject, currentEntry(node, self, subject));
     return;
   }
-  if (node.seats !== null && (node.seats.has(resource) || node.entries.has(controlOf(resource)))) {
+  if (node.delegations !== null && (node.delegations.has(resource) || node.entries.has(controlOf(resource)))) {
     settleBoth(node, self, resource);
   } else if (entry !== undefined) settle(node, self, entry);
   if (entry === undefined) return;

@@ -3,7 +3,7 @@ import type { Graph } from "../../graph/graph.js";
 import { breadthFirstParents, distancesFrom } from "../../graph/search.js";
 import { requireTree } from "../../graph/shape.js";
 import { type Labels, labelMembers, labelNodes } from "./labels.js";
-import { afterDrift } from "./lease-rules.js";
+import { afterDrift, FENCE_RANGE } from "./lease-rules.js";
 import { checkPolicyName, type QueuePolicy, type QueuePolicyName } from "./policies.js";
 
 export interface AcpOptions {
@@ -62,6 +62,8 @@ export interface AcpConfig extends Required<Omit<AcpOptions, "parkMs" | "inUse">
   readonly process: number;
   /** The wall clock in microseconds. In a live session with leases, no token starts its fences below it. */
   readonly wallMicros: (() => number) | undefined;
+  /** There a token has this many fences besides `fenceRange`, so that its grants can keep up with the clock. */
+  readonly clockFences: number;
   /** In a live session these are empty, and the tree comes as an input. */
   readonly tree: Labels;
   readonly controller: number;
@@ -69,7 +71,6 @@ export interface AcpConfig extends Required<Omit<AcpOptions, "parkMs" | "inUse">
 }
 
 const FOR_EVER = Number.POSITIVE_INFINITY;
-const FENCE_RANGE = 4096;
 
 function checkNumber(name: string, value: number, valid: boolean, expected: string): number {
   if (typeof value === "number" && valid) return value;
@@ -94,6 +95,7 @@ export function acpConfig(options: AcpOptions = {}): AcpConfig {
     loanMs: FOR_EVER,
     process: 0,
     wallMicros: undefined,
+    clockFences: 0,
     tree: labelMembers([]),
     controller: -1,
     controllers: null,

@@ -7,6 +7,7 @@ import { controlOf } from "./routing.js";
 import {
   type AcpState,
   type Entry,
+  invariant,
   isReserved,
   type Loan,
   type Mint,
@@ -17,13 +18,13 @@ import {
 } from "./state.js";
 
 export function mintOf(node: AcpState, self: Self, resource: string): Mint {
-  const seat = node.seats?.get(resource);
-  return seat?.controller === self.id ? seat : node;
+  const delegation = node.delegations?.get(resource);
+  return delegation?.controller === self.id ? delegation : node;
 }
 
 /** Control of the resource is with another node, or is about to be. */
 export function isChangingHands(node: AcpState, self: Self, resource: string): boolean {
-  const control = node.seats === null ? undefined : node.entries.get(controlOf(resource));
+  const control = node.delegations === null ? undefined : node.entries.get(controlOf(resource));
   if (control === undefined) return false;
   return mintOf(node, self, resource) === node || control.holds.length === 0 || control.holds[0].wanted;
 }
@@ -37,6 +38,18 @@ function mayOpen(node: AcpState, self: Self, resource: string): boolean {
 function nextMode(entry: Entry): number {
   if (entry.steals > 0 || entry.readers.length === 0) return EXCLUSIVE;
   return hasWriters(entry) && entry.lastMode !== EXCLUSIVE ? EXCLUSIVE : SHARED;
+}
+
+/** Whether the clock has overtaken the fences of a token that is back with its maker, who can make a better one. */
+export function isBehindClock(
+  { ledger, authority, delegations }: AcpState,
+  self: Self,
+  entry: Entry,
+  loan: Loan,
+): boolean {
+  if (ledger === null || authority === null || loan.lender !== SELF || delegations?.has(entry.resource)) return false;
+  const { wallMicros, fenceRange } = self.config;
+  return loan.lastFence < authority.fenceCeiling && (wallMicros?.() ?? 0) > loan.lastFence - fenceRange;
 }
 
 /** Lends this node a new token, if it is the controller, someone waits, and it has the authority and the fences. */
@@ -63,7 +76,7 @@ export function openRound(node: AcpState, self: Self, entry: Entry): Loan | null
     refuseAll(node, self, entry, "limit");
     return null;
   }
-  const { fenceRange } = self.config;
+  const { fenceRange, clockFences } = self.config;
   if (mint === node && fenceCeiling - highWater < fenceRange && node.lowCeiling !== fenceCeiling) {
     node.lowCeiling = fenceCeiling;
     self.emit({ type: "fences-low", highWater });
@@ -72,8 +85,10 @@ export function openRound(node: AcpState, self: Self, entry: Entry): Loan | null
 
   const mode = nextMode(entry);
   const round = highWater + 1;
+  const range = mint === node ? fenceRange + clockFences : fenceRange;
   const fence = mode === SHARED ? round : highWater;
-  const lastFence = mode === SHARED ? round : Math.min(highWater + fenceRange, fenceCeiling);
+  const lastFence = mode === SHARED ? round : Math.min(highWater + range, fenceCeiling);
+  invariant(entry.loan === null, "a resource has one token");
   entry.lastMode = mode;
   const epoch = node.lease === null ? authority.epoch : node.lease.roll;
   const deadline = node.lease === null ? until : NEVER;

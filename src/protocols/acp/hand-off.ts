@@ -9,8 +9,18 @@ import { type Body, NO_DEMAND } from "./messages.js";
 import { post } from "./post.js";
 import { enqueue } from "./requests.js";
 import { controllerOf, controlOf, homeOf, treeOf, upFor } from "./routing.js";
-import { type AcpState, type Claim, type Entry, NEVER, rollOf, SELF, type Seat, type Self, wakeAt } from "./state.js";
-import { settle } from "./sweep.js";
+import { settle } from "./settle.js";
+import {
+  type AcpState,
+  type Claim,
+  type Delegation,
+  type Entry,
+  NEVER,
+  rollOf,
+  SELF,
+  type Self,
+  wakeAt,
+} from "./state.js";
 import { hasClaims } from "./watch.js";
 
 /** Turns a row toward its controller. The demand behind it is then asserted anew, which passes the queue on. */
@@ -41,39 +51,39 @@ export function claimControl(node: AcpState, self: Self, resource: string): Entr
   return enqueue(node, self, { type: "request", resource: controlOf(resource), request: 0, parked: true });
 }
 
-function setSeat(node: AcpState, self: Self, resource: string, seat: Seat | undefined): void {
+function setDelegation(node: AcpState, self: Self, resource: string, delegation: Delegation | undefined): void {
   const before = controllerOf(node, self, resource);
-  node.seats ??= new Map();
-  if (seat) node.seats.set(resource, seat);
-  else node.seats.delete(resource);
+  node.delegations ??= new Map();
+  if (delegation) node.delegations.set(resource, delegation);
+  else node.delegations.delete(resource);
   const member = controllerOf(node, self, resource);
   if (member !== before) self.emit({ type: "controller", resource, member });
 }
 
-export function seatNotice(
+export function delegationNotice(
   node: AcpState,
   resource: string,
-  { controller, term }: Pick<Seat, "controller" | "term">,
+  { controller, term }: Pick<Delegation, "controller" | "term">,
 ): Body {
-  return { type: "seat", resource, controller, term, epoch: rollOf(node) };
+  return { type: "delegation", resource, controller, term, epoch: rollOf(node) };
 }
 
-function vacate(node: AcpState, self: Self, resource: string, { term }: Seat): void {
-  setSeat(node, self, resource, undefined);
-  post(node, self, "everyone", seatNotice(node, resource, { controller: -1, term }));
+function vacate(node: AcpState, self: Self, resource: string, { term }: Delegation): void {
+  setDelegation(node, self, resource, undefined);
+  post(node, self, "everyone", delegationNotice(node, resource, { controller: -1, term }));
 }
 
 /** A notice only steers requests, so a wrong one costs time. It lapses unless the controller repeats it. */
-export function onSeatNotice(
+export function onDelegationNotice(
   node: AcpState,
   self: Self,
-  { resource, controller, term, epoch }: Body & { type: "seat" },
+  { resource, controller, term, epoch }: Body & { type: "delegation" },
 ): void {
   if (epoch !== rollOf(node)) return;
-  const known = node.seats?.get(resource);
+  const known = node.delegations?.get(resource);
   if (controller === self.id || (known && (known.controller === self.id || known.term > term))) return;
   const expires = self.now + 2 * self.config.leaseMs;
-  setSeat(
+  setDelegation(
     node,
     self,
     resource,
@@ -82,59 +92,59 @@ export function onSeatNotice(
   if (controller >= 0) wakeAt(node, self, expires);
 }
 
-/** Forgets the seats of controllers that have gone, and returns their resources. */
-export function dropLapsedSeats(node: AcpState, self: Self): string[] {
+/** Forgets the delegations of controllers that have gone, and returns their resources. */
+export function dropLapsedDelegations(node: AcpState, self: Self): string[] {
   const lapsed: string[] = [];
-  for (const [resource, { controller, expires }] of node.seats ?? []) {
+  for (const [resource, { controller, expires }] of node.delegations ?? []) {
     if (controller === self.id) continue;
     if (self.now < expires && contains(treeOf(node, self), controller)) wakeAt(node, self, expires);
     else lapsed.push(resource);
   }
-  for (const resource of lapsed) setSeat(node, self, resource, undefined);
+  for (const resource of lapsed) setDelegation(node, self, resource, undefined);
   return lapsed;
 }
 
 /** A roll call brings all control home. */
 export function dropDelegations(node: AcpState, self: Self): void {
-  if (!node.seats?.size) return;
-  for (const resource of [...node.seats.keys()]) setSeat(node, self, resource, undefined);
+  if (!node.delegations?.size) return;
+  for (const resource of [...node.delegations.keys()]) setDelegation(node, self, resource, undefined);
 }
 
 /** In a live session, each new lease of a member is also the time to repeat what it controls. */
 export function repeatDelegations(node: AcpState, self: Self): void {
-  for (const [resource, seat] of node.seats ?? []) {
-    if (seat.controller === self.id) post(node, self, "everyone", seatNotice(node, resource, seat));
+  for (const [resource, delegation] of node.delegations ?? []) {
+    if (delegation.controller === self.id) post(node, self, "everyone", delegationNotice(node, resource, delegation));
   }
 }
 
-/** Makes the seat match this node's hold on the right to control, and announces each change. */
+/** Makes the delegation match this node's hold on the right to control, and announces each change. */
 function followHold(node: AcpState, self: Self, resource: string, control: Entry | undefined): void {
   const hold: Claim | undefined = control?.holds.at(0);
-  let seat = node.seats?.get(resource);
+  let delegation = node.delegations?.get(resource);
   const atHome = homeOf(node, self, resource) === self.id;
-  if (seat?.controller === self.id && seat.term !== hold?.fence) {
+  if (delegation?.controller === self.id && delegation.term !== hold?.fence) {
     const entry = node.entries.get(resource);
     if (entry?.loan?.lender === SELF) forfeit(node, self, entry, entry.loan, "epoch");
-    vacate(node, self, resource, seat);
-  } else if (seat && atHome && node.authority && !control?.loan) vacate(node, self, resource, seat);
+    vacate(node, self, resource, delegation);
+  } else if (delegation && atHome && node.authority && !control?.loan) vacate(node, self, resource, delegation);
   if (hold === undefined || !control?.loan || atHome) return;
-  seat = node.seats?.get(resource);
-  if (seat?.term !== hold.fence) {
-    seat = { controller: self.id, term: hold.fence, expires: NEVER, authority: null, highWater: hold.fence };
-    setSeat(node, self, resource, seat);
+  delegation = node.delegations?.get(resource);
+  if (delegation?.term !== hold.fence) {
+    delegation = { controller: self.id, term: hold.fence, expires: NEVER, authority: null, highWater: hold.fence };
+    setDelegation(node, self, resource, delegation);
   }
-  if (seat.authority?.until === hold.deadline) return;
+  if (delegation.authority?.until === hold.deadline) return;
   const { epoch } = control.loan;
-  seat.authority = { epoch, until: hold.deadline, fenceStart: hold.fence, fenceCeiling: hold.lastFence };
-  post(node, self, "everyone", seatNotice(node, resource, seat));
+  delegation.authority = { epoch, until: hold.deadline, fenceStart: hold.fence, fenceCeiling: hold.lastFence };
+  post(node, self, "everyone", delegationNotice(node, resource, delegation));
 }
 
 /** Gives up control when another wants it, or to get more fences. Either way the token must be at home first. */
 function resign(node: AcpState, self: Self, resource: string, control: Entry): boolean {
   const hold = control.holds.at(0);
   if (hold === undefined || node.entries.get(resource)?.loan?.lender === SELF) return false;
-  const seat = node.seats?.get(resource);
-  const used = seat?.controller === self.id ? seat.highWater : undefined;
+  const delegation = node.delegations?.get(resource);
+  const used = delegation?.controller === self.id ? delegation.highWater : undefined;
   if (used !== undefined && used < hold.lastFence && !hold.wanted) return false;
   endHold(control, 0, used ?? hold.fence);
   if (used !== undefined && !hold.wanted) claimControl(node, self, resource);

@@ -2,9 +2,20 @@
 import { syncOwnDemand } from "./demand.js";
 import type { AcpEvent, DenialReason, LossReason, RevocationReason } from "./events.js";
 import type { FloorMode } from "./inputs.js";
+import { clockFence } from "./lease-rules.js";
 import { EXCLUSIVE } from "./messages.js";
 import { noteServed } from "./ranking.js";
-import { type AcpState, type Claim, type Entry, isReserved, type Loan, NEVER, remind, type Self } from "./state.js";
+import {
+  type AcpState,
+  type Claim,
+  type Entry,
+  invariant,
+  isReserved,
+  type Loan,
+  NEVER,
+  remind,
+  type Self,
+} from "./state.js";
 
 export function modeName(mode: number): FloorMode {
   return mode === EXCLUSIVE ? "exclusive" : "shared";
@@ -23,8 +34,15 @@ export function grantFirst(
   recall: (self: Self, entry: Entry, loan: Loan) => number,
 ): void {
   const claim = entry.queue.shift() as Claim;
+  invariant(claim.mode === loan.mode, "a token serves requests of its own mode");
   if (claim.mode === EXCLUSIVE) {
+    invariant(entry.holds.length + entry.borrowers.length === 0, "a writer is alone with the token");
     claim.fence = loan.fence + 1;
+    if (node.lease !== null) {
+      const { wallMicros, fenceRange } = self.config;
+      claim.fence = Math.max(claim.fence, clockFence(wallMicros?.() ?? 0, loan.lastFence, fenceRange));
+    }
+    invariant(claim.fence <= loan.lastFence, "a fence lies in its token's range");
     loan.fence = claim.parked ? loan.lastFence : claim.fence;
   } else claim.fence = loan.fence;
   noteServed(node, self, entry, claim.fence);

@@ -1,4 +1,4 @@
-// The three sums and the one comparison that exclusion rests on when messages are late and clocks drift.
+// The sums and the one comparison that exclusion rests on when messages are late and clocks drift.
 import type { Stamp } from "./messages.js";
 import type { Branch, Loan } from "./state.js";
 
@@ -20,4 +20,12 @@ export function anchoredDeadline(branch: Branch, drift: number): number {
 /** Whether a message is about this very loan, and not one that was since reclaimed. */
 export function bearsStamp(message: Stamp, loan: Loan, step: number): boolean {
   return message.epoch === loan.epoch && message.round === loan.round && message.step === step;
+}
+
+/** The fences that a token has for one pass, by default. */
+export const FENCE_RANGE = 4096;
+
+/** The wall clock as a fence, if that leaves a token enough of them for its pass; otherwise 0. */
+export function clockFence(wallMicros: number, lastFence: number, reserve: number = FENCE_RANGE): number {
+  return wallMicros <= lastFence - reserve ? wallMicros : 0;
 }

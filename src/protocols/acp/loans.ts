@@ -13,6 +13,7 @@ import {
   type Branch,
   coveredBy,
   type Entry,
+  invariant,
   type Loan,
   NEVER,
   NO_PASS,
@@ -74,6 +75,11 @@ export function recordLease(node: AcpState, self: Self, entry: Entry, loan: Loan
 }
 
 export function addBorrower(node: AcpState, self: Self, entry: Entry, loan: Loan, branch: Branch, step: number): void {
+  invariant(branch.lent === 0, "a branch has one loan at a time");
+  invariant(
+    loan.mode !== EXCLUSIVE || entry.holds.length + entry.borrowers.length === 0,
+    "a writer's token is in one place",
+  );
   branch.lent = loan.mode;
   branch.step = step;
   branch.slot = entry.borrowers.push(branch.id) - 1;
@@ -107,6 +113,7 @@ export function lend(node: AcpState, self: Self, entry: Entry, loan: Loan, branc
 
 /** The caller sets the branch's demand afterwards, since the loan no longer covers any of it. */
 export function removeBorrower(entry: Entry, branch: Branch): void {
+  invariant(entry.borrowers[branch.slot] === branch.id, "a borrower knows its place in the list");
   const last = entry.borrowers.pop() as number;
   if (last !== branch.id) {
     entry.borrowers[branch.slot] = last;
@@ -147,6 +154,7 @@ function noteTold(node: AcpState, self: Self, entry: Entry, modes: number, prior
 export function giveBack(node: AcpState, self: Self, entry: Entry, loan: Loan): void {
   const { lender, epoch, round, step, fence } = loan;
   const { resource } = entry;
+  invariant(entry.holds.length + entry.borrowers.length === 0, "a token goes back only when nobody is using it");
   entry.loan = null;
   entry.entriesLeft = 0;
   if (!loan.fresh) entry.spoiled = 0;
@@ -154,8 +162,8 @@ export function giveBack(node: AcpState, self: Self, entry: Entry, loan: Loan): 
   if (lender === SELF) {
     const used = Math.max(fence, round);
     node.highWater = Math.max(node.highWater, used);
-    const seat = node.seats?.get(resource);
-    if (seat) seat.highWater = Math.max(seat.highWater, used);
+    const delegation = node.delegations?.get(resource);
+    if (delegation) delegation.highWater = Math.max(delegation.highWater, used);
     return;
   }
   const modes = lender === entry.up ? totalDemand(entry) : 0;

@@ -137,7 +137,7 @@ export type Body =
   | { readonly type: "vote"; readonly resource: string; readonly request: number; readonly inFavour: boolean }
   | { readonly type: "offer"; readonly resource: string }
   | {
-      readonly type: "seat";
+      readonly type: "delegation";
       readonly resource: string;
       readonly controller: number;
       readonly term: number;
@@ -149,7 +149,7 @@ export type Body =
       readonly serial: number;
       readonly claims: readonly ClaimSummary[];
     }
-  | { readonly type: "census"; readonly resource: string; readonly known: readonly number[] }
+  | { readonly type: "resync"; readonly resource: string; readonly known: readonly number[] }
   | { readonly type: "repaired" }
   /** A query that follows the loans to their holders. `ahead` has the borrowers that it has yet to visit. */
   | (Findings & {

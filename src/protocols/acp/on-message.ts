@@ -2,7 +2,7 @@ import { advance, currentEntry } from "./advance.js";
 import { onOrdered, onSubmission } from "./casts.js";
 import { onCommand } from "./commands.js";
 import { onGroup } from "./groups.js";
-import { claimControl, onSeatNotice } from "./hand-off.js";
+import { claimControl, onDelegationNotice } from "./hand-off.js";
 import { denyWaiting } from "./holds.js";
 import { onExtend, onProbe, onRenew } from "./leases.js";
 import { fromController, isCurrent } from "./live/member-lease.js";
@@ -10,12 +10,12 @@ import { toController } from "./live/roll-call.js";
 import type { AcpMessage, Body, PostMessage } from "./messages.js";
 import { route } from "./post.js";
 import { onInquiry } from "./queries.js";
-import { onHello, reseat } from "./repair.js";
+import { onHello, redirect } from "./repair.js";
 import { countVote, denyApplicants } from "./requests.js";
 import { onSeek } from "./seek.js";
 import type { AcpState, Applicant, Claim, Entry, Self } from "./state.js";
 import { onFull, onGrant, onRecall, onRequest, onReturn } from "./token.js";
-import { onCensus, onStanding, planCensus } from "./watch.js";
+import { onResync, onStanding, planResync } from "./watch.js";
 
 /** The posts that change a row. */
 function applyPost(node: AcpState, self: Self, body: Body & { resource: string }, origin: number): void {
@@ -57,15 +57,15 @@ export function readPost(node: AcpState, self: Self, { body, origin, spread, gro
     case "standing":
       onStanding(node, self, body, origin);
       break;
-    case "census":
-      onCensus(node, self, body, origin);
+    case "resync":
+      onResync(node, self, body, origin);
       break;
     case "repaired":
-      planCensus(node, self);
+      planResync(node, self);
       break;
-    case "seat":
-      onSeatNotice(node, self, body);
-      reseat(node, self, body.resource);
+    case "delegation":
+      onDelegationNotice(node, self, body);
+      redirect(node, self, body.resource);
       break;
     default:
       applyPost(node, self, body, origin);

@@ -2,7 +2,7 @@
 import { advance, advanceAll, currentEntry } from "./advance.js";
 import { setDemand } from "./demand.js";
 import { forgetGroupsBehind, repeatGroups } from "./groups.js";
-import { dropLapsedSeats, repoint, seatNotice } from "./hand-off.js";
+import { delegationNotice, dropLapsedDelegations, repoint } from "./hand-off.js";
 import { denyWaiting, loseHolds } from "./holds.js";
 import type { Authority, TreeInput } from "./inputs.js";
 import { contains, labelMembers, neighboursOf, parentOf, rootOf } from "./labels.js";
@@ -15,7 +15,7 @@ import { post } from "./post.js";
 import { denyApplicants } from "./requests.js";
 import { fullTtl, treeOf } from "./routing.js";
 import { type AcpState, type Entry, isReserved, NEVER, SELF, type Self } from "./state.js";
-import { forgetDeparted, hasClaims, planCensus } from "./watch.js";
+import { forgetDeparted, hasClaims, planResync } from "./watch.js";
 
 /** A loan to the peer stays on the books until it is returned or runs out. */
 function forgetDemand(node: AcpState, self: Self, entry: Entry, peer: number): void {
@@ -51,11 +51,11 @@ export function onTree(node: AcpState, self: Self, { parents, version, controlle
   }
   // It was taken for dead, and a watcher that missed that may still show what it last published.
   if (old.size === 0 && current.size > 0 && node.ticks > 0) post(node, self, "everyone", { type: "repaired" });
-  dropLapsedSeats(node, self);
+  dropLapsedDelegations(node, self);
   forgetDeparted(node, self, departed);
   const moved = (member: number): boolean =>
     contains(tree, member) && parentOf(tree, member) !== parentOf(before, member);
-  if (node.views?.size && before.members?.some(moved)) planCensus(node, self);
+  if (node.views?.size && before.members?.some(moved)) planResync(node, self);
   advanceAll(node, self, (entry: Entry): void => {
     for (const member of departed) forgetDemand(node, self, entry, member);
     repoint(node, self, entry);
@@ -77,11 +77,11 @@ export function onTree(node: AcpState, self: Self, { parents, version, controlle
 /** Says again all that a neighbour may have missed, or forgotten. */
 export function onHello(node: AcpState, self: Self, peer: number): void {
   repeatGroups(node, self, peer);
-  for (const [resource, seat] of node.seats ?? []) {
-    const [origin, ttl, body] = [self.id, fullTtl(node, self), seatNotice(node, resource, seat)];
+  for (const [resource, delegation] of node.delegations ?? []) {
+    const [origin, ttl, body] = [self.id, fullTtl(node, self), delegationNotice(node, resource, delegation)];
     self.send(peer, { type: "post", spread: "everyone", origin, target: -1, group: "", ttl, body });
   }
-  planCensus(node, self);
+  planResync(node, self);
   advanceAll(node, self, (entry: Entry): void => {
     const { loan } = entry;
     const branch = entry.branches.get(peer);
@@ -131,11 +131,11 @@ export function leave(node: AcpState, self: Self): void {
   });
 }
 
-export function lapseSeats(node: AcpState, self: Self): void {
-  for (const resource of dropLapsedSeats(node, self)) reseat(node, self, resource);
+export function lapseDelegations(node: AcpState, self: Self): void {
+  for (const resource of dropLapsedDelegations(node, self)) redirect(node, self, resource);
 }
 
-export function reseat(node: AcpState, self: Self, resource: string): void {
+export function redirect(node: AcpState, self: Self, resource: string): void {
   const entry = currentEntry(node, self, resource);
   if (entry) repoint(node, self, entry);
   advance(node, self, resource, entry);

@@ -21,7 +21,7 @@ export function homeOf(node: AcpState, self: Self, resource: string): number {
 }
 
 export function controllerOf(node: AcpState, self: Self, resource: string): number {
-  return node.seats?.get(resource)?.controller ?? homeOf(node, self, resource);
+  return node.delegations?.get(resource)?.controller ?? homeOf(node, self, resource);
 }
 
 export function hopToward(node: AcpState, self: Self, member: number): number {

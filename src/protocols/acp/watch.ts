@@ -55,32 +55,32 @@ export function onStanding(node: AcpState, self: Self, standing: Body & { type: 
 }
 
 /** Asks for all that a watcher may have missed. The members that it shows answer even if they have nothing. */
-function takeCensus(node: AcpState, self: Self, resource: string, { members }: View): void {
+function resync(node: AcpState, self: Self, resource: string, { members }: View): void {
   const known = [...members.keys()].filter((member): boolean => Boolean(members.get(member)?.claims.length));
-  post(node, self, "everyone", { type: "census", resource, known });
+  post(node, self, "everyone", { type: "resync", resource, known });
 }
 
-export function takeCensusIfDue(node: AcpState, self: Self): void {
-  if (node.censusAt === NEVER) return;
-  if (self.now < node.censusAt) {
-    wakeAt(node, self, node.censusAt);
+export function resyncIfDue(node: AcpState, self: Self): void {
+  if (node.resyncAt === NEVER) return;
+  if (self.now < node.resyncAt) {
+    wakeAt(node, self, node.resyncAt);
     return;
   }
-  node.censusAt = NEVER;
-  for (const [resource, view] of node.views ?? []) takeCensus(node, self, resource, view);
+  node.resyncAt = NEVER;
+  for (const [resource, view] of node.views ?? []) resync(node, self, resource, view);
 }
 
-/** Updates may have gone astray. The census waits for the repair to spread, or it could go astray too. */
-export function planCensus(node: AcpState, self: Self): void {
+/** Updates may have gone astray. The resync waits for the repair to spread, or it could go astray too. */
+export function planResync(node: AcpState, self: Self): void {
   if (!node.views?.size) return;
   const { leaseMs } = self.config;
-  node.censusAt = self.now + (leaseMs === NEVER ? 0 : Math.min(leaseMs / 2, MAX_SPREAD_MS));
-  takeCensusIfDue(node, self);
+  node.resyncAt = self.now + (leaseMs === NEVER ? 0 : Math.min(leaseMs / 2, MAX_SPREAD_MS));
+  resyncIfDue(node, self);
 }
 
 /** Whoever has the token answers too, so that the watcher of a free resource hears something. */
-export function onCensus(node: AcpState, self: Self, census: Body & { type: "census" }, watcher: number): void {
-  const { resource, known } = census;
+export function onResync(node: AcpState, self: Self, request: Body & { type: "resync" }, watcher: number): void {
+  const { resource, known } = request;
   const entry = node.entries.get(resource);
   const hasToken = entry?.loan ? entry.borrowers.length === 0 : upFor(node, self, resource) === SELF;
   if (!hasToken && !hasClaims(entry) && !known.includes(self.id)) return;
@@ -92,7 +92,7 @@ export function watch(node: AcpState, self: Self, resource: string): void {
   const view: View = node.views.get(resource) ?? { members: new Map(), newestFence: 0 };
   node.views.set(resource, view);
   setDistance(node, self, watchersOf(resource), SELF, 0);
-  takeCensus(node, self, resource, view);
+  resync(node, self, resource, view);
 }
 
 export function unwatch(node: AcpState, self: Self, resource: string): void {

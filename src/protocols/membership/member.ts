@@ -48,6 +48,8 @@ type Self = ActorContext<MemberTypes>;
 const DEFAULT_LIMITS: TreeLimits = { degree: 16, height: 8, members: MAX_MEMBERS };
 const SHORT_AUTHORITY_MS = 1000;
 const MAX_AUTHORITY_MS = 3000;
+/** For this share of an authority, a token's fences can follow the clock. */
+const CLOCK_SHARE = 1 / 30;
 const membershipMessages: ReadonlySet<string> = new Set(["beat", "tree", "election", "entry"]);
 const parentMaps = new WeakMap<TreeRecord, TreeInput["parents"]>();
 
@@ -66,9 +68,11 @@ export function memberConfig(
   { process = 0, wallMicros, authorityMs, ...options }: MemberSettings = {},
   limits: Partial<TreeLimits> = {},
 ): MemberConfig {
-  const floor = { ...acpConfig(options), process, wallMicros };
+  const base = acpConfig(options);
+  const periods = { authorityMs: authorityMs ?? authorityMsFor(base.leaseMs), drift: base.drift };
+  const clockFences = Number.isFinite(periods.authorityMs) ? Math.ceil(1000 * periods.authorityMs * CLOCK_SHARE) : 0;
+  const floor = { ...base, process, wallMicros, clockFences };
   const { degree = DEFAULT_LIMITS.degree, height = DEFAULT_LIMITS.height, members = DEFAULT_LIMITS.members } = limits;
-  const periods = { authorityMs: authorityMs ?? authorityMsFor(floor.leaseMs), drift: floor.drift };
   return { floor, membership: { directory, ...periods, wallMicros, limits: { degree, height, members } } };
 }
 
@@ -116,7 +120,8 @@ function setAuthority(state: MemberState, authority: Authority | null, self: Sel
 function handoverOf({ floor, membership }: MemberState, self: Self): HandoverState {
   const { ledger, highWater, entries } = floor;
   const leases = ledger ? proposeHandover(floor, ledger, self.now) : inheritedLeases(membership.authority, self.now);
-  return { ...leases, lastFence: highWater + (entries.size > 0 ? self.config.floor.fenceRange : 0) };
+  const { fenceRange, clockFences } = self.config.floor;
+  return { ...leases, lastFence: highWater + (entries.size > 0 ? fenceRange + clockFences : 0) };
 }
 
 function mayLeave({ leave, floor, membership }: MemberState, self: Self): boolean {

@@ -1,4 +1,6 @@
-import { type Cell, DUE, WANTED } from "../cell.js";
+import { clockFence } from "../../protocols/acp/lease-rules.js";
+import { type Cell, DUE, LEASED, WANTED } from "../cell.js";
+import { wallMicros } from "../clock.js";
 import { type Ask, type Ending, LOCK, resourceOf, type Terms } from "../messages.js";
 import { hashOf, MAX_TABLE_NAME, NO_SLOT } from "../name-table.js";
 import type { LockMode } from "../types.js";
@@ -209,11 +211,21 @@ export class Line implements ClaimOwner {
     }
     if (this.holding.size > 0 || this.nextFence > this.lastFence) return false;
     if (cell.word & WANTED) this.overtakes++;
-    const fence = table ? this.drawInVisit(table, cell.entries) : this.nextFence;
+    const fence = table ? this.drawInVisit(table, cell.entries) : this.fenceIn(cell);
     if (fence === 0 || !cell.enter(1, this.overtakes <= this.connection.entriesPerVisit)) return false;
     this.fence = fence;
+    if (!table && fence > this.nextFence) {
+      cell.skip(fence - this.nextFence);
+      this.nextFence = fence;
+    }
     this.nextFence++;
     return true;
+  }
+
+  /** Over NATS fences keep up with the wall clock, after the first, which watchers have been shown. */
+  private fenceIn({ word, entries }: Cell): number {
+    if ((word & LEASED) === 0 || entries === 0) return this.nextFence;
+    return Math.max(this.nextFence, clockFence(wallMicros(), this.lastFence));
   }
 
   /** While the token is here nobody else draws for the name, so fences can be drawn ahead. */

@@ -17,7 +17,7 @@ export class Links implements LinkOwner<number, Batch> {
   private readonly publish: (packet: Packet, again?: boolean) => void;
   private readonly layer: LinkLayer<number, Batch> = new LinkLayer(this, LINK);
   private readonly batches = new Map<number, unknown[]>();
-  /** Each peer with a link, and whether the last sweep found it outside the session. */
+  /** Each peer with a link, and whether the last pruning found it outside the session. */
   private readonly peers = new Map<number, boolean>();
 
   constructor(id: number, inbox: Inbox, publish: (packet: Packet, again?: boolean) => void) {
@@ -51,8 +51,8 @@ export class Links implements LinkOwner<number, Batch> {
     }
   }
 
-  /** Forgets the peers that two sweeps in a row have found outside the session. */
-  sweep(members: ReadonlySet<number>): void {
+  /** Forgets the peers that two prunings in a row have found outside the session. */
+  prune(members: ReadonlySet<number>): void {
     for (const [peer, wasOutside] of this.peers) {
       this.peers.set(peer, !members.has(peer));
       if (members.has(peer) || !wasOutside) continue;

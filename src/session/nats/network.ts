@@ -60,7 +60,7 @@ class NatsNetwork implements Network {
     this.leaseMs = leaseMs;
     setInterval(() => {
       for (const { links, reassembler } of this.locals.values()) {
-        links.sweep(this.members);
+        links.prune(this.members);
         reassembler.keepOnly(this.members);
       }
     }, 2 * leaseMs);
@@ -123,7 +123,7 @@ class NatsNetwork implements Network {
     );
   }
 
-  seat(seats: readonly Seat[]): void {
+  setMembers(seats: readonly Seat[]): void {
     this.members = new Set(seats.map(({ id }) => id));
   }
 

@@ -5,14 +5,14 @@ import { chooseSeed } from "../../random.js";
 import { monotonicMs } from "../clock.js";
 
 /** What lies beyond the actors of one service thread. */
-export interface Surroundings {
+export interface HostOwner {
   sendAway(from: number, to: number, message: unknown): void;
   /** Called when the actors have nothing left to do. */
   onIdle(): void;
   onFailure(error: unknown): void;
 }
 
-interface Resident {
+interface HostedActor {
   readonly id: number;
   readonly actor: DefinedActor;
   readonly config: unknown;
@@ -25,17 +25,17 @@ interface Resident {
 export class Host extends Context {
   now = 0;
   readonly incarnation = 0;
-  private readonly residents = new Map<number, Resident>();
-  private readonly surroundings: Surroundings;
+  private readonly actors = new Map<number, HostedActor>();
+  private readonly owner: HostOwner;
   private tasks: (() => void)[] = [];
-  private current!: Resident;
+  private current!: HostedActor;
   private running = false;
 
-  constructor(surroundings: Surroundings) {
+  constructor(owner: HostOwner) {
     const seed = chooseSeed(undefined);
     const constants = { nodeConstants: {}, edgeConstants: {}, constantSources: {} };
     super({ graph: edgelessGraph(0), seed, params: {}, config: undefined, ...constants });
-    this.surroundings = surroundings;
+    this.owner = owner;
   }
 
   /** Returns the actor's state. */
@@ -45,7 +45,7 @@ export class Host extends Context {
     config: Types["config"],
     onEvent: (event: Types["event"]) => void,
   ): State {
-    const resident: Resident = {
+    const hosted: HostedActor = {
       id,
       actor: actor as DefinedActor,
       config,
@@ -53,21 +53,21 @@ export class Host extends Context {
       onEvent,
       state: undefined,
     };
-    this.residents.set(id, resident);
-    this.become(resident);
-    resident.state = this.initialState(resident.actor);
+    this.actors.set(id, hosted);
+    this.become(hosted);
+    hosted.state = this.initialState(hosted.actor);
     this.leave();
     this.handle(id, START, -1, undefined);
-    return resident.state as State;
+    return hosted.state as State;
   }
 
   remove(id: number): void {
-    for (const timer of this.residents.get(id)?.timers.values() ?? []) clearTimeout(timer);
-    this.residents.delete(id);
+    for (const timer of this.actors.get(id)?.timers.values() ?? []) clearTimeout(timer);
+    this.actors.delete(id);
   }
 
   has(id: number): boolean {
-    return this.residents.has(id);
+    return this.actors.has(id);
   }
 
   input(id: number, input: unknown): void {
@@ -94,10 +94,10 @@ export class Host extends Context {
         for (const next of batch) next();
       }
       this.running = false;
-      this.surroundings.onIdle();
+      this.owner.onIdle();
     } catch (error) {
       // It stays marked as running, so that no actor acts on a state that a handler left half changed.
-      this.surroundings.onFailure(error);
+      this.owner.onFailure(error);
     }
   }
 
@@ -107,8 +107,8 @@ export class Host extends Context {
   }
 
   protected post(to: number, message: unknown): void {
-    if (this.residents.has(to)) this.deliver(this.id, to, message);
-    else this.surroundings.sendAway(this.id, to, message);
+    if (this.actors.has(to)) this.deliver(this.id, to, message);
+    else this.owner.sendAway(this.id, to, message);
   }
 
   protected arm(timer: string, afterMs: number): void {
@@ -129,32 +129,32 @@ export class Host extends Context {
 
   private handle(id: number, kind: number, peer: number, payload: unknown): void {
     this.run(() => {
-      const resident = this.residents.get(id);
-      if (!resident) return;
-      this.become(resident);
-      this.dispatch(resident.actor, resident.state, kind, peer, payload);
+      const hosted = this.actors.get(id);
+      if (!hosted) return;
+      this.become(hosted);
+      this.dispatch(hosted.actor, hosted.state, kind, peer, payload);
       this.leave();
     });
   }
 
-  /** Residents come and go, so they share one slot, and with it one count of draws. */
-  private become(resident: Resident): void {
-    this.current = resident;
-    this.config = resident.config;
+  /** Actors come and go, so they share one slot, and with it one count of draws. */
+  private become(hosted: HostedActor): void {
+    this.current = hosted;
+    this.config = hosted.config;
     this.now = monotonicMs();
-    this.enter(resident.id, 0);
+    this.enter(hosted.id, 0);
   }
 
-  private schedule(resident: Resident, timer: string, due: number): void {
+  private schedule(hosted: HostedActor, timer: string, due: number): void {
     const fire = (): void => {
       // Node rounds its timers, and may be up to a millisecond early.
       if (monotonicMs() < due) {
-        this.schedule(resident, timer, due);
+        this.schedule(hosted, timer, due);
         return;
       }
-      resident.timers.delete(timer);
-      this.handle(resident.id, TIMER, resident.id, timer);
+      hosted.timers.delete(timer);
+      this.handle(hosted.id, TIMER, hosted.id, timer);
     };
-    resident.timers.set(timer, setTimeout(fire, Math.max(1, Math.ceil(due - monotonicMs()))));
+    hosted.timers.set(timer, setTimeout(fire, Math.max(1, Math.ceil(due - monotonicMs()))));
   }
 }

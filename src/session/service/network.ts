@@ -1,5 +1,6 @@
 import { directory } from "../../protocols/membership/directory.js";
 import type { Seat } from "../../protocols/membership/records.js";
+import { wallMicros } from "../clock.js";
 import type { MemberEvents, NetworkStatus } from "../status-types.js";
 import type { Host } from "./host.js";
 
@@ -29,7 +30,7 @@ export interface Network {
   detach(id: number): void;
   send(from: number, to: number, message: unknown): void;
   /** Says who is in the session now. */
-  seat(seats: readonly Seat[]): void;
+  setMembers(seats: readonly Seat[]): void;
   /** How long to wait before giving out a fence. */
   delayOf(fence: number, fenceFloor: number): number;
   close(): Promise<void>;
@@ -49,10 +50,6 @@ const EMBEDDED_STATUS: NetworkStatus = {
   },
 };
 
-export function wallMicros(): number {
-  return Date.now() * 1000;
-}
-
 /** Every member is on this thread, and so is the directory. Mail for any other is for one that has left. */
 export function embeddedNetwork(host: Host): Network {
   let ids = DIRECTORY;
@@ -67,7 +64,7 @@ export function embeddedNetwork(host: Host): Network {
     attach: (): number => ++ids,
     detach: nothing,
     send: nothing,
-    seat: nothing,
+    setMembers: nothing,
     // The next run starts its fences at the wall clock, so this one's must not get ahead of that.
     delayOf(fence: number, fenceFloor: number): number {
       const now = wallMicros();

@@ -4,13 +4,14 @@ import { type MemberConfig, type MemberTypes, member, memberConfig } from "../..
 import type { AuthorityRecord, TreeRecord } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
 import { packError } from "../../runtime/threads/outcome.js";
+import { wallMicros } from "../clock.js";
 import type { ServiceRoute, Settings, ToMember } from "../messages.js";
 import type { MemberEvents, MemberStatus } from "../status-types.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "../types.js";
-import { Host, type Surroundings } from "./host.js";
+import { Host, type HostOwner } from "./host.js";
 import { LockSurvey, type SurveyMessage } from "./lock-survey.js";
 import { MemberProxy, type ProxySession } from "./member-proxy.js";
-import { DIRECTORY, embeddedNetwork, type Inbox, type Network, wallMicros } from "./network.js";
+import { DIRECTORY, embeddedNetwork, type Inbox, type Network } from "./network.js";
 import { TableKeeper } from "./table-keeper.js";
 
 /** Long enough for a cluster to elect a leader for the directory. */
@@ -19,7 +20,7 @@ const JOIN_LIMIT_MS = 20_000;
 const LEAVE_LIMIT_MS = 2000;
 
 /** The members of one session that are on this service thread. It ends with the last of them. */
-export class Session implements ProxySession, Surroundings, Inbox {
+export class Session implements ProxySession, HostOwner, Inbox {
   readonly host: Host = new Host(this);
   /** Only where every member is in this process. */
   readonly table: TableKeeper | undefined;
@@ -161,7 +162,7 @@ export class Session implements ProxySession, Surroundings, Inbox {
     if (event.type === "view") {
       if (event.tree.version > (this.tree?.version ?? 0)) {
         this.tree = event.tree;
-        this.network.seat(event.tree.seats);
+        this.network.setMembers(event.tree.seats);
         this.survey.onTree(event.tree.seats);
       }
       if (event.authority) this.noteController(event.authority);

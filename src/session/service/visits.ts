@@ -13,7 +13,7 @@ const PATIENCE_MS = 500;
 /** How long a holder has to hear that its lock is taken from it. After that its thread counts as hung. */
 const HEARING_MS = 1000;
 /** An unused token goes home within two of these. */
-const SWEEP_MS = 50;
+const IDLE_CHECK_MS = 50;
 
 export interface Visit {
   readonly ask: Ask;
@@ -49,9 +49,9 @@ export type VisitEvent = Extract<AcpEvent, { type: "grant" | "wanted" | "revokin
 export class Visits {
   readonly all = new Map<number, Visit>();
   private readonly owner: VisitOwner;
-  /** Tokens that may be lying unused, with their entries at the last sweep. */
+  /** Tokens that may be lying unused, with their entries at the last check. */
   private readonly parked = new Map<Visit, number>();
-  private sweeper: NodeJS.Timeout | undefined = undefined;
+  private idleTimer: NodeJS.Timeout | undefined = undefined;
   private page: Int32Array = new Int32Array(0);
 
   constructor(owner: VisitOwner) {
@@ -228,10 +228,10 @@ export class Visits {
 
   private park(visit: Visit): void {
     this.parked.set(visit, -1);
-    this.sweeper ??= setInterval(() => this.owner.run(() => this.sweep()), SWEEP_MS);
+    this.idleTimer ??= setInterval(() => this.owner.run(() => this.returnIdleTokens()), IDLE_CHECK_MS);
   }
 
-  private sweep(): void {
+  private returnIdleTokens(): void {
     for (const [visit, seen] of this.parked) {
       const { cell } = visit;
       if (cell.entries !== seen) this.parked.set(visit, cell.entries);
@@ -242,8 +242,8 @@ export class Visits {
       }
     }
     if (this.parked.size > 0) return;
-    clearInterval(this.sweeper);
-    this.sweeper = undefined;
+    clearInterval(this.idleTimer);
+    this.idleTimer = undefined;
   }
 
   private take(visit: Visit, evenFresh: boolean): boolean {

@@ -32,6 +32,8 @@ export class Applications {
   asking = true;
   grants = 0;
   readonly turns = new Map<number, Turn>();
+  /** When each member's lease ends. */
+  private readonly leases = new Map<number, number>();
   private readonly highestFences = new Map<string, number>();
   readonly workload: Workload;
   readonly rivals: RivalChecker;
@@ -78,6 +80,14 @@ export class Applications {
 
   private onLease(member: number, deadline: number): void {
     const { session } = this;
+    const lapsed = (this.leases.get(member) ?? Number.POSITIVE_INFINITY) < session.network.now;
+    this.leases.set(member, trueTime(session, member, deadline));
+    if (
+      lapsed &&
+      [...this.turns.values()].some((turn): boolean => turn.member === member && turn.grant !== undefined)
+    ) {
+      throw violation(session, `member ${member}'s hold was extended after it had ended`);
+    }
     if (session.lostWrites) {
       this.rivals.onLease(member, [...this.turns.values()]);
       return;

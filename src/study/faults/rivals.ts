@@ -11,7 +11,7 @@ interface Held {
 }
 
 /** Ranges that were written off put fences ahead of the clock, by a microsecond for each fence. */
-const LEAD_MS = 50;
+const LEAD_MS = 100;
 
 export class RivalChecker {
   private readonly session: SimulatedSession;

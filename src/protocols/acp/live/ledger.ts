@@ -3,7 +3,7 @@ import { advanceEach } from "../advance.js";
 import type { Authority, HandoverState, StoredLessee } from "../inputs.js";
 import { contains } from "../labels.js";
 import { afterDrift } from "../lease-rules.js";
-import { type AcpState, NEVER, type Self, sendOrKeep } from "../state.js";
+import { type AcpState, invariant, NEVER, type Self, sendOrKeep } from "../state.js";
 import type { NamesMessage } from "./messages.js";
 import { addName, decodeFilter, encodeFilter, filterOf, mayContain, type NameFilter } from "./name-filter.js";
 import { type Ledger, type Lessee, LONG_AGO } from "./state.js";
@@ -71,6 +71,7 @@ function spanOf(ledger: Ledger, lessee: Lessee): number {
 /** Answers a keep-alive, unless the directory has yet to list the member or to renew the authority. */
 export function extendLease(node: AcpState, self: Self, ledger: Ledger, lessee: Lessee): void {
   const { id, clock, heardAt } = lessee;
+  invariant(lessee.missed === 0, "only a member that has answered the roll call gets a lease");
   lessee.owed = lessee.needs > ledger.confirmed || self.now >= (node.authority?.until ?? LONG_AGO);
   if (lessee.owed) return;
   const { drift } = self.config;

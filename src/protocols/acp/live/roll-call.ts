@@ -6,7 +6,7 @@ import type { Authority } from "../inputs.js";
 import { addBorrower, adoptedLoan, sendRecall } from "../loans.js";
 import { EXCLUSIVE, SHARED, UNWANTED } from "../messages.js";
 import { treeOf } from "../routing.js";
-import { type AcpState, countDrop, SELF, type Self, sendOrKeep } from "../state.js";
+import { type AcpState, countDrop, invariant, SELF, type Self, sendOrKeep } from "../state.js";
 import {
   addLessee,
   confirmRecorded,
@@ -26,6 +26,7 @@ function callOf({ roll }: Ledger, self: Self): CallMessage {
 }
 
 function callRoll(node: AcpState, self: Self, lease: MemberLease, ledger: Ledger, roll: number): void {
+  invariant(roll > lease.roll, "roll calls have rising numbers");
   Object.assign(ledger, { roll, recount: false, recording: [], filter: null });
   ledger.pages.clear();
   for (const lessee of ledger.lessees.values()) {

@@ -1,5 +1,5 @@
-// The sweep. Handlers only record what they hear; `settle` then does all that the new state calls for.
-import { openRound } from "./controller.js";
+// The token's tour of those who wait. Handlers only record what they hear; `settle` then does all that the new state calls for.
+import { isBehindClock, openRound } from "./controller.js";
 import { beginPass, branchOf, hasWriters, visit } from "./demand.js";
 import { grantFirst, revokeHold, tellMember } from "./holds.js";
 import { hasTime } from "./leases.js";
@@ -11,6 +11,7 @@ import {
   type AcpState,
   type Branch,
   type Entry,
+  invariant,
   isReserved,
   type Loan,
   NEVER,
@@ -77,7 +78,7 @@ function nextWriter(self: Self, entry: Entry, loan: Loan): Branch | undefined {
 /** Takes the pass one visit further. Returns whether the token is still needed here. */
 function serveWriters(node: AcpState, self: Self, entry: Entry, loan: Loan): boolean {
   if (entry.holds.length > 0 || entry.borrowers.length > 0) return true;
-  if (loan.fence >= loan.lastFence) return false;
+  if (loan.fence >= loan.lastFence || isBehindClock(node, self, entry, loan)) return false;
   const urgent = entry.steals > 0 || loan.recall === URGENT;
   if (entry.entriesLeft > 0 && !urgent && entry.queue.at(0)?.mode === EXCLUSIVE) {
     if (!hasTime(node, self, entry, loan) || !isRecorded(node, self, entry)) return true;
@@ -138,6 +139,7 @@ export function settle(node: AcpState, self: Self, entry: Entry): void {
     }
     giveBack(node, self, entry, loan);
   }
+  invariant(entry.loan !== null || entry.holds.length + entry.borrowers.length === 0, "holds and loans need a token");
   tellUp(node, self, entry);
   if (isUnused(entry)) node.entries.delete(entry.resource);
 }
