@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { type Graph, loadGraph, type SimulationOptions, simulateActors } from "coppice";
+import { type Graph, loadGraph, run, type SimulationOptions, simulateActors } from "coppice";
 import { bareAveraging, barePhold } from "./simulation/bare-loops.js";
 import { type Contender, compare, type Sample, target } from "./support/compare.js";
 
 const root = join(import.meta.dirname, "../..");
-const METHOD = { unit: "events", repeats: 3, warmups: 1 };
+const METHOD = { unit: "events", repeats: 3, warmups: 2 };
 
 interface Job {
   readonly name: string;
@@ -24,9 +24,9 @@ const phold = {
   bare: ({ nodes }: Graph, until: number): Sample => barePhold(nodes, until),
 };
 const JOBS: Job[] = [
-  { ...averaging, graph: "regular:100000,20", until: 20_000, targets: [0.8, 1.3] },
-  { ...phold, graph: "empty:262144", until: 60, targets: [2, 3] },
-  { ...phold, graph: "empty:1024", until: 10_000, targets: [0.8] },
+  { ...averaging, graph: "regular:100000,20", until: 12_000, targets: [0.8, 1.3] },
+  { ...phold, graph: "empty:262144", until: 40, targets: [2, 3] },
+  { ...phold, graph: "empty:1024", until: 8000, targets: [0.8] },
 ];
 
 function simulation(options: SimulationOptions): Contender {
@@ -59,6 +59,25 @@ for (const { name, graph: source, delay, until, bare, targets } of JOBS) {
   else target("two workers over one", two / one, "at least", 1);
   target("time on reliable links over datagram links", one / reliable, "at most", 1.5);
 }
+
+const election = {
+  protocol: "election",
+  graph: await loadGraph("random:100000", { seed: 1 }),
+  network: { delay: "uniform:1,10" },
+  seed: 1,
+};
+const electing =
+  (workers: number): Contender =>
+  async (): Promise<Sample> => {
+    const { seconds, network } = await run({ ...election, workers });
+    return { seconds: seconds.run, work: network?.messages };
+  };
+const elections = await compare(
+  "The election over a network, on random:100000",
+  { "one worker": electing(1), "two workers": electing(2) },
+  { ...METHOD, unit: "messages" },
+);
+target("seconds, which were 6.6 in release 0.1.0", elections["two workers"].seconds, "at most", 6.6 / 4);
 
 /** The peak memory of a process that does nothing but this run. */
 function peakMb(actor: string, options: object): number {

@@ -1,8 +1,10 @@
 import { createNetwork, defineActor, explore, loadGraph, simulateActors } from "coppice";
+import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ActorMachine } from "#internal/model/actors/machine";
 import { createActorSetup } from "#internal/model/actors/setup";
+import { Topology } from "#internal/model/actors/topology";
 import { Host } from "#internal/session/service/host";
 import { fails } from "../support/errors.js";
 
@@ -90,6 +92,29 @@ test("nodes and edges come and go, and neighbours hear of it", async () => {
   machine.apply({ kind: "remove-edge", node: 1, peer: 2 });
   machine.apply({ kind: "join", node: 1 });
   assert.equal([0, 1, 2].map(heard), [["down 1 of 0", "up 2 of 1", "up 1 of 2"], [], ["down 1 of 0", "up 0 of 1"]]);
+});
+
+test("a node's neighbours are the present ends of its present edges, after any faults", async () => {
+  const graph = await loadGraph("star:70");
+  const node = fc.nat(3);
+  const fault = fc.record({ kind: fc.constantFrom("leave", "join", "add-edge", "remove-edge"), node, peer: node });
+  const property = fc.property(fc.array(fault, { maxLength: 30, size: "max" }), (faults) => {
+    const topology = new Topology({ graph });
+    const ids = Array.from({ length: 70 }, (_, id) => id);
+    const edges = new Set(ids.slice(1).flatMap((leaf) => [`0 ${leaf}`, `${leaf} 0`]));
+    const absent = new Set();
+    for (const { kind, node, peer } of faults.filter(({ node, peer }) => node !== peer)) {
+      topology.apply({ kind, node, peer });
+      if (kind === "leave" || kind === "join") absent[kind === "leave" ? "add" : "delete"](node);
+      else
+        for (const edge of [`${node} ${peer}`, `${peer} ${node}`]) edges[kind === "add-edge" ? "add" : "delete"](edge);
+      for (const id of [peer, 0, 1, 2, 3, 4, peer]) {
+        const expected = ids.filter((end) => edges.has(`${id} ${end}`) && !absent.has(id) && !absent.has(end));
+        assert.is(topology.neighborsOf(id).join(), expected.join());
+      }
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
 test("a timer never fires early, and Infinity means never", async () => {

@@ -12,7 +12,10 @@ export interface LinkChange {
 
 type Constants = Readonly<Record<string, number>>;
 
+type Neighbors = Int32Array | readonly number[];
+
 const NONE = new Int32Array(0);
+const HUB_DEGREE = 64;
 
 function pairKey(one: number, other: number): string {
   return one < other ? `${one} ${other}` : `${other} ${one}`;
@@ -24,12 +27,14 @@ function missingConstant(on: string, name: string, known: object): never {
 
 /** The graph as it is now: its edges come and go, and partitions split it. Spawned actors have no neighbours. */
 export class Topology {
-  /** By node, once there has been an edit: whether its neighbours differ from the graph's. */
-  private edited: Uint8Array | undefined = undefined;
+  /** By node, once the graph has changed: 0 if its neighbours are the graph's. */
+  private changes: Int32Array | undefined = undefined;
   private readonly setup: ActorSetup;
-  /** Where they differ from the graph's: each node's edges, and those of them whose ends are both present. */
+  /** Each node's edges, where they differ from the graph's. */
   private readonly edges = new Map<number, Int32Array>();
-  private readonly neighbors = new Map<number, Int32Array>();
+  /** The present neighbours of hubs, and of the node that was last asked about. Others' are quick to find again. */
+  private readonly ofHubs = new Map<number, Neighbors>();
+  private last = { id: -1, neighbors: NONE as Neighbors };
   private readonly absent = new Set<number>();
   private readonly added = new Map<string, Constants>();
   private readonly removed = new Set<string>();
@@ -45,12 +50,17 @@ export class Topology {
   }
 
   isEdited(id: number): boolean {
-    return this.edited !== undefined && this.edited[id] === 1;
+    return this.changes !== undefined && this.changes[id] > 0;
   }
 
   /** In node order. */
-  neighborsOf(id: number): Int32Array {
-    return this.neighbors.get(id) ?? this.edgesOf(id);
+  neighborsOf(id: number): Neighbors {
+    if (!this.isEdited(id)) return this.edgesOf(id);
+    if (this.last.id === id) return this.last.neighbors;
+    const neighbors = this.ofHubs.get(id) ?? (this.absent.has(id) ? NONE : this.presentEnds(id));
+    if (neighbors.length > HUB_DEGREE) this.ofHubs.set(id, neighbors);
+    this.last = { id, neighbors };
+    return neighbors;
   }
 
   neighbor(id: number, port: number): number {
@@ -110,7 +120,7 @@ export class Topology {
     for (const { node, peer } of changes) {
       const before = this.edgesOf(node);
       this.edges.set(node, up ? Int32Array.from([...before, peer]).sort() : before.filter((end) => end !== peer));
-      this.update(node);
+      this.noteChange(node, 0);
     }
     return this.absent.has(one) || this.absent.has(other) ? [] : changes;
   }
@@ -118,17 +128,21 @@ export class Topology {
   private setPresent(id: number, up: boolean): LinkChange[] {
     if (this.absent.has(id) !== up) return [];
     this.absent[up ? "delete" : "add"](id);
-    const present = [...this.edgesOf(id)].filter((node) => !this.absent.has(node));
-    for (const node of [id, ...present]) this.update(node);
-    return present.map((node) => ({ node, peer: id, up }));
+    for (const node of [id, ...this.edgesOf(id)]) this.noteChange(node, up ? -1 : 1);
+    return this.presentEnds(id).map((node) => ({ node, peer: id, up }));
   }
 
-  private update(id: number): void {
-    const edges = this.edgesOf(id);
-    const present = this.absent.has(id) ? NONE : edges.filter((end) => !this.absent.has(end));
-    this.edited ??= new Uint8Array(this.setup.graph.nodes);
-    this.edited[id] = present.length < edges.length || this.edges.has(id) ? 1 : 0;
-    if (present.length === edges.length) this.neighbors.delete(id);
-    else this.neighbors.set(id, present);
+  private presentEnds(id: number): number[] {
+    const present: number[] = [];
+    for (const end of this.edgesOf(id)) if (!this.absent.has(end)) present.push(end);
+    return present;
+  }
+
+  /** It counts the absent among a node and its neighbours, unless the node's edges have changed. */
+  private noteChange(id: number, change: number): void {
+    this.changes ??= new Int32Array(this.setup.graph.nodes);
+    this.changes[id] = this.edges.has(id) ? 1 : this.changes[id] + change;
+    this.ofHubs.delete(id);
+    this.last.id = -1;
   }
 }

@@ -27,7 +27,7 @@ export class Calendar {
   /** Those past the end of the ring. */
   private readonly far = new TimeHeap(this.pool);
   private inRing = 0;
-  private readonly bucketsPerMs: number;
+  private bucketsPerMs: number;
   private readonly buckets: number;
   /** The ring's first bucket: counted from time 0, and as an index. */
   private base = 0;
@@ -103,8 +103,7 @@ export class Calendar {
   open(start: number, end: number, inParts: boolean): void {
     const { far } = this;
     this.clearBatch();
-    this.base = Math.floor(start * this.bucketsPerMs);
-    this.baseIndex = this.base & (this.buckets - 1);
+    this.rebase(start);
     if (inParts && this.lanes[this.baseIndex] > 0 && end * this.bucketsPerMs === this.base + 1) this.makeParts(end);
     this.end = end;
     while (this.inRing > 0 && this.parts.length === 0) {
@@ -135,23 +134,30 @@ export class Calendar {
 
   /** Frees the events that fail the test. Those of the batch are left out. */
   retain(keep: (event: number) => boolean): void {
-    const { pool } = this;
-    for (const heap of [this.current, this.far]) {
-      for (const event of heap.takeAll()) {
-        if (keep(event)) heap.insert(event, pool.timeOf(event));
-        else pool.free(event);
-      }
+    const loose = [this.current.takeAll(), this.far.takeAll()];
+    const tails: number[] = [];
+    for (let bucket = 0; bucket < this.buckets; bucket++)
+      if (this.tails[bucket] !== 0) tails.push(...this.detach(bucket));
+    const sift = (event: number): unknown => (keep(event) ? this.move(event) : this.pool.free(event));
+    for (const events of loose) events.forEach(sift);
+    for (const tail of tails) {
+      const events = this.eventsBefore(tail);
+      this.inRing -= events.length;
+      events.forEach(sift);
+      this.freeChunks((tail - 1) >> CHUNK_BITS);
     }
-    for (let bucket = 0; bucket < this.buckets; bucket++) {
-      for (const tail of this.tails[bucket] === 0 ? [] : this.detach(bucket)) {
-        for (const event of this.eventsBefore(tail)) {
-          this.inRing--;
-          if (keep(event)) this.move(event);
-          else pool.free(event);
-        }
-        this.freeChunks((tail - 1) >> CHUNK_BITS);
-      }
-    }
+  }
+
+  /** Between windows: gives the buckets another length. No event may be before `start`. */
+  rescale(bucketMs: number, start: number): void {
+    this.bucketsPerMs = 1 / bucketMs;
+    this.rebase(start);
+    this.retain(() => true);
+  }
+
+  private rebase(start: number): void {
+    this.base = Math.floor(start * this.bucketsPerMs);
+    this.baseIndex = this.base & (this.buckets - 1);
   }
 
   private clearBatch(): void {

@@ -179,7 +179,7 @@ export class ShardContext extends Evaluator {
   private route(to: number, number: number, epoch: number, message: unknown): void {
     const { currentId: from, peers, calendar, order } = this;
     const tag = this.ends ? this.incarnation : 0;
-    if (order) calendar.due = order.arrival(this.slot, from, to, epoch, calendar.due);
+    order?.delay(this.slot, from, to, epoch, calendar);
     if (peers === undefined || this.residents.isHere(to)) calendar.addDue(to, from, number, tag, epoch, message);
     else peers.mail(shardOfActor(to, this.nodes, peers.shards), to, from, number, tag, epoch, message);
   }

@@ -166,6 +166,7 @@ export class ShardRun {
     if (shard.dispatcher.halted) return this.finish("violation");
     if (start === NEVER) return this.finish("idle");
     if (start > until) return this.finish(this.isLive() ? "until" : "idle");
+    if (!shard.peers && !this.plan.modelled) shard.fitWindows(start);
     let end = this.windows.endOf(start);
     if (shard.peers) {
       if (end <= start && !this.isLive()) return this.finish("idle");

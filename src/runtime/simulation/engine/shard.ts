@@ -16,6 +16,8 @@ import { CACHED_NODES, Residents } from "./residents.js";
 import type { Windows } from "./windows.js";
 
 const TOLERATED_DEAD = 1024;
+const STEPS_TO_FIT = 64;
+const DENSE_SHARE = 1 / 4;
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** One thread's actors and their events. It works through a window at a time, and decides what comes next. */
@@ -32,6 +34,8 @@ export class Shard {
   private readonly calendar: Calendar;
   private readonly agenda: Agenda;
   private readonly prefetcher: Prefetcher | undefined;
+  /** The count of steps when the windows were last fitted, and how many there have been since. */
+  private readonly fitted = { steps: 0, windows: 0 };
   private started = 0;
   /** How much of the agenda has been taken, and how much fetched. */
   private taken = 0;
@@ -78,6 +82,16 @@ export class Shard {
   /** Between windows: whether anything that is pending would be a step. */
   isLive(): boolean {
     return this.faults.schedule.nextTime < NEVER || this.calendar.some((event) => this.dispatcher.isLive(event));
+  }
+
+  /** Between windows, on a lone shard. Moving every event takes time, so it is done only after as many steps. */
+  fitWindows(start: number): void {
+    const { calendar, windows, fitted } = this;
+    const steps = this.dispatcher.steps - fitted.steps;
+    if (++fitted.windows + steps < calendar.size + windows.buckets / 8 + STEPS_TO_FIT) return;
+    if (windows.fit(steps / fitted.windows)) calendar.rescale(windows.bucketMs, start);
+    fitted.steps += steps;
+    fitted.windows = 0;
   }
 
   open(start: number, end: number): void {
@@ -137,6 +151,8 @@ export class Shard {
       else if (calendar.openPart()) {
         agenda.sortByFamily(calendar.laneWidth);
         this.rewind();
+        // The processor fetches ahead by itself when it meets most actors in turn.
+        if (agenda.size > DENSE_SHARE * calendar.laneWidth) this.fetched = agenda.size;
       } else break;
     }
     return left;

@@ -7,6 +7,7 @@ const FEW_NODES = 32;
 const EVENTS_WORTH_A_WINDOW = 2;
 /** Without windows, buckets are sized for about this many messages. */
 const BUCKET_EVENTS = 16;
+const FITTING_STEPS = 64;
 
 export const NO_LEAST_DELAY = "a message may arrive with no delay: give the delay a least value";
 export const SPARSE_WINDOWS = "too little happens within one least delay to share out";
@@ -37,10 +38,11 @@ export class Windows {
   /** No message arrives sooner than this after it was sent. */
   readonly leastMs: number;
   /** Whether a window is short enough for its events to be taken in any order of receivers. */
-  readonly independent: boolean;
-  readonly bucketMs: number;
+  independent: boolean;
+  bucketMs: number;
   readonly buckets: number;
   private readonly endless: boolean;
+  private readonly first: Pick<Windows, "independent" | "bucketMs">;
 
   /** With `inOrder`, something watches each step. With `shared`, windows are kept however little they hold. */
   constructor({ delay }: Wire, nodes: number, inOrder: boolean, shared: boolean) {
@@ -53,6 +55,20 @@ export class Windows {
       this.independent ? this.leastMs : Math.max((longMs * BUCKET_EVENTS) / nodes, 2 ** -60),
     );
     this.buckets = powerOfTwoUpTo(Math.min(Math.max(4 * nodes, 32), 2 ** 16)) | 0;
+    this.first = { independent: this.independent, bucketMs: this.bucketMs };
+  }
+
+  /**
+   * For a lone shard, which can take a window of any length in order: stretches windows that have held too few steps to
+   * pay for themselves, or shrinks them back. Returns whether the buckets' length has changed.
+   */
+  fit(stepsEach: number): boolean {
+    const { first, bucketMs } = this;
+    if (this.endless || (stepsEach >= FITTING_STEPS / 8 && stepsEach <= FITTING_STEPS * 8)) return false;
+    const wanted = powerOfTwoUpTo(Math.min((bucketMs * FITTING_STEPS) / Math.max(stepsEach, 1), 2 ** 60));
+    this.bucketMs = Math.max(wanted, first.bucketMs);
+    this.independent = first.independent && this.bucketMs === first.bucketMs;
+    return this.bucketMs !== bucketMs;
   }
 
   /** The end of the window that starts then. It is the start itself where times are too large to tell the two apart. */
