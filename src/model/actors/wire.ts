@@ -38,7 +38,7 @@ export class Wire {
   readonly duplication: number;
   readonly reordering: number;
   /** Whether a delay follows from one draw, as `least` plus `scale` times it or, if `exponential`, its logarithm. */
-  readonly simple: boolean;
+  private readonly simple: boolean;
   private readonly least: number;
   private readonly scale: number;
   private readonly exponential: boolean;
@@ -82,16 +82,20 @@ export class Wire {
 
   /** `copy` is 1 for a duplicate. */
   delayOf(from: number, number: number, copy: number = 0): number {
-    return this.simple ? this.delayFor(this.delayBits(from, number, copy)) : this.drawnDelay(from, number, copy);
+    const message = { due: 0 };
+    this.addDelay(message, from, number, copy);
+    return message.due;
   }
 
-  /** The two halves of a simple delay, for a hot loop that can afford to inline only one. */
-  delayBits(from: number, number: number, copy: number): number {
-    return this.scale === 0 ? 0 : mix(mix(mix(this.key, from | 0), number | 0), FIRST_DELAY + DELAY_DRAWS * copy);
-  }
-
-  delayFor(bits: number): number {
-    return this.least + this.scale * (this.exponential ? exponentialOf(bits) : unitOf(bits));
+  /** The same, for a hot loop: a fraction that a call returns is boxed, unless the call is inlined. */
+  addDelay(message: { due: number }, from: number, number: number, copy: number): void {
+    const { scale } = this;
+    if (!this.simple) message.due += this.drawnDelay(from, number, copy);
+    else if (scale === 0) message.due += this.least;
+    else {
+      const bits = mix(mix(mix(this.key, from | 0), number | 0), FIRST_DELAY + DELAY_DRAWS * copy);
+      message.due += this.least + scale * (this.exponential ? exponentialOf(bits) : unitOf(bits));
+    }
   }
 
   private drawnDelay(from: number, number: number, copy: number): number {

@@ -50,7 +50,7 @@ export class ShardContext extends Evaluator {
   private readonly journal: Journal | undefined;
   private readonly ends: LinkEnds | undefined;
   private readonly reliable: boolean;
-  /** Whether there is more to a message's journey than a simple delay, and whether to take the way that allows for it. */
+  /** Whether there is more to a message's journey than its delay, and whether to take the way that allows for it. */
   private readonly eventful: boolean;
   private detour: boolean;
   /** Whether every message goes straight into the calendar. */
@@ -70,7 +70,7 @@ export class ShardContext extends Evaluator {
     this.journal = journal;
     this.ends = ends;
     this.reliable = reliable;
-    this.eventful = ends !== undefined || wire.loss > 0 || wire.duplication > 0 || !wire.simple;
+    this.eventful = ends !== undefined || wire.loss > 0 || wire.duplication > 0;
     this.detour = this.eventful;
     this.counters = new Int32Array(count << ROW_BITS);
     this.drawCounts = this.counters.subarray(1);
@@ -136,7 +136,8 @@ export class ShardContext extends Evaluator {
     const { currentId: from, wire, calendar } = this;
     const number = this.counters[this.slot << ROW_BITS]++;
     this.messages++;
-    calendar.due = this.now + wire.delayFor(wire.delayBits(from, number, 0));
+    calendar.due = this.now;
+    wire.addDelay(calendar, from, number, 0);
     if (this.direct) calendar.addDue(to, from, number, 0, 0, message);
     else this.route(to, number, 0, message);
   }
