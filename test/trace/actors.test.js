@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { defineActor, replay, simulateActors } from "coppice";
+import { createStepper, defineActor, replay, simulateActors } from "coppice";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -65,6 +65,7 @@ test("each lie is caught at its line, and damage is bad input", async () => {
   await simulateActors({ actor: tally, graph: "path:2", params: { rounds: 1 }, trace });
   const lines = linesOf(trace);
   const edited = (at, change) => lines.with(at, { ...lines.at(at), ...change });
+  const bounds = { drops: 0, duplicates: 0, crashes: 0 };
   const lies = [
     [edited(5, { number: 9 }), 6, /no such message/],
     [edited(3, { time: 5 }), 4, /not due/],
@@ -75,6 +76,7 @@ test("each lie is caught at its line, and damage is bad input", async () => {
     [edited(-1, { messages: 1 }), 8, /messages as 1/],
     [edited(-1, { stopped: "violation", violation: { kind: "always", name: "modest" } }), 8, /modest fails here/],
     [edited(-1, { stopped: "error" }), 8, /ending/],
+    [edited(0, { verdict: { ...bounds, holds: false, violation: { kind: "always", name: "modest" } } }), 8, /do not/],
   ];
   for (const [forged, line, pattern] of lies) {
     const { valid, violation } = await replayed(forged);
@@ -88,6 +90,46 @@ test("each lie is caught at its line, and damage is bad input", async () => {
   await fails(() => replay(trace), "USAGE", /"tally", which is not built in/);
   const broken = { ...tally, onMessage: () => null.field };
   assert.match((await replayed(lines, broken)).violation.message, /the step before it threw/);
+});
+
+test("a condition that fails on the way is found, though it holds again at the end", async () => {
+  const total = (system) => system.sum(({ heard }) => heard);
+  const picky = { ...tally, always: { neverOne: (system) => total(system) !== 1 } };
+  const options = { graph: "path:2", params: { rounds: 1 } };
+  await simulateActors({ actor: tally, ...options, trace });
+  assert.match((await replay(trace, { protocol: picky })).violation.message, /neverOne fails after step 5/);
+
+  const stepper = await createStepper({ protocol: picky, ...options });
+  while (stepper.possible().length > 0) stepper.step(stepper.possible()[0]);
+  await stepper.writeTrace(trace);
+  const { valid, stopped, broken } = await replay(trace, { protocol: picky });
+  assert.equal([valid, stopped, broken], [true, "violation", { kind: "always", name: "neverOne" }]);
+});
+
+test("a step means the same however its line is spaced", async () => {
+  const graph = { edges: ["é", 'a"b', "07", "\\"].map((leaf) => ["7", leaf]) };
+  await simulateActors({ actor: tally, graph, delay: "uniform:1,15", duplication: 0.5, seed: 1, trace });
+  const spaced = scratch("spaced.ndjson", readFileSync(trace, "utf8").replaceAll('{"kind":', '{ "kind": '));
+  const [plain, other] = await Promise.all([trace, spaced].map((path) => replay(path, { protocol: tally })));
+  assert.ok(plain.valid);
+  assert.equal(plain, other);
+});
+
+test("a run whose handler throws keeps its trace up to that step", async () => {
+  const actor = fileURLToPath(new URL("../fixtures/actors/brittle.js", import.meta.url));
+  const texts = new Set();
+  for (const how of [{ workers: 1 }, { workers: 2 }, { policy: "random" }]) {
+    const options = { actor, graph: "ring:6", delay: "uniform:1,3", seed: 1, trace, ...how };
+    await fails(() => simulateActors(options), "ACTOR_FAILED", /too many hops/);
+    const { valid, stopped, error } = await replay(trace, { protocol: actor });
+    assert.equal([valid, stopped], [true, "error"]);
+    assert.match(error, /too many hops/);
+    texts.add(readFileSync(trace, "utf8"));
+  }
+  assert.is(texts.size, 2);
+  const report = scratch("brittle.html");
+  assert.is(coppice("run", actor, "--graph", "ring:3", "--report", report).status, 1);
+  assert.ok(existsSync(report));
 });
 
 test("the commands write and replay a violation", () => {

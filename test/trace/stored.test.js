@@ -43,6 +43,18 @@ test("a floor trace replays to its run's figures, and each forgery is caught", a
   await fails(() => replayed([...lines, '{"type":"grant"}']), "BAD_FILE", /an event needs/);
 });
 
+test("a floor replay holds a run to its overtaking bound", async () => {
+  const trace = scratch("overtaking.ndjson");
+  const options = { graph: "kary:7,2", grants: 60, resources: 3, controllers: ["1", "6"], seed: 1, trace };
+  for (const delay of ["exponential:2", "uniform:1,3", 1]) {
+    assert.is((await measureFloor({ ...options, delay, entries: 3 })).violation, null);
+    assert.is((await replay(trace)).violation, undefined);
+  }
+  const [header, ...events] = linesOf(trace);
+  const { violation } = await replayed([header.replace('"bound":3', '"bound":2'), ...events]);
+  assert.match(violation.message, /3 times while node .* waited, and the bound is 2/);
+});
+
 test("a wrong move is caught however late it comes", async () => {
   const trace = scratch("long.ndjson");
   await run({ protocol: "election", graph: "path:400", seed: 1, workers: 1, trace });

@@ -102,8 +102,10 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
     if (step.kind === "timer") return resident?.timers.get(step.timer);
     if (step.kind === "start") return resident?.status === "new" ? first(resident.inbox, "start") : undefined;
     if (!("number" in step)) return undefined;
-    const copies = this.mail.residents.get(step.from)?.outbox.get(step.number);
-    return copies?.filter(({ node }) => node === step.node).sort(compareDue)[0];
+    let soonest = this.mail.residents.get(step.from)?.outbox.get(step.number);
+    if (soonest?.node !== step.node) return undefined;
+    for (let copy = soonest.copy; copy; copy = copy.copy) if (copy.due <= soonest.due) soonest = copy;
+    return soonest;
   }
 
   /** `pending` picks one of a message's copies. */
@@ -175,8 +177,7 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
   private problemOf(step: ActorStep, pending: Entry | undefined, time: number): string | undefined {
     const { residents } = this.mail;
     if (!(time >= this.now && Number.isFinite(time))) return `its time, ${time}, is before ${this.now}`;
-    const ids = step.kind === "heal" ? [] : step.kind === "partition" ? step.nodes : [step.node];
-    const stranger = [...ids, ...("peer" in step ? [step.peer] : [])].find((id) => !residents.has(id));
+    const stranger = pending ? undefined : idsOf(step).find((id) => !residents.has(id));
     if (stranger !== undefined) return `there is no actor with the id ${stranger}`;
     if (step.kind === "start") return pending?.ready ? undefined : "it is not that actor's turn to start";
     if (!this.begun) return "not every node has started";
@@ -306,6 +307,11 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
     this.messages += handling.sent.length;
     if (effects.some((effect) => effect.kind === "stop")) this.halt(resident, "stopped");
   }
+}
+
+function idsOf(step: ActorStep): readonly number[] {
+  if (step.kind === "heal") return [];
+  return step.kind === "partition" ? step.nodes : "peer" in step ? [step.node, step.peer] : [step.node];
 }
 
 function first(entries: Iterable<Entry>, kind: Pending["kind"]): Entry | undefined {

@@ -27,8 +27,8 @@ export class Resident implements Subject {
   /** All that is pending for it. */
   readonly inbox = new Set<Entry>();
   readonly timers = new Map<string, Entry>();
-  /** Its messages in flight, by number. A duplicate shares the number. */
-  readonly outbox = new Map<number, Entry[]>();
+  /** Its messages in flight, by number. A duplicate shares the number, and heads the chain of copies. */
+  readonly outbox = new Map<number, Entry>();
   readonly ends = new Map<number, LinkEnd>();
   /** The actors that believe in one of its incarnations. */
   readonly believers = new Set<number>();
@@ -43,6 +43,13 @@ export class Resident implements Subject {
     this.actor = actor;
     this.config = config;
   }
+}
+
+/** Takes one copy out of a chain, and returns the chain's head. */
+function without(head: Entry | undefined, entry: Entry): Entry | undefined {
+  if (head === entry) return entry.copy;
+  for (let copy = head; copy; copy = copy.copy) if (copy.copy === entry) copy.copy = entry.copy;
+  return head;
 }
 
 /** All that is pending, and the rules for what may happen next on each kind of link. */
@@ -80,7 +87,8 @@ export class Mail {
     if (kind === "reset") this.endOf(receiver, from).reset = entry;
     if (kind === "message") {
       const { outbox } = this.at(from);
-      outbox.set(number, [...(outbox.get(number) ?? []), entry]);
+      entry.copy = outbox.get(number);
+      outbox.set(number, entry);
       if (this.reliable) this.endOf(receiver, from).incoming.add(entry);
     }
     this.refresh(entry);
@@ -97,8 +105,8 @@ export class Mail {
     if (kind === "reset") this.endOf(receiver, from).reset = undefined;
     if (kind !== "message") return;
     const { outbox } = this.at(from);
-    const copies = outbox.get(number)?.filter((copy) => copy !== entry) ?? [];
-    if (copies.length > 0) outbox.set(number, copies);
+    const others = without(outbox.get(number), entry);
+    if (others) outbox.set(number, others);
     else outbox.delete(number);
     if (!this.reliable) return;
     const end = this.endOf(receiver, from);

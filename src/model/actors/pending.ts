@@ -23,6 +23,8 @@ export class Entry implements Pending {
   place = -1;
   /** For a message: its sender's incarnation. */
   incarnation = 0;
+  /** For a message that was duplicated: another copy in flight. The copies form a chain. */
+  copy: Entry | undefined = undefined;
   readonly kind: Pending["kind"];
   readonly node: number;
   readonly from: number;

@@ -46,12 +46,14 @@ export async function withRunReport<Result>(
   try {
     folder = noteScratch(mkdtempSync(join(tmpdir(), "coppice-")));
     const trace = kept ?? join(folder, "trace.ndjson");
-    const result = await work(trace);
-    // A trace takes the place of an old one as a new file.
-    if (statSync(trace, { throwIfNoEntry: false })?.ino === old?.ino) return result;
-    await replayInto(draft, trace, { protocol: options.protocol, signal: options.signal });
-    end = publishDraft;
-    return result;
+    const [outcome] = await Promise.allSettled([work(trace)]);
+    // A trace takes the place of an old one as a new file. A run whose actor threw leaves one too.
+    if (statSync(trace, { throwIfNoEntry: false })?.ino !== old?.ino) {
+      await replayInto(draft, trace, { protocol: options.protocol, signal: options.signal });
+      end = publishDraft;
+    }
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
   } finally {
     if (folder) rmSync(folder, { recursive: true });
     end(draft);

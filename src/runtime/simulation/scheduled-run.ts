@@ -7,6 +7,8 @@ import { checkTime, FaultSchedule } from "./fault-schedule.js";
 import { type SimulationResult, type SimulationSettings, subjectOf } from "./options.js";
 import { Sampler } from "./sampler.js";
 
+const TURN_STEPS = 1024;
+
 /** Sees each step just after the machine has taken it, with the message or timer that it took up. */
 export type OnStep = (step: ActorStep, pending: Pending | undefined) => void;
 
@@ -14,6 +16,8 @@ export type OnStep = (step: ActorStep, pending: Pending | undefined) => void;
 export class ScheduledRun {
   events = 0;
   stopped: SimulationResult["stopped"] | undefined = undefined;
+  /** The step that was begun last. If `advance` throws, it may be why. */
+  latest: ActorStep | undefined = undefined;
   readonly machine: ActorMachine;
   private violation: BrokenCondition | undefined = undefined;
   private readonly scheduler: DeliveryScheduler;
@@ -47,6 +51,16 @@ export class ScheduledRun {
     for (let left = steps; left > 0 && !this.stopped; left--) this.next();
     this.seconds += (performance.now() - began) / 1000;
     return this.stopped !== undefined;
+  }
+
+  /** Runs to the end in short turns. */
+  async finish(signal?: AbortSignal, afterTurn?: () => void): Promise<void> {
+    for (let over = false; !over; ) {
+      signal?.throwIfAborted();
+      over = this.advance(TURN_STEPS);
+      await this.machine.settle();
+      afterTurn?.();
+    }
   }
 
   result(): SimulationResult {
@@ -100,6 +114,7 @@ export class ScheduledRun {
 
   private apply(step: ActorStep, pending: Pending | undefined): void {
     const { kind } = step;
+    this.latest = step;
     this.machine.apply(step, pending);
     this.events += this.machine.handlings.length;
     if (isFault(step)) this.faults[kind] = (this.faults[kind] ?? 0) + 1;

@@ -24,7 +24,6 @@ import {
 import { ScheduledRun } from "./scheduled-run.js";
 import { tracing } from "./tracing.js";
 
-const SLICE_STEPS = 1024;
 const UNSHARED = "threads cannot share a definition: give the path of its module";
 
 function isByTime(policy: ChosenDelivery | undefined): boolean {
@@ -69,12 +68,7 @@ export async function simulateSetup(
     onStep?.(step);
     for (const { node, events } of machine.handlings) for (const event of events) onEvent?.(event, node, machine.now);
   });
-  for (let over = false; !over; ) {
-    signal?.throwIfAborted();
-    over = run.advance(SLICE_STEPS);
-    await machine.settle();
-    onProgress?.({ events: run.events, timeMs: machine.now });
-  }
+  await run.finish(signal, () => onProgress?.({ events: run.events, timeMs: machine.now }));
   return run.result();
 }
 

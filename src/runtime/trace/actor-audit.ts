@@ -11,9 +11,11 @@ import type { ParamValues } from "../../model/params.js";
 import type { OutputValue } from "../../model/protocol.js";
 import { checkGraph } from "../../model/setup.js";
 import { type ActorEnding, type ActorFooter, type ActorHeader, ENDINGS } from "./actor-format.js";
+import { FirstBreach } from "./first-breach.js";
 import { count, graphSchema, isCount, nodeOf, paramsSchema, type RestoredGraph, restoreGraph } from "./graph-reader.js";
 import { type Audit, checkLine, type Line, requireFooter } from "./reader.js";
 import { isScrutinized } from "./scrutiny.js";
+import { StepScanner } from "./step-scanner.js";
 
 export interface ActorFindings extends Pick<ActorEnding, "stopped" | "events" | "messages" | "timeMs"> {
   readonly kind: "actors";
@@ -23,7 +25,7 @@ export interface ActorFindings extends Pick<ActorEnding, "stopped" | "events" | 
   readonly steps: number;
   /** How often each kind of fault struck, for those that did. */
   readonly faults: Readonly<Record<string, number>>;
-  /** The condition that fails in the last state. A valid counterexample has this, or an `error`. */
+  /** The condition that failed. A valid counterexample has this, or an `error`. */
   readonly broken?: BrokenCondition;
   /** What the last step threw. */
   readonly error?: string;
@@ -81,6 +83,9 @@ export class ActorAudit implements Audit<ActorFindings> {
   private readonly machine: ActorMachine;
   private readonly restored: RestoredGraph;
   private readonly watcher: ActorWatcher | undefined;
+  private readonly scanner: StepScanner;
+  private readonly breach: FirstBreach;
+  private readonly verdict: ActorHeader["verdict"];
   private readonly faults: Record<string, number> = {};
   private footer: ActorFooter | undefined = undefined;
   private error: string | undefined = undefined;
@@ -96,20 +101,23 @@ export class ActorAudit implements Audit<ActorFindings> {
     const setup = createActorSetup(actor, this.restored.graph, { seed, params, config });
     this.machine = new ActorMachine(actor, setup, { stoppedClock });
     this.watcher = watcher;
+    this.scanner = new StepScanner(this.restored);
+    this.breach = new FirstBreach(this.machine);
+    this.verdict = header.verdict;
     watcher?.begin(this.machine, header);
+  }
+
+  skim(bytes: Buffer, at: number): number {
+    const step = this.footer ? undefined : this.scanner.scan(bytes, at);
+    if (!step) return at;
+    this.follow(step);
+    return this.scanner.at;
   }
 
   take(line: Line): void {
     if (this.footer) throw new Malformed("it follows the footer");
-    if (line.kind === undefined) {
-      this.footer = checkLine(footerSchema, line, "a step or the footer");
-      return;
-    }
-    if (this.error) throw new IllegalStep(`the step before it threw: ${this.error}`);
-    const step = this.stepOf(line);
-    const pending = this.machine.pendingOf(step);
-    if (this.watcher) this.watcher.step(step, pending, () => this.apply(step, pending));
-    else this.apply(step, pending);
+    if (line.kind === undefined) this.footer = checkLine(footerSchema, line, "a step or the footer");
+    else this.follow(this.stepOf(line));
   }
 
   end(): void {
@@ -124,6 +132,11 @@ export class ActorAudit implements Audit<ActorFindings> {
     if (footer.violation && !this.breaks(footer.violation)) {
       throw new IllegalStep(`the footer says that the condition ${footer.violation.name} fails here, and it does not`);
     }
+    const { broken, step } = this.breach;
+    if (broken && !footer.violation && !this.error) {
+      throw new IllegalStep(`the condition ${broken.name} fails after step ${step}, and the footer does not say so`);
+    }
+    this.confirmVerdict();
     // A run that met its time limit may have had only faults left to come.
     if (footer.stopped !== "until") confirm("the ending", footer.stopped, found.stopped);
     // A simulation does not count the handlers of a step that throws as a trace does.
@@ -140,7 +153,8 @@ export class ActorAudit implements Audit<ActorFindings> {
     const isWhole = machine.begun && !error;
     const wasCut = footer?.stopped === "until";
     const claimed = footer?.violation && this.breaks(footer.violation) ? footer.violation : undefined;
-    const broken = isWhole ? (claimed ?? (wasCut ? machine.observer.broken("always") : machine.broken())) : undefined;
+    const last = (): BrokenCondition | undefined => (wasCut ? machine.observer.broken("always") : machine.broken());
+    const broken = isWhole ? (claimed ?? this.breach.broken ?? last()) : undefined;
     const stopped = error ? "error" : broken ? "violation" : machine.ready.length === 0 && !wasCut ? "idle" : "until";
     const timeMs = wasCut ? Math.max(now, footer.timeMs) : now;
     const system = { kind: "actors", protocol: actor.name, params: setup.params, nodes: setup.graph.nodes } as const;
@@ -148,7 +162,26 @@ export class ActorAudit implements Audit<ActorFindings> {
     return { ...system, steps, events, messages, timeMs, faults, stopped, broken, error, outputs };
   }
 
+  /** A search may also find what one execution cannot show, such as a livelock or a monitor's condition. */
+  private confirmVerdict(): void {
+    const { holds, violation } = this.verdict ?? {};
+    if (holds && (this.error || this.breach.broken)) {
+      throw new IllegalStep("the header says that the search found nothing wrong, and these steps go wrong");
+    }
+    if (violation?.kind !== "always" && violation?.kind !== "atEnd") return;
+    if (!Object.hasOwn(this.machine.actor[violation.kind], violation.name) || this.breaks(violation)) return;
+    throw new IllegalStep(`the header says that these steps break the condition ${violation.name}, and they do not`);
+  }
+
+  private follow(step: ActorStep): void {
+    if (this.error) throw new IllegalStep(`the step before it threw: ${this.error}`);
+    const pending = this.machine.pendingOf(step);
+    if (this.watcher) this.watcher.step(step, pending, () => this.apply(step, pending));
+    else this.apply(step, pending);
+  }
+
   private breaks({ kind, name }: BrokenCondition): boolean {
+    if (this.breach.broken?.kind === kind && this.breach.broken.name === name) return true;
     const { actor, observer, ready, begun } = this.machine;
     const when = kind as "always" | "atEnd";
     const applies = begun && !this.error && Object.hasOwn(actor[when], name);
@@ -164,6 +197,7 @@ export class ActorAudit implements Audit<ActorFindings> {
       if (!(error instanceof CoppiceError)) throw error;
       this.error = error.message;
     }
+    if (!this.error) this.breach.look(step.kind);
     this.progress++;
     this.events += machine.handlings.length;
     if (isFault(step)) faults[step.kind] = (faults[step.kind] ?? 0) + 1;

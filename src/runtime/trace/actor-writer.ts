@@ -10,6 +10,7 @@ import type { ActorStep } from "../../model/actors/steps.js";
 import { isBuiltIn } from "../rules/definitions.js";
 import type { ActorEnding, ActorFooter, ActorHeader, ActorRunInfo } from "./actor-format.js";
 import { lineOf, TraceFile } from "./file.js";
+import { FirstBreach } from "./first-breach.js";
 import { graphText } from "./graph-text.js";
 
 function fitsJson(value: unknown): boolean {
@@ -22,9 +23,9 @@ function fitsJson(value: unknown): boolean {
 
 /** Streams an execution of actors into a draft. */
 export class ActorTraceWriter {
+  steps = 0;
   private readonly file: TraceFile;
   private readonly graph: Graph;
-  private steps = 0;
 
   constructor(draft: Draft, actor: DefinedActor, setup: ActorSetup, info: ActorRunInfo) {
     const { graph, seed, params, givenConfig: config } = setup;
@@ -98,6 +99,7 @@ export function writeActorTrace(
 ): void {
   const machine = new ActorMachine(actor, setup, { ...info.wire, stoppedClock: info.stoppedClock });
   const writer = new ActorTraceWriter(draft, actor, setup, info);
+  const breach = new FirstBreach(machine);
   let events = 0;
   let threw = false;
   for (const [nth, step] of steps.entries()) {
@@ -107,11 +109,12 @@ export function writeActorTrace(
       threw = error instanceof CoppiceError && nth === steps.length - 1;
       if (!threw) throw error;
     }
+    if (!threw) breach.look(step.kind);
     events += machine.handlings.length;
     writer.step({ ...step, time: machine.now });
   }
   const counts = { events, messages: machine.messages, timeMs: machine.now };
-  const violation = threw ? undefined : machine.broken();
+  const violation = threw ? undefined : (breach.broken ?? machine.broken());
   const stopped = threw ? "error" : violation ? "violation" : machine.ready.length === 0 ? "idle" : "until";
   writer.finish({ stopped, violation, ...counts, outputs: threw || !machine.begun ? undefined : machine.outputs() });
 }

@@ -3,7 +3,7 @@ import { CoppiceError } from "../../errors.js";
 import { Malformed } from "../../graph/malformed.js";
 import { NameIndex, quoted } from "../../graph/names.js";
 import { IllegalStep } from "../../model/execution.js";
-import { count } from "../../runtime/trace/graph-reader.js";
+import { count, listOf } from "../../runtime/trace/graph-reader.js";
 import { type Audit, checkLine, type Line } from "../../runtime/trace/reader.js";
 import { FloorChecker } from "./checker.js";
 
@@ -24,7 +24,18 @@ interface Account {
   held: number | undefined;
 }
 
-const headerSchema = z.object({ algorithm: z.string(), grants: count, resources: z.array(z.string()), nodes: count });
+/** A node's name, and a time for each controller. JSON writes an endless time as null. */
+type Registering = [string, ...(number | null)[]];
+
+function isRegistering(row: unknown[]): boolean {
+  const isTime = (time: unknown): boolean => time === null || typeof time === "number";
+  return Array.isArray(row) && row.length > 1 && typeof row[0] === "string" && row.slice(1).every(isTime);
+}
+
+const headerSchema = z.object({
+  ...{ algorithm: z.string(), grants: count, resources: z.array(z.string()), nodes: count },
+  overtaking: z.optional(z.object({ bound: count, registeringMs: listOf<Registering>(isRegistering) })),
+});
 const TYPES = ["request", "grant", "release", "withdraw"];
 
 /** Puts a floor trace's events to the checker that watched its run. */
@@ -35,7 +46,8 @@ export class FloorAudit implements Audit<FloorFindings> {
   private readonly names: string[] = [];
   /** By resource, and then by node. */
   private readonly accounts: Map<string, Account[]>;
-  private readonly checker = new FloorChecker({ nameOf: (node: number): string => quoted(this.names[node]) });
+  private readonly checker: FloorChecker;
+  private readonly registering: Map<string, Registering>;
   private requests = 0;
   private grants = 0;
   private timeMs = 0;
@@ -43,6 +55,9 @@ export class FloorAudit implements Audit<FloorFindings> {
   constructor(header: Line) {
     this.header = checkLine(headerSchema, header, "the header of a floor trace");
     this.accounts = new Map(this.header.resources.map((resource) => [resource, []]));
+    const { bound: overtakingBound, registeringMs = [] } = this.header.overtaking ?? {};
+    this.registering = new Map(registeringMs.map((row) => [row[0], row]));
+    this.checker = new FloorChecker({ overtakingBound, nameOf: (node: number): string => quoted(this.names[node]) });
   }
 
   take({ type, node: name, resource, time, fence }: Line): void {
@@ -76,11 +91,19 @@ export class FloorAudit implements Audit<FloorFindings> {
     return { kind: "floor", algorithm, nodes, requests, grants, timeMs, worstOvertaking: checker.worstOvertaking };
   }
 
+  private registeringMs(node: number, resource: string): number {
+    if (!this.header.overtaking) return 0;
+    const row = this.registering.get(this.names[node]);
+    if (!row) throw new Malformed(`the header's overtaking has no node ${quoted(this.names[node])}`);
+    const controller = this.header.resources.indexOf(resource) % (row.length - 1);
+    return (row[1 + controller] as number | null) ?? Number.POSITIVE_INFINITY;
+  }
+
   private check(type: string, node: number, resource: string, account: Account, time: number, fence: number): void {
     const { checker } = this;
     if (type === "request") {
       account.waiting.push(++this.requests);
-      checker.request(node, resource, this.requests, time);
+      checker.request(node, resource, this.requests, time, time + this.registeringMs(node, resource));
       return;
     }
     const request = type === "release" ? account.held : account.waiting.shift();

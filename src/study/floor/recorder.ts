@@ -10,6 +10,17 @@ export interface Step extends Pick<ClientEvent, "node" | "resource" | "request" 
   readonly type: ClientEvent["type"] | "withdraw";
 }
 
+/** The overtaking bound, and for each node how long its request for each controller's resources takes to register. */
+function* promiseText({ graph, promise }: Trial): Iterable<string> {
+  if (!promise) return;
+  yield `,"overtaking":{"bound":${promise.bound},"registeringMs":[`;
+  for (let node = 0; node < graph.nodes; node++) {
+    const times = Array.from({ length: promise.controllers }, (_, nth) => promise.registeringMs(node, nth));
+    yield `${node > 0 ? "," : ""}${JSON.stringify([nodeName(graph, node), ...times])}`;
+  }
+  yield "]}";
+}
+
 /** Takes a trial's events in the order that they happened: it traces them, checks them and keeps the figures. */
 export class Recorder {
   readonly checker: FloorChecker;
@@ -33,7 +44,7 @@ export class Recorder {
     const [algorithm, { resources }, { grants }, { holdMs }] = [actor.name, config, config.meter, params];
     const { workers, faults, delay } = options;
     const run = { algorithm, load, grants, resources, holdMs, delay, faults, workers, seed, nodes: graph.nodes };
-    this.file = draft && new TraceFile(draft, "floor", run);
+    this.file = draft && new TraceFile(draft, "floor", run, promiseText(trial));
   }
 
   get done(): boolean {

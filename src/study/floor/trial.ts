@@ -16,6 +16,8 @@ import { checkFloorOptions, type FloorLoad, type FloorOptions, isBuiltInAlgorith
 /** The overtaking that an algorithm allows once a request is registered, and how long registering can take. */
 export interface OvertakingPromise {
   readonly bound: number;
+  /** They take the resources in turn. */
+  readonly controllers: number;
   registeringMs(node: number, resource: number): number;
 }
 
@@ -79,6 +81,7 @@ function promiseOf(
   const hopMs = longestDelay(delay) + windowMs;
   return {
     bound: entries * (algorithm === "acp" && policy !== "cursor" ? 2 : 1),
+    controllers: depths.length,
     registeringMs(node: number, resource: number): number {
       const tree = resource % depths.length;
       return (depths[tree][node] + descents[tree] + 1) * hopMs;

@@ -1,0 +1,25 @@
+import type { ActorMachine } from "../../model/actors/machine.js";
+import { Observer } from "../../model/actors/system.js";
+import type { BrokenCondition } from "../../model/execution.js";
+
+/** Notes the first step after which an `always` condition fails. A stepper may go on from there, and mend it. */
+export class FirstBreach {
+  broken: BrokenCondition | undefined = undefined;
+  /** Counted from 1. */
+  step = 0;
+  private readonly machine: ActorMachine;
+  /** The machine's own would guard every read, at several times the cost. */
+  private readonly observer: Observer;
+
+  constructor(machine: ActorMachine) {
+    this.machine = machine;
+    this.observer = new Observer(machine.actor, machine.setup, machine, false);
+  }
+
+  /** Call it after each step that did not throw. */
+  look(kind: string): void {
+    if (this.broken) return;
+    this.step++;
+    if (this.machine.begun && kind !== "drop" && kind !== "duplicate") this.broken = this.observer.broken("always");
+  }
+}
