@@ -22,6 +22,9 @@ reads(
     ["city,near,km / Paris,Lyon,460 / Lyon,Nice,470", "Paris-Lyon Lyon-Nice"],
     ["left,right,cost / 1,2,5 / 2,3,6", "1-2 2-3"],
     ["left,right,kind / 1,2,road / 2,3,rail", "1-2 2-3"],
+    ["0,1 / 1,2 / 2,3", "0-1 1-2 2-3"],
+    ["0,1 / 2,3", "0-1 2-3"],
+    ["id,x / x,y / y,z", "id-x x-y y-z"],
     ["a;b;1,5 / b;c;2,5", "a-b=1.5 b-c=2.5"],
     ["source,target / NA,EU / EU,none", "NA-EU EU-none"],
   ]),
@@ -93,7 +96,10 @@ const doubtful = [
   ["id parent / 1 - / 2 1 / 3 1 / Total 2", /line 5: "Total" is the only node that is no number/],
   ["edge left right / 1 5 6 / 2 6 7", /line 1: it is not clear which columns/],
   ["left kind right / 1 pp 2 / 2 pp 3", /"pp" stands between/],
-  ["node neighbours / 1 2 / 2 3", /"neighbours" is no heading/],
+  ["node neighbours / 1 2 / 2 3", /each row seems to be a node/],
+  ["host neighbours / 1 2 / 2 3", /"neighbours" is no heading/],
+  ["Id Label / 1 Ann / 2 Bob / 3 Cy", /line 1: under "Id" and "Label", each row seems to be a node/],
+  ["id x y / 1 0.5 0.7 / 2 0.1 0.9", /each row seems to be a node/],
   ["id parent / 1 0 / 2 1 / 3 1", /line 2: the parent "0" has no row/],
   ["id parent / 1 top / 2 1 / 3 1", /line 2: the parent "top" has no row/],
 ];
@@ -125,6 +131,9 @@ refuses(
     [",0,1,2 / 0,0,1,1 / 1,1,0,0 / 2,1,0,0", /adjacency matrix/],
     [",a,b,c / a,,1,1 / b,1,, / c,1,,", /adjacency matrix/],
     ["\t0\t1 / 0\t5\t6 / 1\t6\t7 / 2\t7\t8", /line 2: it has 3 columns/],
+    ["0,1 / a,b / b,c / c,d", /line 1: "0 1" may number the columns.*--format edgelist/],
+    ["0,1,2 / 5,6,1 / 6,7,1 / 7,8,1", /"0 1 2" may number the columns/],
+    ['"V1" "V2" / "1" 2 1 / "2" 3 1', /line 2: .*row.names = FALSE/],
     ["% sym dynamic / 1 2 1 5 / 1 2 -1 6", /come and go/],
     ["name,parent / World, / NA,World / US,NA", /line 4: "NA" names a node, and also means no parent/],
     [`${"1 2 3 / ".repeat(500)}2 pp c`, /line 501: "c" follows/],
@@ -142,5 +151,8 @@ refuses("punctuated adjacency lists", "g.adjlist", [
   ["0 : 1 2;", /remove/],
   ["0 1, 2", /remove/],
 ]);
+
+refuses("a matrix for an adjacency list", "g.adj", [["0 1 0\n1 0 1\n0 1 0", /line 1: it is an adjacency matrix/]]);
+reads("a square adjacency list", "g.adj", [["0 1 2\n1 0 2\n2 0 1", "0-1 0-2 1-2"]]);
 
 test.run();

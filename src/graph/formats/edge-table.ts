@@ -8,6 +8,7 @@ import {
   doubt,
   isNatural,
   type Row,
+  refuseColumnNumbers,
   refuseCountLine,
   refuseStrayNames,
   refuseUnknownHeader,
@@ -16,7 +17,13 @@ import { Parents } from "./parents.js";
 
 const DICTIONARY_ENTRY = /['"]([^'"]*)['"]\s*:\s*(?:'([^']*)'|"([^"]*)"|(?:np\.\w+\()?(\{[^}]*\}|[^,})]*))/g;
 
-function checkTable(layout: Layout, sample: readonly Row[], bytes: Buffer, collector: Collector): void {
+function checkTable(
+  layout: Layout,
+  sample: readonly Row[],
+  bytes: Buffer,
+  isSpreadsheet: boolean,
+  collector: Collector,
+): void {
   const { header, firstLine, ends } = layout;
   if (collector.isTrusted) return;
   const rows = sample.filter(({ line }) => line >= firstLine);
@@ -27,6 +34,7 @@ function checkTable(layout: Layout, sample: readonly Row[], bytes: Buffer, colle
   };
   if (!header) refuseCountLine(rows, collector.edges - 1);
   if (!header) refuseUnknownHeader(rows[0], collector);
+  if (!header && isSpreadsheet) refuseColumnNumbers(rows[0], collector);
   if (!header && /^"1"[ \t,;]\d+[ \t,;]\d.*\s+"2"/.test(bytes.toString("latin1", 0, 200))) {
     throw doubt("its first column looks like row numbers: write it with row.names = FALSE", 1);
   }
@@ -65,7 +73,8 @@ export function rowReader(layout: Layout, separator: string, collector: Collecto
   const read = (cells: string[], line: number): void => {
     if (header && cells[0] === header[0] && cells.join() === header.join()) return;
     if (header && cells.length > header.length) {
-      throw new Malformed(`it has ${cells.length} cells, and the header has ${header.length}`);
+      const advice = cells.length === header.length + 1 ? ". If R wrote it, give row.names = FALSE" : "";
+      throw new Malformed(`it has ${cells.length} cells, and the header has ${header.length}${advice}`);
     }
     // pandas turns a column of integers into floats for the sake of the root's empty cell.
     if (parent !== undefined && /^-?\d+\.0$/.test(cells[parent]) && /^\d+$/.test(cells[child]))
@@ -86,7 +95,7 @@ export function rowReader(layout: Layout, separator: string, collector: Collecto
   const finish = (sample: readonly Row[], bytes: Buffer): void =>
     header && parent !== undefined
       ? parents.check(header[child], collector)
-      : checkTable(layout, sample, bytes, collector);
+      : checkTable(layout, sample, bytes, separator !== " ", collector);
   return { read, finish };
 }
 

@@ -25,6 +25,9 @@ const PARENTS = ["parent", "manager"];
 const DOUBTFUL = /^(?:u v|start end|head tail|tail head|node neighbou?r)$/;
 /** How R and pandas head their row numbers. */
 const UNNAMED = /^(?:|Unnamed: 0|\.\.\.1)$/;
+/** Above these, a table lists nodes and says something of each. */
+const NODE_COLUMN = /^(?:id|node|name|vertex)$/;
+const NODE_DETAIL = /^(?:x|lat|latitude|lon|lng|longitude|label|name|type|group|colou?r|degree|neighbou?rs|children)$/;
 const MEASURE = /weight|cost|len|dist|capacity|delay|latency|time|date|value|count|score|rating|sign|^[wtd]$/i;
 /** Headings of a second column that holds no single node. */
 const NO_END = /^(?:neighbou?rs|children|adjacen.*|successors|targets|label)$/i;
@@ -109,6 +112,15 @@ function unnamedEnds({ cells: header, line }: Row, below: Row[], collector: Coll
   return [at, at + 1];
 }
 
+/** Tools such as Gephi save the nodes in one table and the edges in another, and the wrong one is easily picked. */
+function refuseNodeTable({ cells, line }: Row, below: readonly Row[]): void {
+  const [first, second] = cells.map(titleKey);
+  if (!NODE_COLUMN.test(first) || !NODE_DETAIL.test(second)) return;
+  if (below.some((row) => row.cells.includes(cells[0]) || row.cells.includes(cells[1]))) return;
+  const cause = `under ${quoted(cells[0])} and ${quoted(cells[1])}, each row seems to be a node and not an edge`;
+  throw doubt(`${cause}: give a table of edges, with its ends headed source and target`, line);
+}
+
 /** Whether the row shares a node with those below it, as an edge of a connected graph would and a title would not. */
 function touchesLaterRows(rows: readonly Row[], at: number): boolean {
   const { cells } = rows[at];
@@ -130,7 +142,10 @@ export function layoutOf(rows: readonly Row[], isSpreadsheet: boolean, collector
   if (first < 0) return { ends: [0, 1], firstLine: 1 };
   const [top, ...below] = rows.slice(first);
   const { cells, line } = top;
-  if (!collector.isTrusted) refuseMatrix(rows.slice(first));
+  if (!collector.isTrusted) {
+    refuseMatrix(rows.slice(first));
+    refuseNodeTable(top, below);
+  }
   const hasRowLabels = UNNAMED.test(cells[0]) && cells.length > 2;
   if (
     hasRowLabels ||

@@ -3,7 +3,7 @@ import { Malformed } from "../malformed.js";
 import { quoted } from "../names.js";
 import { readDictionary, rowReader } from "./edge-table.js";
 import { layoutOf, SAMPLE_ROWS } from "./headings.js";
-import { BareColumns, doubt, type Row } from "./lookalikes.js";
+import { BareColumns, doubt, isMatrix, type Row } from "./lookalikes.js";
 import { Words, withWords } from "./words.js";
 
 const [DASH, GREATER, CLOSING_BRACE, COLON, COMMA, SEMICOLON] = Buffer.from("->}:,;");
@@ -12,6 +12,15 @@ const KONECT = /^\s*%\s*(sym|asym|bip)\b[ \t]*(\w*)/;
 
 /** Each line is a node and then its neighbours. */
 export function readAdjacencyList(bytes: Buffer, collector: Collector): void {
+  const sample = withWords(new Words(bytes, 1), sampleRows);
+  const table = sample.map(({ cells }) => cells);
+  // A list begins each line with another node.
+  if (new Set(table.map(([node]) => node)).size < table.length && isMatrix(table)) {
+    throw new Malformed(
+      "it is an adjacency matrix: save it as Matrix Market, or as a line for each edge",
+      sample[0].line,
+    );
+  }
   withWords(new Words(bytes, 1), (words) => {
     while (words.next()) {
       if (words.dictionaryEnd > words.dictionaryStart) {

@@ -126,6 +126,14 @@ export function refuseCountLine([first, ...rest]: readonly Row[], edges: number)
   }
 }
 
+/** pandas heads columns that have no names 0, 1 and 2. Call it once all is read. */
+export function refuseColumnNumbers(first: Row | undefined, collector: Collector): void {
+  if (!first?.cells.every((cell, place) => cell === String(place))) return;
+  if (collector.nodes >= 2 * collector.edges || !collector.startsApart()) return;
+  const cause = `${quoted(first.cells.join(" "))} may number the columns, since no other edge has these nodes`;
+  throw doubt(`${cause}: head the two ends source and target`, first.line);
+}
+
 /** Two words that name no other edge's node, above edges that do share nodes. Call it once all is read. */
 export function refuseUnknownHeader(first: Row | undefined, collector: Collector): void {
   if (!first?.cells.slice(0, 2).every((cell) => /^\D{2,}$/.test(cell))) return;
