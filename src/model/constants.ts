@@ -5,6 +5,7 @@ import { mix, Random, seedKey, unitOf } from "../random.js";
 import { shared } from "../shared-memory.js";
 import { checkBound } from "./move-checks.js";
 import type { ConstantContext, ConstantSpec } from "./protocol.js";
+import { purely } from "./purity.js";
 import { refuseOthers } from "./slip.js";
 
 class Defaults implements ConstantContext {
@@ -75,10 +76,15 @@ export function constantValues(
     const place = on === "node" ? nodeName(graph, node) : `${nodeName(graph, node)} -- ${nodeName(graph, other)}`;
     throw new CoppiceError("BAD_GRAPH", `the ${name} of ${on} ${place} ${problem}`);
   };
-  for (let node = 0; node < nodes; node++) {
-    if (on === "node") fill(node, node, node);
-    else for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) fill(edge, node, targets[edge]);
-  }
+  const fillAll = (): void => {
+    for (let node = 0; node < nodes; node++) {
+      if (on === "node") fill(node, node, node);
+      else for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) fill(edge, node, targets[edge]);
+    }
+  };
+  // A check would cover one such draw, and take it for the only value.
+  if (given || typeof spec.default === "number") fillAll();
+  else purely(fillAll, `draw the default of ${name} with the random or shuffled that it is given`);
   sources[name] = given ? "graph" : defaults.drew ? "seed" : "default";
   if (spec.unique && on === "node") requireUnique(graph, name, values);
   const sum = spec.sum === undefined || on === "edge" ? spec.sum : values.reduce((total, value) => total + value, 0);

@@ -47,6 +47,16 @@ export function deepFreeze<Value>(value: Value): Value {
   return value;
 }
 
+/** Freezes the parts that two values have in the same place. */
+export function freezeCommonParts(one: unknown, other: unknown, met: Set<object> = new Set()): void {
+  if (typeof one !== "object" || typeof other !== "object" || !one || !other || ArrayBuffer.isView(one)) return;
+  if (one === other) deepFreeze(one);
+  else if (!met.has(one)) {
+    met.add(one);
+    for (const [key, part] of Object.entries(one)) freezeCommonParts(part, Reflect.get(other, key), met);
+  }
+}
+
 /** Whether an error is what changing a frozen value throws. */
 export function isChangeToFrozen(error: unknown): boolean {
   return error instanceof TypeError && /read only|not extensible|Cannot delete property/.test(error.message);

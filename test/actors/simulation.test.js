@@ -109,6 +109,7 @@ test("progress comes as it goes, an abort ends even a handler that never returns
 });
 
 test("slips that would make a run depend on its workers are caught, though they come late", async () => {
+  let calls = 0;
   const late = (slip) => ({
     name: "late",
     init: () => ({}),
@@ -118,7 +119,8 @@ test("slips that would make a run depend on its workers are caught, though they 
   });
   for (const [slip, named] of [
     [(message) => ({ hops: ++message.hops }), /changed a message/],
-    [() => ({ hops: 50 + Math.random() }), /two results for one state/],
+    [() => ({ hops: 50 + Math.random() }), /calls Math.random/],
+    [() => ({ hops: 50 + calls++ }), /two results for one state/],
     [() => ({ hops: 50, when: new URL("file:///") }), /plain data/],
   ]) {
     await fails(() => simulateActors({ actor: late(slip), graph: "empty:100", until: 100 }), "ACTOR_FAILED", named);

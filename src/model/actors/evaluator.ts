@@ -4,7 +4,8 @@ import type { Adjacency } from "../../graph/graph.js";
 import { quoted } from "../../graph/names.js";
 import type { DefinedActor } from "../actor.js";
 import { IllegalStep } from "../execution.js";
-import { deepFreeze, fingerprint, isChangeToFrozen } from "../plain-data.js";
+import { deepFreeze, fingerprint, freezeCommonParts, isChangeToFrozen } from "../plain-data.js";
+import { purely } from "../purity.js";
 import { Context, START } from "./context.js";
 import { actorFailure } from "./failure.js";
 import { type ActorSetup, familyOf, spawnedId } from "./setup.js";
@@ -32,6 +33,11 @@ export interface Subject {
 
 /** Each of an actor's first handlers runs twice, and then one in this many: copying a hub's state is slow. */
 const RUNS_TWICE = 256;
+/** The states that this many rehearsals left are watched for changes that come later. */
+const WATCHED_REHEARSALS = 64;
+
+/** The state that a handler left, and its effects. */
+type Outcome = readonly [state: unknown, effects: unknown];
 
 /** Runs one handler at a time, and returns its effects as data. Unless it is trusting, it refuses every slip it sees. */
 export class Evaluator extends Context {
@@ -48,6 +54,9 @@ export class Evaluator extends Context {
   /** By family: how many actors it has spawned. */
   private readonly spawns = new Map<number, number>();
   private readonly trusting: boolean;
+  /** Nothing but a callback that the handler left behind can reach a rehearsal's state. */
+  private readonly leftAlone: { readonly state: unknown; readonly copy: unknown }[] = [];
+  private rehearsals = 0;
 
   constructor(setup: ActorSetup, trusting: boolean, adjacency?: Adjacency) {
     super(setup, adjacency);
@@ -72,6 +81,8 @@ export class Evaluator extends Context {
       const rehearsed = twice && this.rehearse(subject, kind, peer, payload);
       subject.state = this.attempt(subject.actor, subject.state, kind, peer, payload);
       if (rehearsed) requireSame(rehearsed, this.outcome(subject.state));
+      // What two calls of init have in common is outside the actor, and so shared with the others.
+      if (rehearsed && kind === START) freezeCommonParts(rehearsed[0], subject.state);
       return this.effects;
     } catch (cause) {
       if (cause instanceof IllegalStep) throw cause;
@@ -81,12 +92,22 @@ export class Evaluator extends Context {
     }
   }
 
+  override async settle(): Promise<void> {
+    await super.settle();
+    for (const { state, copy } of this.leftAlone.splice(0)) {
+      if (!isDeepStrictEqual(copyOf(state), copy)) throw new CoppiceError("BAD_DEFINITION", LATE_CHANGE);
+    }
+  }
+
   /** Runs the handler on a copy of the state, and takes back all that it did. */
-  private rehearse({ id, slot, actor, state }: Subject, kind: number, peer: number, payload: unknown): unknown {
+  private rehearse({ id, slot, actor, state }: Subject, kind: number, peer: number, payload: unknown): Outcome {
     const family = familyOf(id, this.nodes);
     const counter = slot << this.drawShift;
     const [draws, used, spawns] = [this.drawCounts[counter] ?? 0, this.drawn.length, this.spawns.get(family) ?? 0];
-    const outcome = this.outcome(this.attempt(actor, copyOf(state), kind, peer, payload));
+    const after = purely(() => this.attempt(actor, copyOf(state), kind, peer, payload));
+    const outcome = this.outcome(after);
+    if (kind !== START && this.rehearsals++ < WATCHED_REHEARSALS)
+      this.leftAlone.push({ state: after, copy: copyOf(after) });
     this.drawCounts[counter] = draws;
     this.drawn.length = used;
     if (this.spawns.has(family)) this.spawns.set(family, spawns);
@@ -100,7 +121,7 @@ export class Evaluator extends Context {
     return state;
   }
 
-  private outcome(state: unknown): unknown {
+  private outcome(state: unknown): Outcome {
     const plain = (effect: Effect): unknown => (effect.kind === "spawn" ? [effect.id, effect.actor.name] : effect);
     return [state, this.effects.map(plain)];
   }
@@ -154,7 +175,10 @@ export class Evaluator extends Context {
 export const IMPURE_HANDLER =
   "a handler gave two results for one state, as one that uses Math.random, Date.now or a variable outside its state does";
 export const CHANGED_MESSAGE =
-  "it changed a message, or a part of its state that it had sent or received; send and keep copies instead";
+  "it changed a message, or a part of its state that it had sent or received; send and keep copies instead. " +
+  "Or init did not make that part afresh, so that all actors share it";
+export const LATE_CHANGE =
+  "an actor changed its state after its handler had returned, as in .then(), or changed a message";
 
 /** Says what a change to a frozen value means. */
 export function slipOf(cause: unknown): unknown {

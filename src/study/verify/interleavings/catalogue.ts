@@ -1,4 +1,5 @@
 import { CoppiceError } from "../../../errors.js";
+import { LATE_CHANGE } from "../../../model/actors/evaluator.js";
 import { deepFreeze, fingerprint } from "../../../model/plain-data.js";
 
 /** A callback that changes a state does so from the start, so only this many are looked at again. */
@@ -86,8 +87,7 @@ export class Catalogue<Value> {
   audit(): void {
     for (const { value, number, text } of this.audited) {
       if (fingerprint(value) !== text) {
-        const slip = "an actor changed its state after its handler had returned, as in .then(), or changed a message";
-        throw new CoppiceError("BAD_DEFINITION", slip);
+        throw new CoppiceError("BAD_DEFINITION", LATE_CHANGE);
       }
       if (this.shown[number] && fingerprint(this.shown[number]) !== text) {
         throw new CoppiceError(

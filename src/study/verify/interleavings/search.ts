@@ -1,7 +1,7 @@
 import { CoppiceError } from "../../../errors.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import type { ActorSetup } from "../../../model/actors/setup.js";
-import { purely } from "../purity.js";
+import { purely } from "../../../model/purity.js";
 import { copyOf } from "./catalogue.js";
 import { COLUMNS, DROPS, DUPLICATES } from "./columns.js";
 import { Conditions, firstBroken, StateView, type WorldConditions } from "./conditions.js";

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError } from "../errors.js";
 
 const OUTSIDE = [
   [Math, "random", "Math.random", "self.random"],
@@ -7,12 +7,15 @@ const OUTSIDE = [
 ] as const;
 
 /** Runs a user's code, and refuses a call for chance or the time. Running it twice would often miss those. */
-export function purely<Result>(work: () => Result): Result {
+export function purely<Result>(work: () => Result, advice?: string): Result {
   let slip: CoppiceError | undefined;
   const originals = OUTSIDE.map(([owner, key, name, instead]) => {
     const original = Reflect.get(owner, key);
     Reflect.set(owner, key, (): never => {
-      slip ??= new CoppiceError("BAD_DEFINITION", `it calls ${name}, so a run cannot be repeated: use ${instead}`);
+      slip ??= new CoppiceError(
+        "BAD_DEFINITION",
+        `it calls ${name}, so a run cannot be repeated: ${advice ?? `use ${instead}`}`,
+      );
       throw slip;
     });
     return original;
