@@ -132,10 +132,18 @@ export class Router {
     }
   }
 
-  /** Sleeps until there is mail, room or an end, or the time is up. The shard still counts as busy. `patience` scales the spinning first. */
-  wait(timeoutMs: number = Number.POSITIVE_INFINITY, patience: number = 1): void {
-    for (let spin = patience * this.spins; spin > 0; spin--)
-      if (Atomics.load(this.control, this.bell) !== SILENT) return;
+  /** Sleeps until there is mail, room or an end, or the time is up. The shard still counts as busy. */
+  wait(timeoutMs: number = Number.POSITIVE_INFINITY): void {
+    if (!this.spin(1)) this.sleep(timeoutMs);
+  }
+
+  /** Returns whether anything came within so many of the usual spells. */
+  spin(spells: number): boolean {
+    for (let spin = (spells * this.spins) | 0; spin > 0; spin--) if (Atomics.load(this.control, this.bell) !== SILENT) return true;
+    return false;
+  }
+
+  sleep(timeoutMs: number = Number.POSITIVE_INFINITY): void {
     if (this.ended || Atomics.compareExchange(this.control, this.bell, SILENT, ASLEEP) === RUNG) return;
     Atomics.wait(this.control, this.bell, ASLEEP, timeoutMs);
   }

@@ -20,8 +20,8 @@ export const MESSAGES = 4;
 export const FIGURES = 5;
 
 /**
- * A shard that sleeps wakes so late that the others fall asleep too, window after window, so it spins for up to about a
- * millisecond. A longer wait means that the cores are taken, and then spinning only keeps the others from them.
+ * A shard that sleeps wakes so late that the others fall asleep too, window after window, so it spins for longer while
+ * that pays. A long wait means that the cores are taken, and then spinning only keeps the others from them.
  */
 const MAX_PATIENCE = 16;
 const LONG_WAIT_MS = 1;
@@ -115,10 +115,14 @@ export class Peers implements Receiver {
 
   private wait(): void {
     const began = performance.now();
-    this.router.wait(Number.POSITIVE_INFINITY, this.patience);
+    const slept = !this.router.spin(this.patience);
+    if (slept) this.router.sleep();
     const waitedMs = performance.now() - began;
+    const { patience } = this;
     this.waitedMs += waitedMs;
-    this.patience = waitedMs > LONG_WAIT_MS ? this.patience / 4 : Math.min(MAX_PATIENCE, this.patience * 1.02 + 0.001);
+    if (waitedMs > LONG_WAIT_MS) this.patience = patience / 4;
+    else if (patience < 1) this.patience = 1.02 * patience + 0.001;
+    else this.patience = slept ? Math.max(1, 0.7 * patience) : Math.min(MAX_PATIENCE, 1.2 * patience);
   }
 
   receive(words: Int32Array, at: number, _: number, shard: number): void {
