@@ -139,7 +139,8 @@ export class Router {
 
   /** Returns whether anything came within so many of the usual spells. */
   spin(spells: number): boolean {
-    for (let spin = (spells * this.spins) | 0; spin > 0; spin--) if (Atomics.load(this.control, this.bell) !== SILENT) return true;
+    for (let spin = (spells * this.spins) | 0; spin > 0; spin--)
+      if (Atomics.load(this.control, this.bell) !== SILENT) return true;
     return false;
   }
 

@@ -7,8 +7,7 @@ import type { Shard } from "./shard.js";
 
 type Spawn = readonly [name: string, state: unknown];
 
-/** How many states are sent between two looks at the links. */
-const STATES_A_POLL = 1024;
+const STATES_A_NOTICE = 256;
 
 /** The whole system as the first shard sees it: its own actors as they are, and copies of the others. */
 export class GatheredSystem implements SystemSource {
@@ -27,9 +26,11 @@ export class GatheredSystem implements SystemSource {
     this.shard = shard;
     this.topology = shard.context.topology;
     if (!peers) return;
-    peers.listeners[STATE_TOPIC] = (id: number, state: unknown): void => {
-      while (this.copies.length <= id - residents.count) this.copies.push(undefined);
-      this.copies[id - residents.count] = state;
+    peers.listeners[STATE_TOPIC] = (first: number, states: unknown[]): void => {
+      const { copies } = this;
+      const start = first - residents.count;
+      while (copies.length < start + states.length) copies.push(undefined);
+      for (let at = 0; at < states.length; at++) copies[start + at] = states[at];
     };
     peers.listeners[ABSENCE_TOPIC] = (id: number): unknown => this.absent.add(id);
     peers.listeners[SPAWNED_TOPIC] = (id: number, spawn: Spawn): unknown => this.spawns.set(id, spawn);
@@ -40,16 +41,17 @@ export class GatheredSystem implements SystemSource {
     const { peers, residents } = this.shard;
     const { first, count, states, statuses } = residents;
     if (peers && first > 0) {
-      for (let slot = 0; slot < count; slot++) {
-        peers.notify(0, STATE_TOPIC, first + slot, states[slot]);
-        if (statuses[first + slot] > PAUSED) peers.notify(0, ABSENCE_TOPIC, first + slot, undefined);
-        if (slot % STATES_A_POLL === 0) peers.poll();
+      for (let slot = 0; slot < count; slot += STATES_A_NOTICE) {
+        peers.notify(0, STATE_TOPIC, first + slot, states.slice(slot, Math.min(count, slot + STATES_A_NOTICE)));
+        peers.poll();
       }
+      for (let id = first; id < first + count; id++)
+        if (statuses[id] > PAUSED) peers.notify(0, ABSENCE_TOPIC, id, undefined);
       for (const [id, spawn] of this.ownSpawns()) peers.notify(0, SPAWNED_TOPIC, id, spawn);
     }
     peers?.meet();
     const value = first === 0 ? read() : undefined;
-    this.copies.length = 0;
+    this.copies.fill(undefined);
     this.absent.clear();
     this.spawns.clear();
     // No shard may send its next states before these have been read.
