@@ -1,4 +1,5 @@
-import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
+import type { Member } from "./member-types.js";
+import type { Invite, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
 
 export type { Audience, CastOptions, Poll } from "../protocols/acp/inputs.js";
 export type { NatsOptions, NatsTarget } from "../transport/nats/options.js";
@@ -12,6 +13,7 @@ export type {
   FloorState,
   Floors,
 } from "./floor-types.js";
+export type { Member } from "./member-types.js";
 export type { MemberEvents, MemberStatus, SessionCounters } from "./status-types.js";
 export type {
   CloseOptions,
@@ -23,7 +25,6 @@ export type {
   LockOptions,
   LockSnapshot,
   Locks,
-  Member,
   MemberInfo,
   MemberOptions,
   NatsSessionOptions,

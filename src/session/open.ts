@@ -10,9 +10,10 @@ import { weigh } from "../shared-memory.js";
 import { natsSettings } from "../transport/nats/options.js";
 import { apply, awaitMember } from "./client/apply.js";
 import { noticeOfExit } from "./exit.js";
+import type { Member } from "./member-types.js";
 import type { MemberRoute, RemoteSettings, Settings } from "./messages.js";
 import { Route } from "./route.js";
-import type { Invite, Member, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
+import type { Invite, MemberOptions, NatsSessionOptions, SessionOptions } from "./types.js";
 
 const ENTRIES_PER_VISIT = 64;
 const LEASE_MS = 15_000;

@@ -1,6 +1,16 @@
 // The sums and the one comparison that exclusion rests on when messages are late and clocks drift.
 import type { Stamp } from "./messages.js";
-import type { Branch, Loan } from "./state.js";
+
+interface Loan extends Omit<Stamp, "step"> {
+  readonly deadline: number;
+}
+
+/** What a lender knows of a borrower: its clock when it was last heard, when that was, and when its loan ends. */
+interface Borrower {
+  readonly clock: number;
+  readonly heardAt: number;
+  readonly deadline: number;
+}
 
 /** A span that has surely passed on another clock by the time that `spanMs` has passed on this one. */
 export function afterDrift(spanMs: number, drift: number): number {
@@ -13,7 +23,7 @@ export function cappedDeadline(loan: Loan, now: number, leaseMs: number): number
 }
 
 /** A deadline on the borrower's clock. It counts from the borrower's last message, however late this one arrives. */
-export function anchoredDeadline(branch: Branch, drift: number): number {
+export function anchoredDeadline(branch: Borrower, drift: number): number {
   return branch.clock + afterDrift(branch.deadline - branch.heardAt, drift);
 }
 

@@ -26,7 +26,7 @@ export class Stage {
   selected: string | undefined;
   private readonly window: PageElement;
   /** The part that pans and zooms. What follows it keeps its size. */
-  private readonly world: PageElement;
+  private readonly canvas: PageElement;
   private readonly mail: PageElement;
   private readonly ring: PageElement;
   private readonly names: PageElement;
@@ -48,7 +48,7 @@ export class Stage {
   ) {
     addSvg(svg, "rect", { width: "100%", height: "100%", fill: COLORS.paper });
     this.window = addSvg(svg, "svg", { "text-anchor": "middle" });
-    this.world = addSvg(this.window, "g");
+    this.canvas = addSvg(this.window, "g");
     this.mail = addSvg(this.window, "g");
     this.ring = addSvg(this.window, "circle", {
       class: "unsaved",
@@ -119,7 +119,7 @@ export class Stage {
     if (isNew || links !== this.links) drawEdges(this.edges, scene, links);
     this.links = links;
     const transform = `translate(${viewport.toScreen([0, 0])}) scale(${scale})`;
-    this.world.setAttribute("transform", transform);
+    this.canvas.setAttribute("transform", transform);
     this.svg.setAttribute("class", viewport.isZoomed ? "zoomed" : "");
     for (const shape of this.shapes) shape.draw(this.field, this.shades, scale);
     drawMail(this.mail, cursor, viewport);
@@ -140,23 +140,23 @@ export class Stage {
   }
 
   private build(scene: Scene): void {
-    const { world } = this;
+    const { canvas } = this;
     this.scene = scene;
-    world.replaceChildren();
-    drawShards(world, scene);
-    const marks = addSvg(world, "g");
-    const halos = addSvg(world, "g");
-    this.edges = addSvg(world, "g");
+    canvas.replaceChildren();
+    drawShards(canvas, scene);
+    const marks = addSvg(canvas, "g");
+    const halos = addSvg(canvas, "g");
+    this.edges = addSvg(canvas, "g");
     const width = Math.min(1.8, 0.25 + scene.radius / 5);
-    const arrows = addSvg(world, "g", { fill: COLORS.pointer, stroke: COLORS.pointer, "stroke-width": width });
-    this.star = addSvg(world, "path", {
+    const arrows = addSvg(canvas, "g", { fill: COLORS.pointer, stroke: COLORS.pointer, "stroke-width": width });
+    this.star = addSvg(canvas, "path", {
       class: "leader",
       d: STAR,
       fill: COLORS.leader,
       stroke: "#8a6700",
       "stroke-width": 0.06,
     });
-    const layers = { halos, marks, arrows, nodes: addSvg(world, "g") };
+    const layers = { halos, marks, arrows, nodes: addSvg(canvas, "g") };
     this.shapes = scene.points.map((_, node) => new NodeShape(layers, this.cursor, node));
   }
 }

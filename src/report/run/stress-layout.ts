@@ -3,8 +3,8 @@ import type { Graph } from "../../graph/graph.js";
 import { Random } from "../../random.js";
 import type { Point } from "../browser/timeline.js";
 
-/** A sweep visits every pair, so a large graph gets fewer. */
-function sweepsFor(nodes: number): number {
+/** A pass visits every pair, so a large graph gets fewer. */
+function passesFor(nodes: number): number {
   return Math.max(8, Math.min(30, Math.floor(3e7 / nodes ** 2)));
 }
 
@@ -39,8 +39,8 @@ export function stressLayout(graph: Graph): Point[] {
   const [xs, ys] = [0, 1].map(() => Float64Array.from({ length: nodes }, () => random.unit()));
   const firstRate = distances.reduce((most, hops) => Math.max(most, hops)) ** 2;
   const order = Array.from(xs.keys());
-  for (let sweep = 0, sweeps = sweepsFor(nodes); sweep < sweeps; sweep++) {
-    const rate = firstRate * (0.05 / firstRate) ** (sweep / (sweeps - 1));
+  for (let pass = 0, passes = passesFor(nodes); pass < passes; pass++) {
+    const rate = firstRate * (0.05 / firstRate) ** (pass / (passes - 1));
     const ranks = order.map(() => random.unit());
     order.sort((one, other) => ranks[one] - ranks[other]);
     for (let gap = 1; gap <= nodes / 2; gap++) {

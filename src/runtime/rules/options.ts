@@ -4,6 +4,7 @@ import type { ParamValues } from "../../model/params.js";
 import type { PinnedModule } from "../modules.js";
 import type { FaultPlan } from "../simulation/fault-schedule.js";
 import type { WorkerPool } from "../threads/pool.js";
+import type { Move } from "../trace/format.js";
 import type { Fault, PlannedFault } from "./fault-kinds.js";
 import type { MoveOptions } from "./leg.js";
 import type { ProblemOptions } from "./problem.js";
@@ -94,4 +95,13 @@ export interface Job
   /** Whether the user gave the seed, and so expects the run to repeat. */
   readonly seeded: boolean;
   readonly traced?: boolean;
+}
+
+export interface RunEvents {
+  /** Ten times a second, and at the end. */
+  progress: [{ readonly moves: number }];
+  /** Every move, in order. Listen straight after `run`: a run that nobody listens to records nothing. */
+  move: [Move];
+  /** At first, and again after each fault. A listener may `inject` to keep the run going. */
+  converged: [Activity];
 }

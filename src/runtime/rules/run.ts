@@ -1,35 +1,24 @@
 import { EventEmitter } from "eventemitter3";
 import { importOwn } from "../../own-files.js";
-import type { Move } from "../trace/format.js";
-import type { Conductor } from "./conductor.js";
+import type { RunCoordinator } from "./coordinator.js";
 import type { Injection } from "./course.js";
 import { checkFault, type Fault } from "./fault-kinds.js";
-import type { Recovery, RunOptions, RunResult } from "./options.js";
-import type { Activity } from "./summary.js";
-
-export interface RunEvents {
-  /** Ten times a second, and at the end. */
-  progress: [{ readonly moves: number }];
-  /** Every move, in order. Listen straight after `run`: a run that nobody listens to records nothing. */
-  move: [Move];
-  /** At first, and again after each fault. A listener may `inject` to keep the run going. */
-  converged: [Activity];
-}
+import type { Recovery, RunEvents, RunOptions, RunResult } from "./options.js";
 
 /** A run in progress. Await it, or its `result`. */
 export class RunHandle extends EventEmitter<RunEvents> implements PromiseLike<RunResult> {
   readonly result: Promise<RunResult>;
   private readonly injected: Injection[] = [];
-  private conductor: Conductor | undefined;
+  private coordinator: RunCoordinator | undefined;
   /** The run, then the work for each injection that it has not taken. */
   private activity: Promise<unknown>;
 
   constructor(options: RunOptions) {
     super();
-    this.result = importOwn<typeof import("./conductor.js")>("./conductor.js", import.meta.url).then(
-      ({ Conductor }) => {
-        this.conductor = new Conductor(options, this, this.injected);
-        return this.conductor.start();
+    this.result = importOwn<typeof import("./coordinator.js")>("./coordinator.js", import.meta.url).then(
+      ({ RunCoordinator }) => {
+        this.coordinator = new RunCoordinator(options, this, this.injected);
+        return this.coordinator.start();
       },
     );
     this.activity = this.result;
@@ -56,9 +45,9 @@ export class RunHandle extends EventEmitter<RunEvents> implements PromiseLike<Ru
       checkFault(fault);
       const injection = { fault, resolve, reject };
       this.injected.push(injection);
-      this.conductor?.pause();
+      this.coordinator?.pause();
       this.activity = this.activity.then(() =>
-        this.injected.includes(injection) ? this.conductor?.resume() : undefined,
+        this.injected.includes(injection) ? this.coordinator?.resume() : undefined,
       );
       this.activity.catch(reject);
     });

@@ -39,7 +39,7 @@ export interface FaultPlan {
 
 export type TimedFault = SystemFault & { readonly time: number };
 
-type Due<Own> = TimedFault | (Own & { readonly time: number });
+type Due<Own, Planned = TimedFault> = Planned | (Own & { readonly time: number });
 
 /** Faults of a host's own kinds, which the schedule only puts in order. */
 export interface OwnFaults<Own> {
@@ -106,7 +106,7 @@ function resolve(given: ScriptedFault | string, indexOf: (name: string) => numbe
 }
 
 /** A run's faults in order of time. They follow from the plan and the seed alone, so every thread can work them out. */
-export class FaultSchedule<Own extends object = never> {
+export class FaultSchedule<Own extends object = never, Planned = TimedFault> {
   private readonly queue = new TinyQueue<Item<Own>>(
     [],
     (one, other) => one.time - other.time || one.order - other.order,
@@ -156,8 +156,8 @@ export class FaultSchedule<Own extends object = never> {
     return this.upcoming?.time ?? Number.POSITIVE_INFINITY;
   }
 
-  take(): Due<Own> {
-    const taken = this.upcoming as Due<Own>;
+  take(): Due<Own, Planned> {
+    const taken = this.upcoming as Due<Own, Planned>;
     this.upcoming = undefined;
     while (!this.upcoming && this.queue.length > 0) {
       const { time, take } = this.queue.pop() as Item<Own>;
@@ -210,4 +210,17 @@ function edgeEpisode({ offsets, targets }: Graph, random: Random): Episode {
   const edge = random.below(targets.length);
   const [node, peer] = [shardOf(offsets, edge), targets[edge]].sort((one, other) => one - other);
   return [`${node} ${peer}`, { kind: "remove-edge", node, peer }, { kind: "add-edge", node, peer }];
+}
+
+/** So many faults of each kind, each at the point that `draw` gives. A point may be a time, or a measure of progress. */
+export function spreadFaults<Kind extends string>(
+  graph: Graph,
+  kinds: readonly Kind[],
+  counts: Readonly<Partial<Record<NoInfer<Kind>, number>>>,
+  draw: () => number,
+): FaultSchedule<{ readonly episode: Kind }, never> {
+  const timed = kinds.flatMap((episode) =>
+    Array.from({ length: counts[episode] ?? 0 }, () => ({ episode, time: draw() })),
+  );
+  return new FaultSchedule({}, graph, 0, { timed });
 }

@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { BroadcastChannel, MessageChannel, threadId } from "node:worker_threads";
 import { CoppiceError } from "../../errors.js";
 import { shared } from "../../shared-memory.js";
+import type { Member } from "../member-types.js";
 import type { Application, MemberRoute } from "../messages.js";
 import { passPort, Route } from "../route.js";
-import type { Invite, Member, MemberOptions } from "../types.js";
+import type { Invite, MemberOptions } from "../types.js";
 import { Connection } from "./connection.js";
 import { SessionMember } from "./member.js";
 

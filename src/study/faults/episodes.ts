@@ -1,23 +1,12 @@
 // Pauses, partitions, crashes and churn. They aim at the controller and at holders, where they can do most harm.
 
 import type { Monitor } from "./monitor.js";
-import type { SessionFaults } from "./scenario.js";
 import { DIRECTORY, type SimulatedSession } from "./session.js";
 
-const kinds = ["pauses", "partitions", "crashes", "churn", "lostWrites"] as const;
-type EpisodeKind = (typeof kinds)[number];
+export const EPISODE_KINDS = ["pauses", "partitions", "crashes", "churn", "lostWrites"] as const;
+type EpisodeKind = (typeof EPISODE_KINDS)[number];
 
 const LONGEST_LEASES = 2.5;
-
-/** Each episode, with how far into the run it starts, from 0 to 1. */
-export function planEpisodes(
-  { random }: SimulatedSession,
-  faults: SessionFaults = {},
-): [kind: EpisodeKind, share: number][] {
-  return kinds
-    .flatMap((kind) => Array.from({ length: faults[kind] ?? 0 }, (): [EpisodeKind, number] => [kind, random.unit()]))
-    .sort(([, one], [, other]) => one - other);
-}
 
 export class Episodes {
   /** How many have begun and not ended. */

@@ -2,8 +2,9 @@ import { CoppiceError } from "../../errors.js";
 import { isReserved } from "../../protocols/acp/state.js";
 import { MAX_MEMBERS } from "../../protocols/membership/records.js";
 import type { Traffic } from "../../runtime/actors/virtual/options.js";
+import { spreadFaults } from "../../runtime/simulation/fault-schedule.js";
 import type { SessionObserver } from "./applications.js";
-import { Episodes, planEpisodes } from "./episodes.js";
+import { EPISODE_KINDS, Episodes } from "./episodes.js";
 import { violation } from "./invariants.js";
 import { Monitor } from "./monitor.js";
 import type { Scenario } from "./scenario.js";
@@ -64,20 +65,24 @@ function assemble(monitor: Monitor): void {
   for (const id of session.members) monitor.employ(id);
 }
 
-function storm(monitor: Monitor, { length, faults }: Scenario): void {
+function storm(monitor: Monitor, { graph, length, faults = {} }: Scenario): void {
   const { session, applications } = monitor;
   const { network } = session;
   const episodes = new Episodes(monitor);
-  const plan = planEpisodes(session, faults);
+  // Each episode's time is how far into the run it starts, from 0 to 1.
+  const schedule = spreadFaults(graph, EPISODE_KINDS, faults, () => session.random.unit());
   if ("ms" in length) {
-    for (const [kind, share] of plan) network.at(network.now + share * length.ms, () => episodes.begin(kind));
+    while (schedule.nextTime <= 1) {
+      const { episode, time } = schedule.take();
+      network.at(network.now + time * length.ms, () => episodes.begin(episode));
+    }
     runFor(session, length.ms);
   } else {
     const serve = (grants: number): void =>
       runUntil(monitor, "service did not resume", () => applications.grants >= Math.floor(grants));
-    for (const [kind, share] of plan) {
-      serve(share * length.grants);
-      episodes.begin(kind);
+    while (schedule.nextTime <= 1) {
+      serve(schedule.nextTime * length.grants);
+      episodes.begin(schedule.take().episode);
     }
     serve(length.grants);
   }

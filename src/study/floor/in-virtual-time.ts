@@ -4,6 +4,7 @@ import { Random } from "../../random.js";
 import { VirtualNetwork } from "../../runtime/actors/network.js";
 import { Pacer } from "../../runtime/actors/pacer.js";
 import type { Traffic } from "../../runtime/actors/virtual/options.js";
+import { spreadFaults } from "../../runtime/simulation/fault-schedule.js";
 import type { Recorder } from "./recorder.js";
 import { comesInRounds, roundsOf } from "./rounds.js";
 import type { Trial } from "./trial.js";
@@ -14,32 +15,25 @@ type Network = VirtualNetwork<unknown, ClientTypes>;
 const EPISODE_DELAYS = 100;
 
 /** Pauses and partitions, spread over the grants. Half strike the node that is just being served. */
-class Episodes {
-  private readonly random: Random;
-  private readonly longestMs: number;
-  /** The last comes first. */
-  private readonly planned: { readonly afterGrants: number; readonly pause: boolean }[];
-
-  constructor({ options, config, seed }: Trial) {
-    const { pauses = 0, partitions = 0 } = options.faults ?? {};
-    this.random = new Random(seed, "episodes");
-    this.longestMs = EPISODE_DELAYS * (longDelay(checkDelay(options.delay ?? 1)) || 1);
-    this.planned = Array.from({ length: pauses + partitions }, (_, nth) => ({
-      afterGrants: this.random.below(config.meter.grants),
-      pause: nth < pauses,
-    })).sort((one, other) => other.afterGrants - one.afterGrants);
-  }
-
-  strike(network: Network, served: number, grants: number): void {
-    const { planned, random } = this;
-    while (planned.length > 0 && planned[planned.length - 1].afterGrants < grants) {
-      const pause = planned.pop()?.pause;
+function episodesOf({
+  graph,
+  options,
+  config,
+  seed,
+}: Trial): (network: Network, served: number, grants: number) => void {
+  const random = new Random(seed, "episodes");
+  const longestMs = EPISODE_DELAYS * (longDelay(checkDelay(options.delay ?? 1)) || 1);
+  const kinds = ["pauses", "partitions"] as const;
+  const schedule = spreadFaults(graph, kinds, options.faults ?? {}, () => random.below(config.meter.grants));
+  return (network: Network, served: number, grants: number): void => {
+    while (schedule.nextTime < grants) {
+      const pause = schedule.take().episode === "pauses";
       const node = random.below(2) === 0 ? served : random.below(network.size);
       if (pause) network.pause(node);
       else network.partition([node]);
-      network.at(network.now + this.longestMs * random.unit(), () => (pause ? network.resume(node) : network.heal()));
+      network.at(network.now + longestMs * random.unit(), () => (pause ? network.resume(node) : network.heal()));
     }
-  }
+  };
 }
 
 /** Returns a way to read the traffic, and the run itself: the traffic is wanted even if the checker ends that. */
@@ -48,10 +42,10 @@ export function inVirtualTime(
   recorder: Recorder,
 ): { traffic(): Traffic; readonly finished: Promise<void> } {
   const { graph, seed, actor, params, config, options } = trial;
-  const episodes = options.faults && new Episodes(trial);
+  const strike = options.faults && episodesOf(trial);
   const onEvent = (event: ClientEvent, node: number, time: number): void => {
     if (!recorder.done) recorder.record(event, time);
-    if (event.type === "grant") episodes?.strike(network, node, recorder.grants);
+    if (event.type === "grant") strike?.(network, node, recorder.grants);
     if (recorder.done && !comesInRounds(trial)) network.stop();
   };
   const { delay, faults } = options;

@@ -17,7 +17,7 @@ import type { Setup } from "../../../model/setup.js";
 import type { Receiver, Router } from "../../router/router.js";
 import type { Leg } from "../leg.js";
 import type { ExactTracking } from "./exact.js";
-import { BORDER, type Burst, burstFor, type Core, type Host, PARKED, WOKEN } from "./loop.js";
+import { BORDER, type Burst, burstFor, type Core, type CoreOwner, PARKED, WOKEN } from "./loop.js";
 
 /** Beside the permit bits of a message: the sender has moved, so the receiver must look again. */
 const MOVED = 1;
@@ -52,7 +52,7 @@ export class Border implements Receiver {
   waits = 0;
   private readonly core: Core;
   private readonly turn: Turn;
-  private readonly turnHost: Host;
+  private readonly turnOwner: CoreOwner;
   private readonly burst: Burst;
   private readonly router: Router;
   private readonly exact: ExactTracking | undefined;
@@ -77,8 +77,8 @@ export class Border implements Receiver {
     const edges = cut.length / 2;
     this.core = core;
     this.turn = new Turn(core.scheduler);
-    this.turnHost = { core: { ...core, scheduler: this.turn } };
-    this.burst = burstFor(this.turnHost.core, policy, BORDER | WOKEN, true);
+    this.turnOwner = { core: { ...core, scheduler: this.turn } };
+    this.burst = burstFor(this.turnOwner.core, policy, BORDER | WOKEN, true);
     this.router = router;
     this.exact = exact;
     this.excluding = !leg.allowAdjacent;
@@ -169,7 +169,7 @@ export class Border implements Receiver {
   private complete(slot: number): void {
     const { ends } = this;
     this.turn.slot = slot;
-    this.burst(this.turnHost, 1);
+    this.burst(this.turnOwner, 1);
     // A node that moves is woken again.
     const moved = this.core.flags[slot] === (BORDER | WOKEN);
     if (!moved) this.exact?.refresh(slot);

@@ -1,5 +1,5 @@
 import type { Policy } from "../../../model/policy.js";
-import { BUSY, type Burst, burstFor, type Core, type Host, newBurst, WOKEN } from "./loop.js";
+import { BUSY, type Burst, burstFor, type Core, type CoreOwner, newBurst, WOKEN } from "./loop.js";
 
 /** About 150 ms of plain moves. A new loop loses some 15 ms to the JIT compiler, and is then up to a fifth faster. */
 const BURSTS_BEFORE_OWN_LOOP = 16_384;
@@ -7,7 +7,7 @@ const BURSTS_BEFORE_OWN_LOOP = 16_384;
 const BURSTS_AMONG_SHARDS = 4 * BURSTS_BEFORE_OWN_LOOP;
 
 /** Runs a shard's interior nodes: on the loop that all runs share, and in a long run on one of its own. */
-export class Interior implements Host {
+export class Interior implements CoreOwner {
   readonly core: Core;
   private readonly crowded: boolean;
   private burst: Burst;

@@ -37,9 +37,9 @@ export const NO_SLOT = -1;
  * Gives turns to the scheduler's picks: each is evaluated, and moves if it is enabled. Returns the first pick that
  * this loop is not for, or BUSY.
  */
-export type Burst = (host: Host, picks: number) => number;
+export type Burst = (owner: CoreOwner, picks: number) => number;
 
-export interface Host {
+export interface CoreOwner {
   readonly core: Core;
 }
 
@@ -58,9 +58,9 @@ function compileBurst(
   busy: number,
   only: Core | undefined,
 ): Burst {
-  return function burst(host: Host, picks: number): number {
+  return function burst(owner: CoreOwner, picks: number): number {
     // The compiler drops a read that has never run, where it would keep a choice between two values.
-    const core = only ?? host.core;
+    const core = only ?? owner.core;
     const { machine, scheduler, observer, flags, offsets, targets, ruleCounts } = core;
     const { state } = machine;
     for (let left = picks | 0; left > 0; left--) {

@@ -1,5 +1,5 @@
 import { CoppiceError, checkInteger } from "../../../errors.js";
-import type { Witness } from "../options.js";
+import type { NamedState } from "../../../model/states.js";
 
 export const MEASURES = ["expected-steps", "rounds"] as const;
 const FAIRNESSES = ["none", "weak", "strong"] as const;
@@ -29,7 +29,7 @@ export interface Measures {
   /** None of those three is further from the truth than this. */
   readonly errorBound?: number;
   /** A start that takes `expectedSteps`. */
-  readonly worstStart?: Witness["start"] | null;
+  readonly worstStart?: readonly { readonly node: string; readonly state: NamedState }[] | null;
   readonly worstRounds?: number | null;
   /** The least over all starts and daemons. */
   readonly probabilityWithin?: number;

@@ -1,3 +1,4 @@
+import type { EventEmitter } from "eventemitter3";
 import { type Draft, withDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
 import { ownModule } from "../../own-files.js";
@@ -11,9 +12,8 @@ import type { Damage } from "./faults.js";
 import { jobOf } from "./job.js";
 import type { Definitions, Outline } from "./jobs.js";
 import { type Leg, type LegOptions, movesSoFar, pauseLeg, planLeg, type ShardReport } from "./leg.js";
-import type { Job, RunOptions, RunResult } from "./options.js";
+import type { Job, RunEvents, RunOptions, RunResult } from "./options.js";
 import { withStates } from "./result.js";
-import type { RunHandle } from "./run.js";
 import type { Spread } from "./spread.js";
 import type { Verdict } from "./summary.js";
 import { Tracer } from "./tracer.js";
@@ -24,10 +24,10 @@ type Jobs = typeof import("./jobs.js");
 const PROGRESS_MS = 100;
 
 /** Leads a run from the caller's thread: it loads the system, and has threads do the work of its course. */
-export class Conductor implements Stage {
+export class RunCoordinator implements Stage {
   private readonly options: RunOptions;
   private readonly job: Job;
-  private readonly events: RunHandle;
+  private readonly events: EventEmitter<RunEvents>;
   /** Shared with the handle, which adds to it. */
   readonly injected: Injection[];
   private readonly definitions: Definitions;
@@ -38,7 +38,7 @@ export class Conductor implements Stage {
   private outline!: Outline;
   private leg: Leg | undefined;
 
-  constructor(options: RunOptions, events: RunHandle, injected: Injection[]) {
+  constructor(options: RunOptions, events: EventEmitter<RunEvents>, injected: Injection[]) {
     this.options = options;
     this.job = jobOf(options);
     const { protocol, policy, policyParams, network } = this.job;
