@@ -27,8 +27,8 @@ export function portCell({ layout, width, portWidth }: CellLayout, slot: number,
   return portWidth === 0 ? width : width + portTo(layout, slot, other) * portWidth;
 }
 
-/** For a few cells, where a loop beats `set`. */
-export function copyCells(from: ArrayLike<number>, at: number, into: Int32Array, to: number, count: number): void {
+/** For a few cells, where a loop beats `set`. Hot loops inline it, so it is never given a plain array. */
+export function copyCells(from: Int32Array, at: number, into: Int32Array, to: number, count: number): void {
   for (let cell = 0; cell < count; cell++) into[to + cell] = from[at + cell];
 }
 
@@ -43,8 +43,8 @@ export function copySeen(
 ): void {
   const first = firstCell(cells, slot);
   const port = portCell(cells, slot, viewer);
-  copyCells(from, at, state, first, cells.width);
-  copyCells(from, at + port, state, first + port, cells.portWidth);
+  for (let cell = 0; cell < cells.width; cell++) state[first + cell] = from[at + cell];
+  for (let cell = port; cell < port + cells.portWidth; cell++) state[first + cell] = from[at + cell];
 }
 
 /** The first `count` cells from `at`, as a plain list. */

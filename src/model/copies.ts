@@ -4,15 +4,18 @@ import type { Protocol } from "./protocol.js";
 
 const moduleTexts = new WeakMap<object, readonly string[]>();
 
-/** Only a protocol that chooses pays for it, so that must be known before it runs. */
-export const CHOOSING = /\.choose\(/;
+/** Only a protocol that chooses pays for it, so that must be known before it runs. A call that is missed is an error. */
+export function showsChoice(move: unknown, texts: readonly string[] = []): boolean {
+  const [, name = "node"] = String(move).match(/^[^(]*\(\s*(\w+)/) ?? [];
+  const code = [move, ...texts].join("\n").replace(/\/\*.*?\*\/|(^|\s)\/\/[^\n]*/gs, "");
+  return new RegExp(`\\b(node|${name})\\.choose\\(`).test(code);
+}
 
 /** Lets the helpers beside a definition count too, in what its text shows. */
 export function noteTexts(definition: unknown, texts: readonly string[]): void {
   if (typeof definition !== "object" || definition === null) return;
   moduleTexts.set(definition, [...(moduleTexts.get(definition) ?? []), ...texts]);
-  const code = texts.join("\n").replace(/\/\*.*?\*\/|(^|\s)\/\/[^\n]*/gs, "");
-  if ("chooses" in definition && CHOOSING.test(code)) definition.chooses = true;
+  if ("chooses" in definition && "move" in definition && showsChoice(definition.move, texts)) definition.chooses = true;
 }
 
 const COPYING = String.raw`(?:\.\.\.|\bin\s|(?:Object\.(?:keys|values|entries)|structuredClone)\(|Object\.assign\(.*?,)\s*`;

@@ -30,13 +30,17 @@ function rangeOf(protocol: Protocol, { name, kind, choices }: Field, context: Co
   if (kind === "boolean") return [0, 1];
   if (kind === "choices") return [0, choices.length - 1];
   const { min = 0, max } = takeApart(protocol.fields[name])[1] as NumberSpec<unknown, string>;
-  const [low, high] = [boundIn(context, min), boundIn(context, max)];
-  const fits = (bound: number): boolean =>
-    kind === "real" ? Number.isFinite(bound) : Number.isInteger(bound) && Math.abs(bound) <= INT32_MAX;
+  const low = boundIn(context, min);
+  const high = boundIn(context, max);
+  const fits = kind === "real" ? Number.isFinite : isCell;
   if (fits(low) && fits(high) && low <= high) return [low, high];
   const wanted = kind === "real" ? "finite and in order" : `integers in order, within ±${INT32_MAX}`;
   const domain = `${protocol.name}: ${name} would range from ${low} to ${high}`;
   throw new CoppiceError("LIMIT", `${domain}, but bounds must be ${wanted}`);
+}
+
+function isCell(bound: number): boolean {
+  return Number.isInteger(bound) && Math.abs(bound) <= INT32_MAX;
 }
 
 function maxLengthOf(protocol: Protocol, name: string, common: Omit<Context, "degree">): number {
@@ -46,13 +50,21 @@ function maxLengthOf(protocol: Protocol, name: string, common: Omit<Context, "de
   throw new CoppiceError("LIMIT", `${protocol.name}: the maxLength of ${name} must be a positive integer, not ${most}`);
 }
 
+/** A sweep makes a setup for each trial, so what is the same on every graph is worked out once. */
+const laidOut = new WeakMap<Protocol, ReturnType<typeof layOutFields>>();
+
+function fieldsOn(protocol: Protocol, common: Omit<Context, "degree">): ReturnType<typeof layOutFields> {
+  const known = laidOut.get(protocol);
+  if (known) return known;
+  const made = layOutFields(protocol.fields, (name) => maxLengthOf(protocol, name, common));
+  if (made.fields.every(({ kind, shape }) => kind !== "real" && shape !== "list")) laidOut.set(protocol, made);
+  const withRanges = (field: Field): Field => ({ ...field, ranges: new Float64Array(2 * common.maxDegree + 2) });
+  return { ...made, fields: made.fields.map((field) => (field.kind === "real" ? withRanges(field) : field)) };
+}
+
 export function tabulateDomains(protocol: Protocol, layout: Layout, common: Omit<Context, "degree">): TabulatedDomains {
-  const { maxDegree } = common;
-  const {
-    fields: laidOut,
-    width,
-    portWidth,
-  } = layOutFields(protocol.fields, (name) => maxLengthOf(protocol, name, common));
+  const { nodes, edges, maxDegree, params, largest } = common;
+  const { fields, width, portWidth } = fieldsOn(protocol, common);
   const cells = { layout, width, portWidth };
   if (stateLength(cells) > INT32_MAX) {
     const size = `${Math.ceil(stateLength(cells) / 2 ** 28)} GB`;
@@ -61,16 +73,16 @@ export function tabulateDomains(protocol: Protocol, layout: Layout, common: Omit
       `${protocol.name}: its fields would take ${size} on this graph, and the limit is 8`,
     );
   }
-  const fields: Field[] = laidOut.map((field) =>
-    field.kind === "real" ? { ...field, ranges: new Float64Array(2 * maxDegree + 2) } : field,
-  );
   const lows = new Int32Array(domainAt(cells, maxDegree + 1, 0));
   const highs = new Int32Array(lows.length);
   const safeBounds: Record<string, number> = {};
-  for (const degree of degreesOf(layout, maxDegree)) {
-    const context = strictCopy("the context of a bound", { ...common, degree });
-    for (const field of fields) {
-      const { name, shape, offset, maxLength, ranges } = field;
+  const degrees = degreesOf(layout, maxDegree);
+  const context = strictCopy("the context of a bound", { nodes, edges, maxDegree, params, largest, degree: 0 });
+  for (const field of fields) {
+    const { name, shape, offset, maxLength, ranges } = field;
+    let [least, most] = [-Infinity, Infinity];
+    for (const degree of degrees) {
+      context.degree = degree;
       const [low, high] = rangeOf(protocol, field, context);
       ranges?.set([low, high], 2 * degree);
       if (shape === "list") highs[domainAt(cells, degree, offset)] = maxLength;
@@ -79,12 +91,12 @@ export function tabulateDomains(protocol: Protocol, layout: Layout, common: Omit
         lows[domain] = ranges ? 0 : low;
         highs[domain] = ranges ? REAL_STEPS : high;
       }
-      const least = Math.max(safeBounds[`low_${name}`] ?? low, low);
-      const most = Math.min(safeBounds[`high_${name}`] ?? high, high);
-      // `| 0` keeps them small integers, whatever arithmetic made them.
-      safeBounds[`low_${name}`] = ranges ? least : least | 0;
-      safeBounds[`high_${name}`] = ranges ? most : most | 0;
+      least = Math.max(least, low);
+      most = Math.min(most, high);
     }
+    // `| 0` keeps them small integers, whatever arithmetic made them.
+    safeBounds[`low_${name}`] = ranges ? least : least | 0;
+    safeBounds[`high_${name}`] = ranges ? most : most | 0;
   }
   return { layout, fields, width, portWidth, lows, highs, safeBounds, mostCells: width + maxDegree * portWidth };
 }

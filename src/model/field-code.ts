@@ -16,7 +16,7 @@ export interface FieldCode extends Pick<Machine, "ask" | "answer"> {
 
 /** A single value of one kind, in the variable `v` and in the cell at index `at`. */
 interface ValueCode {
-  read(at: string, field: Field): string;
+  read(state: string, at: string, field: Field): string;
   /** A quick test that it is within its domain. Where that fails, the machine makes the exact one. */
   fits(v: string, field: Field): string;
   write(v: string, at: string, field: Field): string;
@@ -27,27 +27,27 @@ const inSafeBounds = (v: string, { name }: Field): string => `${v} >= safe.low_$
 /** What `decode` and `encode` do, as text. */
 const KINDS: Readonly<Record<Kind, ValueCode>> = {
   integer: {
-    read: (at) => `state[${at}]`,
+    read: (state, at) => `${state}[${at}]`,
     fits: (v, field) => `(${v} | 0) === ${v} && ${inSafeBounds(v, field)}`,
     write: (v, at) => `into[${at}] = ${v}`,
   },
   real: {
-    read: (at) => `realAt(state, ${at})`,
+    read: (state, at) => `realAt(${state}, ${at})`,
     fits: (v, field) => `typeof ${v} === "number" && ${inSafeBounds(v, field)}`,
     write: (v, at) => `putReal(into, ${at}, ${v})`,
   },
   boolean: {
-    read: (at) => `state[${at}] === 1`,
+    read: (state, at) => `${state}[${at}] === 1`,
     fits: (v) => `typeof ${v} === "boolean"`,
     write: (v, at) => `into[${at}] = ${v} ? 1 : 0`,
   },
   choices: {
-    read: (at, { name }) => `choices_${name}[state[${at}]]`,
+    read: (state, at, { name }) => `choices_${name}[${state}[${at}]]`,
     fits: (v, { name }) => `choices_${name}.includes(${v})`,
     write: (v, at, { name }) => `into[${at}] = choices_${name}.indexOf(${v})`,
   },
   pointer: {
-    read: (at) => `state[${at}] < 0 ? null : state[${at}]`,
+    read: (state, at) => `(port = ${state}[${at}]) < 0 ? null : port`,
     fits: (v) => `${v} === null || (${v} | 0) === ${v} && ${v} >= 0 && ${v} < this.node.degree`,
     write: (v, at) => `into[${at}] = ${v} ?? -1`,
   },
@@ -77,7 +77,8 @@ export function fieldCode(protocol: Protocol): FieldCode {
 
   const load = each(
     ";",
-    (field, v, at) => `var ${v} = ${KINDS[field.kind].read(at, field)}; next.${field.name} = node.${field.name} = ${v}`,
+    (field, v, at) =>
+      `var ${v} = ${KINDS[field.kind].read("state", at, field)}; next.${field.name} = node.${field.name} = ${v}`,
     ({ name }, v, _, index) =>
       `var ${v} = node.$machine.list(${index}, node.degree, at); next.${name} = ${v}.slice(); node.${name} = Object.freeze(${v})`,
   );
@@ -99,20 +100,19 @@ export function fieldCode(protocol: Protocol): FieldCode {
   );
   const getters = each(
     ",",
-    (field, _, at) =>
-      `${field.name}() {
-        var node = this.$node, state = node.$state, at = ${firstCell("node.$targets[this.$edge]")};
-        return ${KINDS[field.kind].read(at, field)};
-      }`,
+    (field, _, at) => {
+      const cell = at.replace("at", () => firstCell("node.$targets[this.$edge]"));
+      return `${field.name}() { var node = this.$node, port; return ${KINDS[field.kind].read("node.$state", cell, field)}; }`;
+    },
     ({ name }, _, __, index) =>
       `${name}() { return this.$node.$machine.seen(${index}, this.$node.$slot, this.$edge); }`,
   );
   const firstRules = rules.slice(0, 3).map((name, index) => `rule === ${JSON.stringify(name)} ? ${index} : `);
   const bind = isolateText(`(move, realAt, putReal, sameValue, ${each(", ", ({ name }) => `choices_${name}`)}) => ({
-    load(node, next, state, at) { ${load} },
+    load(node, next, state, at) { var port; ${load} },
     ofNeighbor: { ${getters} },
     ask(slot, firstEdge, degree) {
-      var node = this.node, next = this.next, state = this.state, at = ${firstCell("slot")};
+      var node = this.node, next = this.next, state = this.state, port, at = ${firstCell("slot")};
       node.$slot = slot;
       node.$first = firstEdge;
       node.degree = degree;

@@ -1,7 +1,7 @@
 import { CoppiceError } from "../errors.js";
 import { strayKey, strayKeyOf } from "../known-options.js";
 import { clashOf, compose, type EdgeTest } from "./compose.js";
-import { CHOOSING } from "./copies.js";
+import { showsChoice } from "./copies.js";
 import { type FieldSpec, fieldProblem, type StateOf } from "./field-spec.js";
 import type { NodeView, System } from "./node-view.js";
 import { type DeclaredParams, type GraphSize, PARAM_KEYS, type ParamSpecs, type ParamsOf } from "./params.js";
@@ -194,7 +194,7 @@ export function defineProtocol(definition: Partial<Pick<Protocol, "move">>): Pro
     exclusive: true,
     silent: true,
     randomized: false,
-    chooses: CHOOSING.test(String(definition?.move)),
+    chooses: showsChoice(definition?.move),
     policy: "fifo",
     fairness: "none",
     params: {},

@@ -1,5 +1,5 @@
 import { type ActorContext, type ActorPlace, type DefinedActor, defineActor } from "./actor.js";
-import { copyCells, copySeen, firstCell } from "./cells.js";
+import { copySeen, firstCell } from "./cells.js";
 import { DISABLED, type Machine } from "./machine.js";
 import { END, granted, holds, initialEnd, requested, SEND_PERMIT, SEND_REQUEST, used, want } from "./permits.js";
 import { protocolFault } from "./protocol-fault.js";
@@ -108,7 +108,7 @@ function onGreet(state: RuleState, edge: RuleEdge, mine: number, yours: number, 
 function evaluate(state: RuleState, machine: Machine): number {
   const { state: scratch, setup, moveCounts } = machine;
   const { offsets, targets } = setup.layout;
-  copyCells(state.fields, 0, scratch, firstCell(setup, HUB), state.fields.length);
+  scratch.set(state.fields, firstCell(setup, HUB));
   for (let port = 0; port < state.edges.length; port++) {
     const { fields } = state.edges[port];
     copySeen(setup, targets[offsets[HUB] + port], HUB, fields, 0, scratch);

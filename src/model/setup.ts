@@ -84,8 +84,10 @@ function bind(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
     });
   const nodeConstants = constants("node");
   const edgeConstants = constants("edge");
-  const domains = tabulateDomains(protocol, layout, {
-    ...size,
+  const { fields, width, portWidth, lows, highs, safeBounds, mostCells } = tabulateDomains(protocol, layout, {
+    nodes: size.nodes,
+    edges: size.edges,
+    maxDegree: size.maxDegree,
     params: strictCopy("params", params),
     largest: strictCopy("largest", largest),
   });
@@ -94,7 +96,14 @@ function bind(protocol: Protocol, graph: Graph, options: SetupOptions): Setup {
     graph,
     params,
     seed,
-    ...domains,
+    layout,
+    fields,
+    width,
+    portWidth,
+    lows,
+    highs,
+    safeBounds,
+    mostCells,
     nodeConstants,
     edgeConstants,
     constantSources,

@@ -115,6 +115,9 @@ test("a choice after a draw, or one that the text hides, is refused", async () =
   };
   await fails(() => simulate({ ...job, protocol: gamble(move) }), "PROTOCOL_FAULT", /declare chooses: true/);
   assert.ok((await simulate({ ...job, protocol: gamble(move, { chooses: true }) })).converged);
+  const binomial = { choose: () => 0 };
+  assert.not.ok(gamble((self) => binomial.choose(self.degree, 2)).chooses);
+  assert.ok(gamble((self) => self.choose(2)).chooses);
 });
 
 test.run();

@@ -61,6 +61,8 @@ test("every tool keeps to the starts that a protocol allows", async () => {
   const job = { protocol, graph: "path:2", seed: 1 };
   const { holds, starts, states, worstSteps } = await verify(job);
   assert.equal([holds, starts, states, worstSteps], [true, 4, 16, 6]);
+  const { expectedSteps, bestExpectedSteps } = await verify({ ...job, measure: "expected-steps" });
+  assert.equal([expectedSteps, bestExpectedSteps].map(Math.round), [6, 4]);
   assert.is((await worst({ ...job, runs: 300 })).moves, 6);
   for (const seed of range(10)) assert.ok([4, 5, 6].includes((await simulate({ ...job, seed, maxMoves: 99 })).moves));
   await fails(() => simulate({ ...job, init: "zero" }), "USAGE", /may not start so/);

@@ -166,7 +166,7 @@ test("a policy's misspelt parameter or hook is refused, whatever its spelling", 
   assert.ok((await under((system) => new Tidy(system))).converged);
   await fails(() => under((system) => new Untidy(system)), "POLICY_FAULT", /has disbaled/);
   const lazy = () => ({ woke() {}, moved() {}, pick: () => -1 });
-  await fails(() => under(lazy, { lazy: true }), "POLICY_FAULT", /has moved, but its hooks are woke and pick/);
+  await fails(() => under(lazy, { lazy: true }), "POLICY_FAULT", /has moved, but its hooks are woke, choose and pick/);
   const misread = (system) => ({ pick: () => (system.params.K ? system.candidates.newest : system.candidates.oldest) });
   await fails(() => under(misread), "POLICY_FAULT", /params has no K/);
   await fails(() => under((system) => ({ pick: () => system.candidates.size })), "POLICY_FAULT", /has no size/);

@@ -183,7 +183,7 @@ export class Course {
     const isImpaired = world.setup.faulty && !stage.protocol.silent && this.options.maxMoves === undefined;
     const left = isImpaired ? movesWhileImpaired(world) : this.movesLeft;
     const limit = Math.min(left, queue?.movesAllowed(total !== undefined) ?? left);
-    const activity = await this.play(limit, { movers }, stage.injected.length > answered);
+    const activity = await this.play(limit, movers, undefined, stage.injected.length > answered);
     const isInterrupted = stage.injected.length > answered;
     if (!Number.isFinite(limit) && !isInterrupted) requireFinished(stage.protocol.name, activity);
     const paused = activity.stopped === "max-moves" && (limit < left || isInterrupted);
@@ -195,7 +195,7 @@ export class Course {
   /** Makes further steps from a legitimate state, each of which must lead to another that has the property. */
   private async goOn(steps: number): Promise<void> {
     const movers = shared(Uint8Array, this.world.setup.layout.nodes);
-    const activity = await this.play(this.movesLeft, { movers, stepsBeyond: steps }, false);
+    const activity = await this.play(this.movesLeft, movers, steps, false);
     const { moves, outputs } = activity;
     const broken = this.verdict.settled ? this.verdict.broken : "closure";
     this.continued = {
@@ -206,11 +206,25 @@ export class Course {
     this.total = { ...this.total, outputs, ...(broken && { converged: false, stopped: "violation", broken }) };
   }
 
-  private async play(limit: number, options: Partial<LegOptions>, isPaused: boolean): Promise<Activity> {
+  private async play(
+    limit: number,
+    movers: Uint8Array | undefined,
+    stepsBeyond: number | undefined,
+    isPaused: boolean,
+  ): Promise<Activity> {
     const { world, total, stage } = this;
     const { rounds, allowAdjacent, moveCostUs, sampleMoves } = this.options;
     const maxMoves = Number.isFinite(limit) ? limit : undefined;
-    const leg = { rounds, allowAdjacent, moveCostUs, sampleMoves, maxMoves, stepsBefore: total?.steps, ...options };
+    const leg = {
+      rounds,
+      allowAdjacent,
+      moveCostUs,
+      sampleMoves,
+      maxMoves,
+      stepsBefore: total?.steps,
+      movers,
+      stepsBeyond,
+    };
     const [reports, verdict] = await stage.play(world, leg, isPaused);
     const { began, seconds } = span(reports);
     if (!total) this.began = began;

@@ -62,6 +62,11 @@ export function isBuiltIn(protocol: Definition): boolean {
   return builtIns.has(protocol);
 }
 
+function notRules(code: "USAGE" | "BAD_DEFINITION", name: string): CoppiceError {
+  const tools = "coppice run, verify and fuzz take those, and in the library simulateActors, explore and fuzz";
+  return new CoppiceError(code, `${name} is a message actor, where a rule protocol is needed: ${tools}`);
+}
+
 async function load<Loaded extends { readonly kind: string }>(
   kinds: readonly Loaded["kind"][],
   catalogue: Catalogue<Loaded>,
@@ -73,6 +78,7 @@ async function load<Loaded extends { readonly kind: string }>(
       builtIns.add(definition);
       return definition;
     }
+    if (Object.is(catalogue, protocols) && Object.hasOwn(actors, source)) throw notRules("USAGE", source);
     const known = Object.keys(catalogue).join(", ");
     const advice = source.includes(":")
       ? "parameters are written as in distributed:p=0.3"
@@ -84,6 +90,7 @@ async function load<Loaded extends { readonly kind: string }>(
   // An actor may be a plain object, which `defineActor` then checks.
   const kind = found.kind ?? ("init" in found ? "actor" : undefined);
   if (kinds.includes(kind)) return kind === "actor" ? (defineActor(found) as unknown as Loaded) : found;
+  if (kind === "actor" && Object.is(catalogue, protocols)) throw notRules("BAD_DEFINITION", found.name ?? "this");
   const definers = kinds.map((kind) => `define${kind[0].toUpperCase()}${kind.slice(1)}`).join(" or ");
   const what = isModule
     ? `the default export of ${(source as PinnedModule).path ?? source}`

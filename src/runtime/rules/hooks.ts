@@ -7,7 +7,7 @@ import { policyFault } from "./policy-context.js";
 const EXACT_HOOKS = ["enabled", "disabled", "waiting", "moved", "choose", "pick"];
 const LAZY_HOOKS = ["woke", "choose", "pick"];
 const DELIVERY_HOOKS = ["added", "pick"];
-const LIKE_A_HOOK = /^(on|handle)[A-Z_]|enabl|disabl|wait|^mov|^cho[oi]?[sc]|^w[ao]k/;
+const LIKE_A_HOOK = /^(on|handle)[A-Z_]|enabl|disabl|wait|^mov|^cho[a-z]*$|^w[ao]k/;
 
 /** The functions of an object, its own first, and then those of its class and each class above that. */
 function methodsOf(scheduler: object): Map<string, unknown>[] {

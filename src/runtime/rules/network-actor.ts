@@ -88,7 +88,7 @@ class NetworkNodes {
       return;
     }
     if (typeof message === "number") edges[at + 1] = (message - kind) / KINDS;
-    else copyCells(message, 1, edges, at + 1, stride - 1);
+    else for (let cell = 1; cell < stride; cell++) edges[at + cell] = message[cell];
     if (kind === GREETING) rows[slot * ROW + UNMET]--;
     if (kind === PERMIT) this.apply(slot, edge, granted(edges[at]), self);
     this.proceed(slot, self);

@@ -1,5 +1,5 @@
 import { CoppiceError, locatedMessageOf } from "../../errors.js";
-import { cellCount, copyCells, firstCell } from "../../model/cells.js";
+import { cellCount, firstCell } from "../../model/cells.js";
 import { readField, type Value } from "../../model/fields.js";
 import { DISABLED, type Machine } from "../../model/machine.js";
 import { type ParamValues, resolveParams } from "../../model/params.js";
@@ -138,7 +138,7 @@ export class MachineContext implements PolicyContext<ParamValues> {
       return inspect();
     } finally {
       this.depth = depth;
-      copyCells(saved, depth, state, at, count);
+      for (let cell = 0; cell < count; cell++) state[at + cell] = saved[depth + cell];
     }
   }
 

@@ -103,8 +103,6 @@ export async function simulateGraph(
     nodes: setup.layout.nodes,
     cutEdges: 0,
     seconds: { load, prepare: course.began - loaded, run: course.seconds },
-    ...course.total,
-    ...course.aftermath,
   };
-  return withStates(summary, course.world);
+  return withStates(Object.assign(summary, course.total, course.aftermath), course.world);
 }

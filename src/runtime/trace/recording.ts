@@ -102,7 +102,7 @@ export class Recorder implements Observer {
     words[at + LENGTH] = length;
     words[at + CELLS] = cells;
     copyCells(pending, 0, words, at + FIELDS, cells);
-    copyCells(choices, 0, words, at + FIELDS + cells, choices.length);
+    if (choices.length > 0) words.set(choices, at + FIELDS + cells);
   }
 
   finish(): void {

@@ -19,9 +19,12 @@ export class Frontier {
   private readonly proposals: Int32Array;
   private readonly flags: Uint8Array;
   private readonly machine: Machine;
+  /** The cells of each node, or 0 if that depends on its degree. */
+  private readonly width: number;
 
   constructor(machine: Machine, enabled: Uint8Array, first: number, end: number) {
     this.machine = machine;
+    this.width = machine.setup.portWidth === 0 ? machine.setup.width : 0;
     this.tracker = new Tracker(machine, enabled);
     this.list = new Int32Array(end - first);
     this.stale = new Int32Array(end - first);
@@ -39,7 +42,7 @@ export class Frontier {
 
   /** Reads the state, so no shard may be moving. */
   refresh(): void {
-    const { tracker, flags, stale, list, rules, proposals, staleCount } = this;
+    const { tracker, flags, stale, list, rules, proposals, staleCount, width } = this;
     const { pending, setup } = this.machine;
     for (let at = 0; at < staleCount; at++) {
       const slot = stale[at];
@@ -51,7 +54,8 @@ export class Frontier {
       if (flags[slot] === STALE) list[this.listed++] = slot;
       flags[slot] = LISTED;
       rules[slot] = rule;
-      copyCells(pending, 0, proposals, firstCell(setup, slot), cellCount(setup, slot));
+      if (width > 0) for (let cell = 0; cell < width; cell++) proposals[slot * width + cell] = pending[cell];
+      else copyCells(pending, 0, proposals, firstCell(setup, slot), cellCount(setup, slot));
     }
     this.staleCount = 0;
   }
@@ -71,7 +75,9 @@ export class Frontier {
   /** Carries out a slot's move without reading the state, which other moves of the step may have changed. */
   commit(slot: number): void {
     const { pending, setup } = this.machine;
-    copyCells(this.proposals, firstCell(setup, slot), pending, 0, cellCount(setup, slot));
+    const { width, proposals } = this;
+    if (width > 0) for (let cell = 0; cell < width; cell++) pending[cell] = proposals[slot * width + cell];
+    else copyCells(proposals, firstCell(setup, slot), pending, 0, cellCount(setup, slot));
     this.machine.commit(slot);
     this.outdate(slot);
   }
