@@ -31,6 +31,8 @@ export interface PolicyContext<Params> {
   potential(node: number): number;
   /** Calls `inspect` as if the node had moved, then takes the move back. */
   lookAhead<Result>(node: number, inspect: () => Result, option?: number): Result;
+  /** Repeats the node's last `lookAhead` without evaluating it: for when neither it nor a neighbour has moved since. */
+  lookAgain<Result>(node: number, inspect: () => Result): Result;
 }
 
 /** Two means to speed on a graph that outgrows the cache. */

@@ -51,7 +51,8 @@ const traps = new Map<string, object>();
 export function strictCopy<Values extends object>(what: string, values: Values): Values {
   const trap = traps.get(what) ?? Object.create(new Proxy({}, { get: strictGet(what) }));
   traps.set(what, trap);
-  return Object.setPrototypeOf({ ...values }, trap);
+  // Built key by key, so that every run's copy has the same shape, and compiled rules stay good.
+  return Object.assign(Object.create(trap), values);
 }
 
 /** A wrong answer, as an error should name it. */

@@ -43,6 +43,8 @@ class Adversary implements Scheduler<number> {
   // By term.
   private readonly subjects: Int32Array;
   private readonly potentialsAhead: Float64Array;
+  /** The remembered potentials of the last candidate's terms, added up in passing. */
+  private readonly now = new Float64Array(1);
   private time = 0;
   private candidate = 0;
 
@@ -65,9 +67,10 @@ class Adversary implements Scheduler<number> {
     this.outdate(node);
   }
 
+  /** It leaves the ranking at the next pick, unless it is back by then, as a node that has moved often is. */
   disabled(node: number): void {
+    this.outdate(node);
     this.flags[node] &= STALE;
-    this.ranking.delete(node);
   }
 
   waiting(node: number): void {
@@ -86,7 +89,8 @@ class Adversary implements Scheduler<number> {
       potentials[neighbor] = Number.NaN;
       disturbedAt[neighbor] = time;
       this.outdate(neighbor);
-      if (degree <= HUB_DEGREE) for (let far = 0; far < degree; far++) this.outdate(system.neighbor(neighbor, far));
+      if (degree === 1 || degree > HUB_DEGREE) continue;
+      for (let far = 0; far < degree; far++) this.outdate(system.neighbor(neighbor, far));
     }
     for (let term = firstTerms[node]; term < firstTerms[node + 1]; term++)
       potentials[this.subjects[term]] = this.potentialsAhead[term];
@@ -97,10 +101,17 @@ class Adversary implements Scheduler<number> {
     while (this.staleCount > 0) {
       const node = this.stale[--this.staleCount];
       flags[node] &= OFFERED;
-      if (flags[node] === 0) continue;
+      if (flags[node] === 0) {
+        this.ranking.delete(node);
+        continue;
+      }
       this.candidate = node;
-      const ahead = system.chooses ? this.bestOption(node)[1] : system.lookAhead(node, this.sumAhead);
-      this.ranking.set(node, ahead - this.sumNow(node));
+      const ahead = system.chooses
+        ? this.bestOption(node)[1]
+        : this.isUndisturbed(node)
+          ? system.lookAgain(node, this.sumAhead)
+          : system.lookAhead(node, this.sumAhead);
+      this.ranking.set(node, ahead - (this.remembers && !Number.isNaN(this.now[0]) ? this.now[0] : this.sumNow(node)));
     }
     return this.ranking.first;
   }
@@ -121,6 +132,10 @@ class Adversary implements Scheduler<number> {
     return [best, ahead(best)];
   }
 
+  private isUndisturbed(node: number): boolean {
+    return this.remembers && this.disturbedAt[node] <= this.scoredAt[node];
+  }
+
   private outdate(node: number): void {
     if (this.flags[node] !== OFFERED) return;
     this.flags[node] |= STALE;
@@ -130,12 +145,15 @@ class Adversary implements Scheduler<number> {
   /** While the candidate's own move stays the same, only the terms of disturbed neighbours change. */
   private readonly sumAhead = (): number => {
     const { candidate, subjects, potentialsAhead, disturbedAt, scoredAt } = this;
-    const since = this.remembers && disturbedAt[candidate] <= scoredAt[candidate] ? scoredAt[candidate] : -1;
+    const since = this.isUndisturbed(candidate) ? scoredAt[candidate] : -1;
     let sum = 0;
+    let now = 0;
     for (let term = this.firstTerms[candidate], end = this.firstTerms[candidate + 1]; term < end; term++) {
       if (disturbedAt[subjects[term]] > since) potentialsAhead[term] = this.system.potential(subjects[term]);
       sum += potentialsAhead[term];
+      now += this.potentials[subjects[term]];
     }
+    this.now[0] = now;
     scoredAt[candidate] = this.time;
     return sum;
   };

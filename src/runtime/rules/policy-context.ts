@@ -51,6 +51,8 @@ export class MachineContext implements PolicyContext<ParamValues> {
   private readonly targets: Int32Array;
   /** The states that `lookAhead` must put back. */
   private readonly saved: number[] = [];
+  /** Parallel to the state: what each node's last look ahead gave it. */
+  private ahead: Int32Array | undefined = undefined;
   private depth = 0;
 
   constructor(machine: Machine, policy: ChosenPolicy, shard: number, size: number) {
@@ -122,16 +124,27 @@ export class MachineContext implements PolicyContext<ParamValues> {
   }
 
   lookAhead<Result>(node: number, inspect: () => Result, option?: number): Result {
-    const { state, pending, setup } = this.machine;
+    const { pending, setup, state } = this.machine;
     const slot = this.slotOf(node);
     const rule = option === undefined ? this.evaluate(slot) : this.evaluateOption(node, option);
     if (rule === DISABLED) throw new RangeError(`node ${this.name(node)} has no move to look ahead to`);
+    this.ahead ??= new Int32Array(state.length);
+    const { ahead } = this;
+    const at = firstCell(setup, slot);
+    for (let cell = cellCount(setup, slot) - 1; cell >= 0; cell--) ahead[at + cell] = pending[cell];
+    return this.lookAgain(node, inspect);
+  }
+
+  lookAgain<Result>(node: number, inspect: () => Result): Result {
+    const { state, setup } = this.machine;
+    const { saved, depth, ahead } = this;
+    if (!ahead) throw new RangeError("lookAgain repeats a lookAhead, and there has been none");
+    const slot = this.slotOf(node);
     const at = firstCell(setup, slot);
     const count = cellCount(setup, slot);
-    const { saved, depth } = this;
     for (let cell = 0; cell < count; cell++) {
       saved[depth + cell] = state[at + cell];
-      state[at + cell] = pending[cell];
+      state[at + cell] = ahead[at + cell];
     }
     this.depth = depth + count;
     try {
@@ -165,5 +178,5 @@ export class MachineContext implements PolicyContext<ParamValues> {
 }
 
 const MEMBERS =
-  "params nodes size chooses random machine bySlot order slots offsets targets saved depth prefetch canReorder";
+  "params nodes size chooses random machine bySlot order slots offsets targets saved ahead depth prefetch canReorder";
 refuseOthers(MachineContext, "a policy's system", MEMBERS.split(" "));

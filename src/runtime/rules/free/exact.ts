@@ -21,7 +21,6 @@ export class ExactTracking implements Observer, LazyScheduler {
   private readonly targets: Int32Array;
   private readonly first: number;
   private readonly end: number;
-  private readonly isEnabled: Machine["isEnabled"];
   /** By slot: whether it is this shard's, and a neighbour's move could matter to it. */
   private readonly heeds: Uint8Array;
   private readonly beyond: boolean;
@@ -35,7 +34,6 @@ export class ExactTracking implements Observer, LazyScheduler {
     this.system = machine.protocol.silent ? undefined : new MachineSystem(machine, this.tracker);
     this.offsets = machine.setup.layout.offsets;
     this.targets = machine.setup.layout.targets;
-    this.isEnabled = machine.isEnabled;
     this.heeds = new Uint8Array(machine.setup.layout.nodes).fill(1, first, end);
     this.first = first;
     this.end = end;
@@ -71,8 +69,7 @@ export class ExactTracking implements Observer, LazyScheduler {
     let is: boolean;
     if (tracker && this.system) is = tracker.refresh(slot) !== DISABLED;
     else {
-      // Called so that it is not inlined here, where the compiler's budget would run out halfway through the rules.
-      is = Reflect.apply(this.isEnabled, machine, [slot]);
+      is = machine.isEnabled(slot);
       this.heeds[slot] = machine.listened ? 1 : 0;
       if (is) tracker?.enlist(slot);
       else tracker?.retire(slot);
