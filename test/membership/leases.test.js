@@ -13,11 +13,14 @@ const DIRECTORY = 0;
 function session(size, { delay = 2, ...common } = {}) {
   const events = [];
   const onEvent = (event, id, time) => events.push({ ...event, id, time });
-  const network = new VirtualNetwork(directory, { size: 1, seed: 1, delay, faults: { drift: 0.01 }, onEvent });
+  const sent = [];
+  const onSend = (_from, _to, message) => sent.push(message);
+  const network = new VirtualNetwork(directory, { size: 1, seed: 1, delay, faults: { drift: 0.01 }, onEvent, onSend });
   const wallMicros = () => Math.floor(1e15 + network.now * 1000);
   let requests = 0;
   const scene = {
     network,
+    sent,
     wait: (ms) => network.run({ until: network.now + ms }),
     seen: (type, id) => events.filter((event) => event.type === type && (id === undefined || event.id === id)),
     stored: () => network.stateOf(DIRECTORY).history.authority[0].record,
@@ -65,7 +68,7 @@ for (const fault of ["crash", "pause"]) {
       network[fault](1);
       const { now } = network;
       const [free, used, own, next] = ["free", "used once", "own", "kept"].map((name) => ask(2, name));
-      wait(5000);
+      wait(4500);
       assert.ok(free.grant() && used.grant() && !next.grant());
       kept.release();
       wait(100);
@@ -191,6 +194,16 @@ test("a controller that closes while 20,000 names are held costs none, and idle 
   wait(2 * LEASE_MS);
   assert.equal([stored().epoch, losses(), last.grant()], [2, [], undefined]);
   assert.ok(network.traffic.messages - messages < 1000);
+});
+
+test("once a session is quiet, its heartbeats do not grow with its size", () => {
+  const { network, wait, sent } = session(64);
+  wait(5000);
+  sent.length = 0;
+  wait(2000);
+  assert.ok(sent.length > 0 && network.stateOf(64).membership.authority.replica.record.lessees.length === 64);
+  assert.ok(sent.every((message) => message.type !== "beat" || JSON.stringify(message).length < 400));
+  assert.ok(sent.filter(({ type }) => type === "read").length <= 2);
 });
 
 test("a lost hold names its cause", () => {

@@ -13,7 +13,7 @@ import { onWritten, strikeOffLeavers } from "./live/roll-call.js";
 import { sendRecall } from "./loans.js";
 import { post } from "./post.js";
 import { denyApplicants } from "./requests.js";
-import { fullTtl, treeOf } from "./routing.js";
+import { fullTtl, hopToward, treeOf } from "./routing.js";
 import { type AcpState, type Entry, isReserved, NEVER, SELF, type Self } from "./state.js";
 import { forgetDeparted, hasClaims, planResync } from "./watch.js";
 
@@ -32,6 +32,7 @@ function repeatDemand(self: Self, entry: Entry, peer: number): void {
 
 export function onTree(node: AcpState, self: Self, { parents, version, controller, left = [] }: TreeInput): void {
   const formerController = node.controller;
+  const formerUp = hopToward(node, self, formerController);
   const before = treeOf(node, self);
   const tree = labelMembers(parents);
   node.tree = tree;
@@ -56,10 +57,13 @@ export function onTree(node: AcpState, self: Self, { parents, version, controlle
   const moved = (member: number): boolean =>
     contains(tree, member) && parentOf(tree, member) !== parentOf(before, member);
   if (node.views?.size && before.members?.some(moved)) planResync(node, self);
-  advanceAll(node, self, (entry: Entry): void => {
-    for (const member of departed) forgetDemand(node, self, entry, member);
-    repoint(node, self, entry);
-  });
+  // Most changes are joins, which touch no row.
+  if (departed.length > 0 || node.delegations !== null || hopToward(node, self, controller) !== formerUp) {
+    advanceAll(node, self, (entry: Entry): void => {
+      for (const member of departed) forgetDemand(node, self, entry, member);
+      repoint(node, self, entry);
+    });
+  }
   const { lease, ledger } = node;
   if (lease === null) return;
   lease.left = left;

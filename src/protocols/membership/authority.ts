@@ -18,8 +18,6 @@ export interface Authority {
   barredUntil: number;
 }
 
-/** If the nominee has not claimed this many ticks after it could have, it may be unable to, and anyone does. */
-const OPEN_AFTER_TICKS = 2;
 /** How many periods of authority a member that has yielded leaves to the others. */
 const BARRED_PERIODS = 4;
 /** A node must stay strictly maximal for a moment, so that one that merely passes through that state does not claim. */
@@ -62,12 +60,18 @@ export function inheritedLeases({ replica }: Authority, now: number): Omit<Hando
   return { lessees: running.map(([id, forMs, filter]): StoredLessee => [id, forMs - stoodMs, filter]), filters };
 }
 
+function nextRecord(record: AuthorityRecord, leases: Omit<HandoverState, "lastFence">): AuthorityRecord {
+  const next = { ...record, renewal: record.renewal + 1 };
+  const same = JSON.stringify([record.lessees, record.filters]) === JSON.stringify([leases.lessees, leases.filters]);
+  return same ? next : { ...next, ...leases, listed: serialOf(next) };
+}
+
 export function renew(authority: Authority, { lastFence, ...leases }: HandoverState, floor: number, self: Self): void {
   const { record } = authority.replica;
   if (!record) return;
   const fenceStart = Math.max(record.fenceStart, floor);
   const fenceCeiling = Math.max(record.fenceCeiling, ceilingAbove(Math.max(fenceStart, lastFence), self));
-  propose(authority, { ...record, ...leases, renewal: record.renewal + 1, fenceStart, fenceCeiling }, self);
+  propose(authority, { ...nextRecord(record, leases), fenceStart, fenceCeiling }, self);
 }
 
 /** Only for a controller that will neither lend nor extend again. */
@@ -75,7 +79,7 @@ export function resign(authority: Authority, { lastFence, ...leases }: HandoverS
   const { record, pending } = authority.replica;
   if (!record || pending) return;
   const fenceCeiling = Math.max(record.fenceStart, Math.min(lastFence, record.fenceCeiling));
-  propose(authority, { ...record, ...leases, renewal: record.renewal + 1, authorityMs: 0, fenceCeiling }, self);
+  propose(authority, { ...nextRecord(record, leases), authorityMs: 0, fenceCeiling }, self);
 }
 
 /** Lets the authority run out. */
@@ -93,7 +97,8 @@ export function seekControl(authority: Authority, fenceFloor: number, alone: boo
   if (replica.pending || replica.revision < 0) return;
   const vacant = replica.since + (record?.authorityMs ?? 0);
   const settling = alone ? 0 : Math.min(tickMs(self) / 8, MAX_SETTLING_MS);
-  const open = vacant + (record?.authorityMs === 0 ? 1 : OPEN_AFTER_TICKS) * tickMs(self);
+  // A nominee that has not claimed a tick after it could have may be unable to, so then anyone does.
+  const open = vacant + tickMs(self);
   const turn = nominated === undefined ? open : Math.min(nominated + settling, open);
   const wait = Math.max(vacant, turn, barredUntil) - self.now;
   if (wait > 0) {
@@ -104,5 +109,5 @@ export function seekControl(authority: Authority, fenceFloor: number, alone: boo
   const began = Math.max(record ? serialOf(record) + 1 : 1, wallMicros(self));
   const epoch = { format: RECORD_FORMAT, epoch: (record?.epoch ?? 0) + 1, began, renewal: 0, controller: self.id };
   const terms = { authorityMs: self.config.authorityMs, fenceStart, fenceCeiling: ceilingAbove(fenceStart, self) };
-  propose(authority, { ...epoch, ...terms, ...inheritedLeases(authority, self.now) }, self);
+  propose(authority, { ...epoch, ...terms, ...inheritedLeases(authority, self.now), listed: began }, self);
 }

@@ -1,20 +1,26 @@
 // How the directory's two records spread from neighbour to neighbour, and what a member does on learning of each.
 import { yieldControl } from "./authority.js";
 import { nomination } from "./nomination.js";
+import { type AuthorityRecord, serialOf } from "./records.js";
 import { learn } from "./replica.js";
 import { seatsOf } from "./roster.js";
 import type { Membership } from "./state.js";
 import { hearsNobody, watch } from "./suspicion.js";
 import { neighboursOf, seatOf } from "./tree.js";
-import type { Beat, Self } from "./types.js";
+import { type Beat, type Self, tickMs } from "./types.js";
+
+const OVERDUE_TICKS = 1.25;
+const UNABRIDGED_WRITES = 3;
 
 export function sendBeat({ roster, authority }: Membership, to: number, wantsReply: boolean, self: Self): void {
   const { revision, record } = authority.replica;
+  const abridged = record !== undefined && serialOf(record) > record.listed + UNABRIDGED_WRITES;
   self.send(to, {
     type: "beat",
     wantsReply,
     version: roster.replica.record?.version ?? 0,
-    authority: { revision, record },
+    authority: { revision, record: abridged ? { ...record, lessees: [], filters: [] } : record },
+    abridged,
   });
 }
 
@@ -59,8 +65,21 @@ export function adoptAuthority(state: Membership, from: number, self: Self): voi
   announce(state, self);
 }
 
+/** A member that lacks the lists which a beat leaves out learns nothing from it, and soon reads the directory. */
+function wholeEntry({ authority, abridged }: Beat, known: AuthorityRecord | undefined): Beat["authority"] | undefined {
+  const { revision, record } = authority;
+  if (!abridged || !record) return authority;
+  if (known?.listed !== record.listed || known.controller !== record.controller) return undefined;
+  return { revision, record: { ...record, lessees: known.lessees, filters: known.filters } };
+}
+
 export function onBeat(state: Membership, beat: Beat, from: number, self: Self): void {
   if (beat.version < (state.roster.replica.record?.version ?? 0)) sendTree(state, from, self);
-  if (learn(state.authority.replica, beat.authority, self.now)) adoptAuthority(state, from, self);
+  const entry = wholeEntry(beat, state.authority.replica.record);
+  if (entry && learn(state.authority.replica, entry, self.now)) adoptAuthority(state, from, self);
+  // A successor's wait starts when it sees the last record, which a controller that dies has not passed on.
+  if (from === state.authority.replica.record?.controller && Number.isFinite(self.config.authorityMs)) {
+    self.setTimer("overdue", OVERDUE_TICKS * tickMs(self));
+  }
   if (beat.wantsReply) sendBeat(state, from, false, self);
 }

@@ -28,7 +28,7 @@ function onReply(state: Membership, reply: DirectoryReply, self: Self): void {
   if (replica.pending && reply.ticket === replica.tickets) state.late = null;
   else if (state.late) state.late.now = true;
   const learned = settle(replica, reply, self.now);
-  if (learned === "rewound") roster.restore = true;
+  if (learned === "rewound") roster.restore = authority.due = true;
   if (reply.key === "tree") {
     if (learned === "written") Object.assign(roster, { restore: false, conflicts: 0 });
     else if (reply.outcome === "conflict") backOff(roster, self);
@@ -117,7 +117,7 @@ function findRoom(state: Membership, self: Self): void {
 
 function stop(state: Membership, self: Self): void {
   state.phase = "outside";
-  for (const timer of ["tick", "claim", "retry"]) self.clearTimer(timer);
+  for (const timer of ["tick", "claim", "retry", "overdue"]) self.clearTimer(timer);
 }
 
 /** Keeps a member in the session's tree, and the session supplied with one controller. */
@@ -166,6 +166,7 @@ export const membership: DefinedActor<Membership, MembershipTypes> = defineActor
 
   onTimer(state: Membership, timer: string, self: Self): void {
     if (timer === "retry") state.roster.resting = false;
+    if (timer === "overdue") poll(state, self);
     nomination.onTimer(state, timer, self);
     if (timer === "tick") onTick(state, self);
     else advance(state, self);

@@ -56,6 +56,8 @@ export interface AuthorityRecord {
   /** The members that may have leases, and the filters of names to which that list refers. */
   readonly lessees: readonly StoredLessee[];
   readonly filters: readonly string[];
+  /** The serial number of the write that last changed those two. */
+  readonly listed: number;
 }
 
 export interface Records {
@@ -95,7 +97,7 @@ function migrate(key: Key, record: unknown): Records[Key] {
   if (key === "tree") return { ...(record as TreeRecord), format: RECORD_FORMAT, left: [] };
   const { leaseMs, handover, ...kept } = record as FirstAuthority;
   const authorityMs = Math.max(leaseMs, handover?.leaseMs ?? 0);
-  return { ...kept, format: RECORD_FORMAT, began: 0, authorityMs, lessees: [], filters: [] };
+  return { ...kept, format: RECORD_FORMAT, began: 0, authorityMs, lessees: [], filters: [], listed: 0 };
 }
 
 /** Reads a stored record. */

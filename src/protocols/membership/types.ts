@@ -29,6 +29,8 @@ export interface Beat {
   readonly wantsReply: boolean;
   readonly version: number;
   readonly authority: Entry<AuthorityRecord>;
+  /** The record's lists are left out, since they have long been the same. */
+  readonly abridged: boolean;
 }
 
 export type MembershipMessage =
