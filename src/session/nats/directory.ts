@@ -1,14 +1,10 @@
 // The directory as a NATS key-value bucket, one for each session.
-import { setTimeout as sleep } from "node:timers/promises";
 import { CoppiceError, messageOf } from "../../errors.js";
 import type { DirectoryReply, DirectoryRequest } from "../../protocols/membership/directory.js";
 import { parseRecord } from "../../protocols/membership/records.js";
 import type { Bucket, Stored } from "../../transport/nats/bucket.js";
 import type { Nats } from "../../transport/nats/connect.js";
-import { apiCodeOf, isRefusal } from "../../transport/nats/streams.js";
-
-const OPEN_LIMIT_MS = 15_000;
-const RETRY_MS = 200;
+import { apiCodeOf, persevere } from "../../transport/nats/streams.js";
 
 function replyOf(
   { key, ticket }: DirectoryRequest,
@@ -38,22 +34,8 @@ export class KvDirectory {
   ) {}
 
   /** Keeps trying while a cluster has no leader, or another member is creating the bucket. */
-  async open(): Promise<void> {
-    const { nats, bucket } = this;
-    const giveUp = performance.now() + OPEN_LIMIT_MS;
-    for (;;) {
-      try {
-        return await bucket.open(this.replicas);
-      } catch (error) {
-        if (performance.now() > giveUp || isRefusal(nats, error)) {
-          throw new CoppiceError(
-            "UNREACHABLE",
-            `cannot open the bucket ${bucket.name} at ${nats.where}: ${messageOf(error)}`,
-          );
-        }
-      }
-      await sleep(RETRY_MS);
-    }
+  open(): Promise<void> {
+    return persevere(this.nats, `open the bucket ${this.bucket.name}`, () => this.bucket.open(this.replicas));
   }
 
   /** Resolves to nothing if the servers do not answer: the member asks again. */

@@ -1,18 +1,19 @@
-import { createHash, randomInt } from "node:crypto";
+import { randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Subscription } from "@nats-io/transport-node";
-import { CoppiceError, messageOf } from "../../errors.js";
+import { CoppiceError } from "../../errors.js";
 import type { DirectoryRequest } from "../../protocols/membership/directory.js";
 import type { Seat } from "../../protocols/membership/records.js";
 import { Bucket } from "../../transport/nats/bucket.js";
 import { connectNats, type Nats } from "../../transport/nats/connect.js";
-import { fragmentsOf, Reassembler } from "../../transport/wire/fragments.js";
+import { claimDomain } from "../../transport/nats/domains.js";
+import { publishPacket, subscribeToPackets, tokenOf, watchConnection } from "../../transport/nats/packets.js";
+import { Reassembler } from "../../transport/wire/fragments.js";
 import { encodePacket, type Packet, PacketDecoder } from "../../transport/wire/packet.js";
 import type { RemoteSettings } from "../messages.js";
 import { DIRECTORY, type Inbox, type Network } from "../service/network.js";
 import type { NetworkStatus } from "../status-types.js";
 import { KvDirectory } from "./directory.js";
-import { claimDomain } from "./domains.js";
 import { Links } from "./links.js";
 
 /** Ids are drawn at random, so that they need no agreement and survive the loss of the directory. */
@@ -30,12 +31,6 @@ interface Local {
   readonly subscription: Subscription;
 }
 
-/** The session's name as one token of a subject. Plain names stay readable, and no digest looks like one. */
-function tokenOf(name: string): string {
-  if (/^[A-Za-z0-9][\w-]{0,63}$/.test(name)) return name;
-  return `_${createHash("sha256").update(name, "utf16le").digest("hex").slice(0, 32)}`;
-}
-
 class NatsNetwork implements Network {
   readonly leaseMs: number;
   private readonly nats: Nats;
@@ -50,6 +45,7 @@ class NatsNetwork implements Network {
   private connected = true;
   private directoryAnswers = true;
   private dropReport: NodeJS.Timeout | undefined = undefined;
+  private outageReport: NodeJS.Timeout | undefined = undefined;
   private members: ReadonlySet<number> = new Set();
 
   constructor(nats: Nats, directory: KvDirectory, inbox: Inbox, prefix: string, leaseMs: number) {
@@ -64,8 +60,11 @@ class NatsNetwork implements Network {
         reassembler.keepOnly(this.members);
       }
     }, 2 * leaseMs);
-    nats.connection.closed().then((error) => this.fail(`was closed${error ? `: ${messageOf(error)}` : ""}`));
-    this.watchStatus();
+    watchConnection(
+      nats,
+      (connected) => this.setConnected(connected),
+      (error) => inbox.onFailure(error),
+    );
   }
 
   describe(): string {
@@ -89,15 +88,11 @@ class NatsNetwork implements Network {
     const id = randomInt(DIRECTORY + 1, ID_LIMIT);
     const links = new Links(id, this.inbox, (packet, again) => this.publish(packet, again));
     const reassembler = new Reassembler();
-    const subscription = this.nats.connection.subscribe(this.prefix + id, {
-      callback: (error, { data }): void => {
-        const bytes = error ? undefined : reassembler.take(data);
-        if (!bytes) return;
-        this.counts.packetsReceived++;
-        const packet = this.decoder.decode(bytes);
-        if (!packet) this.reportDrop();
-        else if (packet.to === id) links.receive(packet);
-      },
+    const subscription = subscribeToPackets(this.nats, this.prefix + id, reassembler, (bytes) => {
+      this.counts.packetsReceived++;
+      const packet = this.decoder.decode(bytes);
+      if (!packet) this.reportDrop();
+      else if (packet.to === id) links.receive(packet);
     });
     this.locals.set(id, { links, reassembler, subscription });
     return id;
@@ -157,10 +152,7 @@ class NatsNetwork implements Network {
     }
     this.counts.packetsSent++;
     if (again) this.counts.packetsResent++;
-    const maxBytes = connection.info?.max_payload ?? Number.POSITIVE_INFINITY;
-    for (const bytes of fragmentsOf(encodePacket(packet), packet.from, maxBytes)) {
-      connection.publish(this.prefix + packet.to, bytes);
-    }
+    publishPacket(this.nats, this.prefix + packet.to, packet.from, encodePacket(packet));
   }
 
   private reportDrop(): void {
@@ -173,32 +165,15 @@ class NatsNetwork implements Network {
   private setConnected(connected: boolean): void {
     if (connected === this.connected) return;
     this.connected = connected;
-    if (connected) this.counts.reconnects++;
-    this.inbox.onStatus("connection");
-  }
-
-  private async watchStatus(): Promise<void> {
-    const { connection, core, where } = this.nats;
-    const outage = new CoppiceError("UNREACHABLE", `NATS at ${where} has been out of reach for longer than a lease`);
-    let timer: NodeJS.Timeout | undefined;
-    for await (const status of connection.status()) {
-      if (status.type === "disconnect") {
-        timer ??= setTimeout(() => this.inbox.onOutage(outage), this.leaseMs);
-        this.setConnected(false);
-      } else if (status.type === "reconnect") {
-        clearTimeout(timer);
-        timer = undefined;
-        this.inbox.onOutage(undefined);
-        this.setConnected(true);
-      } else if (status.type === "error" && status.error instanceof core.PermissionViolationError) {
-        // A server that forbids a subject says so only here, and the member would wait for ever.
-        this.fail(`lacks a permission: ${status.error.message}`);
-      }
+    clearTimeout(this.outageReport);
+    if (connected) {
+      this.counts.reconnects++;
+      this.inbox.onOutage(undefined);
+    } else {
+      const problem = `NATS at ${this.nats.where} has been out of reach for longer than a lease`;
+      this.outageReport = setTimeout(() => this.inbox.onOutage(new CoppiceError("UNREACHABLE", problem)), this.leaseMs);
     }
-  }
-
-  private fail(what: string): void {
-    this.inbox.onFailure(new CoppiceError("UNREACHABLE", `the connection to NATS at ${this.nats.where} ${what}`));
+    this.inbox.onStatus("connection");
   }
 }
 

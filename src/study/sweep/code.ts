@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ownModule } from "../../own-files.js";
-import { isModulePath, modulePath, type PinnedModule, pinModule } from "../../runtime/modules.js";
+import { codeDigest, moduleDigest } from "../../runtime/digest.js";
+import { isModulePath, modulePath, pinModule } from "../../runtime/modules.js";
 import { splitPolicy } from "../../runtime/rules/definitions.js";
 import { isStartModule } from "../../runtime/rules/start.js";
 import type { Names } from "./grid.js";
@@ -26,17 +26,6 @@ const ENGINE = /^(random\.js|(graph|model|policies|protocols|runtime|study\/floo
 
 let engine: Omit<Code, "modules"> | undefined;
 
-export function digestOf(parts: Iterable<string | NodeJS.ArrayBufferView>): string {
-  const hash = createHash("sha256");
-  for (const part of parts) hash.update(`${Buffer.byteLength(part)}:`).update(part);
-  return hash.digest("hex");
-}
-
-/** Line ends differ between checkouts of the same code. */
-function withPlainLineEnds(text: string): string {
-  return text.replaceAll("\r\n", "\n");
-}
-
 export function engineCode(): Omit<Code, "modules"> {
   if (engine) return engine;
   const root = dirname(fileURLToPath(ownModule("../../random.js", import.meta.url)));
@@ -45,14 +34,9 @@ export function engineCode(): Omit<Code, "modules"> {
   const { version } = createRequire(import.meta.url)(join(root, "../package.json"));
   engine = {
     version,
-    engine: digestOf(sources.map((file) => withPlainLineEnds(readFileSync(join(root, file), "utf8")))),
+    engine: codeDigest(sources.map((file) => readFileSync(join(root, file), "utf8"))),
   };
   return engine;
-}
-
-/** Covers the module and the user's own files that it imports. */
-export function moduleDigest({ files }: PinnedModule): string {
-  return digestOf(files.map(({ text }) => withPlainLineEnds(text)));
 }
 
 export function codeOf({ protocol, policies, algorithms }: Names, inits: SweepOptions["inits"]): Code {

@@ -1,7 +1,7 @@
 import { deserialize, serialize } from "node:v8";
 import type { Graph } from "../../graph/graph.js";
+import { digestOf } from "../../runtime/digest.js";
 import { sharedCopy } from "../../shared-memory.js";
-import { digestOf } from "./code.js";
 
 /**
  * Graph and start files by digest, read once and packed in shared memory. Trials never open the files, which may be

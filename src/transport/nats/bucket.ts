@@ -6,9 +6,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StreamInfo } from "@nats-io/jetstream";
 import type { Nats } from "./connect.js";
-import { apiCodeOf, ensureStream } from "./streams.js";
+import { ensureStream, isConflict, SAFE_REPLICAS } from "./streams.js";
 
-const SAFE_REPLICAS = 3;
 const RESERVED_BYTES = 4 * 2 ** 20;
 /** How often a write is tried again because another key was written first, and the longest pause before it is. */
 const ATTEMPTS = 16;
@@ -111,8 +110,7 @@ export class Bucket {
 
   /** Resolves to the new revision, or to 0 if the key or the stream is not as expected. */
   private async write(key: string, lastSubjectSequence: number, lastSequence: number, text: string): Promise<number> {
-    const { manager, jetstream, domain } = this.nats;
-    const { StreamWrongLastSequence, StreamWrongLastSequenceUnknown } = jetstream.JetStreamApiCodes;
+    const { manager, domain } = this.nats;
     // A leaf node passes no `$KV` subject to another domain.
     const subject = (domain ? `$JS.${domain}.API.` : "") + this.prefix + key;
     this.lastWritten = -1;
@@ -123,8 +121,7 @@ export class Bucket {
       this.lastWritten = seq;
       return seq;
     } catch (error) {
-      const code = apiCodeOf(this.nats, error);
-      if (code === StreamWrongLastSequence || code === StreamWrongLastSequenceUnknown) return 0;
+      if (isConflict(this.nats, error)) return 0;
       throw error;
     }
   }

@@ -1,8 +1,10 @@
 // Making a stream on whatever the servers and the account allow. Neither is told to a client, so it asks and is refused.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StreamConfig, StreamInfo } from "@nats-io/jetstream";
+import { CoppiceError, messageOf } from "../../errors.js";
 import type { Nats } from "./connect.js";
 
+export const SAFE_REPLICAS = 3;
 const STREAM_NAME_IN_USE = 10058;
 const MAX_BYTES_REQUIRED = 10113;
 const TOO_FEW_SERVERS = 10005;
@@ -16,6 +18,7 @@ const LEAST_BYTES = 64 * 1024;
 /** The first leader of a cluster may not have heard from every server yet. */
 const GATHER_MS = 2000;
 const RETRY_MS = 250;
+const PATIENCE_MS = 15_000;
 
 export interface StreamNeeds {
   /** Without it, one copy is made if the servers cannot keep `num_replicas`. */
@@ -33,6 +36,31 @@ export function isRefusal(nats: Nats, error: unknown): boolean {
   const code = apiCodeOf(nats, error);
   if (code !== 0) return !OUTAGES.includes(code) && code !== nats.jetstream.JetStreamApiCodes.StreamNotFound;
   return [error, (error as Error).cause].some((cause) => cause instanceof nats.core.PermissionViolationError);
+}
+
+/** Keeps trying through a passing failure, as while a cluster has no leader. `what` follows "cannot" in the error. */
+export async function persevere<Result>(
+  nats: Nats,
+  what: string,
+  attempt: () => Promise<Result>,
+  patienceMs: number = PATIENCE_MS,
+): Promise<Result> {
+  for (const giveUp = performance.now() + patienceMs; ; await sleep(RETRY_MS)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (error instanceof CoppiceError) throw error;
+      if (performance.now() < giveUp && !isRefusal(nats, error) && !nats.connection.isClosed()) continue;
+      throw new CoppiceError("UNREACHABLE", `cannot ${what} at ${nats.where}: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** Whether a write failed because the stream or the subject did not end where it was expected to. */
+export function isConflict(nats: Nats, error: unknown): boolean {
+  const { StreamWrongLastSequence, StreamWrongLastSequenceUnknown } = nats.jetstream.JetStreamApiCodes;
+  const code = apiCodeOf(nats, error);
+  return code === StreamWrongLastSequence || code === StreamWrongLastSequenceUnknown;
 }
 
 /** A stream that exists is taken as it is: an operator may have made it, with replicas or limits. */

@@ -1,4 +1,4 @@
-// A packet is one frame of a link that leaves the process: version, length, header, control primitives, CRC-32.
+// A packet is one frame of a link that leaves the process: version, length, header, messages, CRC-32.
 import { crc32 } from "node:zlib";
 import type { Frame } from "../../model/link.js";
 import { ByteReader, ByteWriter, Malformed } from "./bytes.js";
@@ -26,26 +26,26 @@ const header = record<Omit<Frame<unknown>, "message">>({
   sequence: natural,
   acknowledged: natural,
 });
-const batch = listOf(message);
-const frame: Field<Frame<readonly unknown[]>> = {
-  write(writer: ByteWriter, value: Frame<readonly unknown[]>): void {
-    header.write(writer, value);
-    if (value.kind === "data") batch.write(writer, value.message ?? []);
-  },
-  read(reader: ByteReader): Frame<readonly unknown[]> {
-    const fields = header.read(reader);
-    return Object.assign(fields, { message: fields.kind === "data" ? batch.read(reader) : undefined });
-  },
-};
 const writer = new ByteWriter();
 
-export function encodePacket(packet: Packet): Uint8Array {
+function writeFrame(frame: Frame<readonly unknown[]>, item: Field<unknown>): void {
+  header.write(writer, frame);
+  if (frame.kind === "data") listOf(item).write(writer, frame.message ?? []);
+}
+
+function readFrame(reader: ByteReader, item: Field<unknown>): Frame<readonly unknown[]> {
+  const fields = header.read(reader);
+  return Object.assign(fields, { message: fields.kind === "data" ? listOf(item).read(reader) : undefined });
+}
+
+/** `item` is the layout of a message, which by default is a session's. */
+export function encodePacket(packet: Packet, item: Field<unknown> = message): Uint8Array {
   writer.length = PREFIX_BYTES;
   natural.write(writer, packet.from);
   natural.write(writer, packet.to);
   flag.write(writer, "bare" in packet);
-  if ("bare" in packet) message.write(writer, packet.bare);
-  else frame.write(writer, packet.frame);
+  if ("bare" in packet) item.write(writer, packet.bare);
+  else writeFrame(packet.frame, item);
   const end = writer.reserve(CHECKSUM_BYTES);
   const { bytes, length } = writer;
   bytes[0] = VERSION;
@@ -54,21 +54,23 @@ export function encodePacket(packet: Packet): Uint8Array {
   return Buffer.from(bytes.subarray(0, length));
 }
 
-function parse(reader: ByteReader): Packet {
+function parse(reader: ByteReader, item: Field<unknown>): Packet {
   const from = natural.read(reader);
   const to = natural.read(reader);
-  const packet = flag.read(reader) ? { from, to, bare: message.read(reader) } : { from, to, frame: frame.read(reader) };
+  const packet = flag.read(reader)
+    ? { from, to, bare: item.read(reader) }
+    : { from, to, frame: readFrame(reader, item) };
   if (!reader.done) throw new Malformed();
   return packet;
 }
 
-function decode(bytes: Buffer): Packet | PacketFault {
+function decode(bytes: Buffer, item: Field<unknown>): Packet | PacketFault {
   if (bytes.length > 0 && bytes[0] !== VERSION) return "version";
   const end = bytes.length - CHECKSUM_BYTES;
   if (end < PREFIX_BYTES || bytes.length < bytes.readUInt32LE(1)) return "truncated";
   if (bytes.readUInt32LE(end) !== crc32(bytes.subarray(0, end))) return "checksum";
   try {
-    return parse(new ByteReader(bytes, PREFIX_BYTES, end));
+    return parse(new ByteReader(bytes, PREFIX_BYTES, end), item);
   } catch (error) {
     if (error instanceof Malformed) return "malformed";
     throw error;
@@ -79,13 +81,15 @@ function decode(bytes: Buffer): Packet | PacketFault {
 export class PacketDecoder<Message = unknown> {
   readonly dropped: Record<PacketFault, number> = { truncated: 0, version: 0, checksum: 0, malformed: 0, target: 0 };
   private readonly isHere: (member: number) => boolean;
+  private readonly item: Field<unknown>;
 
-  constructor(isHere: (member: number) => boolean) {
+  constructor(isHere: (member: number) => boolean, item: Field<unknown> = message) {
+    this.item = item;
     this.isHere = isHere;
   }
 
   decode(bytes: Uint8Array): Packet<Message> | undefined {
-    const packet = decode(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    const packet = decode(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), this.item);
     if (typeof packet !== "string" && this.isHere(packet.to)) return packet as Packet<Message>;
     this.dropped[typeof packet === "string" ? packet : "target"]++;
     return undefined;

@@ -3,9 +3,10 @@ import { EventEmitter, once } from "node:events";
 import type { JsMsg } from "@nats-io/jetstream";
 import { CoppiceError, messageOf } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
+import { moduleDigest } from "../../../runtime/digest.js";
 import { modulePath, pinModule } from "../../../runtime/modules.js";
 import { connectNats, type Nats } from "../../../transport/nats/connect.js";
-import { type Code, engineCode, moduleDigest, pathsOf } from "../code.js";
+import { type Code, engineCode, pathsOf } from "../code.js";
 import { TrialPool, threadCount } from "../pool.js";
 import { Assignment } from "./assignment.js";
 import {
