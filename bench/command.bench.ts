@@ -57,6 +57,19 @@ const { one, two } = await compare(
 );
 target("two workers' speed-up", one.seconds / two.seconds, "at least", 1.5);
 
+const phases =
+  (pick: (seconds: Record<string, number>) => number): Contender =>
+  () => ({
+    seconds: pick(JSON.parse(node(...election, "random:1000000", "--workers", "2")).seconds),
+  });
+const { start, run } = await compare(
+  "Two workers on random:1000000",
+  { start: phases(({ load, prepare }) => load + prepare), run: phases((seconds) => seconds.run) },
+  { repeats: 5, warmups: 0 },
+);
+// Half of what 0.1.0 takes.
+target("load and prepare over the run", start.seconds / run.seconds, "at most", 0.85);
+
 const reportPeak = 'data:text/javascript,process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
 const peakKb = Number(
   node("--import", reportPeak, ...election, "random:10000000")

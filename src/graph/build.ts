@@ -1,6 +1,6 @@
 import { CoppiceError } from "../errors.js";
 import { shared, sharedCopy } from "../shared-memory.js";
-import { type Adjacency, accumulate, type Graph, type NameTable, slotOf } from "./graph.js";
+import { type Adjacency, type Graph, type NameTable, slotOf } from "./graph.js";
 import { quotedName } from "./names.js";
 import { arrowsOf } from "./ring.js";
 
@@ -36,8 +36,10 @@ export function checkSize(nodes: number, edges: number): void {
 export function buildGraph(edges: EdgeArrays): Graph {
   const { nodes, from, to, names } = edges;
   const offsets = shared(Int32Array, nodes + 1);
-  countEnds(offsets, from, to);
-  accumulate(offsets);
+  const counts = new Uint8Array(nodes + 1);
+  countEnds(counts, offsets, from, to);
+  countEnds(counts, offsets, to, from);
+  findRowEnds(counts, offsets);
   const rows = shared(Int32Array, offsets[nodes]);
   for (let end = from.length; end > 0; end -= BLOCK) fillRows(offsets, rows, edges, Math.max(0, end - BLOCK), end);
   const length = tidyRows(offsets, rows);
@@ -54,11 +56,17 @@ export function buildGraph(edges: EdgeArrays): Graph {
   return { nodes, offsets, targets, names, nodeAttributes, edgeAttributes, ...(arrows && { arrows }) };
 }
 
-function countEnds(offsets: Int32Array, from: ArrayLike<number>, to: ArrayLike<number>): void {
-  for (let edge = 0; edge < from.length; edge++) {
-    if (from[edge] === to[edge]) continue;
-    offsets[from[edge]]++;
-    offsets[to[edge]]++;
+/** Counts in bytes, which stay in the cache, and carries into `offsets` what they cannot hold. */
+function countEnds(counts: Uint8Array, offsets: Int32Array, ends: ArrayLike<number>, others: ArrayLike<number>): void {
+  for (let edge = 0; edge < ends.length; edge++) {
+    if (ends[edge] !== others[edge] && ++counts[ends[edge]] === 256) offsets[ends[edge]] += 256;
+  }
+}
+
+function findRowEnds(counts: Uint8Array, offsets: Int32Array): void {
+  for (let node = 0, end = 0; node < offsets.length; node++) {
+    end += offsets[node] + counts[node];
+    offsets[node] = end;
   }
 }
 

@@ -45,11 +45,6 @@ export function edgeCount({ offsets, nodes }: Adjacency): number {
   return offsets[nodes] / 2;
 }
 
-/** Turns the lengths of rows into their ends. */
-export function accumulate(lengths: Int32Array): void {
-  for (let at = 1; at < lengths.length; at++) lengths[at] += lengths[at - 1];
-}
-
 /** Where `neighbour` stands in `targets` among the neighbours of `node`, or -1 if they are not adjacent. */
 export function slotOf({ offsets, targets }: Adjacency, node: number, neighbour: number): number {
   let low = offsets[node];

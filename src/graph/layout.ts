@@ -1,5 +1,5 @@
 import { shared } from "../shared-memory.js";
-import { type Adjacency, accumulate } from "./graph.js";
+import type { Adjacency } from "./graph.js";
 import { breadthFirstForest, type Forest } from "./search.js";
 
 /**
@@ -88,6 +88,10 @@ function rowStarts(rowEnds: Int32Array, numbers: Int32Array): Int32Array {
     offsets[numbers[place] + 1] = rowEnds[place] - start;
   accumulate(offsets);
   return offsets;
+}
+
+function accumulate(lengths: Int32Array): void {
+  for (let at = 1; at < lengths.length; at++) lengths[at] += lengths[at - 1];
 }
 
 function moveRows(rows: Int32Array, rowEnds: Int32Array, numbers: Int32Array, layout: Layout): void {

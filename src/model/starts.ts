@@ -48,6 +48,16 @@ function drawCells(domains: Domains, state: Int32Array, slot: number, key: numbe
   }
 }
 
+/** `drawCells` for one cell of every slot, where all have as many. */
+function drawColumn({ layout, lows, highs, width }: Domains, state: Int32Array, cell: number, key: number): void {
+  const { nodes, offsets, order } = layout;
+  for (let slot = 0; slot < nodes; slot++) {
+    const domain = (offsets[slot + 1] - offsets[slot]) * width + cell;
+    const share = unitOf(mix(mix(key, order[slot]), cell));
+    state[slot * width + cell] = lows[domain] + Math.floor(share * (highs[domain] - lows[domain] + 1));
+  }
+}
+
 /** Makes a slot's pointers null, its lists empty, and its other values as near to 0 as their domains allow. */
 export function zeroSlot(domains: Domains, state: Int32Array, slot: number): void {
   const at = firstCell(domains, slot);
@@ -62,6 +72,10 @@ export function zeroSlot(domains: Domains, state: Int32Array, slot: number): voi
 
 export function fillStart(setup: Setup, state: Int32Array, kind: "random" | "zero"): void {
   const key = seedKey(setup.seed, "start");
+  if (kind === "random" && setup.portWidth === 0 && !needsFinishing(setup)) {
+    for (let cell = 0; cell < setup.width; cell++) drawColumn(setup, state, cell, key);
+    return;
+  }
   const fill = kind === "zero" ? zeroSlot : needsFinishing(setup) ? randomizeSlot : drawCells;
   for (let slot = 0; slot < setup.layout.nodes; slot++) fill(setup, state, slot, key);
 }
