@@ -2,6 +2,7 @@ export { CoppiceError, type ErrorCode } from "./errors.js";
 export * from "./graph/index.js";
 export type { Partitioner } from "./graph/partition.js";
 export type { Pending } from "./model/actors/pending.js";
+export { defineProtocol } from "./model/define-protocol.js";
 export type { DeliveryContext, DeliveryPolicy, DeliveryScheduler } from "./model/delivery-policy.js";
 export type { Neighbor, NodeView, PerPort, System } from "./model/node-view.js";
 export type { GraphSize, ParamSpec, ParamValues } from "./model/params.js";
@@ -14,7 +15,7 @@ export {
   type PolicyContext,
   type Scheduler,
 } from "./model/policy.js";
-export { type ConstantSpec, defineProtocol, type OutputValue, type Protocol } from "./model/protocol.js";
+export type { ConstantSpec, OutputValue, Protocol } from "./model/protocol.js";
 export type { NamedState } from "./model/states.js";
 export * from "./protocols/acp/index.js";
 export * from "./protocols/index.js";

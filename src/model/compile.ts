@@ -1,7 +1,8 @@
 import type { Choices, Option } from "./choices.js";
+import type { Helpers } from "./compile-helpers.js";
 import type { Draws } from "./draws.js";
 import type { FieldCode } from "./field-code.js";
-import type { Helpers, Machine, MachineClass } from "./machine.js";
+import type { Machine, MachineClass } from "./machine-types.js";
 import type { Protocol } from "./protocol.js";
 import type { Setup } from "./setup.js";
 

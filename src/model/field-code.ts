@@ -1,6 +1,6 @@
 import { type Field, type Kind, layOutFields, putReal, realAt, sameValue } from "./fields.js";
 import { isolateText } from "./isolate.js";
-import type { Machine } from "./machine.js";
+import type { Machine } from "./machine-types.js";
 import type { Protocol } from "./protocol.js";
 
 /**

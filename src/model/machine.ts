@@ -1,92 +1,18 @@
-import { portTo } from "../graph/layout.js";
-import { checkDraws } from "./branches.js";
-import { cellCount, firstCell, stateLength } from "./cells.js";
-import { Choices, countsMoves, type Option } from "./choices.js";
+import { stateLength } from "./cells.js";
+import { Choices, countsMoves } from "./choices.js";
 import { compileMachine } from "./compile.js";
-import * as copies from "./copies.js";
-import { type Draws, KeyedDraws } from "./draws.js";
+import { helpers } from "./compile-helpers.js";
+import { KeyedDraws } from "./draws.js";
 import { fieldCode, fixedWidth } from "./field-code.js";
-import { maxOf, readField, sameValue, writeField } from "./fields.js";
 import { isolate } from "./isolate.js";
-import * as moveChecks from "./move-checks.js";
+import type { Evaluator, Machine, MachineClass } from "./machine-types.js";
 import type { Protocol } from "./protocol.js";
-import { seenField } from "./reference-view.js";
 import type { Setup } from "./setup.js";
-import { refuseOthers, shareOf, slip, strictCopy } from "./slip.js";
+
+export type { Evaluator, Machine };
 
 /** What `evaluate` returns for a node with no enabled rule. */
 export const DISABLED = -1;
-
-/** A protocol bound to a state array. The reference machine is one, and so is the compiled `Machine`. */
-export interface Evaluator {
-  readonly protocol: Protocol;
-  readonly setup: Setup;
-  /** The parameters as the protocol's code sees them. */
-  readonly params: object;
-  readonly state: Int32Array;
-  /** By slot, for a protocol that draws or chooses; otherwise empty. `commit` keeps it. */
-  readonly moveCounts: Uint32Array;
-  /** The cells that the last evaluated move would give its node, and room for those of any other node. */
-  readonly pending: Int32Array;
-  /** The slot that the protocol's code last looked from, to name in an error. */
-  readonly focus: number;
-  draws: Draws;
-  readonly choices: Choices;
-  /** Returns the index of the slot's enabled rule, or DISABLED. Pass what it throws to `protocolFault`. */
-  evaluate(slot: number): number;
-  /** `evaluate`, for a caller that has no use for the move itself. */
-  isEnabled(slot: number): boolean;
-  /** The ways in which the daemon can have the slot move: none if it is disabled, and one if it does not choose. */
-  optionsOf(slot: number): Option[];
-  /** Carries out the move just evaluated. */
-  commit(slot: number): void;
-  /** What the protocol's functions take as `node`, as it is now. */
-  view(slot: number): unknown;
-}
-
-/** What the engines run on. It refuses the slips that cost next to nothing to see. */
-export interface Machine extends Evaluator {
-  /** Whether the last evaluation looked at a neighbour. If not, no neighbour's move can change its answer. */
-  readonly listened: boolean;
-  /** Whether the last evaluation drew. */
-  readonly drew: boolean;
-  /** `evaluate` in two halves, for the hot loop, which has the slot's edges at hand and no use for `pending`. */
-  ask(slot: number, firstEdge: number, degree: number): string | undefined;
-  /** Writes the fields of the move that `ask` named from `into[at]` on, and returns its rule's index. */
-  answer(rule: string, into: Int32Array, at: number): number;
-  /** With `all`, also the ways to choose that give no move. */
-  optionsOf(slot: number, all?: boolean): Option[];
-  /** The slot's share of the potential, for a protocol that has one. */
-  potential(slot: number): number;
-}
-
-const helpers = {
-  ...moveChecks,
-  ...copies,
-  cellCount,
-  firstCell,
-  maxOf,
-  readField,
-  writeField,
-  seenField,
-  sameValue,
-  portTo,
-  slip,
-  refuseOthers,
-  strictCopy,
-  shareOf,
-  checkDraws,
-};
-/** What a compiled machine needs of other modules, since its code can use nothing but its arguments. */
-export type Helpers = typeof helpers;
-
-export type MachineClass = new (
-  setup: Setup,
-  state: Int32Array,
-  moveCounts: Uint32Array,
-  draws: Draws,
-  choices: Choices,
-) => Machine;
 
 const classes = new WeakMap<Protocol, MachineClass>();
 

@@ -1,7 +1,6 @@
 // What every machine demands of a rule's calls and of its move, so that all refuse in the same words.
-import { writeField } from "./fields.js";
+import { type Domains, writeField } from "./fields.js";
 import type { Protocol } from "./protocol.js";
-import type { Setup } from "./setup.js";
 import { kindOf, Slip } from "./slip.js";
 
 export function noSuchPort(port: unknown): never {
@@ -25,6 +24,6 @@ export function ruleIndex({ rules }: Protocol, name: string): number {
 }
 
 /** Puts the fields of `next` in `cells`, unless one is outside its domain. */
-export function storeMove(setup: Setup, degree: number, next: object, cells: Int32Array): void {
+export function storeMove(setup: Domains, degree: number, next: object, cells: Int32Array): void {
   for (const field of setup.fields) writeField(setup, field, degree, Reflect.get(next, field.name), cells, 0);
 }

@@ -4,7 +4,7 @@ import { degreeOf } from "../graph/graph.js";
 import { portTo } from "../graph/layout.js";
 import { firstCell } from "./cells.js";
 import { type Field, maxOf, readField, valueAt } from "./fields.js";
-import type { Evaluator } from "./machine.js";
+import type { Evaluator } from "./machine-types.js";
 import { checkBound, checkProbability, noSuchPort } from "./move-checks.js";
 import { SLIPS, Slip, slip, strictGet } from "./slip.js";
 

@@ -1,6 +1,6 @@
 import { CoppiceError, locatedMessageOf } from "../errors.js";
 import { nodeName } from "../graph/names.js";
-import type { Evaluator } from "./machine.js";
+import type { Evaluator } from "./machine-types.js";
 import type { System } from "./node-view.js";
 import type { OutputValue, Protocol } from "./protocol.js";
 import { kindOf, refuseOthers, Slip, shareOf } from "./slip.js";
@@ -144,8 +144,8 @@ export function metricsOf({ metrics }: Protocol, system: System<unknown>): Recor
   return values;
 }
 
-/** Whether a leg ends in this state: the first that is legitimate or, in one `beyond` that, the first that is not all it should be. */
-export function endsLeg(protocol: Protocol, system: System<unknown>, beyond: boolean): boolean {
+/** Whether a segment ends in this state: the first that is legitimate or, in one `beyond` that, the first that is not all it should be. */
+export function endsSegment(protocol: Protocol, system: System<unknown>, beyond: boolean): boolean {
   const isLegitimate = holds(protocol, "legitimate", system);
   return beyond ? !(isLegitimate && holds(protocol, "property", system)) : isLegitimate;
 }

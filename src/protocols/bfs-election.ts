@@ -1,4 +1,5 @@
-import { defineProtocol, type Protocol } from "../model/protocol.js";
+import { defineProtocol } from "../model/define-protocol.js";
+import type { Protocol } from "../model/protocol.js";
 import { type BfsState, bfsTree, isTreeEdge } from "./bfs-tree.js";
 import { election } from "./election.js";
 

@@ -1,5 +1,6 @@
+import { defineProtocol } from "../model/define-protocol.js";
 import type { NodeView } from "../model/node-view.js";
-import { defineProtocol, type Protocol } from "../model/protocol.js";
+import type { Protocol } from "../model/protocol.js";
 
 /** Herman's randomized token ring. Every node moves in every step; tokens that meet cancel. */
 export const herman: Protocol<{ bit: number }, { p: number }, never, never> = defineProtocol({

@@ -1,4 +1,5 @@
-import { defineProtocol, type Protocol } from "../model/protocol.js";
+import { defineProtocol } from "../model/define-protocol.js";
+import type { Protocol } from "../model/protocol.js";
 
 /**
  * Elects the node with the greatest id, on any connected graph. Each node keeps the best id that it has heard of and

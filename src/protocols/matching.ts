@@ -1,5 +1,6 @@
+import { defineProtocol } from "../model/define-protocol.js";
 import type { NodeView } from "../model/node-view.js";
-import { defineProtocol, type Protocol } from "../model/protocol.js";
+import type { Protocol } from "../model/protocol.js";
 
 type Node = NodeView<{ partner: number | null }>;
 

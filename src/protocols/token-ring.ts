@@ -1,4 +1,5 @@
-import { defineProtocol, type Protocol } from "../model/protocol.js";
+import { defineProtocol } from "../model/define-protocol.js";
+import type { Protocol } from "../model/protocol.js";
 
 /** Dijkstra's K-state token ring. A node holds a token while it is enabled. */
 export const tokenRing: Protocol<{ value: number }, { K: number }, "root", never> = defineProtocol({

@@ -11,13 +11,13 @@ import type { Fault } from "./fault-kinds.js";
 import type { Damage } from "./faults.js";
 import { jobOf } from "./job.js";
 import type { Definitions, Outline } from "./jobs.js";
-import { type Leg, type LegOptions, movesSoFar, pauseLeg, planLeg, type ShardReport } from "./leg.js";
 import type { Job, RunEvents, RunOptions, RunResult } from "./options.js";
 import { withStates } from "./result.js";
+import { movesSoFar, pauseSegment, planSegment, type RunSegment, type SegmentOptions } from "./segment.js";
+import type { ShardedSystem } from "./sharded-system.js";
 import type { Spread } from "./spread.js";
-import type { Verdict } from "./summary.js";
+import type { ShardReport, Verdict } from "./summary.js";
 import { Tracer } from "./tracer.js";
-import type { World } from "./world.js";
 
 type Jobs = typeof import("./jobs.js");
 
@@ -31,12 +31,12 @@ export class RunCoordinator implements Stage {
   /** Shared with the handle, which adds to it. */
   readonly injected: Injection[];
   private readonly definitions: Definitions;
-  /** One worker for each shard, the first of which also does the work between legs, and one for the trace. */
+  /** One worker for each shard, the first of which also does the work between segments, and one for the trace. */
   private group!: WorkerGroup<Jobs>;
   private tracer: Tracer | undefined;
   private course!: Course;
   private outline!: Outline;
-  private leg: Leg | undefined;
+  private segment: RunSegment | undefined;
 
   constructor(options: RunOptions, events: EventEmitter<RunEvents>, injected: Injection[]) {
     this.options = options;
@@ -69,7 +69,7 @@ export class RunCoordinator implements Stage {
   }
 
   pause(): void {
-    if (this.leg) pauseLeg(this.leg);
+    if (this.segment) pauseSegment(this.segment);
   }
 
   private onWorkers<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -98,21 +98,21 @@ export class RunCoordinator implements Stage {
       this.group.together(workers, (jobs) => jobs.getReady(this.definitions)),
     ]);
     const { outline } = prepared;
-    const course = new Course(this, prepared.world, job);
+    const course = new Course(this, prepared.sharded, job);
     this.outline = outline;
     this.course = course;
     await this.openTrace(trace);
     await course.run();
 
-    const { world, total } = course;
+    const { sharded, total } = course;
     await this.tracer?.traceWorker.finish({ converged: total.converged, cycleLength: total.cycleLength });
     if (out)
       await this.onFirstWorker<typeof import("./state-file.js")>("./state-file.js").writeState(
         out,
         job.protocol,
-        world,
+        sharded,
       );
-    const { params, seed, layout } = world.setup;
+    const { params, seed, layout } = sharded.setup;
     const facts = {
       protocol: outline.name,
       policy: outline.policy,
@@ -120,24 +120,24 @@ export class RunCoordinator implements Stage {
       params,
       seed,
       nodes: layout.nodes,
-      cutEdges: world.cut.length / 2,
+      cutEdges: sharded.cut.length / 2,
       ...(outline.serial && { serial: outline.serial }),
     };
     const load = graphSeconds + prepared.seconds;
     const seconds = { load, prepare: course.began - began - load, run: course.seconds };
-    return withStates({ ...facts, ...total, seconds, ...course.aftermath }, world);
+    return withStates({ ...facts, ...total, seconds, ...course.aftermath }, sharded);
   }
 
   private async openTrace(draft: Draft | undefined): Promise<void> {
     if (!draft && this.events.listenerCount("move") === 0) return;
     const { outline, job } = this;
-    const { world } = this.course;
-    const workers = world.bounds.length - 1;
+    const { sharded } = this.course;
+    const workers = sharded.bounds.length - 1;
     this.tracer = new Tracer(this.group.lease.thread(workers));
     await this.tracer.traceWorker.open(
       draft,
       job.protocol,
-      world,
+      sharded,
       runInfo(outline.policy, workers, outline.assumptions),
     );
   }
@@ -146,38 +146,41 @@ export class RunCoordinator implements Stage {
     return this.outline;
   }
 
-  async play(world: World, options: LegOptions, isPaused: boolean): Promise<[ShardReport[], Verdict]> {
+  async play(sharded: ShardedSystem, options: SegmentOptions, isPaused: boolean): Promise<[ShardReport[], Verdict]> {
     const { outline, job, events } = this;
     const before = this.course.total?.moves ?? 0;
     const waiting = this.injected.length;
     if (options.stepsBeyond !== undefined) await this.tracer?.traceWorker.continuation();
-    const recording = await this.tracer?.record(world);
-    const leg = planLeg(world, outline.inLockstep, { ...options, network: job.network, recording });
-    this.leg = leg;
+    const recording = await this.tracer?.record(sharded);
+    const segment = planSegment(sharded, outline.inLockstep, { ...options, network: job.network, recording });
+    this.segment = segment;
     if (isPaused || this.injected.length > waiting) this.pause();
-    const ticker = setInterval(() => events.emit("progress", { moves: before + movesSoFar(leg) }), PROGRESS_MS).unref();
+    const ticker = setInterval(
+      () => events.emit("progress", { moves: before + movesSoFar(segment) }),
+      PROGRESS_MS,
+    ).unref();
     const onMove = events.listenerCount("move") > 0 ? events.emit.bind(events, "move") : undefined;
-    const shards = this.group.together(leg.router.shards, (jobs, { worker }) =>
-      jobs.runShard(this.definitions, leg, worker),
+    const shards = this.group.together(segment.router.shards, (jobs, { worker }) =>
+      jobs.runShard(this.definitions, segment, worker),
     );
     const [reports] = await Promise.all([
       shards,
       this.tracer?.writeMoves(onMove as ((move: Move) => void) | undefined),
     ]).finally(() => clearInterval(ticker));
-    return [reports, await this.group.worker(0).verdictOn(job.protocol, world)];
+    return [reports, await this.group.worker(0).verdictOn(job.protocol, sharded)];
   }
 
-  strike(world: World, fault: Fault, serial: number): Promise<Damage> {
-    return this.faults.applyFault(this.job, world, fault, serial);
+  strike(sharded: ShardedSystem, fault: Fault, serial: number): Promise<Damage> {
+    return this.faults.applyFault(this.job, sharded, fault, serial);
   }
 
-  spreadOf({ world, hit }: Damage, movers: Uint8Array): Promise<Spread> {
-    return this.faults.spreadOf(world.setup.layout, hit, movers);
+  spreadOf({ sharded, hit }: Damage, movers: Uint8Array): Promise<Spread> {
+    return this.faults.spreadOf(sharded.setup.layout, hit, movers);
   }
 
-  async struck(kind: Fault["kind"], { world, hit }: Damage): Promise<void> {
+  async struck(kind: Fault["kind"], { sharded, hit }: Damage): Promise<void> {
     const traceWorker = this.tracer?.traceWorker;
-    await (kind === "corrupt" ? traceWorker?.corruption(hit, world.state) : traceWorker?.edit(kind, world, hit));
+    await (kind === "corrupt" ? traceWorker?.corruption(hit, sharded.state) : traceWorker?.edit(kind, sharded, hit));
   }
 
   rested(): void {

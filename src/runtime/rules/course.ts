@@ -1,4 +1,4 @@
-// The course of a run: a leg up to convergence, a leg after each fault, and one that goes on past legitimacy.
+// The course of a run: a segment up to convergence, a segment after each fault, and one that goes on past legitimacy.
 import type { Protocol } from "../../model/protocol.js";
 import { FAILINGS } from "../../model/setup.js";
 import { slotName } from "../../model/states.js";
@@ -6,8 +6,10 @@ import { shared } from "../../shared-memory.js";
 import type { Fault } from "./fault-kinds.js";
 import type { DueFault, FaultQueue } from "./fault-plan.js";
 import type { Damage } from "./faults.js";
-import { hasFaults, type LegOptions, type ShardReport } from "./leg.js";
 import type { Aftermath, CourseOptions, Recovery } from "./options.js";
+import { hasFaults } from "./options.js";
+import type { SegmentOptions } from "./segment.js";
+import type { ShardedSystem } from "./sharded-system.js";
 import type { Spread } from "./spread.js";
 import {
   type Activity,
@@ -15,10 +17,10 @@ import {
   joinActivities,
   type RuleSample,
   requireFinished,
+  type ShardReport,
   span,
   type Verdict,
 } from "./summary.js";
-import type { World } from "./world.js";
 
 /** A fault from outside the plan. */
 export interface Injection {
@@ -32,27 +34,27 @@ export interface Stage {
   readonly protocol: Pick<Protocol, "name" | "rules" | "topology" | "silent">;
   /** An injection stays in this list until its recovery is known. */
   readonly injected: Injection[];
-  /** With `isPaused`, the leg is to stop at once. */
-  play(world: World, options: LegOptions, isPaused: boolean): Promise<[ShardReport[], Verdict]>;
-  strike(world: World, fault: Fault, serial: number): Promise<Damage>;
+  /** With `isPaused`, the segment is to stop at once. */
+  play(sharded: ShardedSystem, options: SegmentOptions, isPaused: boolean): Promise<[ShardReport[], Verdict]>;
+  strike(sharded: ShardedSystem, fault: Fault, serial: number): Promise<Damage>;
   spreadOf(damage: Damage, movers: Uint8Array): Promise<Spread>;
-  /** Hears of each fault that was applied, before the leg that follows it. */
+  /** Hears of each fault that was applied, before the segment that follows it. */
   struck?(kind: Fault["kind"], damage: Damage): Promise<void>;
-  /** Hears of each leg up to a fault or to convergence. */
+  /** Hears of each segment up to a fault or to convergence. */
   rested?(): void;
 }
 
 /** With faulty nodes, a protocol that never falls silent may never be legitimate again. */
-function movesWhileImpaired({ setup }: World): number {
+function movesWhileImpaired({ setup }: ShardedSystem): number {
   return 1_000_000 + 1000 * setup.layout.nodes;
 }
 
 export class Course {
-  world: World;
-  /** All legs up to the last convergence, and the last alone. */
+  sharded: ShardedSystem;
+  /** All segments up to the last convergence, and the last alone. */
   total!: Activity;
   last!: Activity;
-  /** When the first leg began, and the time that all have taken. */
+  /** When the first segment began, and the time that all have taken. */
   began = 0;
   seconds = 0;
   private readonly stage: Stage;
@@ -66,19 +68,19 @@ export class Course {
   /** Drawn faults that would end an outage, and that the protocol cannot take yet. */
   private deferred: DueFault[] = [];
 
-  constructor(stage: Stage, world: World, options: CourseOptions) {
+  constructor(stage: Stage, sharded: ShardedSystem, options: CourseOptions) {
     this.stage = stage;
-    this.world = world;
+    this.sharded = sharded;
     this.options = options;
   }
 
   async run(): Promise<void> {
-    const { options, world, stage } = this;
+    const { options, sharded, stage } = this;
     if (hasFaults(options)) {
       const { FaultQueue } = await import("./fault-plan.js");
-      this.queue = new FaultQueue(options, stage.protocol, world.setup.graph, world.setup.seed);
+      this.queue = new FaultQueue(options, stage.protocol, sharded.setup.graph, sharded.setup.seed);
       // A mistake in the first fault should not wait until the system has converged.
-      if (this.queue.first) await stage.strike(world, this.queue.first, 0);
+      if (this.queue.first) await stage.strike(sharded, this.queue.first, 0);
     }
     await this.advance(undefined, 0);
     stage.rested?.();
@@ -110,7 +112,7 @@ export class Course {
       }
       const { converged, stopped } = this.last;
       // Faulty nodes may well keep the rest from converging. Without any, that is a failure, and ends the run.
-      const isDue = converged || stopped === "paused" || (this.world.setup.faulty && this.movesLeft > 0);
+      const isDue = converged || stopped === "paused" || (this.sharded.setup.faulty && this.movesLeft > 0);
       const due = isDue ? this.queue?.take() : undefined;
       if (!due) return;
       if (await this.attempt(due)) for (const waiting of this.deferred.splice(0)) await this.attempt(waiting);
@@ -122,7 +124,7 @@ export class Course {
   }
 
   private async inject({ fault, resolve, reject }: Injection): Promise<void> {
-    const damage = await this.stage.strike(this.world, fault, this.recoveries.length).catch(reject);
+    const damage = await this.stage.strike(this.sharded, fault, this.recoveries.length).catch(reject);
     const recovery = damage && (await this.recover(fault.kind, fault.kind, damage, 1));
     this.stage.injected.shift();
     if (recovery) resolve(recovery);
@@ -136,7 +138,7 @@ export class Course {
     const { fault = this.lies(), isDrawn } = due;
     let damage: Damage | undefined;
     try {
-      damage = fault && (await this.stage.strike(this.world, fault, this.recoveries.length));
+      damage = fault && (await this.stage.strike(this.sharded, fault, this.recoveries.length));
     } catch (error) {
       const { isRefusal } = await import("./faults.js");
       if (!isDrawn || !isRefusal(error)) throw error;
@@ -154,7 +156,7 @@ export class Course {
   }
 
   private lies(): Fault | undefined {
-    const { setup } = this.world;
+    const { setup } = this.sharded;
     const liars = setup.layout.slots.filter((slot) => FAILINGS[setup.faulty?.[slot] ?? 0] === "byzantine");
     return liars.length > 0
       ? { kind: "corrupt", nodes: Array.from(liars, (slot) => slotName(setup, slot)) }
@@ -163,9 +165,9 @@ export class Course {
 
   private async recover(name: Fault["kind"], kind: Fault["kind"], damage: Damage, answered: number): Promise<Recovery> {
     const [before, seconds] = [this.last.outputs, this.seconds];
-    this.world = damage.world;
+    this.sharded = damage.sharded;
     await this.stage.struck?.(kind, damage);
-    const movers = shared(Uint8Array, damage.world.setup.layout.nodes);
+    const movers = shared(Uint8Array, damage.sharded.setup.layout.nodes);
     await this.advance(movers, answered);
     const changed = Object.fromEntries(
       Object.entries(this.last.outputs).map(([output, value]) => [output, value !== before[output]]),
@@ -177,11 +179,11 @@ export class Course {
     return recovery;
   }
 
-  /** `answered` is how many of the injections this leg is the recovery from. Any more pause it at once. */
+  /** `answered` is how many of the injections this segment is the recovery from. Any more pause it at once. */
   private async advance(movers: Uint8Array | undefined, answered: number): Promise<void> {
-    const { stage, world, queue, total } = this;
-    const isImpaired = world.setup.faulty && !stage.protocol.silent && this.options.maxMoves === undefined;
-    const left = isImpaired ? movesWhileImpaired(world) : this.movesLeft;
+    const { stage, sharded, queue, total } = this;
+    const isImpaired = sharded.setup.faulty && !stage.protocol.silent && this.options.maxMoves === undefined;
+    const left = isImpaired ? movesWhileImpaired(sharded) : this.movesLeft;
     const limit = Math.min(left, queue?.movesAllowed(total !== undefined) ?? left);
     const activity = await this.play(limit, movers, undefined, stage.injected.length > answered);
     const isInterrupted = stage.injected.length > answered;
@@ -194,7 +196,7 @@ export class Course {
 
   /** Makes further steps from a legitimate state, each of which must lead to another that has the property. */
   private async goOn(steps: number): Promise<void> {
-    const movers = shared(Uint8Array, this.world.setup.layout.nodes);
+    const movers = shared(Uint8Array, this.sharded.setup.layout.nodes);
     const activity = await this.play(this.movesLeft, movers, steps, false);
     const { moves, outputs } = activity;
     const broken = this.verdict.settled ? this.verdict.broken : "closure";
@@ -212,10 +214,10 @@ export class Course {
     stepsBeyond: number | undefined,
     isPaused: boolean,
   ): Promise<Activity> {
-    const { world, total, stage } = this;
+    const { sharded, total, stage } = this;
     const { rounds, allowAdjacent, moveCostUs, sampleMoves } = this.options;
     const maxMoves = Number.isFinite(limit) ? limit : undefined;
-    const leg = {
+    const segment = {
       rounds,
       allowAdjacent,
       moveCostUs,
@@ -225,13 +227,13 @@ export class Course {
       movers,
       stepsBeyond,
     };
-    const [reports, verdict] = await stage.play(world, leg, isPaused);
+    const [reports, verdict] = await stage.play(sharded, segment, isPaused);
     const { began, seconds } = span(reports);
     if (!total) this.began = began;
     this.seconds += seconds;
     this.verdict = verdict;
     for (const { moves, values } of reports[0].samples ?? [])
       this.samples.push({ moves: (total?.moves ?? 0) + moves, values });
-    return activityOf(stage.protocol.rules, world, reports, verdict);
+    return activityOf(stage.protocol.rules, sharded, reports, verdict);
   }
 }

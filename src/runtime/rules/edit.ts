@@ -11,7 +11,7 @@ import type { ConstantSpec, Protocol } from "../../model/protocol.js";
 import { zeroSlot } from "../../model/starts.js";
 import { sharedCopy } from "../../shared-memory.js";
 import { type Constants, changeOf, type Edit, type Missing, NOTHING_MISSING } from "./reshape.js";
-import type { World } from "./world.js";
+import type { ShardedSystem } from "./sharded-system.js";
 
 export interface EditedGraph {
   readonly graph: Graph;
@@ -23,8 +23,8 @@ export interface EditedGraph {
 }
 
 /** The graph after the edit. Constants become attributes, so that every node and edge keeps its own. */
-export function editGraph(protocol: Protocol, world: World, edit: Edit): EditedGraph {
-  const { graph, seed } = world.setup;
+export function editGraph(protocol: Protocol, sharded: ShardedSystem, edit: Edit): EditedGraph {
+  const { graph, seed } = sharded.setup;
   const { nodes, offsets, targets } = graph;
   const columnsOn = (on: "node" | "edge"): (readonly [string, Float64Array])[] =>
     Object.entries(protocol[`${on}Constants`]).map(([name, spec]) => [
@@ -36,7 +36,7 @@ export function editGraph(protocol: Protocol, world: World, edit: Edit): EditedG
     Object.fromEntries(columns[on].map(([name, values]) => [name, values[at]]));
   const known = [...(edit.kind === "add-leaf" ? columns.node : []), ...columns.edge].map(([name]) => name);
   checkKnown("constants", ("constants" in edit && edit.constants) || {}, known);
-  const before = { graph, missing: world.missing ?? NOTHING_MISSING, indexOf: nodeLookup(graph), constantsOf };
+  const before = { graph, missing: sharded.missing ?? NOTHING_MISSING, indexOf: nodeLookup(graph), constantsOf };
   const { removed, cut, added, joined, missing } = changeOf(before, edit);
   if (removed.size === nodes) throw new CoppiceError("USAGE", "that would leave no node");
 
@@ -106,7 +106,7 @@ function constantOfNew(on: "node" | "edge", name: string, spec: ConstantSpec, ot
 }
 
 /** Keeps each state as far as the new domains allow. A pointer to a node that is no longer a neighbour becomes null. */
-export function carryStates(before: World, after: World, moved: Int32Array): void {
+export function carryStates(before: ShardedSystem, after: ShardedSystem, moved: Int32Array): void {
   const { setup, state } = after;
   const { layout } = setup;
   const old = before.setup.layout;

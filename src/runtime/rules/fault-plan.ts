@@ -90,7 +90,7 @@ export class FaultQueue {
     return begun ? Math.max(0, Math.ceil(this.schedule.nextTime - this.clock)) : Number.POSITIVE_INFINITY;
   }
 
-  /** Call after a leg that `movesAllowed(true)` limited. While nothing moves, time skips ahead to the next fault. */
+  /** Call after a segment that `movesAllowed(true)` limited. While nothing moves, time skips ahead to the next fault. */
   passed(moves: number, isAtRest: boolean): void {
     if (this.untimed.length > 0) return;
     const { nextTime } = this.schedule;

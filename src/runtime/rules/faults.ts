@@ -13,8 +13,8 @@ import { carryStates, editGraph } from "./edit.js";
 import type { Fault } from "./fault-kinds.js";
 import type { Job } from "./options.js";
 import { type Edit, findNode } from "./reshape.js";
+import { createShardedSystem, type ShardedSystem } from "./sharded-system.js";
 import { partitionFor } from "./sharding.js";
-import { createWorld, type World } from "./world.js";
 
 export { spreadOf } from "./spread.js";
 
@@ -22,7 +22,7 @@ export { spreadOf } from "./spread.js";
 const DRAWS = 100;
 
 export interface Damage {
-  readonly world: World;
+  readonly sharded: ShardedSystem;
   /** The slots that the fault touched. */
   readonly hit: Int32Array;
 }
@@ -41,8 +41,8 @@ export function isRefusal(error: unknown): error is CoppiceError {
   return error instanceof CoppiceError && (error.code === "USAGE" || error.code === "BAD_GRAPH");
 }
 
-/** Returns a new world, so a refused fault changes nothing. `serial` counts the faults before it, and keys its draws. */
-export async function applyFault(job: Victim, before: World, fault: Fault, serial: number): Promise<Damage> {
+/** Returns a new system, so a refused fault changes nothing. `serial` counts the faults before it, and keys its draws. */
+export async function applyFault(job: Victim, before: ShardedSystem, fault: Fault, serial: number): Promise<Damage> {
   if (job.network) usage("a run over a simulated network takes no faults");
   const protocol = await loadProtocol(job.protocol);
   const purpose = `fault ${serial}`;
@@ -66,7 +66,7 @@ export async function applyFault(job: Victim, before: World, fault: Fault, seria
   }
 }
 
-function drawVictims({ setup, missing }: World, fault: Fault, random: Random): string[] {
+function drawVictims({ setup, missing }: ShardedSystem, fault: Fault, random: Random): string[] {
   const { graph, layout, faulty } = setup;
   const { kind, count = kind === "add-edge" ? 2 : 1 } = fault as { kind: Fault["kind"]; count?: number };
   if (kind === "remove-edge") {
@@ -86,24 +86,24 @@ function drawVictims({ setup, missing }: World, fault: Fault, random: Random): s
   );
 }
 
-async function edit(protocol: Protocol, job: Victim, before: World, fault: Edit): Promise<Damage> {
+async function edit(protocol: Protocol, job: Victim, before: ShardedSystem, fault: Edit): Promise<Damage> {
   const { graph, moved, hit, missing } = editGraph(protocol, before, fault);
   checkGraph(protocol, graph);
   const partition: Partition = await partitionFor(graph, Math.min(before.bounds.length - 1, graph.nodes), job);
-  const world = createWorld(protocol, graph, partition, job);
-  carryStates(before, world, moved);
+  const sharded = createShardedSystem(protocol, graph, partition, job);
+  carryStates(before, sharded, moved);
   const { faulty: was, layout } = before.setup;
   const faulty = was && shared(Uint8Array, graph.nodes);
   for (let node = 0; faulty && node < layout.nodes; node++)
     if (moved[node] >= 0) faulty[partition.layout.slots[moved[node]]] = was[layout.slots[node]];
   return {
-    world: { ...withFaulty(world, faulty), missing },
+    sharded: { ...withFaulty(sharded, faulty), missing },
     hit: Int32Array.from(hit, (node) => partition.layout.slots[node]),
   };
 }
 
-function withFaulty(world: World, faulty: Uint8Array | undefined): World {
-  return { ...world, setup: { ...world.setup, faulty: faulty?.some(Boolean) ? faulty : undefined } };
+function withFaulty(sharded: ShardedSystem, faulty: Uint8Array | undefined): ShardedSystem {
+  return { ...sharded, setup: { ...sharded.setup, faulty: faulty?.some(Boolean) ? faulty : undefined } };
 }
 
 interface Stall {
@@ -112,7 +112,7 @@ interface Stall {
 }
 
 /** Stops nodes from following their rules, or lets them again. */
-function stall(before: World, { kind, nodes }: Stall, purpose: string): Damage {
+function stall(before: ShardedSystem, { kind, nodes }: Stall, purpose: string): Damage {
   const { setup } = before;
   const indexOf = nodeLookup(setup.graph);
   const hit = Int32Array.from(new Set(nodes.map((name) => setup.layout.slots[findNode({ indexOf }, name)])));
@@ -126,12 +126,12 @@ function stall(before: World, { kind, nodes }: Stall, purpose: string): Damage {
     if (kind === "restart" || kind === "byzantine")
       randomizeSlot(setup, state, slot, seedKey(setup.seed, `states of ${purpose}`));
   }
-  return { world: withFaulty({ ...before, state }, faulty), hit };
+  return { sharded: withFaulty({ ...before, state }, faulty), hit };
 }
 
 function corrupt(
   protocol: Protocol,
-  before: World,
+  before: ShardedSystem,
   { nodes = [], fraction = 0, states = {} }: Extract<Fault, { kind: "corrupt" }>,
   purpose: string,
 ): Damage {
@@ -155,5 +155,5 @@ function corrupt(
     hit.add(slot);
   }
   if (hit.size === 0) usage("a corruption needs nodes, states or a fraction above 0");
-  return { world: { ...before, state }, hit: Int32Array.from(hit) };
+  return { sharded: { ...before, state }, hit: Int32Array.from(hit) };
 }

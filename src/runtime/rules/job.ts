@@ -7,8 +7,8 @@ import { chooseSeed } from "../../random.js";
 import { isModulePath, pinModule } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
 import { splitPolicy } from "./definitions.js";
-import { COMMON_OPTIONS, checkMoveOptions, hasFaults } from "./leg.js";
 import type { Job, Pinned, RunOptions } from "./options.js";
+import { COMMON_OPTIONS, checkMoveOptions, hasFaults } from "./options.js";
 import { isStartModule } from "./start.js";
 
 function pin(option: string, source: unknown): Pinned {

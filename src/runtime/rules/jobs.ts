@@ -6,14 +6,14 @@ import type { Protocol } from "../../model/protocol.js";
 import { clockSeconds } from "../clock.js";
 import { assumptionsOf } from "./assumptions.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol } from "./definitions.js";
-import { type Leg, type ShardReport, weighWorld } from "./leg.js";
 import type { Job } from "./options.js";
 import { policyParams } from "./policy-context.js";
 import { loadGraphFor } from "./problem.js";
+import { type RunSegment, weighSystem } from "./segment.js";
+import { createShardedSystem, type ShardedSystem } from "./sharded-system.js";
 import { chooseWorkers, partitionFor, serialReason } from "./sharding.js";
 import { applyStart, loadStart } from "./start.js";
-import { judge, policyLabel, type Verdict } from "./summary.js";
-import { createWorld, type World } from "./world.js";
+import { judge, policyLabel, type ShardReport, type Verdict } from "./summary.js";
 
 /** What every shard needs of a job. */
 export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams" | "network">;
@@ -33,7 +33,7 @@ async function definitionsOf(job: Definitions): Promise<[Protocol, ChosenPolicy]
 
 async function hostFor({
   definition,
-}: ChosenPolicy): Promise<(...args: [Protocol, ChosenPolicy, Leg, number]) => ShardReport> {
+}: ChosenPolicy): Promise<(...args: [Protocol, ChosenPolicy, RunSegment, number]) => ShardReport> {
   return definition.scope === "shard"
     ? (await import("./free/shard.js")).runFree
     : (await import("./lockstep/shard.js")).runLockstep;
@@ -57,38 +57,38 @@ export async function prepare(
   job: Job,
   graph: Graph,
   workers: number,
-): Promise<{ world: World; outline: Outline; seconds: number }> {
+): Promise<{ sharded: ShardedSystem; outline: Outline; seconds: number }> {
   const [protocol, policy] = await definitionsOf(job);
-  const world = createWorld(protocol, graph, await partitionFor(graph, workers, job), job);
+  const sharded = createShardedSystem(protocol, graph, await partitionFor(graph, workers, job), job);
   const began = clockSeconds();
   const start = await loadStart(protocol, graph, job.init);
   const seconds = clockSeconds() - began;
-  applyStart(protocol, world.setup, start, world.state);
-  probe(protocol, world.setup, SAMPLE_WORK.run);
+  applyStart(protocol, sharded.setup, start, sharded.state);
+  probe(protocol, sharded.setup, SAMPLE_WORK.run);
   const outline: Outline = {
     name: protocol.name,
     rules: protocol.rules,
     topology: protocol.topology,
     silent: protocol.silent,
-    policy: job.network ? "network" : policyLabel(policy.definition.name, policyParams(policy, world.setup)),
+    policy: job.network ? "network" : policyLabel(policy.definition.name, policyParams(policy, sharded.setup)),
     serial: serialReason(protocol, graph, job),
     inLockstep: policy.definition.scope !== "shard",
-    assumptions: assumptionsOf(protocol, world.setup, job),
+    assumptions: assumptionsOf(protocol, sharded.setup, job),
   };
-  return { world, outline, seconds };
+  return { sharded, outline, seconds };
 }
 
-export async function runShard(job: Definitions, leg: Leg, shard: number): Promise<ShardReport> {
+export async function runShard(job: Definitions, segment: RunSegment, shard: number): Promise<ShardReport> {
   const [protocol, policy] = await definitionsOf(job);
-  weighWorld(leg.world);
-  const requirePure = watchPurity(protocol, leg.world.setup, leg.world.state);
+  weighSystem(segment.sharded);
+  const requirePure = watchPurity(protocol, segment.sharded.setup, segment.sharded.state);
   const report = job.network
-    ? (await import("./networked.js")).runNetworked(protocol, job.network, leg, shard)
-    : (await hostFor(policy))(protocol, policy, leg, shard);
+    ? (await import("./networked.js")).runNetworked(protocol, job.network, segment, shard)
+    : (await hostFor(policy))(protocol, policy, segment, shard);
   requirePure();
   return report;
 }
 
-export async function verdictOn(protocol: Job["protocol"], world: World): Promise<Verdict> {
-  return judge(await loadProtocol(protocol), world);
+export async function verdictOn(protocol: Job["protocol"], sharded: ShardedSystem): Promise<Verdict> {
+  return judge(await loadProtocol(protocol), sharded);
 }

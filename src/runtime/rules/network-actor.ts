@@ -31,7 +31,7 @@ const LACKING = 1;
 const HUNGRY = 2;
 const ROW = 4;
 
-export interface NetworkHost {
+export interface NetworkedRun {
   /** Its state is scratch space, in which a node is shown its neighbours as it last heard of them. */
   readonly machine: Machine;
   /** The nodes' real cells. */
@@ -47,7 +47,7 @@ export interface NetworkHost {
  * have chosen. It is `ruleActor` for a graph that never changes: ids are slots, and all state lies in typed arrays.
  */
 class NetworkNodes {
-  private readonly host: NetworkHost;
+  private readonly host: NetworkedRun;
   private readonly machine: Machine;
   private readonly offsets: Int32Array;
   private readonly targets: Int32Array;
@@ -56,7 +56,7 @@ class NetworkNodes {
   private readonly edges: Int32Array;
   private readonly stride: number;
 
-  constructor(host: NetworkHost) {
+  constructor(host: NetworkedRun) {
     const { layout, width, portWidth } = host.machine.setup;
     this.host = host;
     this.machine = host.machine;
@@ -174,7 +174,7 @@ class NetworkNodes {
   }
 }
 
-export function networkActor(host: NetworkHost): DefinedActor {
+export function networkActor(host: NetworkedRun): DefinedActor {
   const nodes = new NetworkNodes(host);
   return defineActor<undefined, { message: Message }>({
     name: host.machine.protocol.name,

@@ -7,9 +7,10 @@ import { holds, MachineSystem } from "../../model/system.js";
 import { clockSeconds } from "../clock.js";
 import { ShardRun } from "../simulation/engine/shard-run.js";
 import { Recorder } from "../trace/recording.js";
-import { type Leg, ROW, type ShardReport } from "./leg.js";
 import { networkActor } from "./network-actor.js";
 import type { NetworkSettings } from "./options.js";
+import { ROW, type RunSegment } from "./segment.js";
+import type { ShardReport } from "./summary.js";
 import { Tracker } from "./tracker.js";
 
 const TURN_MS = 50;
@@ -28,13 +29,18 @@ function legitimacyTest(machine: Machine): (moved: number) => boolean {
     });
 }
 
-/** Runs one shard of a whole leg as message actors in virtual time. */
-export function runNetworked(protocol: Protocol, network: NetworkSettings, leg: Leg, shard: number): ShardReport {
-  const { setup, state, moveCounts } = leg.world;
+/** Runs one shard of a whole segment as message actors in virtual time. */
+export function runNetworked(
+  protocol: Protocol,
+  network: NetworkSettings,
+  segment: RunSegment,
+  shard: number,
+): ShardReport {
+  const { setup, state, moveCounts } = segment.sharded;
   const machine = createMachine(protocol, setup, undefined, moveCounts);
-  const recorder = leg.recording && new Recorder(leg.recording, shard, machine);
+  const recorder = segment.recording && new Recorder(segment.recording, shard, machine);
   const isLegitimate = protocol.silent ? undefined : legitimacyTest(createMachine(protocol, setup, state, moveCounts));
-  const { maxMoves = Number.POSITIVE_INFINITY } = leg;
+  const { maxMoves = Number.POSITIVE_INFINITY } = segment;
   const ruleCounts = protocol.rules.map(() => 0);
   const tally = { moves: 0, timeMs: 0, moved: -1, over: isLegitimate?.(-1) ?? false };
 
@@ -61,18 +67,18 @@ export function runNetworked(protocol: Protocol, network: NetworkSettings, leg: 
   const actor = networkActor({ machine, state, restMs, allows });
   const { nodes, offsets, targets } = setup.layout;
   const graph = { nodes, offsets, targets, nodeAttributes: {}, edgeAttributes: {} };
-  const router = leg.router.shards > 1 ? leg.router : undefined;
+  const router = segment.router.shards > 1 ? segment.router : undefined;
   const plan = {
     setup: createActorSetup(actor, graph, { seed: setup.seed }),
     settings: { ...network, trusting: true },
     router,
   };
-  const inOrder = !router && (recorder || isLegitimate || leg.maxMoves !== undefined);
+  const inOrder = !router && (recorder || isLegitimate || segment.maxMoves !== undefined);
 
   const began = clockSeconds();
   const run = new ShardRun(actor, plan, shard, inOrder ? isOver : undefined);
   let report = run.turn(TURN_MS);
-  for (; !report.ending && !report.retreat; report = run.turn(TURN_MS)) leg.board[shard * ROW] = tally.moves;
+  for (; !report.ending && !report.retreat; report = run.turn(TURN_MS)) segment.board[shard * ROW] = tally.moves;
   recorder?.finish();
   const { messages, lost, duplicated, reordered, waitedMs } = report;
   const traffic = {

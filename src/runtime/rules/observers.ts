@@ -1,21 +1,19 @@
 import type { Machine } from "../../model/machine.js";
 import { type AskOption, pinOption } from "./choosing.js";
-import type { Leg } from "./leg.js";
 
 /** Takes part in each move of a shard, while the node holds its permits. A run that needs none pays for none. */
 export interface Observer {
   before?(slot: number): void;
-  /** Returns true to end the leg. */
+  /** Returns true to end the segment. */
   after?(slot: number, rule: number): boolean;
 }
 
-/** One observer for a shard: the given ones in their order, around those that the leg's options call for. */
+/** One observer for a shard: the given ones in their order, around those that the segment's options call for. */
 export function observe(
-  leg: Leg,
+  { moveCostUs, movers }: { readonly moveCostUs?: number; readonly movers?: Uint8Array },
   first: readonly (Observer | undefined)[],
   ...others: (Observer | undefined)[]
 ): Required<Observer> | undefined {
-  const { moveCostUs, movers } = leg;
   const observers = [
     ...first,
     moveCostUs ? spending(moveCostUs / 1000) : undefined,

@@ -1,3 +1,4 @@
+import { CoppiceError, checkInteger } from "../../errors.js";
 import type { WireOptions } from "../../model/actors/wire.js";
 import type { Assumptions } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
@@ -6,7 +7,6 @@ import type { FaultPlan } from "../simulation/fault-schedule.js";
 import type { WorkerPool } from "../threads/pool.js";
 import type { Move } from "../trace/format.js";
 import type { Fault, PlannedFault } from "./fault-kinds.js";
-import type { MoveOptions } from "./leg.js";
 import type { ProblemOptions } from "./problem.js";
 import type { FinalStates } from "./result.js";
 import type { Init } from "./start.js";
@@ -104,4 +104,69 @@ export interface RunEvents {
   move: [Move];
   /** At first, and again after each fault. A listener may `inject` to keep the run going. */
   converged: [Activity];
+}
+
+/** How moves are made and counted. */
+export interface MoveOptions {
+  /** Stop rather than make more moves than this. */
+  readonly maxMoves?: number;
+  /** Count rounds under an ordered policy too. This takes one worker. */
+  readonly rounds?: boolean;
+  /** Let neighbours move together, even though the protocol needs them not to. */
+  readonly allowAdjacent?: boolean;
+  /** Microseconds to spend in every move, with its permits held. */
+  readonly moveCostUs?: number;
+  /** Sample the metrics every so many moves, or as many as there are nodes. An ordered policy then takes one worker. */
+  readonly sampleMoves?: number | "nodes";
+}
+
+export const FAULT_OPTIONS = [
+  "faults",
+  "corruptFraction",
+  "byzantine",
+  "churn",
+  "turnover",
+  "edgeChurn",
+  "partitions",
+  "downtime",
+  "calmAfter",
+] as const;
+
+export function hasFaults(options: RuleFaultPlan): boolean {
+  return FAULT_OPTIONS.some((name) => options[name] !== undefined && Object(options[name]).length !== 0);
+}
+
+/** The options that `run` and `simulate` share. */
+export const COMMON_OPTIONS = [
+  "protocol",
+  "graph",
+  "format",
+  "spanningTree",
+  "params",
+  "constants",
+  "seed",
+  "init",
+  "policy",
+  "policyParams",
+  "maxMoves",
+  "rounds",
+  "allowAdjacent",
+  "moveCostUs",
+  "sampleMoves",
+  "continueSteps",
+  ...FAULT_OPTIONS,
+] as const;
+
+export function checkMoveOptions({
+  maxMoves,
+  moveCostUs = 0,
+  sampleMoves = "nodes",
+  continueSteps = 0,
+}: CourseOptions): void {
+  if (sampleMoves !== "nodes") checkInteger("the moves between samples", sampleMoves, 1);
+  checkInteger("the steps to continue for", continueSteps, 0);
+  if (maxMoves !== undefined) checkInteger("the move limit", maxMoves, 0);
+  if (!(moveCostUs >= 0 && moveCostUs <= 6e7)) {
+    throw new CoppiceError("USAGE", `the cost of a move must be from 0 to 60,000,000 microseconds, not ${moveCostUs}`);
+  }
 }

@@ -1,8 +1,8 @@
 import { CoppiceError } from "../../errors.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
 import { type NamedState, nameState, slotName } from "../../model/states.js";
+import type { ShardedSystem } from "./sharded-system.js";
 import type { RunSummary } from "./summary.js";
-import type { World } from "./world.js";
 
 /** The final states stay in their compact form until they are asked for. */
 export interface FinalStates {
@@ -15,7 +15,7 @@ export interface FinalStates {
 /** Adds the accessors, hidden so that the result still prints and serializes as its summary. */
 export function withStates<Summary extends RunSummary>(
   summary: Summary,
-  { setup, state }: Pick<World, "setup" | "state">,
+  { setup, state }: Pick<ShardedSystem, "setup" | "state">,
 ): Summary & FinalStates {
   const { graph, layout } = setup;
   let indexOf: ((name: string) => number) | undefined;

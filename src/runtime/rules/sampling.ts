@@ -5,7 +5,7 @@ import { Sampler } from "../simulation/sampler.js";
 import type { Observer } from "./observers.js";
 import type { RuleSample } from "./summary.js";
 
-/** Reads the metrics as a leg begins and every so many moves, without changing what the policy sees. */
+/** Reads the metrics as a segment begins and every so many moves, without changing what the policy sees. */
 export class Sampling implements Observer {
   private readonly sampler: Sampler;
   private readonly taken = new WeakMap<object, number>();

@@ -13,16 +13,17 @@ import { assumptionsOf } from "./assumptions.js";
 import { Course, type Stage } from "./course.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol, type Source } from "./definitions.js";
 import { runFree } from "./free/shard.js";
-import { COMMON_OPTIONS, checkMoveOptions, planLeg } from "./leg.js";
 import { runLockstep } from "./lockstep/shard.js";
 import type { Aftermath, CourseOptions, RunResult } from "./options.js";
+import { COMMON_OPTIONS, checkMoveOptions } from "./options.js";
 import { policyParams } from "./policy-context.js";
 import { loadGraphFor, type ProblemOptions } from "./problem.js";
 import { type FinalStates, withStates } from "./result.js";
+import { planSegment } from "./segment.js";
+import { createShardedSystem } from "./sharded-system.js";
 import { spreadOf } from "./spread.js";
 import { applyStart, type Init, loadStart, type Start, type StartFunction } from "./start.js";
 import { judge, policyLabel, type RunSummary } from "./summary.js";
-import { createWorld } from "./world.js";
 
 export interface SimulateOptions extends ProblemOptions, CourseOptions {
   readonly protocol: Source<Protocol>;
@@ -76,33 +77,33 @@ export async function simulateGraph(
 ): Promise<RunSummary & Aftermath & FinalStates> {
   checkMoveOptions(options);
   const loaded = clockSeconds();
-  const world = createWorld(protocol, graph, partitionSubtrees(graph, 1), options);
-  applyStart(protocol, world.setup, options.init ?? "random", world.state);
-  options.onSetup?.(world.setup);
+  const sharded = createShardedSystem(protocol, graph, partitionSubtrees(graph, 1), options);
+  applyStart(protocol, sharded.setup, options.init ?? "random", sharded.state);
+  options.onSetup?.(sharded.setup);
   const stage: Stage = {
     protocol,
     injected: [],
-    async play(now, legOptions) {
+    async play(now, segmentOptions) {
       const requirePure = watchPurity(protocol, now.setup, now.state);
-      const leg = planLeg(now, policy.definition.scope !== "shard", legOptions);
-      const reports = [(leg.lockstep ? runLockstep : runFree)(protocol, policy, leg, 0)];
+      const segment = planSegment(now, policy.definition.scope !== "shard", segmentOptions);
+      const reports = [(segment.lockstep ? runLockstep : runFree)(protocol, policy, segment, 0)];
       requirePure();
       return [reports, judge(protocol, now)];
     },
     strike: async (...fault) => (await import("./faults.js")).applyFault({ ...options, protocol }, ...fault),
-    spreadOf: async (damage, movers) => spreadOf(damage.world.setup.layout, damage.hit, movers),
+    spreadOf: async (damage, movers) => spreadOf(damage.sharded.setup.layout, damage.hit, movers),
   };
-  const course = new Course(stage, world, options);
+  const course = new Course(stage, sharded, options);
   await course.run();
-  const { setup } = course.world;
+  const { setup } = course.sharded;
   const summary = {
     protocol: protocol.name,
-    policy: policyLabel(policy.definition.name, policyParams(policy, world.setup)),
+    policy: policyLabel(policy.definition.name, policyParams(policy, sharded.setup)),
     params: setup.params,
     seed: options.seed,
     nodes: setup.layout.nodes,
     cutEdges: 0,
     seconds: { load, prepare: course.began - loaded, run: course.seconds },
   };
-  return withStates(Object.assign(summary, course.total, course.aftermath), course.world);
+  return withStates(Object.assign(summary, course.total, course.aftermath), course.sharded);
 }

@@ -10,7 +10,7 @@ import { type NamedState, type NamedValue, nameState, portName, valueText } from
 import { outputsOf } from "../../model/system.js";
 import { loadProtocol } from "./definitions.js";
 import type { Pinned } from "./options.js";
-import type { World } from "./world.js";
+import type { ShardedSystem } from "./sharded-system.js";
 
 /** The seed's draws become attributes, so that the saved graph gives the same system under any seed. */
 function withDrawnConstants(protocol: Protocol, { graph, seed, constantSources }: Setup): Graph {
@@ -30,7 +30,7 @@ function cellOf(value: NamedValue): string | number {
 export async function writeState(
   draft: Draft,
   source: Pinned,
-  { setup, state }: Pick<World, "setup" | "state">,
+  { setup, state }: Pick<ShardedSystem, "setup" | "state">,
 ): Promise<void> {
   const protocol = await loadProtocol(source);
   const machine = createMachine(protocol, setup, state);

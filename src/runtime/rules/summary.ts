@@ -5,8 +5,8 @@ import type { ParamValues } from "../../model/params.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { firstBroken, holds, MachineSystem, metricsOf, outputsOf } from "../../model/system.js";
-import type { ShardReport } from "./leg.js";
-import type { World } from "./world.js";
+import type { Traffic } from "../actors/virtual/options.js";
+import type { ShardedSystem } from "./sharded-system.js";
 
 /**
  * Why a run ended. It is `stuck` when no node is enabled and the state is not legitimate, a `violation` when the state
@@ -78,7 +78,7 @@ export interface Verdict {
 /** Looks at the final state afresh, so that convergence never rests on the router's word alone. */
 export function judge(
   protocol: Protocol,
-  { setup, state, moveCounts }: Pick<World, "setup" | "state" | "moveCounts">,
+  { setup, state, moveCounts }: Pick<ShardedSystem, "setup" | "state" | "moveCounts">,
 ): Verdict {
   const machine = createMachine(protocol, setup, state, moveCounts);
   // A node that only a draw has disabled would stay so for ever, since its draws change only when it moves.
@@ -124,7 +124,7 @@ export function stopOf(
   return terminal ? "stuck" : cycleLength ? "livelock" : "max-moves";
 }
 
-/** For a leg that nothing cut short. Its shards found no more to do, so only an impure rule can disagree now. */
+/** For a segment that nothing cut short. Its shards found no more to do, so only an impure rule can disagree now. */
 export function requireFinished(protocol: string, { stopped }: Activity): void {
   if (stopped !== "max-moves") return;
   const rule =
@@ -151,7 +151,7 @@ function joinTraffic(one: Activity["network"], other: Activity["network"]): Acti
 
 export function activityOf(
   rules: readonly string[],
-  { bounds }: World,
+  { bounds }: ShardedSystem,
   reports: readonly ShardReport[],
   verdict: Verdict,
 ): Activity {
@@ -210,4 +210,20 @@ export function joinActivities(earlier: Activity, later: Activity): Activity {
       seconds: addAll(seconds, later.workers[at]?.seconds),
     })),
   };
+}
+
+export interface ShardReport {
+  readonly ruleCounts: readonly number[];
+  /** On the clock of `clockSeconds`. */
+  readonly began: number;
+  readonly ended: number;
+  readonly idleMs: number;
+  readonly blockedMs: number;
+  readonly permitWaits: number;
+  readonly steps?: number;
+  readonly rounds?: number;
+  readonly cycleLength?: number;
+  readonly samples?: readonly RuleSample[];
+  /** Over a simulated network: the virtual time of the last move, and what was sent. */
+  readonly network?: Readonly<Traffic> & { readonly timeMs: number };
 }

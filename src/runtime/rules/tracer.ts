@@ -3,7 +3,7 @@ import { shared } from "../../shared-memory.js";
 import type { RemoteModule, Thread } from "../threads/thread.js";
 import type { Move } from "../trace/format.js";
 import { planRecording, type Recording } from "../trace/recording.js";
-import type { World } from "./world.js";
+import type { ShardedSystem } from "./sharded-system.js";
 
 /** Drives the thread that merges the shards' moves, for the trace and for listeners. */
 export class Tracer {
@@ -14,7 +14,7 @@ export class Tracer {
     this.traceWorker = thread.use(ownModule("../trace/trace-worker.js", import.meta.url));
   }
 
-  async record({ bounds }: World): Promise<Recording> {
+  async record({ bounds }: ShardedSystem): Promise<Recording> {
     const recording = planRecording(bounds.length - 1, this.tickets);
     await this.traceWorker.follow(recording);
     return recording;

@@ -5,7 +5,7 @@ import { cellList } from "../../model/cells.js";
 import { Ring, WordQueue } from "../router/ring.js";
 import { loadProtocol } from "../rules/definitions.js";
 import type { Pinned } from "../rules/options.js";
-import type { World } from "../rules/world.js";
+import type { ShardedSystem } from "../rules/sharded-system.js";
 import type { EditLine, RunInfo, TraceFooter } from "./format.js";
 import { CELLS, END, FIELDS, LENGTH, nap, type Recording, RULE, readWide, SLOT, START, STEP } from "./recording.js";
 import { type MoveRecord, TraceWriter } from "./writer.js";
@@ -87,16 +87,21 @@ class Merge {
 let writer: TraceWriter | undefined;
 let merge: Merge;
 
-export async function open(draft: Draft | undefined, protocol: Pinned, world: World, info: RunInfo): Promise<void> {
-  writer = new TraceWriter(draft, await loadProtocol(protocol), world, info);
+export async function open(
+  draft: Draft | undefined,
+  protocol: Pinned,
+  sharded: ShardedSystem,
+  info: RunInfo,
+): Promise<void> {
+  writer = new TraceWriter(draft, await loadProtocol(protocol), sharded, info);
 }
 
-/** Call before the leg's shards start. */
+/** Call before the segment's shards start. */
 export function follow(recording: Recording): void {
   merge = new Merge(recording);
 }
 
-/** Writes the leg's moves to its end. If the caller wants their lines too, it returns early with each batch. */
+/** Writes the segment's moves to its end. If the caller wants their lines too, it returns early with each batch. */
 export function pump(wantLines: boolean): { readonly lines: string[]; readonly done: boolean } {
   const lines: string[] = [];
   const deadline = performance.now() + BATCH_MS;
@@ -115,8 +120,8 @@ export function corruption(slots: Int32Array, state: Int32Array): void {
   writer?.corruption(slots, state);
 }
 
-export function edit(kind: EditLine["fault"], world: World, hit: Int32Array): void {
-  writer?.edit(kind, world, hit);
+export function edit(kind: EditLine["fault"], sharded: ShardedSystem, hit: Int32Array): void {
+  writer?.edit(kind, sharded, hit);
 }
 
 export function continuation(): void {

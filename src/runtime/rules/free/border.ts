@@ -15,7 +15,7 @@ import {
 import type { LazyScheduler, Policy } from "../../../model/policy.js";
 import type { Setup } from "../../../model/setup.js";
 import type { Receiver, Router } from "../../router/router.js";
-import type { Leg } from "../leg.js";
+import type { RunSegment } from "../segment.js";
 import type { ExactTracking } from "./exact.js";
 import { BORDER, type Burst, burstFor, type Core, type CoreOwner, PARKED, WOKEN } from "./loop.js";
 
@@ -71,8 +71,15 @@ export class Border implements Receiver {
   /** Hungry slots that have received their last permit. */
   private readonly fed: number[] = [];
 
-  constructor(leg: Leg, shard: number, core: Core, policy: Policy, router: Router, exact: ExactTracking | undefined) {
-    const { cut, bounds, setup, state } = leg.world;
+  constructor(
+    segment: RunSegment,
+    shard: number,
+    core: Core,
+    policy: Policy,
+    router: Router,
+    exact: ExactTracking | undefined,
+  ) {
+    const { cut, bounds, setup, state } = segment.sharded;
     const { nodes, order } = setup.layout;
     const edges = cut.length / 2;
     this.core = core;
@@ -81,7 +88,7 @@ export class Border implements Receiver {
     this.burst = burstFor(this.turnOwner.core, policy, BORDER | WOKEN, true);
     this.router = router;
     this.exact = exact;
-    this.excluding = !leg.allowAdjacent;
+    this.excluding = !segment.allowAdjacent;
     this.setup = setup;
     this.here = new Int32Array(edges + 1);
     this.there = new Int32Array(edges + 1);

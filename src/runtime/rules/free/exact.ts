@@ -1,10 +1,10 @@
 import { DISABLED, type Machine } from "../../../model/machine.js";
 import type { LazyScheduler } from "../../../model/policy.js";
 import { guarded } from "../../../model/protocol-fault.js";
-import { endsLeg, MachineSystem } from "../../../model/system.js";
-import type { Leg } from "../leg.js";
+import { endsSegment, MachineSystem } from "../../../model/system.js";
 import type { Observer } from "../observers.js";
 import type { Offers } from "../offers.js";
+import type { RunSegment } from "../segment.js";
 import { Tracker } from "../tracker.js";
 
 /**
@@ -26,7 +26,13 @@ export class ExactTracking implements Observer, LazyScheduler {
   private readonly beyond: boolean;
   private moves = 0;
 
-  constructor(machine: Machine, offers: Offers | undefined, first: number, end: number, { rounds, stepsBeyond }: Leg) {
+  constructor(
+    machine: Machine,
+    offers: Offers | undefined,
+    first: number,
+    end: number,
+    { rounds, stepsBeyond }: RunSegment,
+  ) {
     this.beyond = stepsBeyond !== undefined;
     this.machine = machine;
     this.offers = offers;
@@ -39,7 +45,7 @@ export class ExactTracking implements Observer, LazyScheduler {
     this.end = end;
   }
 
-  /** Returns whether the leg is over before its first move. */
+  /** Returns whether the segment is over before its first move. */
   begin(): boolean {
     const { tracker = new Tracker(this.machine), offers, first, end } = this;
     for (let slot = first; slot < end; slot++) tracker.refresh(slot);
@@ -93,6 +99,6 @@ export class ExactTracking implements Observer, LazyScheduler {
 
   private isOver(): boolean {
     const { machine, system } = this;
-    return system !== undefined && guarded(machine, () => endsLeg(machine.protocol, system, this.beyond));
+    return system !== undefined && guarded(machine, () => endsSegment(machine.protocol, system, this.beyond));
   }
 }

@@ -2,8 +2,8 @@ import { firstCell } from "../../../model/cells.js";
 import type { Machine } from "../../../model/machine.js";
 import type { ParamValues } from "../../../model/params.js";
 import type { LazyContext } from "../../../model/policy.js";
-import type { Leg } from "../leg.js";
 import type { MachineContext } from "../policy-context.js";
+import type { RunSegment } from "../segment.js";
 import { Allowance } from "./allowance.js";
 
 /** Reads that have an effect cannot be optimized away. */
@@ -13,12 +13,12 @@ const sink = new Int32Array(1);
 export function lazyContext(
   context: MachineContext,
   { protocol, setup, state }: Machine,
-  leg: Leg,
+  segment: RunSegment,
   flags: Uint8Array,
 ): LazyContext<ParamValues> {
   const { offsets, targets } = setup.layout;
-  const isWatched = leg.recording !== undefined || leg.rounds === true || !protocol.silent || protocol.chooses;
-  const allowance = new Allowance(leg.allowance);
+  const isWatched = segment.recording !== undefined || segment.rounds === true || !protocol.silent || protocol.chooses;
+  const allowance = new Allowance(segment.allowance);
   return Object.assign(context, {
     canReorder: (moves: number): boolean => !isWatched && allowance.covers(moves),
 

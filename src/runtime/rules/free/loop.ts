@@ -25,11 +25,11 @@ export interface Core {
   readonly targets: Int32Array;
   /** The moves of the current burst, by rule. */
   readonly ruleCounts: Int32Array;
-  /** Set once the observer has ended the leg. */
+  /** Set once the observer has ended the segment. */
   finished: boolean;
 }
 
-/** What a burst returns when it has used all of its picks, or the leg has ended. */
+/** What a burst returns when it has used all of its picks, or the segment has ended. */
 export const BUSY = -2;
 export const NO_SLOT = -1;
 

@@ -9,12 +9,13 @@ import { Recorder } from "../../trace/recording.js";
 import { optionAsker } from "../choosing.js";
 import type { ChosenPolicy } from "../definitions.js";
 import { checkHooks } from "../hooks.js";
-import { type Leg, pauseLeg, ROW, type ShardReport } from "../leg.js";
 import { choosing, observe } from "../observers.js";
 import { badPick, Offers } from "../offers.js";
 import { MachineContext } from "../policy-context.js";
 import { Sampling } from "../sampling.js";
+import { pauseSegment, ROW, type RunSegment } from "../segment.js";
 import { shardFault } from "../shard-fault.js";
+import type { ShardReport } from "../summary.js";
 import { Allowance } from "./allowance.js";
 import { Border } from "./border.js";
 import { ExactTracking } from "./exact.js";
@@ -29,8 +30,8 @@ const BURST_US = 5;
 const ALLOWANCE_WAIT_MS = 0.05;
 
 /** Runs one shard under an ordered policy: free of the other shards, but for the permits on its border. */
-export function runFree(protocol: Protocol, policy: ChosenPolicy, leg: Leg, shard: number): ShardReport {
-  const { setup, state, moveCounts, bounds } = leg.world;
+export function runFree(protocol: Protocol, policy: ChosenPolicy, segment: RunSegment, shard: number): ShardReport {
+  const { setup, state, moveCounts, bounds } = segment.sharded;
   const from = firstCell(setup, bounds[shard]);
   const to = firstCell(setup, bounds[shard + 1]);
   // A private copy, so that a neighbour's state can come only by message. Untouched pages cost nothing.
@@ -38,17 +39,17 @@ export function runFree(protocol: Protocol, policy: ChosenPolicy, leg: Leg, shar
   if (own !== state) own.set(state.subarray(from, to), from);
   const machine = createMachine(protocol, setup, own, moveCounts);
   try {
-    const report = new FreeShard(machine, policy, leg, shard).run();
+    const report = new FreeShard(machine, policy, segment, shard).run();
     if (own !== state) state.set(own.subarray(from, to), from);
     return report;
   } catch (cause) {
-    throw shardFault(machine, policy, leg.board[shard * ROW] + 1, cause);
+    throw shardFault(machine, policy, segment.board[shard * ROW] + 1, cause);
   }
 }
 
 class FreeShard {
   private readonly policy: ChosenPolicy;
-  private readonly leg: Leg;
+  private readonly segment: RunSegment;
   private readonly shard: number;
   private readonly core: Core;
   private readonly interior: Interior;
@@ -64,35 +65,37 @@ class FreeShard {
   private idleMs = 0;
   private blockedMs = 0;
 
-  constructor(machine: Machine, policy: ChosenPolicy, leg: Leg, shard: number) {
+  constructor(machine: Machine, policy: ChosenPolicy, segment: RunSegment, shard: number) {
     const { protocol, setup } = machine;
     const { nodes, offsets, targets } = setup.layout;
     const { definition } = policy;
-    const [first, end] = leg.world.bounds.subarray(shard);
+    const [first, end] = segment.sharded.bounds.subarray(shard);
     const lazy = definition.lazy === true;
     const offers = lazy ? undefined : new Offers(machine, policy, shard, end - first);
     this.policy = policy;
-    this.leg = leg;
+    this.segment = segment;
     this.shard = shard;
     // The round counter's log has entries of one size.
-    const tracks = offers || !protocol.silent || (leg.rounds && setup.portWidth > 0);
-    this.exact = tracks ? new ExactTracking(machine, offers, first, end, leg) : undefined;
-    this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
+    const tracks = offers || !protocol.silent || (segment.rounds && setup.portWidth > 0);
+    this.exact = tracks ? new ExactTracking(machine, offers, first, end, segment) : undefined;
+    this.recorder = segment.recording && new Recorder(segment.recording, shard, machine);
     const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
     const scheduler = lazy
       ? checkHooks(
           policy,
-          definition.create(lazyContext(new MachineContext(machine, policy, shard, end - first), machine, leg, flags)),
+          definition.create(
+            lazyContext(new MachineContext(machine, policy, shard, end - first), machine, segment, flags),
+          ),
         )
       : (this.exact as LazyScheduler);
-    this.counter = leg.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
-    this.sampling = leg.sampleMoves === undefined ? undefined : new Sampling(machine, leg.sampleMoves);
+    this.counter = segment.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
+    this.sampling = segment.sampleMoves === undefined ? undefined : new Sampling(machine, segment.sampleMoves);
     const askOption = offers ? offers.askOption : optionAsker(machine, policy, scheduler);
     this.core = {
       machine,
       ask: machine.ask,
       scheduler: this.counter ?? scheduler,
-      observer: observe(leg, [this.sampling, askOption && choosing(machine, askOption), this.recorder], this.exact),
+      observer: observe(segment, [this.sampling, askOption && choosing(machine, askOption), this.recorder], this.exact),
       flags,
       offsets,
       targets,
@@ -100,21 +103,23 @@ class FreeShard {
       finished: false,
     };
     const crowded = (this.counter ?? this.core.observer) !== undefined;
-    this.interior = new Interior(this.core, definition, crowded, leg.router.shards);
-    this.router = new Router(leg.router, shard);
-    this.allowance = new Allowance(leg.allowance);
+    this.interior = new Interior(this.core, definition, crowded, segment.router.shards);
+    this.router = new Router(segment.router, shard);
+    this.allowance = new Allowance(segment.allowance);
     this.border =
-      leg.router.shards > 1 ? new Border(leg, shard, this.core, definition, this.router, this.exact) : undefined;
+      segment.router.shards > 1
+        ? new Border(segment, shard, this.core, definition, this.router, this.exact)
+        : undefined;
     this.ruleCounts = new Float64Array(protocol.rules.length);
-    this.picks = leg.moveCostUs ? Math.min(BURST, Math.ceil(BURST_US / leg.moveCostUs)) : BURST;
+    this.picks = segment.moveCostUs ? Math.min(BURST, Math.ceil(BURST_US / segment.moveCostUs)) : BURST;
   }
 
   run(): ShardReport {
-    const { core, leg, router, shard } = this;
-    const alone = leg.router.shards === 1;
-    new Barrier(leg.barrier, leg.router.shards).meet();
+    const { core, segment, router, shard } = this;
+    const alone = segment.router.shards === 1;
+    new Barrier(segment.barrier, segment.router.shards).meet();
     const began = clockSeconds();
-    wakeAll(core.scheduler, leg.world.bounds[shard], leg.world.bounds[shard + 1]);
+    wakeAll(core.scheduler, segment.sharded.bounds[shard], segment.sharded.bounds[shard + 1]);
     core.finished = this.exact?.begin() ?? false;
     while (!router.ended) this.work();
     const ended = clockSeconds();
@@ -127,8 +132,8 @@ class FreeShard {
       blockedMs: this.blockedMs,
       permitWaits: this.border?.waits ?? 0,
       samples: this.sampling?.samples,
-      steps: alone ? leg.board[0] : undefined,
-      rounds: alone && leg.rounds ? (this.counter ?? this.exact?.tracker)?.rounds : undefined,
+      steps: alone ? segment.board[0] : undefined,
+      rounds: alone && segment.rounds ? (this.counter ?? this.exact?.tracker)?.rounds : undefined,
     };
   }
 
@@ -136,7 +141,7 @@ class FreeShard {
   private work(): void {
     const { core, router, border, allowance } = this;
     if (core.finished || allowance.exhausted) {
-      pauseLeg(this.leg);
+      pauseSegment(this.segment);
       return;
     }
     if (border) router.drain(border);
@@ -155,7 +160,7 @@ class FreeShard {
     const { flags, machine } = this.core;
     if (this.border && flags[slot] === (BORDER | WOKEN)) this.border.picked(slot);
     else {
-      const step = this.leg.board[this.shard * ROW] + this.countMoves() + 1;
+      const step = this.segment.board[this.shard * ROW] + this.countMoves() + 1;
       throw badPick(
         machine,
         this.policy,
@@ -175,7 +180,7 @@ class FreeShard {
       this.ruleCounts[rule] += ruleCounts[rule];
       ruleCounts[rule] = 0;
     }
-    this.leg.board[this.shard * ROW] += moves;
+    this.segment.board[this.shard * ROW] += moves;
     return moves;
   }
 
@@ -191,7 +196,7 @@ class FreeShard {
   private requireNoneWoken(): void {
     const { flags, machine } = this.core;
     const lost = flags.indexOf(WOKEN);
-    if (lost >= 0) throw badPick(machine, this.policy, this.leg.board[this.shard * ROW] + 1, -1, undefined, lost);
+    if (lost >= 0) throw badPick(machine, this.policy, this.segment.board[this.shard * ROW] + 1, -1, undefined, lost);
   }
 }
 

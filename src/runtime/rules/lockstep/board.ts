@@ -1,4 +1,4 @@
-import { ROW } from "../leg.js";
+import { ROW } from "../segment.js";
 
 // What a shard posts in its row. A cell is written in one phase of a step and read in the next.
 export const MOVES = 0;

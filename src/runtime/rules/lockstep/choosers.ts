@@ -4,9 +4,9 @@ import type { ParamValues } from "../../../model/params.js";
 import type { NodePolicy } from "../../../model/policy.js";
 import { slotName } from "../../../model/states.js";
 import type { ChosenPolicy } from "../definitions.js";
-import type { Leg, LockstepMemory } from "../leg.js";
 import { Offers } from "../offers.js";
 import { policyFault, policyParams } from "../policy-context.js";
+import type { LockstepMemory, RunSegment } from "../segment.js";
 import { type Board, CHANGES, CHOSEN, LEAST_HASH, PICKED } from "./board.js";
 import { Draw } from "./draw.js";
 import type { Frontier } from "./frontier.js";
@@ -15,7 +15,7 @@ import type { Frontier } from "./frontier.js";
 export interface ChooserContext {
   readonly machine: Machine;
   readonly policy: ChosenPolicy;
-  readonly leg: Leg;
+  readonly segment: RunSegment;
   readonly memory: LockstepMemory;
   readonly shard: number;
   readonly board: Board;
@@ -46,8 +46,8 @@ function adjacentPair(
   return policyFault(policy, step, `${pair}, which ${protocol.name} forbids (--allow-adjacent lifts that)`);
 }
 
-function excludes({ machine, leg }: ChooserContext): boolean {
-  return machine.protocol.exclusive && !leg.allowAdjacent;
+function excludes({ machine, segment }: ChooserContext): boolean {
+  return machine.protocol.exclusive && !segment.allowAdjacent;
 }
 
 /** For a policy of node scope: each shard draws its own nodes. */
@@ -132,8 +132,8 @@ export class AskingChooser implements Chooser {
   }
 
   noteChanges(): void {
-    const { frontier, memory, leg, shard, board } = this.context;
-    const first = leg.world.bounds[shard];
+    const { frontier, memory, segment, shard, board } = this.context;
+    const first = segment.sharded.bounds[shard];
     for (let at = 0; at < frontier.staleCount; at++) memory.changes[first + at] = frontier.stale[at];
     board.post(CHANGES, frontier.staleCount);
   }
@@ -157,8 +157,8 @@ export class AskingChooser implements Chooser {
   }
 
   agree(): number {
-    const { board, memory, leg, shard } = this.context;
-    const { bounds } = leg.world;
+    const { board, memory, segment, shard } = this.context;
+    const { bounds } = segment.sharded;
     const picked = board.of(0, PICKED);
     this.count = 0;
     for (let at = 0; at < picked; at++) {
@@ -170,8 +170,8 @@ export class AskingChooser implements Chooser {
 
   /** In node order, so that the policy hears the same on any number of workers. */
   private changedNodes(): number[] {
-    const { board, memory, leg } = this.context;
-    const { bounds, setup } = leg.world;
+    const { board, memory, segment } = this.context;
+    const { bounds, setup } = segment.sharded;
     const nodes: number[] = [];
     for (let shard = 0; shard < bounds.length - 1; shard++) {
       const end = bounds[shard] + board.of(shard, CHANGES);

@@ -2,17 +2,18 @@ import { countsMoves } from "../../../model/choices.js";
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
-import { endsLeg, MachineSystem } from "../../../model/system.js";
+import { endsSegment, MachineSystem } from "../../../model/system.js";
 import { clockSeconds } from "../../clock.js";
 import { Barrier } from "../../router/barrier.js";
 import { Router } from "../../router/router.js";
 import { Recorder } from "../../trace/recording.js";
 import { pinOption } from "../choosing.js";
 import type { ChosenPolicy } from "../definitions.js";
-import type { Leg, LockstepMemory, ShardReport } from "../leg.js";
 import { type Observer, observe } from "../observers.js";
 import { Sampling } from "../sampling.js";
+import type { LockstepMemory, RunSegment } from "../segment.js";
 import { shardFault } from "../shard-fault.js";
+import type { ShardReport } from "../summary.js";
 import { Board, DIFFERENT, ENABLED, MOVES, PAUSED, PENDING, TALLY, WAKES } from "./board.js";
 import { AskingChooser, type Chooser, type ChooserContext, DrawingChooser } from "./choosers.js";
 import { CycleWatch } from "./cycle.js";
@@ -22,15 +23,15 @@ import { Frontier } from "./frontier.js";
  * Runs one shard under a set policy. All shards look, choose and move in turn, with a barrier after each phase, so
  * every move reads the state before its step and the result does not depend on the shards.
  */
-export function runLockstep(protocol: Protocol, policy: ChosenPolicy, leg: Leg, shard: number): ShardReport {
-  const { setup, state, moveCounts } = leg.world;
+export function runLockstep(protocol: Protocol, policy: ChosenPolicy, segment: RunSegment, shard: number): ShardReport {
+  const { setup, state, moveCounts } = segment.sharded;
   const machine = createMachine(protocol, setup, state, moveCounts);
   let running: LockstepShard | undefined;
   try {
-    running = new LockstepShard(machine, policy, leg, shard);
+    running = new LockstepShard(machine, policy, segment, shard);
     return running.run();
   } catch (cause) {
-    throw shardFault(machine, policy, leg.stepsBefore + (running?.steps ?? 0) + 1, cause);
+    throw shardFault(machine, policy, segment.stepsBefore + (running?.steps ?? 0) + 1, cause);
   }
 }
 
@@ -38,7 +39,7 @@ class LockstepShard implements ChooserContext {
   steps = 0;
   readonly machine: Machine;
   readonly policy: ChosenPolicy;
-  readonly leg: Leg;
+  readonly segment: RunSegment;
   readonly memory: LockstepMemory;
   readonly shard: number;
   readonly board: Board;
@@ -58,24 +59,25 @@ class LockstepShard implements ChooserContext {
   private idleMs = 0;
   private blockedMs = 0;
 
-  constructor(machine: Machine, policy: ChosenPolicy, leg: Leg, shard: number) {
+  constructor(machine: Machine, policy: ChosenPolicy, segment: RunSegment, shard: number) {
     const { protocol, state, setup } = machine;
     const { definition } = policy;
     this.machine = machine;
     this.policy = policy;
-    this.leg = leg;
-    this.memory = leg.lockstep as LockstepMemory;
+    this.segment = segment;
+    this.memory = segment.lockstep as LockstepMemory;
     this.shard = shard;
-    [this.first, this.end] = leg.world.bounds.subarray(shard);
-    this.board = new Board(leg.board, shard);
+    [this.first, this.end] = segment.sharded.bounds.subarray(shard);
+    this.board = new Board(segment.board, shard);
     this.frontier = new Frontier(machine, this.memory.enabled, this.first, this.end);
-    this.barrier = new Barrier(leg.barrier, leg.router.shards);
-    this.router = new Router(leg.router, shard);
+    this.barrier = new Barrier(segment.barrier, segment.router.shards);
+    this.router = new Router(segment.router, shard);
     this.chooser = definition.scope === "node" ? new DrawingChooser(this, definition) : new AskingChooser(this);
-    this.recorder = leg.recording && new Recorder(leg.recording, shard, machine);
-    this.observer = observe(leg, [this.recorder]);
-    this.sampling = leg.sampleMoves !== undefined && shard === 0 ? new Sampling(machine, leg.sampleMoves) : undefined;
-    const deterministic = this.chooser.memoryless && !countsMoves(protocol) && leg.stepsBeyond === undefined;
+    this.recorder = segment.recording && new Recorder(segment.recording, shard, machine);
+    this.observer = observe(segment, [this.recorder]);
+    this.sampling =
+      segment.sampleMoves !== undefined && shard === 0 ? new Sampling(machine, segment.sampleMoves) : undefined;
+    const deterministic = this.chooser.memoryless && !countsMoves(protocol) && segment.stepsBeyond === undefined;
     this.cycle = deterministic ? new CycleWatch(state, setup, this.first, this.end) : undefined;
     this.ruleCounts = new Float64Array(protocol.rules.length);
   }
@@ -104,8 +106,8 @@ class LockstepShard implements ChooserContext {
 
   /** Returns whether it was made. Every shard comes to the same answer. */
   private step(): boolean {
-    const { board, chooser, leg } = this;
-    const step = leg.stepsBefore + this.steps + 1;
+    const { board, chooser, segment } = this;
+    const step = segment.stepsBefore + this.steps + 1;
     this.look();
     this.meet();
     if (this.isOver()) return false;
@@ -114,7 +116,7 @@ class LockstepShard implements ChooserContext {
     chooser.propose(step);
     this.meet();
     this.allMoves += chooser.agree();
-    if (leg.maxMoves !== undefined && this.allMoves > leg.maxMoves) return false;
+    if (segment.maxMoves !== undefined && this.allMoves > segment.maxMoves) return false;
     if (roundIsOver) this.frontier.tracker.beginRound();
     if (this.machine.protocol.chooses && chooser instanceof AskingChooser) this.takeOptions();
     if (this.observer) this.show(this.observer, step);
@@ -139,11 +141,11 @@ class LockstepShard implements ChooserContext {
   private isOver(): boolean {
     const { board, cycle, machine, steps } = this;
     const enabled = board.sum(ENABLED);
-    const { stepsBeyond } = this.leg;
+    const { stepsBeyond } = this.segment;
     if (enabled === 0 || board.sum(PAUSED) > 0 || steps === stepsBeyond) return true;
     if (!machine.protocol.silent) {
       const system = new MachineSystem(machine, { enabled, tally: board.sum(TALLY) });
-      if (guarded(machine, () => endsLeg(machine.protocol, system, stepsBeyond !== undefined))) return true;
+      if (guarded(machine, () => endsSegment(machine.protocol, system, stepsBeyond !== undefined))) return true;
       // The policy may look ahead in the shared state, which no shard must still be reading.
       if (this.chooser instanceof AskingChooser) this.meet();
     }
@@ -200,7 +202,7 @@ class LockstepShard implements ChooserContext {
   }
 
   private takeWakes(): void {
-    const { bounds, setup } = this.leg.world;
+    const { bounds, setup } = this.segment.sharded;
     for (let shard = 0; shard < bounds.length - 1; shard++) {
       const from = setup.layout.offsets[bounds[shard]];
       for (let at = from + this.board.of(shard, WAKES) - 1; at >= from; at--) {

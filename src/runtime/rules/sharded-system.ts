@@ -8,7 +8,7 @@ import { shared } from "../../shared-memory.js";
 import type { Missing } from "./reshape.js";
 
 /** A system between runs: plain data, with everything large in shared memory. */
-export interface World {
+export interface ShardedSystem {
   readonly setup: Setup;
   readonly state: Int32Array;
   readonly moveCounts: Uint32Array;
@@ -21,8 +21,13 @@ export interface World {
   readonly missing?: Missing;
 }
 
-/** A world whose state is still to be filled. */
-export function createWorld(protocol: Protocol, graph: Graph, partition: Partition, options: SetupOptions): World {
+/** A system whose state is still to be filled. */
+export function createShardedSystem(
+  protocol: Protocol,
+  graph: Graph,
+  partition: Partition,
+  options: SetupOptions,
+): ShardedSystem {
   const { layout, bounds } = partition;
   const setup = createSetup(protocol, graph, { params: options.params, seed: options.seed, layout });
   const cut = cutEdges(partition);
