@@ -78,6 +78,11 @@ function busy(folder: string, how: string): CoppiceError {
   return new CoppiceError("MISMATCH", `${folder} is in use by another sweep, which ${how}. ${advice}`);
 }
 
+/** For a folder that had no sweep at first. Another's rows must not be taken for a damaged file of this one. */
+export async function requireStillNew(folder: string): Promise<void> {
+  if (await readManifest(folder)) throw busy(folder, "began there at the same time");
+}
+
 /** Ending now would cut off the other sweep's rows, and replace its tables. */
 export async function requireNotExtended(folder: string, { grid }: Plan): Promise<void> {
   if ((await readManifest(folder))?.grid.trials !== grid.trials) throw busy(folder, "has changed the number of trials");

@@ -12,6 +12,7 @@ import {
   requireSameEngine,
   requireSameFiles,
   requireSameGrid,
+  requireStillNew,
 } from "./manifest.js";
 import type { SweepOptions } from "./options.js";
 import { checkGridSize, measuredColumns, type Plan } from "./plan.js";
@@ -66,6 +67,7 @@ async function fill(
 ): Promise<{ analysis: Analysis; resumed: number }> {
   const { out, signal } = options;
   if (stored) requireSameFiles(out, stored, fresh);
+  else await requireStillNew(out);
   const plan = stored ? { ...stored, grid: { ...stored.grid, trials: fresh.grid.trials } } : fresh;
   const measured = measuredColumns(plan.survey, options.metric);
   const analysis = new Analysis(plan, measured);
