@@ -24,6 +24,10 @@ export const exitStatuses = {
   WORKER_FAILED: 1,
   /** An actor threw, or its mail outgrew the memory budget. */
   ACTOR_FAILED: 1,
+  /** The actor that was asked has stopped, or its link was reset. */
+  STOPPED: 1,
+  /** No reply came in time. */
+  TIMEOUT: 1,
   /** A checker saw an invariant broken. */
   VIOLATION: 1,
   /** A lock or floor ended before its holder released it. */

@@ -1,4 +1,4 @@
-import type { ActorContext, ActorPlace, ActorTypes, DefinedActor } from "./actor.js";
+import type { ActorContext, ActorPlace, ActorTypes, Address, AskOptions, DefinedActor } from "./actor.js";
 import type { ParamValues } from "./params.js";
 
 /** How an embedded actor fits into the one around it. */
@@ -18,7 +18,7 @@ export interface Part<OuterState, Outer extends ActorTypes, State, Inner extends
   init(place: ActorPlace<Outer>): State;
   onStart(outer: OuterState, self: ActorContext<Outer>): void;
   onMessage(outer: OuterState, message: Inner["message"], from: number, self: ActorContext<Outer>): void;
-  onInput(outer: OuterState, input: Inner["input"], self: ActorContext<Outer>): void;
+  onInput(outer: OuterState, input: Inner["input"], self: ActorContext<Outer>): Inner["reply"];
   /** Takes any of the outer actor's timers, and returns whether it was the part's: those are named `PART/TIMER`. */
   onTimer(outer: OuterState, timer: string, self: ActorContext<Outer>): boolean;
   onLinkReset(outer: OuterState, peer: number, self: ActorContext<Outer>): void;
@@ -96,12 +96,40 @@ class PartContext implements ActorContext {
     return this.outer.random(bound);
   }
 
-  spawn(actor: DefinedActor, config?: unknown): number {
+  spawn<Other extends ActorTypes>(actor: DefinedActor<unknown, Other>, config?: unknown): Address<Other> {
     return this.outer.spawn(actor, config);
   }
 
   stop(): void {
     this.outer.stop();
+  }
+
+  ask(to: number, input: unknown, options?: AskOptions): void {
+    this.outer.ask(to, input, options);
+  }
+
+  defer(): number {
+    return this.outer.defer();
+  }
+
+  reply(ticket: number, value: unknown): void {
+    this.outer.reply(ticket, value);
+  }
+
+  reject(ticket: number, error: unknown): void {
+    this.outer.reject(ticket, error);
+  }
+
+  watch(id: number): void {
+    this.outer.watch(id);
+  }
+
+  unwatch(id: number): void {
+    this.outer.unwatch(id);
+  }
+
+  perform(effect: string, input: unknown, tag?: unknown): void {
+    this.outer.perform(effect, input, tag);
   }
 
   send(to: number, message: unknown): void {
@@ -134,7 +162,7 @@ export function embed<OuterState, Outer extends ActorTypes, State, Inner extends
 ): Part<OuterState, Outer, State, Inner> {
   const prefix = `${actor.name}/`;
   const enter = (outer: ActorPlace<Outer>): PartContext & ActorContext<Inner> =>
-    new PartContext(outer as ActorContext, wiring as AnyWiring, prefix);
+    new PartContext(outer as ActorContext, wiring as unknown as AnyWiring, prefix);
   const aboutPeer =
     (handler: typeof actor.onLinkReset) =>
     (outer: OuterState, peer: number, self: ActorContext<Outer>): void => {
@@ -154,10 +182,11 @@ export function embed<OuterState, Outer extends ActorTypes, State, Inner extends
       actor.onMessage(wiring.state(outer), message, from, inner);
       inner.finish(outer);
     },
-    onInput(outer: OuterState, input: Inner["input"], self: ActorContext<Outer>): void {
+    onInput(outer: OuterState, input: Inner["input"], self: ActorContext<Outer>): Inner["reply"] {
       const inner = enter(self);
-      actor.onInput(wiring.state(outer), input, inner);
+      const reply = actor.onInput(wiring.state(outer), input, inner);
       inner.finish(outer);
+      return reply;
     },
     onTimer(outer: OuterState, timer: string, self: ActorContext<Outer>): boolean {
       if (!timer.startsWith(prefix)) return false;

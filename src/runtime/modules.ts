@@ -43,6 +43,15 @@ export function pinModule(source: string | URL): PinnedModule {
  * copy. A thread loads it again only when its files have changed, so warm workers stay warm and never stale.
  */
 export async function importDefault(source: string | URL | PinnedModule): Promise<unknown> {
+  return defaultOf(await importExports(source));
+}
+
+/** A CommonJS module assigns its definition to `module.exports`. */
+function defaultOf(exports: unknown): unknown {
+  return (exports as { default?: unknown } | undefined)?.default ?? exports;
+}
+
+export async function importExports(source: string | URL | PinnedModule): Promise<unknown> {
   const { path, files } = typeof source === "string" || source instanceof URL ? pinModule(source) : source;
   try {
     if (!isDeepStrictEqual(loaded.get(path)?.files, files)) loaded.set(path, { files, value: evaluate(files) });
@@ -60,11 +69,9 @@ async function evaluate(files: readonly ModuleFile[]): Promise<unknown> {
     importOwn("../index.js", import.meta.url),
   ]);
   const exports = await link(files, coppice);
-  // A CommonJS module assigns its definition to `module.exports`.
-  const definition = (exports as { default?: unknown } | undefined)?.default ?? exports;
   noteTexts(
-    definition,
+    defaultOf(exports),
     files.map(({ text }) => text),
   );
-  return definition;
+  return exports;
 }

@@ -1,10 +1,10 @@
 // What crosses the port between a member's application thread and the service thread.
 import { createHash } from "node:crypto";
+import type { PackedError } from "../packed-error.js";
 import type { AcpEvent, DenialReason, LossReason, RevocationReason } from "../protocols/acp/events.js";
 import type { AcpInput, FloorMode } from "../protocols/acp/inputs.js";
 import type { QueuePolicyName } from "../protocols/acp/policies.js";
 import type { TreeLimits } from "../protocols/membership/records.js";
-import type { PackedError } from "../runtime/threads/outcome.js";
 import type { NatsSettings } from "../transport/nats/options.js";
 import type { FenceMemory } from "./fence-counters.js";
 import type { TableMemory } from "./name-table.js";

@@ -252,7 +252,7 @@ test("a TypeScript module loads from any folder, and bad requests name their cau
   await fails(() => startActors({ name: "inline" }, { graph }), "USAGE", /path of the module/);
   await fails(() => startActors(scripted, { graph, faults: { loss: 0.1 } }), "USAGE", /no option "faults"/);
   await fails(() => startActors(scripted, { graph, config: { pick() {} } }), "USAGE", /config is copied/);
-  await fails(() => startActors(scripted, { graph, workers: 3 }), "USAGE", /workers must be an integer from 1 to 2/);
+  await fails(() => startActors(scripted, { graph, workers: 65 }), "USAGE", /workers must be an integer from 1 to 64/);
   await fails(() => startActors(scripted, { graph, supervision: "ignore" }), "USAGE", /fail, stop or restart/);
 });
 

@@ -3,10 +3,20 @@ import { CoppiceError } from "../../errors.js";
 import { type Adjacency, slotOf } from "../../graph/graph.js";
 import { grown } from "../../graph/names.js";
 import { mix, seedKey, unitOf } from "../../random.js";
-import { type ActorContext, type DefinedActor, defineActor } from "../actor.js";
+import {
+  type ActorContext,
+  type ActorTypes,
+  type Address,
+  type AskOptions,
+  conversant,
+  type DefinedActor,
+  defineActor,
+} from "../actor.js";
 import { type ParamValues, strictParams } from "../params.js";
+import { type Exchanges, NOBODY, refuseCall } from "./exchanges.js";
 import { unknownActor } from "./failure.js";
 import type { ActorSetup } from "./setup.js";
+import { hasEnded, SimulatedExchanges } from "./simulated-exchanges.js";
 import { Topology } from "./topology.js";
 
 // What makes a handler run.
@@ -47,6 +57,9 @@ export abstract class Context implements ActorContext {
   private readonly offsets: Int32Array;
   private readonly targets: Int32Array;
   private readonly drawKey: number;
+  private readonly simulated: SimulatedExchanges = new SimulatedExchanges(this, (chance) => this.happens(chance));
+  /** Whether the handler that runs is that of an actor that converses. */
+  private conversing = false;
   private watched = false;
   private misuse: CoppiceError | undefined = undefined;
 
@@ -83,6 +96,24 @@ export abstract class Context implements ActorContext {
     throw new CoppiceError("USAGE", "actors cannot stop themselves here");
   }
 
+  /** What carries out the running actor's asks, watches and effects, if anything has to. */
+  protected get exchanges(): Exchanges | undefined {
+    return this.conversing ? this.simulated : undefined;
+  }
+
+  /** The definition that the running actor's child is to have. */
+  protected childOf(actor: DefinedActor): DefinedActor {
+    if (this.conversing) return conversant(actor);
+    if (!actor.handles.onReply && !actor.handles.onEnd) return actor;
+    const advice = "export it by name from the module, and give the tool that module's path";
+    throw new CoppiceError("BAD_DEFINITION", `it spawns "${actor.name}", which asks or watches: ${advice}`);
+  }
+
+  /** Whether something with this chance happens. */
+  protected happens(chance: number): boolean {
+    return this.draw(undefined) < chance;
+  }
+
   protected draw(bound: number | undefined): number {
     return this.keyedDraw(bound);
   }
@@ -113,6 +144,7 @@ export abstract class Context implements ActorContext {
 
   /** The state that the actor starts with. After a crash, `before` is the state that the crash left. */
   initialState(actor: DefinedActor, before?: unknown): unknown {
+    if (actor.converses && hasEnded(before)) return before;
     const state = actor.init(this);
     if (state instanceof Promise) throw new CoppiceError("BAD_DEFINITION", "init must return a state, not a promise");
     for (const key of actor.durable) {
@@ -121,11 +153,38 @@ export abstract class Context implements ActorContext {
       }
       if (before !== undefined) Reflect.set(state as object, key, Reflect.get(before as object, key));
     }
-    return state;
+    return actor.converses ? this.roomy(state) : state;
+  }
+
+  /** A state that can hold a ledger. */
+  protected roomy(state: unknown): unknown {
+    return state ?? {};
   }
 
   /** Runs the handler for a kind of stimulus. `peer` is a message's sender, or the other end of a link. */
   dispatch(actor: DefinedActor, state: unknown, kind: number, peer: number, payload: unknown): void {
+    if (actor.converses) this.converse(actor, state, kind, peer, payload);
+    else this.callHandler(actor, state, kind, peer, payload);
+  }
+
+  private converse(actor: DefinedActor, state: unknown, kind: number, peer: number, payload: unknown): void {
+    const { simulated } = this;
+    simulated.enter(actor, state);
+    this.conversing = true;
+    try {
+      if (hasEnded(state)) simulated.bounce(peer, kind === MESSAGE ? payload : undefined);
+      else if (kind === MESSAGE) simulated.takeMessage(peer, payload);
+      else if (kind === TIMER) simulated.takeTimer(payload as string);
+      else if (kind === INPUT) simulated.takePlainInput(payload);
+      else if (kind === LINK_RESET) simulated.takeReset(peer);
+      else this.callHandler(actor, state, kind, peer, payload);
+      simulated.leave();
+    } finally {
+      this.conversing = false;
+    }
+  }
+
+  private callHandler(actor: DefinedActor, state: unknown, kind: number, peer: number, payload: unknown): void {
     if (kind === MESSAGE) actor.onMessage(state, payload, peer, this);
     else if (kind === TIMER) actor.onTimer(state, payload as string, this);
     else if (kind === INPUT) actor.onInput(state, payload, this);
@@ -228,12 +287,49 @@ export abstract class Context implements ActorContext {
     if (!this.isOutside("emit")) this.publish(event);
   }
 
-  spawn(actor: DefinedActor, config?: unknown): number {
-    return this.isOutside("spawn") ? -1 : this.create(defineActor(actor), config);
+  spawn<Other extends ActorTypes>(actor: DefinedActor<unknown, Other>, config?: unknown): Address<Other> {
+    const id = this.isOutside("spawn") ? -1 : this.create(this.childOf(defineActor(actor as DefinedActor)), config);
+    return id as Address<Other>;
   }
 
   stop(): void {
-    if (!this.isOutside("stop")) this.retire();
+    if (this.isOutside("stop")) return;
+    if (this.conversing) this.simulated.stopping = true;
+    else this.retire();
+  }
+
+  ask(to: number, input: unknown, options?: AskOptions): void {
+    if (!this.isActor(to)) throw unknownActor(to);
+    this.exchangesFor("ask", "onReply")?.ask(to, input, options);
+  }
+
+  defer(): number {
+    return (this.isOutside("defer") ? undefined : this.exchanges?.defer()) ?? NOBODY;
+  }
+
+  reply(ticket: number, value: unknown): void {
+    if (!this.isOutside("reply")) this.exchanges?.reply(ticket, { ok: true, value });
+  }
+
+  reject(ticket: number, error: unknown): void {
+    if (!this.isOutside("reject")) this.exchanges?.reject(ticket, error);
+  }
+
+  watch(id: number): void {
+    if (!this.isActor(id)) throw unknownActor(id);
+    this.exchangesFor("watch", "onEnd")?.watch(id);
+  }
+
+  unwatch(id: number): void {
+    if (!this.isOutside("unwatch")) this.exchanges?.unwatch(id);
+  }
+
+  perform(effect: string, input: unknown, tag?: unknown): void {
+    this.exchangesFor("perform", "onResult")?.perform(effect, input, tag);
+  }
+
+  private exchangesFor(call: string, handler: string): Exchanges | undefined {
+    return this.isOutside(call) ? undefined : (this.exchanges ?? refuseCall(call, handler));
   }
 
   /** Whether the running actor is a node with the graph's own neighbours. */
@@ -242,7 +338,7 @@ export abstract class Context implements ActorContext {
     return this.slot < this.nodeSlots && !this.topology.isEdited(this.currentId);
   }
 
-  private isActor(id: number): boolean {
+  protected isActor(id: number): boolean {
     return (id >>> 0 === id && id < this.nodes) || (Number.isSafeInteger(id) && id >= 0 && this.exists(id));
   }
 

@@ -5,6 +5,7 @@ import { type ParamValues, strictParams } from "../params.js";
 import { isChangeToFrozen, readOnlyViews } from "../plain-data.js";
 import type { OutputValue } from "../protocol.js";
 import type { ActorSetup } from "./setup.js";
+import { hasEnded } from "./simulated-exchanges.js";
 import type { Topology } from "./topology.js";
 
 /** The whole system, for conditions, outputs and metrics. It is for reading only. */
@@ -132,7 +133,10 @@ class SystemView implements ActorSystem {
   }
 
   spawned<Own>(actor: DefinedActor<Own>): Own[] {
-    return this.source.spawnedStates(actor).map(this.show) as Own[];
+    return this.source
+      .spawnedStates(actor)
+      .filter((state) => !hasEnded(state))
+      .map(this.show) as Own[];
   }
 
   private check(index: number): number {
@@ -162,6 +166,24 @@ const checks = {
       : wrongAnswer("a string, a number, a boolean or null", answer),
 };
 
+/** An actor that has stopped among actors that converse is still up, as far as its host knows. */
+function withoutEnded(source: SystemSource): SystemSource {
+  return {
+    get now(): number {
+      return source.now;
+    },
+    get messages(): number {
+      return source.messages;
+    },
+    get topology(): Topology {
+      return source.topology;
+    },
+    stateOf: (id: number): unknown => source.stateOf(id),
+    isUp: (id: number): boolean => source.isUp(id) && !hasEnded(source.stateOf(id)),
+    spawnedStates: (actor: DefinedActor): unknown[] => source.spawnedStates(actor),
+  };
+}
+
 /** Evaluates an actor's conditions, outputs and metrics on a host's current state. */
 export class Observer {
   private readonly actor: DefinedActor;
@@ -174,8 +196,8 @@ export class Observer {
   constructor(actor: DefinedActor, setup: ActorSetup, source: SystemSource, guarded: boolean) {
     this.actor = actor;
     this.setup = setup;
-    this.source = source;
-    this.plainView = guarded ? undefined : new SystemView(setup, source, false);
+    this.source = actor.converses ? withoutEnded(source) : source;
+    this.plainView = guarded ? undefined : new SystemView(setup, this.source, false);
   }
 
   holds(kind: "always" | "atEnd" | "sometimes", name: string): boolean {

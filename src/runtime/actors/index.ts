@@ -11,14 +11,22 @@ export {
   type ActorContext,
   type ActorPlace,
   type ActorTypes,
+  type Address,
+  type AskOptions,
   type DefinedActor,
   defineActor,
+  type EffectResult,
+  type EffectSpec,
+  type Reply,
 } from "../../model/actor.js";
 export { embed, type Part, type Wiring } from "../../model/actor-part.js";
 export type { Delay } from "../../model/actors/delay.js";
+export type { RestartPolicy, Supervision } from "../../model/actors/supervision.js";
+export type { PackedError } from "../../packed-error.js";
 export type { RunEnd, RunLimits } from "./network.js";
 export type { ActorRunEvents, ActorTotals } from "./threads/actor-run.js";
-export type { Supervision } from "./threads/plan.js";
+export type { EffectCall, Effects } from "./threads/effects.js";
+export type { RequestOptions } from "./threads/requests.js";
 export type { NetworkFaults, Traffic } from "./virtual/options.js";
 export type { ActorRun, ActorRunOptions, NetworkOptions, VirtualNetwork };
 
@@ -39,7 +47,7 @@ export async function createNetwork<State, Types extends ActorTypes>(
   const seed = chooseSeed(options.seed);
   const graph = options.graph === undefined ? undefined : await loadGraph(options.graph, { seed });
   const isPath = typeof source === "string" || source instanceof URL;
-  const actor = isPath ? await (await import("./load.js")).loadActor(source) : defineActor(source);
+  const actor = isPath ? await (await import("./load.js")).loadActor(source) : defineActor(source as DefinedActor);
   return new VirtualNetwork(actor as DefinedActor<State, Types>, { ...options, graph, seed });
 }
 
@@ -47,12 +55,12 @@ type StateOf<Definition> = Definition extends { init(place: never): infer State 
 type TypesOf<Definition> = Definition extends { readonly types?: infer Types extends ActorTypes } ? Types : never;
 
 /**
- * Puts an actor on each node of a graph, on worker threads. Each thread loads `module`, whose default export is the
- * actor. For its types, write `startActors<typeof actor>(...)`.
+ * Runs actors on worker threads. Each thread loads `module`, whose default export runs on each node of the graph, or
+ * once if there is none. Its named exports are further kinds to spawn. For its types, write `startActors<typeof actor>(...)`.
  */
 export async function startActors<Definition = DefinedActor>(
   module: string | URL,
-  options: ActorRunOptions<TypesOf<Definition>>,
+  options: ActorRunOptions<TypesOf<Definition>> = {},
 ): Promise<ActorRun<StateOf<Definition>, TypesOf<Definition>>> {
   if (typeof module !== "string" && !(module instanceof URL)) {
     throw new CoppiceError("USAGE", "threads cannot share a definition: give the path of the module that exports it");

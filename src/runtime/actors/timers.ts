@@ -52,7 +52,9 @@ export class TimerTable {
   }
 
   clearAll(id: number): void {
-    for (const timer of this.slots.get(id)?.keys() ?? []) this.clear(id, timer);
+    const own = this.slots.size > 0 ? this.slots.get(id) : undefined;
+    if (!own) return;
+    for (const timer of own.keys()) this.clear(id, timer);
     this.slots.delete(id);
   }
 

@@ -174,6 +174,12 @@ export class Outsider extends Router {
     if (flushed) Atomics.add(control, UNFINISHED, 1);
   }
 
+  /** As `sleep`, with the event loop left free. */
+  async sleepAsync(timeoutMs: number): Promise<void> {
+    if (this.ended || Atomics.compareExchange(this.control, this.bell, SILENT, ASLEEP) === RUNG) return;
+    await Atomics.waitAsync(this.control, this.bell, ASLEEP, timeoutMs).value;
+  }
+
   /** Cuts a rest short. */
   rouse(): void {
     ringBell(this.control, this.plan.shards - 1);

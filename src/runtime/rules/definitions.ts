@@ -1,11 +1,11 @@
 import { CoppiceError } from "../../errors.js";
-import { type DefinedActor, defineActor } from "../../model/actor.js";
+import { conversant, type DefinedActor, defineActor } from "../../model/actor.js";
 import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import type { ParamValues } from "../../model/params.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { floorActors } from "../../protocols/floor/built-ins.js";
-import { importDefault, isModulePath, type PinnedModule, pinModule } from "../modules.js";
+import { importDefault, importExports, isModulePath, type PinnedModule, pinModule } from "../modules.js";
 
 /** A built-in's name, the path or URL of a module whose default export is a definition, or the definition itself. */
 export type Source<Definition> = string | URL | Definition;
@@ -67,6 +67,11 @@ function notRules(code: "USAGE" | "BAD_DEFINITION", name: string): CoppiceError 
   return new CoppiceError(code, `${name} is a message actor, where a rule protocol is needed: ${tools}`);
 }
 
+export async function exportedActors(module: PinnedModule): Promise<DefinedActor[]> {
+  const exported = Object.values(Object(await importExports(module)));
+  return exported.filter((value) => Object(value).kind === "actor").map((actor) => defineActor(actor as DefinedActor));
+}
+
 async function load<Loaded extends { readonly kind: string }>(
   kinds: readonly Loaded["kind"][],
   catalogue: Catalogue<Loaded>,
@@ -86,11 +91,16 @@ async function load<Loaded extends { readonly kind: string }>(
     throw new CoppiceError("USAGE", `there is no ${kinds[0]} called ${source}: ${advice}`);
   }
   const isModule = typeof source === "string" || source instanceof URL || "files" in Object(source);
-  const found = Object(isModule ? await importDefault(source as string | URL | PinnedModule) : source);
+  const module = typeof source === "string" || source instanceof URL ? pinModule(source) : (source as PinnedModule);
+  const found = Object(isModule ? await importDefault(module) : source);
   // An actor may be a plain object, which `defineActor` then checks.
   const kind = found.kind ?? ("init" in found ? "actor" : undefined);
-  if (kinds.includes(kind)) return kind === "actor" ? (defineActor(found) as unknown as Loaded) : found;
   if (kind === "actor" && Object.is(catalogue, protocols)) throw notRules("BAD_DEFINITION", found.name ?? "this");
+  if (kinds.includes(kind)) {
+    if (kind !== "actor") return found;
+    const converses = isModule && (await exportedActors(module)).some((other) => other.converses);
+    return (converses ? conversant(defineActor(found)) : defineActor(found)) as unknown as Loaded;
+  }
   const definers = kinds.map((kind) => `define${kind[0].toUpperCase()}${kind.slice(1)}`).join(" or ");
   const what = isModule
     ? `the default export of ${(source as PinnedModule).path ?? source}`

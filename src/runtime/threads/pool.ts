@@ -12,6 +12,17 @@ export interface PoolOptions {
   readonly heapMb?: number;
 }
 
+/** V8's flags are the whole process's, and override what a thread is given. */
+function requireHeapLimit(heapMb: number): void {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(" ");
+  const given = flags.matchAll(/-max[-_](?:old[-_]space|heap)[-_]size(?:[-_]percentage)?[= ]"?(\d+)/g);
+  const [flag, size] = [...given].at(-1) ?? [];
+  if (!flag || Number(size) === 0 || (Number(size) === heapMb && flag.includes("old") && !flag.includes("percent")))
+    return;
+  const problem = `heapMb cannot hold, since Node was started with -${flag}, which sets the limit of every thread`;
+  throw new CoppiceError("USAGE", `${problem}: leave out one of the two, and look in NODE_OPTIONS too`);
+}
+
 /** Warm threads that runs borrow. Idle ones never keep the process alive. */
 export class WorkerPool {
   private readonly spare: Thread[] = [];
@@ -23,6 +34,7 @@ export class WorkerPool {
   constructor({ keep = availableParallelism() + 1, heapMb }: PoolOptions = {}) {
     this.keep = checkInteger("keep", keep, 0);
     this.heapMb = heapMb === undefined ? undefined : checkInteger("heapMb", heapMb, 1);
+    if (heapMb !== undefined) requireHeapLimit(heapMb);
   }
 
   /** @internal */

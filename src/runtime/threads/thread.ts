@@ -3,7 +3,7 @@ import { transfer, wrap } from "comlink/dist/esm/comlink.mjs";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import { CoppiceError, messageOf } from "../../errors.js";
 import { ownModule } from "../../own-files.js";
-import { unpackError } from "./outcome.js";
+import { unpackError } from "../../packed-error.js";
 import type { Call } from "./worker.js";
 
 /** A module's exported functions, as seen from another thread. */

@@ -1,7 +1,8 @@
 // The entry point of every thread that Coppice starts: it calls the exports of whichever module it is asked for.
 import { type MessagePort, parentPort } from "node:worker_threads";
 import { type Endpoint, expose } from "comlink/dist/esm/comlink.mjs";
-import { type Outcome, packError } from "./outcome.js";
+import { packError } from "../../packed-error.js";
+import type { Outcome } from "./outcome.js";
 
 async function call(moduleUrl: string, name: string | undefined, args: readonly unknown[]): Promise<Outcome> {
   try {

@@ -1,6 +1,6 @@
 import { CoppiceError } from "../../errors.js";
+import { unpackError } from "../../packed-error.js";
 import type { AcpInput } from "../../protocols/acp/inputs.js";
-import { unpackError } from "../../runtime/threads/outcome.js";
 import { Cell, COUNTED } from "../cell.js";
 import type { FloorState } from "../floor-types.js";
 import type { Ask, FloorNews, MemberRoute, ToMember, ToService } from "../messages.js";

@@ -1,6 +1,6 @@
+import { packError } from "../../packed-error.js";
 import type { AcpInput } from "../../protocols/acp/inputs.js";
 import type { MemberTypes } from "../../protocols/membership/member.js";
-import { packError } from "../../runtime/threads/outcome.js";
 import type { FloorNews, ServiceRoute, ToMember, ToService } from "../messages.js";
 import type { MemberStatus } from "../status-types.js";
 import type { LockSnapshot, MemberInfo } from "../types.js";

@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { CoppiceError } from "../../errors.js";
+import { packError } from "../../packed-error.js";
 import { type MemberConfig, type MemberTypes, member, memberConfig } from "../../protocols/membership/member.js";
 import type { AuthorityRecord, TreeRecord } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
-import { packError } from "../../runtime/threads/outcome.js";
 import { wallMicros } from "../clock.js";
 import type { ServiceRoute, Settings, ToMember } from "../messages.js";
 import type { MemberEvents, MemberStatus } from "../status-types.js";

@@ -1,7 +1,7 @@
 import { deserialize, serialize } from "node:v8";
 import { grown } from "../../../graph/names.js";
 import type { RecordQueue } from "../../router/ring.js";
-import { HEADER_WORDS, SHAPE, STRING } from "./records.js";
+import { HEADER_WORDS, KIND_BITS, SHAPE, STRING } from "./records.js";
 
 // A value starts with one word: a tag in its low bits, and above them a small integer, a length or an index.
 const TAG_BITS = 3;
@@ -60,7 +60,8 @@ export class Encoder {
       this.length = 0;
       this.writeClone(value);
     }
-    this.flush(kind, subject, sender, 0);
+    if (subject < 2 ** 31) this.flush(kind, subject, sender, 0);
+    else this.flush(kind | (Math.floor(subject / 2 ** 31) << KIND_BITS), subject % 2 ** 31, sender, 0);
   }
 
   /** Moves the scratch words from `start` on into a record. */

@@ -1,106 +1,174 @@
-import { shardOf } from "../../../graph/partition.js";
+import type { ActorTypes, Address, DefinedActor } from "../../../model/actor.js";
 import { Context } from "../../../model/actors/context.js";
-import type { Router } from "../../router/router.js";
 import { EventQueue } from "../event-queue.js";
 import { TimerTable } from "../timers.js";
-import { Encoder } from "./codec.js";
-import type { Mailbox } from "./mailbox.js";
+import { Balancer } from "./balancer.js";
+import { ThreadExchanges } from "./exchanges.js";
+import type { Ids } from "./ids.js";
+import { MAX_SENDER, type Mailbox, START } from "./mailbox.js";
 import type { ShardPlan } from "./plan.js";
-import { EVENT, MAIL } from "./records.js";
+import type { PostOffice } from "./post-office.js";
+import { EVENT, SPAWN } from "./records.js";
+import { INDIRECT, NOWHERE, type Roster } from "./roster.js";
 
-const WORDS_A_MB = 1 << 18;
-/** A shard with more words than this waiting for a link runs no handler until its reader catches up. */
-export const MAX_UNSENT_WORDS = 1 << 18;
+export interface ShardParts {
+  /** The module's kinds, with its default export first. */
+  readonly kinds: readonly DefinedActor[];
+  readonly mailbox: Mailbox;
+  readonly roster: Roster;
+  readonly ids: Ids;
+  readonly office: PostOffice;
+}
 
 /** The context that a shard's handlers get. Its effects go to the shard's mailbox, links and timers. */
 export class ShardContext extends Context {
+  /** By place, where it is not the first. */
   readonly incarnations = new Map<number, number>();
   readonly alarms = new EventQueue();
+  /** By place. */
   readonly timers = new TimerTable(this.alarms);
-  /** By shard. */
-  readonly encoders: Encoder[];
-  readonly toMain: Encoder;
-  remoteMessages = 0;
-  /** How much more mail the current batch may handle. */
-  allowance = 0;
-  private readonly order: Int32Array;
+  readonly balancer: Balancer;
+  /** The place of the actor that runs, or that ran last. */
+  place = 0;
+  /** Whether that actor has called `self.stop()`. */
+  stopping = false;
+  /** Whether every actor here is a node whose messages go straight to the default export's handler. */
+  uniform = true;
+  private readonly own: ThreadExchanges;
+  private readonly kinds: readonly DefinedActor[];
   private readonly mailbox: Mailbox;
-  private readonly slots: Int32Array;
-  private readonly bounds: Int32Array;
+  private readonly roster: Roster;
+  private readonly ids: Ids;
+  private readonly office: PostOffice;
+  private readonly shard: number;
+  private readonly order: Int32Array;
   private readonly first: number;
   private readonly count: number;
-  private readonly budgetMb: number;
-  private readonly onOverflow: (cause: RangeError) => never;
+  private readonly firstIncarnation: number;
 
-  constructor(
-    plan: ShardPlan,
-    shard: number,
-    mailbox: Mailbox,
-    router: Router,
-    onOverflow: (cause: RangeError) => never,
-  ) {
+  constructor(plan: ShardPlan, shard: number, { kinds, mailbox, roster, ids, office }: ShardParts) {
     super(plan.setup, plan.neighbors);
-    this.onOverflow = onOverflow;
+    this.kinds = kinds;
     this.mailbox = mailbox;
-    this.budgetMb = plan.mailBudgetMb;
+    this.roster = roster;
+    this.ids = ids;
+    this.office = office;
+    this.shard = shard;
     this.order = plan.layout.order;
-    this.slots = plan.layout.slots;
-    this.bounds = plan.bounds;
     this.first = plan.bounds[shard];
     this.count = plan.bounds[shard + 1] - this.first;
-    this.encoders = router.to.map((link) => new Encoder(link));
-    this.toMain = this.encoders[plan.router.shards - 1];
+    this.firstIncarnation = plan.site?.incarnation ?? 0;
+    this.balancer = new Balancer(plan.populations, shard);
+    this.own = new ThreadExchanges(this, roster, office);
   }
 
-  /** Makes it the context of the actor at a place in the shard. */
-  enterPlace(place: number): void {
+  /** `enterPlace`, while the shard is uniform. */
+  enterNode(place: number): void {
+    this.place = place;
     this.slot = this.first + place;
     this.currentId = this.order[this.slot];
   }
 
+  /** Makes it the context of the actor at a place in the shard. */
+  enterPlace(place: number): void {
+    this.place = place;
+    this.slot = (place < this.count ? this.first : this.nodes) + place;
+    this.currentId = this.roster.ids[place];
+    this.config = this.roster.configs[place];
+  }
+
+  override get exchanges(): ThreadExchanges {
+    return this.own;
+  }
+
   get incarnation(): number {
-    return this.incarnations.get(this.currentId) ?? 0;
+    return this.incarnations.get(this.place) ?? (this.place < this.count ? this.firstIncarnation : 0);
   }
 
   get now(): number {
     return performance.now();
   }
 
-  protected post(to: number, message: unknown): void {
-    this.postFrom(to, this.currentId, message);
+  /** Ends the batch, so that the next takes the loop that looks at each actor's kind. */
+  diversify(): void {
+    if (this.uniform) this.office.allowance = 0;
+    this.uniform = false;
   }
 
-  postFrom(to: number, from: number, payload: unknown): void {
-    const place = this.slots[to] - this.first;
-    if (place >= 0 && place < this.count) this.mailbox.push(place, from, payload);
-    else this.postRemotely(place + this.first, from, payload);
+  override send(to: number, message: unknown): void {
+    const from = this.currentId;
+    if (to >>> 0 !== to || from > MAX_SENDER || !this.entered) super.send(to, message);
+    else if (to < this.nodes) this.office.toNode(to, from, message);
+    else {
+      const place = this.roster.find(to);
+      if (place === NOWHERE) super.send(to, message);
+      else this.mailbox.push(place, from, message);
+    }
+  }
+
+  override spawn<Other extends ActorTypes>(actor: DefinedActor<unknown, Other>, config?: unknown): Address<Other> {
+    // An exported kind has been checked already.
+    const isKnown = this.entered && this.kinds.includes(actor as DefinedActor);
+    return isKnown ? (this.create(actor as DefinedActor, config) as Address<Other>) : super.spawn(actor, config);
+  }
+
+  /** Takes in an actor that another thread has spawned. */
+  admit(id: number, kind: number, config: unknown): void {
+    this.diversify();
+    this.mailbox.push(
+      this.roster.addNewcomer(id, this.kinds[kind], Math.min(kind, INDIRECT), config),
+      START,
+      undefined,
+    );
+  }
+
+  protected override create(actor: DefinedActor, config: unknown): number {
+    const { balancer, roster, ids } = this;
+    const kind = this.kinds.indexOf(actor);
+    // Another thread can find only a kind that the module exports.
+    const home = kind < 0 ? balancer.keep() : balancer.choose();
+    if (home === this.shard) {
+      const place = roster.addNative(actor, kind < 0 ? INDIRECT : Math.min(kind, INDIRECT), config);
+      this.diversify();
+      this.mailbox.push(place, START, undefined);
+      return roster.ids[place];
+    }
+    const id = ids.nextSent(home);
+    this.office.link(home).send(SPAWN, id, kind, config);
+    ids.noteSent(home);
+    return id;
+  }
+
+  protected override childOf(actor: DefinedActor): DefinedActor {
+    return actor;
+  }
+
+  protected override roomy(state: unknown): unknown {
+    return state;
+  }
+
+  protected override exists(id: number): boolean {
+    return this.ids.exists(id);
+  }
+
+  protected override retire(): void {
+    this.stopping = true;
+    this.diversify();
+  }
+
+  protected post(to: number, message: unknown): void {
+    this.office.post(to, this.currentId, message);
   }
 
   protected arm(timer: string, afterMs: number): void {
-    this.timers.set(this.currentId, timer, this.now + afterMs);
+    this.timers.set(this.place, timer, this.now + afterMs);
   }
 
   protected disarm(timer: string): void {
-    this.timers.clear(this.currentId, timer);
+    this.timers.clear(this.place, timer);
   }
 
   protected publish(event: unknown): void {
-    this.withinBudget(this.toMain).send(EVENT, this.currentId, 0, event);
-  }
-
-  /** A shard waits for its readers between batches, so a link that fills up ends the batch. */
-  private withinBudget(encoder: Encoder): Encoder {
-    const { length } = encoder.link;
-    if (length <= MAX_UNSENT_WORDS) return encoder;
-    this.allowance = 0;
-    if (length <= MAX_UNSENT_WORDS + this.budgetMb * WORDS_A_MB) return encoder;
-    this.onOverflow(new RangeError(`what it sent to another thread outgrew the budget of ${this.budgetMb} MB`));
-  }
-
-  private postRemotely(slot: number, from: number, payload: unknown): void {
-    this.withinBudget(this.encoders[shardOf(this.bounds, slot)]).send(MAIL, slot, from, payload);
-    if (from >= 0) this.remoteMessages++;
-    // With little mail here, the other thread is probably waiting for this: end the batch, and so flush, soon.
-    this.allowance = Math.min(this.allowance, this.mailbox.length);
+    this.office.link().send(EVENT, this.currentId, 0, event);
   }
 }

@@ -1,5 +1,5 @@
 import type { Encoder } from "./codec.js";
-import { INPUT } from "./mailbox.js";
+import { ASK, INPUT } from "./mailbox.js";
 import { MAIL } from "./records.js";
 
 /** How many inputs may be on their way or unhandled, and how many words of them may wait for one link. */
@@ -8,7 +8,8 @@ const MAX_UNSENT_WORDS = 1 << 16;
 
 interface Waiting {
   readonly shard: number;
-  readonly slot: number;
+  readonly subject: number;
+  readonly from: number;
   readonly input: unknown;
   resolve(): void;
   reject(error: unknown): void;
@@ -31,10 +32,10 @@ export class Gate {
     return this.first === undefined && this.unhandled === 0;
   }
 
-  enter(shard: number, slot: number, input: unknown): Promise<void> | undefined {
-    if (!this.first && this.hasRoom(shard)) return this.pass(shard, slot, input);
+  enter(shard: number, subject: number, from: number, input: unknown): Promise<void> | undefined {
+    if (!this.first && this.hasRoom(shard)) return this.pass(shard, subject, from, input);
     return new Promise((resolve, reject) => {
-      const waiting: Waiting = { shard, slot, input, resolve, reject };
+      const waiting: Waiting = { shard, subject, from, input, resolve, reject };
       if (this.first && this.last) this.last.next = waiting;
       else this.first = waiting;
       this.last = waiting;
@@ -49,9 +50,9 @@ export class Gate {
 
   admit(): void {
     for (; this.first && this.hasRoom(this.first.shard); this.first = this.first.next) {
-      const { shard, slot, input, resolve, reject } = this.first;
+      const { shard, subject, from, input, resolve, reject } = this.first;
       try {
-        this.pass(shard, slot, input);
+        this.pass(shard, subject, from, input);
         resolve();
       } catch (error) {
         reject(error);
@@ -69,8 +70,8 @@ export class Gate {
     );
   }
 
-  private pass(shard: number, slot: number, input: unknown): undefined {
-    this.encoders[shard].send(MAIL, slot, INPUT, input);
-    this.unhandled++;
+  private pass(shard: number, subject: number, from: number, input: unknown): undefined {
+    this.encoders[shard].send(MAIL, subject, from, input);
+    if (from === INPUT || from <= ASK) this.unhandled++;
   }
 }

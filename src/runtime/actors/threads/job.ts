@@ -1,13 +1,13 @@
 // What a worker thread does for a run of actors. A thread serves one run at a time.
 import { CoppiceError } from "../../../errors.js";
-import { loadActorModule } from "../load.js";
+import { loadKinds } from "../load.js";
 import type { ShardCounts, ShardPlan } from "./plan.js";
 import { Shard } from "./shard.js";
 
 let shard: Shard | undefined;
 
 export async function open(plan: ShardPlan, index: number): Promise<void> {
-  shard = new Shard(plan, index, await loadActorModule(plan.module, plan.setup.config));
+  shard = new Shard(plan, index, await loadKinds(plan.module, plan.setup.config));
 }
 
 export async function run(): Promise<{ readonly idle: boolean; readonly counts: ShardCounts }> {
@@ -16,9 +16,12 @@ export async function run(): Promise<{ readonly idle: boolean; readonly counts: 
   return { idle: await running.run(), counts: running.counts };
 }
 
-/** The states at these places in the shard. */
-export function states(start: number, end: number): unknown[] {
-  return shard?.states.slice(start, end) ?? [];
+export function nodeStates(): unknown[] {
+  return shard?.nodeStates ?? [];
+}
+
+export function stateOf(id: number): unknown[] {
+  return shard?.stateOf(id) ?? [];
 }
 
 export function close(): void {

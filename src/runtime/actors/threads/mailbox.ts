@@ -2,9 +2,24 @@ import { serialize } from "node:v8";
 
 // What stands in the sender's place when the mail is not a message.
 export const INPUT = -1;
-export const LINK_RESET = -2;
+/** The payload is the sender and a letter, or a message from a sender whose id is past `MAX_SENDER`. */
+export const ENVELOPE = -2;
+export const START = -3;
+/** The payload is the peer: a neighbour that was restarted, or an actor whose link may have lost mail. */
+export const RESTARTED = -4;
+export const LINK_RESET = -5;
+/** The payload is an effect's number, and how it ended. */
+export const RESULT = -6;
+/** The payload is the number of the application's request. */
+export const PEEK = -7;
+export const STOP = -8;
+/** An input that wants a reply: this, less the request's number. */
+export const ASK = -9;
+
+export const MAX_SENDER = 2 ** 31 - 1;
 
 const FIRST_CAPACITY = 1024;
+const KEPT_CAPACITY = 1 << 17;
 const ENTRY_BYTES = 32;
 const OBJECT_BYTES = 32;
 const SAMPLES = 16;
@@ -33,15 +48,16 @@ function commonest(values: readonly number[]): number {
 /** The mail of all a shard's actors, in one ring, in order of arrival. */
 export class Mailbox {
   /** For each entry, its receiver's place in the shard and then its sender. */
-  addresses = new Int32Array(2 * FIRST_CAPACITY);
-  payloads: unknown[] = new Array(FIRST_CAPACITY).fill(undefined);
-  mask = FIRST_CAPACITY - 1;
+  addresses = new Int32Array(0);
+  payloads: unknown[] = [undefined];
+  mask = 0;
   head = 0;
   tail = 0;
-  private readonly onGrowth: () => void;
+  private readonly onGrowth: (mailbox: Mailbox) => void;
 
-  constructor(onGrowth: () => void) {
+  constructor(onGrowth: (mailbox: Mailbox) => void, capacity: number = FIRST_CAPACITY) {
     this.onGrowth = onGrowth;
+    this.clear(capacity);
   }
 
   get length(): number {
@@ -55,6 +71,19 @@ export class Mailbox {
     this.payloads[tail] = payload;
     this.tail = (tail + 1) & this.mask;
     if (this.tail === this.head) this.grow();
+  }
+
+  shift(): [from: number, payload: unknown] {
+    const { head } = this;
+    const payload = this.payloads[head];
+    this.payloads[head] = undefined;
+    this.head = (head + 1) & this.mask;
+    return [this.addresses[2 * head + 1], payload];
+  }
+
+  /** Once it is empty: gives back the room that a burst took. */
+  trim(): void {
+    if (this.mask >= KEPT_CAPACITY) this.clear(KEPT_CAPACITY);
   }
 
   /** The memory that the mail holds, from a sample. A message that waits for many receivers counts once. */
@@ -82,6 +111,14 @@ export class Mailbox {
     return Array.from({ length: count }, (_, nth) => (this.head + Math.floor((nth * this.length) / count)) & this.mask);
   }
 
+  private clear(capacity: number): void {
+    this.addresses = new Int32Array(2 * capacity);
+    this.payloads = new Array(capacity).fill(undefined);
+    this.mask = capacity - 1;
+    this.head = 0;
+    this.tail = 0;
+  }
+
   private grow(): void {
     const { addresses, payloads, head, mask } = this;
     const capacity = mask + 1;
@@ -92,6 +129,6 @@ export class Mailbox {
     this.mask = 2 * capacity - 1;
     this.head = 0;
     this.tail = capacity;
-    this.onGrowth();
+    this.onGrowth(this);
   }
 }

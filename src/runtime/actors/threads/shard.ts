@@ -1,16 +1,18 @@
 import { CoppiceError } from "../../../errors.js";
-import { quotedName } from "../../../graph/names.js";
+import { quoted } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
-import { actorFailure } from "../../../model/actors/failure.js";
-import { isolate } from "../../../model/isolate.js";
 import { type Receiver, Router } from "../../router/router.js";
-import { packError } from "../../threads/outcome.js";
 import { Decoder } from "./codec.js";
-import { MAX_UNSENT_WORDS, ShardContext } from "./context.js";
-import { compileDelivery, type DeliverySite } from "./deliver.js";
-import { INPUT, LINK_RESET, Mailbox } from "./mailbox.js";
+import { ShardContext } from "./context.js";
+import { compileDelivery, type Delivery } from "./deliver.js";
+import { Hosting } from "./hosting.js";
+import { Ids } from "./ids.js";
+import { Mailbox } from "./mailbox.js";
 import type { ShardCounts, ShardPlan } from "./plan.js";
-import { DROPPED, FAILURE, MAIL, PROGRESS } from "./records.js";
+import { MAX_UNSENT_WORDS, PostOffice } from "./post-office.js";
+import { kindAt, MAIL, PROGRESS, SPAWN, subjectAt } from "./records.js";
+import { NOWHERE, Roster } from "./roster.js";
+import { Supervisor } from "./supervisor.js";
 
 /** Links and timers are served between batches, which are sized to take about this long. */
 const BATCH_MS = 0.02;
@@ -21,58 +23,74 @@ const CONGESTED_SHARE = 1 / 32;
 const SHORTEST_SLEEP_MS = 0.05;
 /** The event loop turns this often, so that a callback that uses `self` too late is caught in a run that never ends. */
 const TURN_MS = 50;
+const THROTTLED_SLEEP_MS = 1;
 const MEASURE_FROM = 16;
 const MEASURE_EVERY_MS = 20;
 
-const deliveries = new WeakMap<DefinedActor, ReturnType<typeof compileDelivery>>();
+/** By a module's default export: the loop for a uniform shard, and the one for any. */
+const deliveries = new WeakMap<DefinedActor, readonly [Delivery, Delivery]>();
 
-/** One worker's actors: it runs their handlers in order of arrival, and supervises them. */
-export class Shard implements Receiver, DeliverySite {
-  readonly mailbox = new Mailbox(() => this.measure());
-  readonly context: ShardContext;
-  readonly states: unknown[] = [];
-  private readonly ids: Int32Array;
-  troubled = false;
-  handled = 0;
+/** One worker's turns: it takes its actors' mail in order of arrival, and serves its links and timers in between. */
+export class Shard implements Receiver {
+  private readonly mailbox: Mailbox = new Mailbox(() => this.measure());
+  private readonly roster: Roster;
+  private readonly office: PostOffice;
+  private readonly context: ShardContext;
+  private readonly hosting: Hosting;
   private readonly plan: ShardPlan;
-  private readonly actor: DefinedActor;
-  private readonly deliver: ReturnType<typeof compileDelivery>;
+  private readonly deliverToNodes: Delivery;
+  private readonly deliverToAny: Delivery;
   private readonly router: Router;
   private readonly decoders: Decoder[];
   private readonly first: number;
-  private readonly stopped = new Set<number>();
+  private readonly nodes: number;
   private started = 0;
-  private restarting = false;
   private batch = 1;
-  private notices = 0;
-  private remoteArrivals = 0;
-  private inputsToReport = 0;
   private congested = false;
   private reportedCongested = false;
   private measureAt = 0;
-  private overflow: CoppiceError | undefined = undefined;
 
-  constructor(plan: ShardPlan, shard: number, actor: DefinedActor) {
-    this.plan = plan;
-    this.actor = actor;
-    this.deliver = deliveries.get(actor) ?? isolate(compileDelivery)(actor);
-    deliveries.set(actor, this.deliver);
-    this.router = new Router(plan.router, shard, plan.router.shards - 1);
-    this.decoders = this.router.to.map(() => new Decoder());
-    this.context = new ShardContext(plan, shard, this.mailbox, this.router, (cause) =>
-      this.outgrow(this.failure(cause)),
+  constructor(plan: ShardPlan, shard: number, kinds: readonly DefinedActor[]) {
+    const loops = deliveries.get(kinds[0]) ?? [compileDelivery(kinds, true), compileDelivery(kinds, false)];
+    deliveries.set(kinds[0], loops);
+    [this.deliverToNodes, this.deliverToAny] = loops;
+    const { mailbox } = this;
+    const router = new Router(plan.router, shard, plan.router.shards - 1);
+    const ids = new Ids(plan, shard);
+    const roster = new Roster(ids, plan.setup.graph.nodes);
+    const office = new PostOffice(plan, shard, { mailbox, roster, ids, router }, (cause) =>
+      this.outgrow(this.hosting.failure(cause)),
     );
+    const parts = { kinds, mailbox, roster, ids, office };
+    this.plan = plan;
+    this.router = router;
+    this.roster = roster;
+    this.office = office;
+    this.decoders = router.to.map(() => new Decoder());
     this.first = plan.bounds[shard];
-    this.ids = plan.layout.order.subarray(this.first, plan.bounds[shard + 1]);
-    for (let place = 0; place < this.ids.length; place++) this.initialize(place);
-    this.context.leave();
+    this.nodes = plan.bounds[shard + 1] - this.first;
+    this.context = new ShardContext(plan, shard, parts);
+    const supervisor = new Supervisor(plan.supervision, (held) => this.shareOf(held));
+    this.hosting = new Hosting(plan, shard, parts, this.context, supervisor);
   }
 
   /** Only true of a shard that is idle, since messages are counted as they are handled. */
   get counts(): ShardCounts {
-    const { remoteMessages } = this.context;
-    const messages = this.handled - this.notices - this.remoteArrivals + remoteMessages;
-    return { actors: this.ids.length, messages, remoteMessages };
+    const { remoteMessages, otherMessages } = this.office;
+    const messages = this.hosting.handled - this.hosting.notices + otherMessages;
+    return { actors: this.roster.running, messages, remoteMessages };
+  }
+
+  /** By slot. */
+  get nodeStates(): unknown[] {
+    return this.roster.states.slice(0, this.nodes);
+  }
+
+  /** In a list, which is empty for a spawned actor that has stopped. */
+  stateOf(id: number): unknown[] {
+    const { slots } = this.plan.layout;
+    const place = id < slots.length ? slots[id] - this.first : this.roster.find(id);
+    return place === NOWHERE ? [] : [this.roster.states[place]];
   }
 
   /** Runs until the router ends, and returns whether nothing is left to do. It can be called again. */
@@ -81,59 +99,79 @@ export class Shard implements Receiver, DeliverySite {
       this.takeTurn(performance.now() + TURN_MS);
       await this.context.settle();
     } while (!this.router.ended);
-    const waiting = this.mailbox.length + this.context.timers.pending;
-    return waiting === 0 && !this.congested && this.router.to.every((link) => link.length === 0);
+    if (this.hasWork || this.context.timers.pending > 0 || this.office.inputsDone > 0) return false;
+    this.mailbox.trim();
+    this.roster.trim();
+    return this.router.to.every((link) => link.length === 0);
   }
 
   receive(words: Int32Array, at: number, _: number, fromShard: number): void {
     const value = this.decoders[fromShard].decode(words, at);
-    if (words[at] !== MAIL) return;
-    if (words[at + 2] >= 0) this.remoteArrivals++;
-    this.mailbox.push(words[at + 1] - this.first, words[at + 2], value);
+    const kind = kindAt(words, at);
+    if (kind === MAIL) this.office.receive(subjectAt(words, at), words[at + 2], value);
+    else if (kind === SPAWN) {
+      const id = subjectAt(words, at);
+      this.context.admit(id, words[at + 2], value);
+      this.office.noteArrival(id, fromShard);
+    }
   }
 
-  dispatch(place: number, from: number, payload: unknown): void {
-    const { actor, context } = this;
-    const state = this.states[place];
-    if (from < 0) this.notices++;
-    if (from === INPUT) this.inputsToReport++;
-    if (this.troubled && this.stopped.has(context.currentId)) {
-      if (from >= INPUT) context.toMain.send(DROPPED, context.currentId, from, payload);
-    } else if (from >= 0) actor.onMessage(state, payload, from, context);
-    else if (from === INPUT) actor.onInput(state, payload, context);
-    else if (from === LINK_RESET) actor.onLinkReset(state, payload as number, context);
+  private get hasWork(): boolean {
+    const isStarting = this.started < this.nodes || this.hosting.recovering !== undefined;
+    return this.mailbox.length > 0 || isStarting || this.congested;
   }
 
   private takeTurn(until: number): void {
     for (let over = false; !over && !this.router.ended; ) {
       try {
-        this.finishRestart();
         this.serve(until);
         over = true;
       } catch (cause) {
-        if (this.overflow) throw this.overflow;
-        this.supervise(cause);
+        this.hosting.supervise(cause);
       }
     }
-    if (this.overflow) throw this.overflow;
+    if (this.hosting.fatal) throw this.hosting.fatal;
   }
 
   private serve(until: number): void {
-    const { router, mailbox } = this;
+    const { router, mailbox, hosting } = this;
     while (!router.ended) {
       const before = performance.now();
-      const count =
-        this.started < this.ids.length ? this.startSome() : this.fire(before) + this.deliver(this, this.batch);
-      if (count >= this.batch) this.resize(performance.now() - before);
+      if (this.work(before) >= this.batch) this.resize(performance.now() - before);
       if (this.congested || mailbox.length >= MEASURE_FROM) this.watch(before);
+      this.roster.recycle(hosting.handled, mailbox.length);
+      this.context.balancer.publish();
+      if (this.plan.site) hosting.commit();
       this.report();
       const flushed = router.flush();
       router.drain(this);
       if (!flushed) this.awaitReaders();
       if (before > until) return;
-      if (mailbox.length > 0 || this.started < this.ids.length || this.congested) continue;
-      this.sleep();
+      if (!this.hasWork && this.office.inputsDone === 0) this.sleep();
     }
+  }
+
+  /** Runs one batch of handlers, and returns how many. */
+  private work(now: number): number {
+    const { hosting, context, batch } = this;
+    if (this.plan.site && Atomics.load(this.plan.throttled, 0) !== 0) {
+      this.router.sleep(THROTTLED_SLEEP_MS);
+      return 0;
+    }
+    let count = 0;
+    for (; hosting.recovering && count < batch; count++) {
+      // An actor that fails at every start never gets to the end of a batch, where its failures would be sent.
+      if (hosting.recovering.down) this.awaitReaders();
+      hosting.recover(hosting.recovering);
+    }
+    if (count > 0) return count;
+    for (; this.started < this.nodes && count < batch; count++) hosting.start(this.started++);
+    if (count > 0) return count;
+    count = this.fire(now);
+    if (hosting.recovering) return count;
+    count += context.uniform ? this.deliverToNodes(hosting, batch) : this.deliverToAny(hosting, batch);
+    if (context.stopping) hosting.retire();
+    return count;
   }
 
   /** A shard with a timer pending still counts as busy. */
@@ -142,32 +180,21 @@ export class Shard implements Receiver, DeliverySite {
     if (context.timers.pending === 0) router.rest();
     else {
       const dueInMs = context.alarms.nextTime - performance.now();
+      // Mail that bounced in the last drain may have left something to send.
+      router.flush();
       if (dueInMs > SHORTEST_SLEEP_MS) router.wait(dueInMs - SHORTEST_SLEEP_MS);
     }
     router.drain(this);
   }
 
-  private startSome(): number {
-    const from = this.started;
-    while (this.started < this.ids.length && this.started - from < this.batch) {
-      this.context.enterPlace(this.started);
-      this.actor.onStart(this.states[this.started++], this.context);
-    }
-    return this.started - from;
-  }
-
   private fire(now: number): number {
-    const { context } = this;
-    const { alarms, timers } = context;
+    const { alarms, timers } = this.context;
     let count = 0;
-    for (; count < this.batch && alarms.length > 0 && alarms.nextTime <= now; count++) {
+    for (; count < this.batch && alarms.length > 0 && alarms.nextTime <= now && !this.hosting.recovering; count++) {
       const slot = alarms.take();
-      const id = alarms.to(slot);
+      const place = alarms.to(slot);
       const timer = alarms.free(slot) as string;
-      if (!timers.take(id, timer, slot)) continue;
-      const place = this.plan.layout.slots[id] - this.first;
-      context.enterPlace(place);
-      this.actor.onTimer(this.states[place], timer, context);
+      if (timers.take(place, timer, slot)) this.hosting.fire(place, timer);
     }
     return count;
   }
@@ -187,9 +214,10 @@ export class Shard implements Receiver, DeliverySite {
   }
 
   private report(): void {
-    if (this.inputsToReport === 0 && this.congested === this.reportedCongested) return;
-    this.context.toMain.send(PROGRESS, this.inputsToReport, 0, this.congested);
-    this.inputsToReport = 0;
+    const { office } = this;
+    if (office.inputsDone === 0 && this.congested === this.reportedCongested) return;
+    office.toMain.send(PROGRESS, office.inputsDone, 0, this.congested);
+    office.inputsDone = 0;
     this.reportedCongested = this.congested;
   }
 
@@ -199,68 +227,28 @@ export class Shard implements Receiver, DeliverySite {
   }
 
   private measure(): void {
-    const { mailBudgetMb } = this.plan;
-    const { graph } = this.plan.setup;
     const start = performance.now();
-    const share = this.mailbox.estimateBytes() / 2 ** 20 / mailBudgetMb;
+    this.congested = this.shareOf(this.mailbox) > CONGESTED_SHARE;
     // Large messages take long to measure, and that must stay a small part of the work.
     this.measureAt = start + MEASURE_EVERY_MS * Math.max(1, performance.now() - start);
-    this.congested = share > CONGESTED_SHARE;
-    if (share <= 1) return;
-    const { place, from } = this.mailbox.busiest();
-    const sender = from < 0 ? "outside" : `node ${quotedName(graph, from)}`;
-    const problem = `${this.mailbox.length} waiting messages outgrew the budget of ${mailBudgetMb} MB`;
-    const receiver = `actor "${this.actor.name}" at node ${quotedName(graph, this.ids[place])}`;
+  }
+
+  /** The share of the budget that some mail takes. More than all of it fails the run. */
+  private shareOf(mailbox: Mailbox): number {
+    const { mailBudgetMb } = this.plan;
+    const share = mailbox.estimateBytes() / 2 ** 20 / mailBudgetMb;
+    if (share <= 1) return share;
+    const { place, from } = mailbox.busiest();
+    const node = (id: number): string => `node ${quoted(this.context.topology.nameOf(id))}`;
+    const problem = `${mailbox.length} waiting messages outgrew the budget of ${mailBudgetMb} MB`;
+    const receiver = `actor "${this.roster.kinds[place]?.name}" at ${node(this.roster.ids[place])}`;
+    const sender = from < 0 ? "outside" : node(from);
     this.outgrow(new CoppiceError("ACTOR_FAILED", `${problem}: the most are for ${receiver}, from ${sender}`));
   }
 
   /** No supervision applies: stopping or restarting an actor would not give the memory back. */
   private outgrow(error: CoppiceError): never {
-    this.overflow = error;
+    this.hosting.fatal = error;
     throw error;
-  }
-
-  private initialize(place: number): void {
-    this.context.enterPlace(place);
-    try {
-      this.states[place] = this.context.initialState(this.actor, this.states[place]);
-    } catch (cause) {
-      throw this.failure(cause);
-    }
-  }
-
-  private failure(cause: unknown): CoppiceError {
-    return actorFailure(this.actor.name, quotedName(this.plan.setup.graph, this.context.currentId), cause);
-  }
-
-  private supervise(cause: unknown): void {
-    const { context } = this;
-    const { currentId: id, incarnation } = context;
-    const { supervision, maxRestarts, layout } = this.plan;
-    if (supervision === "fail" || (supervision === "restart" && incarnation >= maxRestarts)) throw this.failure(cause);
-    context.toMain.send(FAILURE, id, 0, packError(cause));
-    context.timers.clearAll(id);
-    if (supervision === "stop") {
-      this.stopped.add(id);
-      this.troubled = true;
-      return;
-    }
-    const place = layout.slots[id] - this.first;
-    context.incarnations.set(id, incarnation + 1);
-    this.initialize(place);
-    for (let port = 0; port < context.degree; port++) context.postFrom(context.neighbor(port), LINK_RESET, id);
-    this.restarting = true;
-  }
-
-  /** The context is still that of the actor that failed. */
-  private finishRestart(): void {
-    const { context, plan } = this;
-    if (!this.restarting) return;
-    // An actor that fails at every start never gets to the end of a batch, where its failures would be sent.
-    this.awaitReaders();
-    this.restarting = false;
-    const place = plan.layout.slots[context.currentId] - this.first;
-    context.enterPlace(place);
-    this.actor.onStart(this.states[place], context);
   }
 }

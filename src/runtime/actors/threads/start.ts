@@ -3,27 +3,37 @@ import { CoppiceError, checkInteger } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 import type { ActorTypes } from "../../../model/actor.js";
 import { createActorSetup } from "../../../model/actors/setup.js";
+import { type Supervision, supervisionProblem } from "../../../model/actors/supervision.js";
 import { chooseSeed } from "../../../random.js";
-import { planRouter } from "../../router/router.js";
+import { shared } from "../../../shared-memory.js";
+import { everyPair, planRouter } from "../../router/router.js";
 import { loadGraphFor, PROBLEM_OPTIONS, type ProblemOptions } from "../../rules/problem.js";
 import { defaultPool, type WorkerPool } from "../../threads/pool.js";
-import { loadActorModule } from "../load.js";
+import { loadKinds } from "../load.js";
 import { ActorRun } from "./actor-run.js";
+import { populationMemory } from "./balancer.js";
+import type { Border } from "./border.js";
+import { checkEffects, type Effects } from "./effects.js";
+import { idMemory } from "./ids.js";
 import { placeActors } from "./placement.js";
-import type { ActorModule, Supervision } from "./plan.js";
+import type { ActorModule } from "./plan.js";
 
 /** Any actor may send to any other, so every pair of shards has a link. */
 const MAX_SHARDS = 64;
 const ACTORS_TO_SHARE = 20_000;
+/** The most threads that a module with several kinds gets by default. */
+const THREADS_FOR_KINDS = 8;
 
-export interface ActorRunOptions<Types extends ActorTypes = ActorTypes> extends ProblemOptions {
+export interface ActorRunOptions<Types extends ActorTypes = ActorTypes> extends Partial<ProblemOptions> {
   /** It is copied to each thread, except for what is in shared memory. */
   readonly config?: Types["config"];
-  /** Default: one for each 20,000 actors, up to the number of cores. */
+  /** Default: one for each 20,000 nodes, or 8 for a module with several kinds, up to the number of cores. */
   readonly workers?: number;
-  /** Default: "fail". */
+  /** Carry out the effects that the actors perform, on this thread. */
+  readonly effects?: Effects<Types>;
+  /** For the kinds that have none of their own. Default: "fail". */
   readonly supervision?: Supervision;
-  /** An actor that throws once more than this fails the run. Default: 10. */
+  /** With "restart": each actor is restarted at once, and this many times in all. */
   readonly maxRestarts?: number;
   /** The most that the mail waiting on one thread may take. Default: 512. */
   readonly mailBudgetMb?: number;
@@ -34,24 +44,42 @@ export interface ActorRunOptions<Types extends ActorTypes = ActorTypes> extends 
 export async function startActorRun<State, Types extends ActorTypes>(
   module: ActorModule,
   options: ActorRunOptions<Types>,
+  border?: Border,
 ): Promise<ActorRun<State, Types>> {
-  const safeguards = ["supervision", "maxRestarts", "mailBudgetMb"] as const;
-  checkKnown("startActors", options, [...PROBLEM_OPTIONS, "config", "workers", ...safeguards, "signal", "pool"]);
-  const { config, supervision = "fail", maxRestarts = 10, mailBudgetMb = 512, pool = defaultPool, signal } = options;
-  if (!["fail", "stop", "restart"].includes(supervision)) {
-    throw new CoppiceError("USAGE", `supervision must be fail, stop or restart, not ${supervision}`);
-  }
-  checkInteger("maxRestarts", maxRestarts, 0, 1000_000_000);
+  const own = ["config", "effects", "workers", "supervision", "maxRestarts", "mailBudgetMb", "signal", "pool"] as const;
+  checkKnown("startActors", options, [...PROBLEM_OPTIONS, ...own]);
+  const { config, effects = {}, mailBudgetMb = 512, pool = defaultPool, signal } = options;
+  const supervision = supervisionOf(options);
   checkInteger("mailBudgetMb", mailBudgetMb, 1);
   const seed = chooseSeed(options.seed);
-  const actor = await loadActorModule(module, config);
-  const graph = await loadGraphFor(actor, options, seed);
-  const setup = createActorSetup(actor, graph, { ...options, seed });
-  const fitting = Math.min(Math.ceil(graph.nodes / ACTORS_TO_SHARE), availableParallelism(), MAX_SHARDS);
-  const workers = checkInteger("workers", options.workers ?? fitting, 1, Math.min(graph.nodes, MAX_SHARDS));
-  const pairs: [number, number][] = [];
-  for (let one = 0; one < workers; one++) for (let other = one + 1; other <= workers; other++) pairs.push([one, other]);
-  const router = planRouter(workers + 1, pairs);
-  const settings = { module, setup, supervision, maxRestarts, mailBudgetMb };
-  return new ActorRun<State, Types>({ ...settings, ...placeActors(graph, workers), router }, pool, signal).open();
+  const kinds = await loadKinds(module, config);
+  checkEffects(kinds, effects);
+  const graph = await loadGraphFor(kinds[0], { ...options, graph: options.graph ?? "empty:1" }, seed);
+  const setup = createActorSetup(kinds[0], graph, { ...options, seed });
+  const wanted = Math.max(Math.ceil(graph.nodes / ACTORS_TO_SHARE), kinds.length > 1 ? THREADS_FOR_KINDS : 1);
+  const fitting = Math.min(wanted, availableParallelism(), MAX_SHARDS);
+  const workers = checkInteger("workers", options.workers ?? fitting, 1, MAX_SHARDS);
+  const site = border?.site;
+  const placement = placeActors(graph, workers, site);
+  const memory = {
+    router: planRouter(workers + 1, everyPair(workers + 1)),
+    issued: idMemory(workers),
+    populations: populationMemory(placement.bounds, workers),
+    throttled: shared(Int32Array, 1),
+  };
+  const plan = { module, setup, supervision, mailBudgetMb, site, ...placement, ...memory };
+  const names = kinds.map(({ name }) => name);
+  return new ActorRun<State, Types>(plan, { names, effects, border, pool, signal }).open();
+}
+
+function supervisionOf({
+  supervision = "fail",
+  maxRestarts,
+}: Pick<ActorRunOptions, "supervision" | "maxRestarts">): Supervision {
+  const problem = supervisionProblem(supervision);
+  if (problem) throw new CoppiceError("USAGE", problem);
+  if (maxRestarts === undefined) return supervision;
+  checkInteger("maxRestarts", maxRestarts, 0, 1000_000_000);
+  if (typeof supervision === "object") throw new CoppiceError("USAGE", "put maxRestarts inside the supervision object");
+  return supervision === "restart" ? { maxRestarts, withinMs: Number.POSITIVE_INFINITY, backoffMs: 0 } : supervision;
 }

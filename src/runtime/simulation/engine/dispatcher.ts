@@ -71,7 +71,7 @@ export class Dispatcher {
 
   /** Whether `takePlainly` may be used. */
   get isPlain(): boolean {
-    return !(this.troubled || this.journal || this.watch || this.loads || this.ends);
+    return !(this.troubled || this.journal || this.watch || this.loads || this.ends || this.actor.converses);
   }
 
   /** Names the actor whose handler threw, if one did. */

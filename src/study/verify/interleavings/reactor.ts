@@ -191,6 +191,13 @@ export class Reactor extends Context {
     return value;
   }
 
+  /** Both ways are tried, as the draws at either end. */
+  protected override happens(): boolean {
+    const happens = this.branches.below(this.id, this.choices++, 2) === 1;
+    this.outcome.draws.push(FIXED_PROBES[happens ? 1 : 2]);
+    return happens;
+  }
+
   protected override exists(id: number): boolean {
     return id <= spawnedId(id, this.spawnsIn(familyOf(id, this.nodes)), this.nodes);
   }

@@ -1,0 +1,59 @@
+import { defineActor, explore, fuzz, replay, simulateActors, startActors } from "coppice";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { scratch } from "../support/cli.js";
+import { fails } from "../support/errors.js";
+
+const errands = new URL("../fixtures/actors/errands.js", import.meta.url);
+const graph = "empty:1";
+
+test("asks, watches and stand-ins run in virtual time, and the same module runs on threads", async () => {
+  const seen = new Set();
+  for (let seed = 1; seed <= 20; seed++) {
+    const { outputs, violation } = await simulateActors({ actor: errands, graph, seed });
+    assert.is(violation, undefined);
+    seen.add(outputs.replies);
+  }
+  assert.equal([...seen].sort(), ["42,noted 42", "failed,noted failed"]);
+  const late = await simulateActors({ actor: errands, graph, seed: 1, params: { timeoutMs: 3 } });
+  assert.is(late.outputs.replies, "TIMEOUT,noted TIMEOUT");
+
+  const run = await startActors(errands, {
+    effects: { double: async (input) => 2 * input },
+    params: { timeoutMs: 60_000 },
+  });
+  assert.is(await run.ask(await run.spawn("runner"), 4), 8);
+  assert.is(
+    (await run.idle()).workers.reduce((sum, { actors }) => sum + actors, 0),
+    2,
+  );
+  await run.close();
+});
+
+test("a search tries each failure of a stand-in and each timeout, and its counterexample replays", async () => {
+  for (const check of [explore, (options) => fuzz({ ...options, runs: 200, seed: 1 })]) {
+    assert.ok((await check({ actor: errands, graph })).holds);
+    const trace = scratch("errands.jsonl");
+    assert.not.ok((await check({ actor: errands, graph, params: { naive: true }, trace })).holds);
+    assert.is((await replay(trace, { protocol: errands })).broken.name, "neverFails");
+  }
+});
+
+test("a call without its handler, and a wrong effect or supervision, are refused by name", async () => {
+  const actor = (more) => defineActor({ name: "slip", init: () => ({}), ...more });
+  const running = (more) => () => simulateActors({ actor: actor(more), graph });
+  await fails(running({ onStart: (_, self) => self.ask(0, 1) }), "ACTOR_FAILED", /self.ask, but has no onReply/);
+  await fails(running({ onStart: (_, self) => self.watch(0), onReply() {} }), "ACTOR_FAILED", /has no onEnd/);
+  const performing = { onStart: (_, self) => self.perform("fetch"), onResult() {} };
+  await fails(running(performing), "ACTOR_FAILED", /no effect called fetch/);
+  await fails(running({ ...performing, effects: { fetch: {} } }), "ACTOR_FAILED", /needs a standIn/);
+  await fails(() => actor({ effects: { fetch: {} } }), "BAD_DEFINITION", /no onResult/);
+  await fails(
+    () => actor({ ...performing, effects: { fetch: { async standIn() {} } } }),
+    "BAD_DEFINITION",
+    /not async/,
+  );
+  await fails(() => actor({ supervision: { backoffMs: -1 } }), "BAD_DEFINITION", /backoffMs must be/);
+});
+
+test.run();
