@@ -31,8 +31,10 @@ export function guardProcess(): void {
 }
 
 function guardOutput(): void {
+  // After a plain stat of a pipe, Node's loader stops following symbolic links, and misses pnpm's packages.
+  const output = fstatSync(1, { bigint: true });
   // Node takes a short write to a file for a whole one, and a disk that fills gives just that.
-  if (fstatSync(1).isFile()) {
+  if (output.isFile()) {
     process.stdout._write = (chunk: Buffer, _: string, done: (error?: Error) => void): void => {
       try {
         writeFileSync(1, chunk);
