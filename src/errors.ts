@@ -72,3 +72,7 @@ export function locatedMessageOf(error: unknown, message: string = messageOf(err
   const place = frames.find((frame) => !frame.includes(own));
   return message + (place ? ` (${place.replace(/^file:\/\//, "")})` : "");
 }
+
+export function usage(problem: string): never {
+  throw new CoppiceError("USAGE", problem);
+}

@@ -1,5 +1,5 @@
 // The faults that a rule protocol can be given, as objects or as text.
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { checkInteger, usage } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import type { NamedState } from "../../model/states.js";
 
@@ -59,10 +59,6 @@ const FAULT_KEYS: Readonly<Record<Fault["kind"], readonly string[]>> = {
 };
 
 export const FAULT_KINDS = Object.keys(FAULT_KEYS) as Fault["kind"][];
-
-function usage(problem: string): never {
-  throw new CoppiceError("USAGE", problem);
-}
 
 export function checkFault(fault: Fault, otherKeys: readonly string[] = []): void {
   if (!Object.hasOwn(FAULT_KEYS, fault?.kind)) usage(`a fault's kind must be one of ${FAULT_KINDS.join(", ")}`);

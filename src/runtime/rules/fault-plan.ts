@@ -1,5 +1,5 @@
 // Decides which fault strikes a rule protocol next, and when. Time is counted in moves.
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { CoppiceError, checkInteger, usage } from "../../errors.js";
 import { edgeCount, type Graph } from "../../graph/graph.js";
 import { nodeName } from "../../graph/names.js";
 import type { Protocol } from "../../model/protocol.js";
@@ -15,10 +15,6 @@ export interface DueFault {
   readonly fault?: Fault;
   /** Whether a rate drew it, so that it is passed over if the graph or the protocol cannot take it. */
   readonly isDrawn?: boolean;
-}
-
-function usage(problem: string): never {
-  throw new CoppiceError("USAGE", problem);
 }
 
 function planned(given: PlannedFault | string): PlannedFault {

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import { degreeOf } from "../../graph/graph.js";
 import { nodeLookup, nodeName, quoted } from "../../graph/names.js";
 import { type Partition, shardOf } from "../../graph/partition.js";
@@ -31,10 +31,6 @@ export interface Damage {
 export type Victim = Pick<Job, "seed" | "params" | "partition" | "moveCostUs" | "network"> & {
   readonly protocol: Job["protocol"] | Protocol;
 };
-
-function usage(problem: string): never {
-  throw new CoppiceError("USAGE", problem);
-}
 
 /** Whether an error says that a fault cannot be applied, as opposed to the protocol's code going wrong. */
 export function isRefusal(error: unknown): error is CoppiceError {

@@ -1,5 +1,5 @@
 // Works out what a fault does to the graph, and remembers what it takes away so that a later one can bring it back.
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { degreeOf, type Graph } from "../../graph/graph.js";
 import { nodeName, quoted, quotedName } from "../../graph/names.js";
 import { distancesFrom } from "../../graph/search.js";
@@ -46,10 +46,6 @@ type Name = string | number;
 export type Edit = Exclude<Fault, { kind: "corrupt" }>;
 
 const NO_CHANGE = { removed: new Set<number>(), cut: new Set<number>(), added: new Map(), joined: [] };
-
-function usage(problem: string): never {
-  throw new CoppiceError("USAGE", problem);
-}
 
 export function findNode({ indexOf }: Pick<Before, "indexOf">, name: Name): number {
   const node = indexOf(String(name));

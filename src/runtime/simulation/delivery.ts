@@ -1,6 +1,7 @@
 import { CoppiceError } from "../../errors.js";
 import type { ActorMachine } from "../../model/actors/machine.js";
 import type { Pending } from "../../model/actors/pending.js";
+import { refuseChange } from "../../model/actors/system.js";
 import type { DeliveryContext, DeliveryPolicy, DeliveryScheduler } from "../../model/delivery-policy.js";
 import { type ParamValues, resolveParams } from "../../model/params.js";
 import { readOnlyViews } from "../../model/plain-data.js";
@@ -20,10 +21,6 @@ interface Horizon {
 }
 
 const GUESSED_STEPS_PER_PORT = 4;
-
-function refuseChange(): never {
-  throw new TypeError("it changes a state, which it may only read");
-}
 
 /** A policy at work on one machine. It names the policy in whatever goes wrong. */
 export class PolicyScheduler implements DeliveryScheduler {

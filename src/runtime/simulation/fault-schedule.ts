@@ -1,5 +1,5 @@
 import TinyQueue from "tinyqueue";
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { edgeCount, type Graph } from "../../graph/graph.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
 import { shardOf } from "../../graph/partition.js";
@@ -60,10 +60,6 @@ type Episode = readonly [victim: string | number, begin: SystemFault, end: Syste
 
 const NODE_FAULTS = ["crash", "restart", "leave", "join", "pause", "resume"] as const;
 const KINDS = [...NODE_FAULTS, "add-edge", "remove-edge", "partition", "heal"];
-
-function usage(problem: string): never {
-  throw new CoppiceError("USAGE", problem);
-}
 
 export function checkTime(name: string, value: number): number {
   return typeof value === "number" && value >= 0
