@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { existsSync } from "node:fs";
 import { isMainThread } from "node:worker_threads";
 import { ownModule } from "../own-files.js";
 import { defaultPool } from "../runtime/threads/pool.js";
@@ -12,10 +13,11 @@ const FIRST_MODULES = new Map([
 
 const [command = "-", ...args] = process.argv.slice(2);
 
-/** Built-ins keep their data in typed arrays, and trials have threads of their own, so those start without delay. */
+/** Built-in rule protocols keep their data in typed arrays, and trials have threads of their own. Those start at once. */
 function mayFillTheHeap(): boolean {
-  if (/^(?:-|help$|sweep$|scale$|worker$)/.test(command)) return false;
-  return !/^(?:run|verify|worst)$/.test(command) || args.some((arg) => /\.[cm]?[jt]s(?::|$)|^--report/.test(arg));
+  if (/^(?:-|help$|sweep$|scale$|worker$)/.test(command) || args.includes("--help")) return false;
+  const isBuiltIn = /^[a-z-]+$/.test(args[0]) && existsSync(new URL(`../protocols/${args[0]}.js`, import.meta.url));
+  return !isBuiltIn || args.some((arg) => /\.[cm]?[jt]s(?::|$)|^--report/.test(arg));
 }
 
 guardProcess();

@@ -79,4 +79,13 @@ for (const [signals, report] of [
   });
 }
 
+test("a report shows the module that ran, though it was saved again", () => {
+  const protocol = moving(
+    "saved",
+    'if (kept.push(0) === 1) require("node:fs").writeFileSync(__filename, "half typed {");',
+  );
+  const { status, stderr } = shell('"$@"', "run", protocol, "--graph", "path:3", "--report", scratch("saved.html"));
+  assert.equal([status, stderr, existsSync(scratch("saved.html"))], [0, "", true]);
+});
+
 test.run();

@@ -3,9 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Draft, discardDraft, noteScratch, openDraft, publishDraft, withDraft, writeDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
+import { loadDefinition } from "../../runtime/rules/definitions.js";
 import { requireDistinctFiles } from "../../runtime/rules/job.js";
 import { claimedLength } from "../../runtime/trace/reader.js";
 import { type ReplayOptions, type ReplayResult, replay } from "../../study/replay.js";
+import { pinned } from "../../study/verify/study.js";
 import { pageText } from "../page.js";
 import { actorPage } from "./actor-page.js";
 import { ActorRecording } from "./actor-recording.js";
@@ -40,6 +42,8 @@ export async function withRunReport<Result>(
   requireDistinctFiles([report], [kept, options.protocol]);
   const old = kept === undefined ? undefined : statSync(kept, { throwIfNoEntry: false });
   if (old && !old.isFile()) throw new CoppiceError("USAGE", `a report reads its trace back, so ${kept} must be a file`);
+  // The page must show the module that ran, though it is saved again meanwhile.
+  const source = pinned(options.protocol);
   const draft = openDraft(report);
   let folder: string | undefined;
   let end = discardDraft;
@@ -49,7 +53,8 @@ export async function withRunReport<Result>(
     const [outcome] = await Promise.allSettled([work(trace)]);
     // A trace takes the place of an old one as a new file. A run whose actor threw leaves one too.
     if (statSync(trace, { throwIfNoEntry: false })?.ino !== old?.ino) {
-      await replayInto(draft, trace, { protocol: options.protocol, signal: options.signal });
+      const protocol = typeof source === "object" ? await loadDefinition(source) : source;
+      await replayInto(draft, trace, { protocol, signal: options.signal });
       end = publishDraft;
     }
     if (outcome.status === "rejected") throw outcome.reason;
