@@ -130,6 +130,13 @@ function handle(state: State, message: Message, port: number, self: Self): void 
   } else if (compare(message.best, state.best) > 0) changeRoot(state, self);
 }
 
+function handleOrDefer(state: State, message: Message, port: number, self: Self): boolean {
+  const waits = mustWait(state, message, port);
+  if (waits) state.deferred.push({ message, port });
+  else handle(state, message, port, self);
+  return !waits;
+}
+
 /** Each edge of the tree once, as a node and its port. */
 function branches(system: ActorSystem<State>): [node: number, port: number][] {
   return Array.from({ length: system.nodes }, (_, node) => node).flatMap((node) =>
@@ -168,12 +175,11 @@ export default defineActor({
   },
 
   onMessage(state, message, from, self): void {
-    state.deferred.push({ message, port: self.portOf(from) });
-    for (;;) {
-      const at = state.deferred.findIndex((waiting) => !mustWait(state, waiting.message, waiting.port));
-      if (at < 0) return;
-      const [ready] = state.deferred.splice(at, 1);
-      handle(state, ready.message, ready.port, self);
+    // Whatever is handled may let deferred messages through.
+    let progress = handleOrDefer(state, message, self.portOf(from), self);
+    while (progress) {
+      const retried = state.deferred.splice(0).map((early) => handleOrDefer(state, early.message, early.port, self));
+      progress = retried.includes(true);
     }
   },
 
