@@ -49,7 +49,9 @@ export abstract class Context implements ActorContext {
   protected drawCounts: Int32Array = new Int32Array(0);
   /** A host may keep the counts among others of its own, a power of two apart. */
   protected drawShift = 0;
-  /** Set when a handler reads a node's neighbours. */
+  /** The slots below this are known to have the graph's own neighbours: none, once the graph has changed. */
+  protected plainSlots: number;
+  /** Set when a handler reads the neighbours of any other slot. */
   protected sawNeighbors = false;
   /** The neighbours' ids, by slot. */
   private readonly adjacency: Adjacency;
@@ -67,7 +69,10 @@ export abstract class Context implements ActorContext {
     this.config = setup.config;
     this.nodes = setup.graph.nodes;
     this.params = strictParams(setup.params);
-    this.topology = new Topology(setup);
+    this.topology = new Topology(setup, (): void => {
+      this.plainSlots = 0;
+    });
+    this.plainSlots = adjacency.nodes;
     this.adjacency = adjacency;
     this.nodeSlots = adjacency.nodes;
     this.offsets = adjacency.offsets;
@@ -229,16 +234,30 @@ export abstract class Context implements ActorContext {
     return this.isOutside("name") ? "" : this.topology.nameOf(this.currentId);
   }
 
+  // The commonest calls keep their rare cases in other methods, so that a handler can inline them.
+
   get degree(): number {
+    const { slot } = this;
+    return slot < this.plainSlots ? this.offsets[slot + 1] - this.offsets[slot] : this.findDegree();
+  }
+
+  neighbor(port: number): number {
+    const { slot } = this;
+    if (slot < this.plainSlots && port >>> 0 === port) {
+      const edge = this.offsets[slot] + port;
+      if (edge < this.offsets[slot + 1]) return this.targets[edge];
+    }
+    return this.findNeighbor(port);
+  }
+
+  private findDegree(): number {
     if (this.isPlain()) return this.offsets[this.slot + 1] - this.offsets[this.slot];
     return this.isOutside("degree") ? 0 : this.topology.neighborsOf(this.currentId).length;
   }
 
-  neighbor(port: number): number {
-    if (this.isPlain() && port >>> 0 === port) {
-      const edge = this.offsets[this.slot] + port;
-      if (edge < this.offsets[this.slot + 1]) return this.targets[edge];
-    }
+  private findNeighbor(port: number): number {
+    if (this.isPlain() && port >>> 0 === port && port < this.findDegree())
+      return this.targets[this.offsets[this.slot] + port];
     return this.isOutside("neighbor") ? -1 : this.topology.neighbor(this.currentId, port);
   }
 
@@ -267,9 +286,13 @@ export abstract class Context implements ActorContext {
   }
 
   send(to: number, message: unknown): void {
-    if (this.isOutside("send")) return;
+    if ((this.slot !== OUTSIDE && to >>> 0 === to && to < this.nodes) || this.maySend(to)) this.post(to, message);
+  }
+
+  private maySend(to: number): boolean {
+    if (this.isOutside("send")) return false;
     if (!this.isActor(to)) throw unknownActor(to);
-    this.post(to, message);
+    return true;
   }
 
   setTimer(timer: string, afterMs: number): void {

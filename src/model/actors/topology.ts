@@ -30,6 +30,7 @@ export class Topology {
   /** By node, once the graph has changed: 0 if its neighbours are the graph's. */
   private changes: Int32Array | undefined = undefined;
   private readonly setup: ActorSetup;
+  private readonly onChange: (() => void) | undefined;
   /** Each node's edges, where they differ from the graph's. */
   private readonly edges = new Map<number, Int32Array>();
   /** The present neighbours of hubs, and of the node that was last asked about. Others' are quick to find again. */
@@ -41,7 +42,8 @@ export class Topology {
   private readonly sides = new Map<number, number>();
   private lastSide = 0;
 
-  constructor(setup: ActorSetup) {
+  constructor(setup: ActorSetup, onChange?: () => void) {
+    this.onChange = onChange;
     this.setup = setup;
   }
 
@@ -144,5 +146,6 @@ export class Topology {
     this.changes[id] = this.edges.has(id) ? 1 : this.changes[id] + change;
     this.ofHubs.delete(id);
     this.last.id = -1;
+    this.onChange?.();
   }
 }

@@ -85,10 +85,13 @@ export class ShardContext extends Evaluator {
   check(subject: Subject, kind: number, peer: number, payload: unknown): void {
     this.checking = true;
     this.detour = true;
+    const { plainSlots } = this;
+    this.plainSlots = 0;
     this.sawNeighbors = false;
     const effects = this.evaluate(subject, kind, peer, deepFreeze(payload));
     this.checking = false;
     this.detour = this.eventful;
+    this.plainSlots = plainSlots;
     if (this.sawNeighbors) this.neighborly |= 1 << kind;
     this.enter(subject.id, subject.slot);
     for (const effect of effects) {
