@@ -5,7 +5,7 @@ import type { Residents } from "./residents.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
 /** A bucket with this many chunks is split into lanes by family, so that each part of a full window fits the cache. */
-const SPLIT_CHUNKS = 128;
+const SPLIT_CHUNKS = 64;
 const LANE_BITS = 6;
 const LANES = 1 << LANE_BITS;
 

@@ -18,9 +18,9 @@ export const RESET_TAG = -2;
 /** A timer's tag is this, less its column in the table of timers. */
 export const TIMER_TAG = -3;
 
-export const CHUNK_BITS = 4;
+export const CHUNK_BITS = 5;
 export const CHUNK = 1 << CHUNK_BITS;
-const FIRST_CHUNKS = 8;
+const FIRST_CHUNKS = 4;
 
 /** Room for events, which are known by their index. It is lent in chunks, or loose. Index 0 stands for none. */
 export class EventPool {
