@@ -1,3 +1,4 @@
+export * from "./cluster/index.js";
 export { CoppiceError, type ErrorCode } from "./errors.js";
 export * from "./graph/index.js";
 export type { Partitioner } from "./graph/partition.js";

@@ -3,8 +3,6 @@ import { setTimeout } from "node:timers/promises";
 import { startActors } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { startActorRun } from "../../dist/runtime/actors/threads/start.js";
-import { pinModule } from "../../dist/runtime/modules.js";
 import { plain } from "../fixtures/actors/application.js";
 import { fails } from "../support/errors.js";
 
@@ -188,42 +186,6 @@ test("each kind has its own supervision: restarts back off, mail waits for them,
     await fails(() => run.ask(0, { type: "throw" }), "ACTOR_FAILED", /"root" at node "0" failed/);
   });
   await fails(() => startActors(module, { supervision: { backoff: 1 } }), "USAGE", /no setting backoff/);
-});
-
-test("two runs joined at their borders act as one, with ids past 32 bits and durable state restored", async () => {
-  const owners = Int32Array.of(0, 1);
-  const saved = [];
-  const runs = await Promise.all(
-    [0, 1].map((index) => {
-      const site = { index, count: 2, incarnation: 3 * index, owners, restored: new Map([[1, { sum: 40 }]]) };
-      const send = (to, from, message) => runs[1 - index].deliver(to, from, message);
-      const border = { site, send, save: (...entry) => saved.push(entry), commit() {} };
-      return startActorRun(pinModule(module), { graph: "path:2", workers: 2, effects }, border);
-    }),
-  );
-  try {
-    assert.is(await runs[0].ask(0, { type: "ask", to: 1, input: { type: "add", by: 2 } }), 42);
-    const ids = await runs[1].ask(1, { type: "spawn", kind: "plain", count: 6 });
-    assert.equal(
-      saved.findLast(([node]) => node === 1),
-      [1, { sum: 42 }],
-    );
-    for (const to of ids) {
-      assert.ok(to > 2 ** 32);
-      assert.is((await runs[0].ask(0, { type: "ask", to, input: { type: "who" } })).id, to);
-      await runs[1].ask(to, { type: "send", to: 1, message: "up" });
-    }
-    assert.equal(
-      (await runs[1].stateOf(1)).log,
-      ids.map((id) => ["up", id]),
-    );
-    const lost = fails(() => runs[0].ask(0, { type: "ask", to: 1, input: { type: "later" } }), "STOPPED", /reset/);
-    await runs[0].resetLink(0, 1);
-    await lost;
-    await fails(() => runs[0].send(1, {}), "USAGE", /another process/);
-  } finally {
-    await Promise.all(runs.map((run) => run.close()));
-  }
 });
 
 test("a pool refuses a heapMb that a flag of Node's would override", () => {

@@ -1,9 +1,6 @@
-import { CoppiceError } from "../../errors.js";
 import { type GraphSource, loadGraph } from "../../graph/index.js";
 import { type ActorTypes, type DefinedActor, defineActor } from "../../model/actor.js";
 import type { VirtualNetwork } from "./network.js";
-import type { ActorRun } from "./threads/actor-run.js";
-import type { ActorRunOptions } from "./threads/start.js";
 import type { NetworkOptions } from "./virtual/options.js";
 
 export {
@@ -24,11 +21,11 @@ export type { Delay } from "../../model/actors/delay.js";
 export type { RestartPolicy, Supervision } from "../../model/actors/supervision.js";
 export type { PackedError } from "../../packed-error.js";
 export type { RunEnd, RunLimits } from "./network.js";
-export type { ActorRunEvents, ActorTotals } from "./threads/actor-run.js";
+export type { ActorRun, ActorRunEvents, ActorTotals } from "./threads/actor-run.js";
 export type { EffectCall, Effects } from "./threads/effects.js";
 export type { RequestOptions } from "./threads/requests.js";
 export type { NetworkFaults, Traffic } from "./virtual/options.js";
-export type { ActorRun, ActorRunOptions, NetworkOptions, VirtualNetwork };
+export type { NetworkOptions, VirtualNetwork };
 
 /**
  * Puts an actor on each node of a graph, in a simulated network that runs in virtual time on this thread.
@@ -49,22 +46,4 @@ export async function createNetwork<State, Types extends ActorTypes>(
   const isPath = typeof source === "string" || source instanceof URL;
   const actor = isPath ? await (await import("./load.js")).loadActor(source) : defineActor(source as DefinedActor);
   return new VirtualNetwork(actor as DefinedActor<State, Types>, { ...options, graph, seed });
-}
-
-type StateOf<Definition> = Definition extends { init(place: never): infer State } ? State : never;
-type TypesOf<Definition> = Definition extends { readonly types?: infer Types extends ActorTypes } ? Types : never;
-
-/**
- * Runs actors on worker threads. Each thread loads `module`, whose default export runs on each node of the graph, or
- * once if there is none. Its named exports are further kinds to spawn. For its types, write `startActors<typeof actor>(...)`.
- */
-export async function startActors<Definition = DefinedActor>(
-  module: string | URL,
-  options: ActorRunOptions<TypesOf<Definition>> = {},
-): Promise<ActorRun<StateOf<Definition>, TypesOf<Definition>>> {
-  if (typeof module !== "string" && !(module instanceof URL)) {
-    throw new CoppiceError("USAGE", "threads cannot share a definition: give the path of the module that exports it");
-  }
-  const [{ startActorRun }, { pinModule }] = await Promise.all([import("./threads/start.js"), import("../modules.js")]);
-  return startActorRun(pinModule(module), options);
 }

@@ -5,25 +5,27 @@ import { CoppiceError, checkInteger } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { shardOf } from "../../../graph/partition.js";
 import type { ActorTypes, Address, DefinedActor, TypeAt } from "../../../model/actor.js";
-import { isLetter } from "../../../model/actors/letters.js";
 import { ownModule } from "../../../own-files.js";
 import { type PackedError, unpackError } from "../../../packed-error.js";
+import { clockSeconds } from "../../clock.js";
 import { endRouter, Outsider } from "../../router/router.js";
 import type { WorkerPool } from "../../threads/pool.js";
 import type { RemoteModule, Thread } from "../../threads/thread.js";
 import { Balancer } from "./balancer.js";
-import type { Border } from "./border.js";
+import { type Border, type ClusterPlace, processOf } from "./border.js";
 import { Decoder, Encoder } from "./codec.js";
 import { EffectRunner, type Effects } from "./effects.js";
 import { Gate } from "./gate.js";
 import { Ids } from "./ids.js";
 import type * as Job from "./job.js";
-import { ASK, ENVELOPE, INPUT, LINK_RESET, MAX_SENDER, PEEK, RESTARTED, RESULT, STOP } from "./mailbox.js";
+import { ASK, INPUT, PEEK, RESULT, STOP } from "./mailbox.js";
 import type { ShardCounts, ShardPlan } from "./plan.js";
 import {
+  BEGIN,
   COMMIT,
   DROPPED,
   EFFECT,
+  ENDED,
   EVENT,
   FAILURE,
   kindAt,
@@ -82,6 +84,8 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
 > {
   readonly graph: Graph;
   readonly seed: number;
+  /** This process's place, in a run that is split over several. */
+  readonly cluster: ClusterPlace | undefined;
   private readonly plan: ShardPlan;
   private readonly pool: WorkerPool;
   private readonly threads: Thread[] = [];
@@ -110,6 +114,8 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   private spinGap = 0;
   private spinsToSkip = 0;
   private working: Promise<void> | undefined;
+  /** Resolves once the inputs from other processes have passed the gate. */
+  private foreignInputs: Promise<void> | undefined;
   private ending: { readonly reason: unknown; readonly released: Promise<void> } | undefined;
 
   /** @internal */
@@ -129,6 +135,13 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     this.balancer = new Balancer(plan.populations, plan.router.shards - 1);
     this.names = names;
     this.border = border;
+    const { site } = plan;
+    this.cluster = site && {
+      index: site.index,
+      count: site.count,
+      incarnation: site.incarnation,
+      processOf: (id: number): number => processOf(this.checkId(id), this.graph.nodes, site),
+    };
     // A result does not wait at the gate, since the actors may need it to get through their mail.
     this.effects = new EffectRunner(effects, (id, result) => {
       if (this.ending) return;
@@ -143,12 +156,13 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
    */
   async open(): Promise<this> {
     const url = ownModule("./job.js", import.meta.url);
-    this.signal?.throwIfAborted();
     this.signal?.addEventListener("abort", this.onAbort);
     try {
+      this.signal?.throwIfAborted();
       for (const _ of this.router.to) this.threads.push(this.pool.borrow());
       this.jobs.push(...this.threads.map((thread) => thread.use<typeof Job>(url)));
       await Promise.all(this.jobs.map((job, shard) => job.open(this.plan, shard)));
+      if (!this.ending) this.border?.attach(this);
     } catch (error) {
       const uncopied = error instanceof DOMException && error.name === "DataCloneError";
       this.end(uncopied ? new CoppiceError("USAGE", `config is copied to each thread, but ${error.message}`) : error);
@@ -213,7 +227,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   async idle(): Promise<ActorTotals> {
     this.idleWaiters++;
     if (this.working) this.wake();
-    while (this.working) await this.working;
+    for (let pending = this.pending(); pending; pending = this.pending()) await pending;
     this.idleWaiters--;
     this.checkOpen();
     const { workers, failures, dropped } = this;
@@ -223,6 +237,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   /** A copy of an actor's state, once the run is idle. */
   async stateOf(id: number): Promise<State> {
     const home = this.homeOf(id);
+    if (home === this.encoders.length) throw new CoppiceError("USAGE", `actor ${id} runs in another process: use peek`);
     await this.idle();
     const found = await this.jobs[home].stateOf(id);
     this.checkOpen();
@@ -239,6 +254,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
 
   /** Ends the run, idle or not, and gives its threads back. It rejects with a failure that nothing else has reported. */
   async close(): Promise<void> {
+    if (this.border && !this.ending) await this.border.finish();
     const unreported = unheard.delete(this);
     this.end(new CoppiceError("CLOSED", "the run of actors is closed"));
     await this.ending?.released;
@@ -246,69 +262,91 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   }
 
   /**
-   * Takes a message from an actor of another process. It returns a promise while back-pressure holds it.
+   * Mail from another process does not wait at the gate, since its link has let it in.
    * @internal
    */
-  deliver(to: number, from: number, message: unknown): Promise<void> | undefined {
+  deliver(to: number, from: number, payload: unknown): void {
+    if (this.ending) return;
     this.asked = true;
-    const isPlain = from <= MAX_SENDER && !isLetter(message);
-    return isPlain ? this.enter(to, from, message) : this.enter(to, ENVELOPE, [from, message]);
+    // Any thread can answer for an actor that never was.
+    const home = to < this.graph.nodes || this.ids.exists(to) ? this.homeOf(to) : 0;
+    if (from !== INPUT) this.encoders[home].send(MAIL, this.subjectOf(to), from, payload);
+    else this.foreignInputs = this.gate.enter(home, this.subjectOf(to), from, payload)?.catch(() => {});
+    this.wake();
   }
 
   /** @internal */
-  resetLink(id: number, peer: number): Promise<void> | undefined {
-    return this.enter(id, LINK_RESET, peer);
-  }
-
-  /**
-   * While it is on, the threads run no handlers.
-   * @internal
-   */
-  throttle(on: boolean): void {
-    Atomics.store(this.plan.throttled, 0, on ? 1 : 0);
+  whenRoom(then: () => void): void {
+    if (this.foreignInputs) this.foreignInputs.then(() => this.gate.whenRoom(then)).then(() => this.wake());
+    else this.gate.whenRoom(then);
   }
 
   /** @internal */
-  receive(words: Int32Array, at: number, _: number, shard: number): void {
+  permit(forMs: number): void {
+    this.plan.permit[0] = forMs > 0 ? clockSeconds() + forMs / 1000 : 0;
+  }
+
+  /** @internal */
+  fail(error: unknown): void {
+    // The requests that it rejects may all be another process's.
+    if (!this.ending && (this.requests.size === 0 || this.border)) unheard.set(this, error);
+    this.end(error);
+  }
+
+  /** @internal */
+  receive(words: Int32Array, at: number, length: number, shard: number): void {
     const value = this.decoders[shard].decode(words, at);
     const kind = kindAt(words, at);
     const subject = subjectAt(words, at);
+    const store = this.border?.store;
+    if (this.ending) return;
+    if (kind === PROGRESS) this.gate.noteProgress(shard, subject, value as boolean);
+    else if (kind === BEGIN) store?.begin();
+    else if (kind === SAVE) store?.save(subject, value as object);
+    else if (kind === COMMIT) store?.commit();
+    else if (store?.holding) store.hold(this.show.bind(this, kind, subject, words[at + 2], value), 4 * length);
+    else this.show(kind, subject, words[at + 2], value);
+  }
+
+  /** Lets the world see what an actor has done. */
+  private show(kind: number, subject: number, from: number, value: unknown): void {
     const events = this as EventEmitter<ActorRunEvents<ActorTypes>>;
     if (this.ending) return;
     if (kind === EVENT) events.emit("event", value, subject);
-    else if (kind === PROGRESS) this.gate.noteProgress(shard, subject, value as boolean);
     else if (kind === REPLY || kind === REFUSAL) {
       this.answered = true;
       if (kind === REPLY) this.requests.resolve(subject, value);
       else this.requests.reject(subject, unpackError(value as PackedError));
-    } else if (kind === EFFECT) void this.effects.run(subject, value as [number, string, unknown]);
-    else if (kind === MAIL) this.sendAbroad(subject, words[at + 2], value);
-    else if (kind === SAVE) this.border?.save(subject, value as object);
-    else if (kind === COMMIT) this.border?.commit(shard);
+    } else if (kind === EFFECT) {
+      void this.effects.run(subject, value as [number, string, unknown]);
+      if (!this.working) this.wake();
+    } else if (kind === MAIL) {
+      this.border?.send(subject < this.graph.nodes ? this.plan.layout.order[subject] : subject, from, value);
+    } else if (kind === ENDED) this.border?.noteEnd(subject);
     else if (kind === FAILURE) {
       this.failures++;
       events.emit("failure", unpackError(value as PackedError), subject);
     } else if (kind === DROPPED) {
       this.dropped++;
-      const [message, from] = value as [unknown, number | undefined];
-      events.emit("dropped", message, subject, from);
+      const [message, sender] = value as [unknown, number | undefined];
+      events.emit("dropped", message, subject, sender);
     }
   }
 
-  private sendAbroad(subject: number, from: number, payload: unknown): void {
-    // Nothing is lost when an actor is restarted within its process, so other processes need not hear of it.
-    if (from === RESTARTED) return;
-    const to = subject < this.graph.nodes ? this.plan.layout.order[subject] : subject;
-    this.border?.send(to, ...(from === ENVELOPE ? (payload as [number, unknown]) : ([from, payload] as const)));
+  private pending(): Promise<void> | undefined {
+    return this.working ?? this.border?.settled();
   }
 
-  private homeOf(id: number): number {
+  private checkId(id: number): number {
     const { nodes } = this.graph;
     const isSpawned = id >= nodes && Number.isSafeInteger(id) && this.ids.exists(id);
-    if (!isSpawned) checkInteger("unless the actor was spawned, its id", id, 0, nodes - 1);
-    const home = isSpawned ? this.ids.homeOf(id) : shardOf(this.plan.bounds, this.plan.layout.slots[id]);
-    if (home < this.encoders.length) return home;
-    throw new CoppiceError("USAGE", `actor ${id} runs in another process`);
+    return isSpawned ? id : checkInteger("unless the actor was spawned, its id", id, 0, nodes - 1);
+  }
+
+  /** An actor's thread, or the number of threads if it runs in another process. */
+  private homeOf(id: number): number {
+    const { bounds, layout } = this.plan;
+    return this.checkId(id) < this.graph.nodes ? shardOf(bounds, layout.slots[id]) : this.ids.homeOf(id);
   }
 
   private subjectOf(id: number): number {
@@ -317,12 +355,18 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
 
   private enter(id: number, from: number, payload: unknown): Promise<void> | undefined {
     this.checkOpen();
-    const admitted = this.gate.enter(this.homeOf(id), this.subjectOf(id), from, payload);
+    const home = this.homeOf(id);
+    if (home === this.encoders.length) {
+      this.border?.send(id, from, payload);
+      return this.border?.room(id);
+    }
+    const admitted = this.gate.enter(home, this.subjectOf(id), from, payload);
     if (!admitted) this.wake();
     return admitted;
   }
 
-  private request(id: number, mark: number, input: unknown, options: RequestOptions | undefined): Promise<unknown> {
+  /** @internal */
+  request(id: number, mark: number, input: unknown, options: RequestOptions | undefined): Promise<unknown> {
     const { requests } = this;
     let reply: Promise<unknown>;
     try {
@@ -333,7 +377,10 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     const { number } = requests;
     this.asked = true;
     try {
-      const admitted = mark === ASK ? this.enter(id, ASK - number, input) : this.enter(id, mark, number);
+      let admitted: Promise<void> | undefined;
+      if (this.border && !this.ending && this.homeOf(id) === this.encoders.length) {
+        admitted = this.border.request(id, mark, input).then((value) => requests.resolve(number, value));
+      } else admitted = mark === ASK ? this.enter(id, ASK - number, input) : this.enter(id, mark, number);
       admitted?.catch((error) => requests.reject(number, error));
     } catch (error) {
       requests.reject(number, error);
@@ -371,8 +418,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
         if (reports.every(({ idle }) => idle) && this.gate.empty && this.effects.running === 0 && isSent) break;
       }
     } catch (error) {
-      if (!this.ending && this.requests.size === 0) unheard.set(this, error);
-      this.end(error);
+      this.fail(error);
     }
     this.working = undefined;
   }
@@ -431,6 +477,6 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   private async release(): Promise<void> {
     const closed = Promise.allSettled(this.jobs.map((job) => job.close()));
     await Promise.race([closed, setTimeout(GRACE_MS, undefined, { ref: false })]);
-    await this.pool.giveBack(this.threads);
+    await Promise.all([this.pool.giveBack(this.threads), this.border?.close()]);
   }
 }

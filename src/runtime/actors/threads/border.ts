@@ -1,3 +1,16 @@
+import type { DefinedActor } from "../../../model/actor.js";
+import type { ActorSetup } from "../../../model/actors/setup.js";
+
+/** What `run.cluster` tells of this process. */
+export interface ClusterPlace {
+  readonly index: number;
+  readonly count: number;
+  /** How often this index has been started before. */
+  readonly incarnation: number;
+  /** The index of the process that runs an actor. */
+  processOf(id: number): number;
+}
+
 /** This process's part in a run that is split over several. */
 export interface Site {
   readonly index: number;
@@ -10,18 +23,51 @@ export interface Site {
   readonly restored: ReadonlyMap<number, object>;
 }
 
-/**
- * How a run reaches the other processes. It is called on the main thread, and answers through the run's `deliver`,
- * `resetLink` and `throttle`.
- */
+/** What a border asks of its run. Mail is as in a mailbox: `from` is an id or a mark. */
+export interface Inland {
+  deliver(to: number, from: number, payload: unknown): void;
+  request(id: number, mark: number, input: unknown, options: undefined): Promise<unknown>;
+  /** Calls back once the threads have room for more mail. */
+  whenRoom(then: () => void): void;
+  /** Handlers may run for this long from now, unless it is called again. */
+  permit(forMs: number): void;
+  fail(error: unknown): void;
+}
+
+/** Takes the durable keys of the nodes that have run in a batch, between its `begin` and its `commit`. */
+export interface Store {
+  /** While it is true, all that the actors show the world goes through `hold`, to wait for what it depends on. */
+  readonly holding: boolean;
+  hold(action: () => void, bytes: number): void;
+  begin(): void;
+  save(node: number, durable: object): void;
+  commit(): void;
+}
+
+/** How a run reaches the other processes, from the main thread. */
 export interface Border {
   readonly site: Site;
-  /** Mail for an actor of another process. It may depend on the saves up to its thread's next commit. */
-  send(to: number, from: number, message: unknown): void;
-  /** The durable keys of a node whose handlers have run. */
-  save(node: number, durable: object): void;
-  /** Every save that the thread's sends so far depend on has been given. */
-  commit(thread: number): void;
+  readonly store: Store;
+  attach(run: Inland): void;
+  /** An actor answers `LINK_RESET` with the same, before it sends anything that is meant for the new link. */
+  send(to: number, from: number, payload: unknown): void;
+  request(id: number, mark: number, input: unknown): Promise<unknown>;
+  /** A promise, while the link that leads to an actor is full. */
+  room(id: number): Promise<void> | undefined;
+  /** An actor of this process has stopped. */
+  noteEnd(id: number): void;
+  /** A promise, while anything has yet to be stored or acknowledged. */
+  settled(): Promise<void> | undefined;
+  /** Halts the handlers, and gives what is under way some time to arrive. */
+  finish(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface BorderRequest {
+  readonly actor: DefinedActor;
+  readonly setup: ActorSetup;
+  readonly mailBudgetMb: number;
+  readonly signal: AbortSignal | undefined;
 }
 
 /** The process that runs an actor, which for a spawned one is that of its parent. */

@@ -20,6 +20,7 @@ interface Waiting {
 export class Gate {
   private readonly encoders: readonly Encoder[];
   private readonly congested = new Set<number>();
+  private readonly watchers: (() => void)[] = [];
   private unhandled = 0;
   private first: Waiting | undefined;
   private last: Waiting | undefined;
@@ -29,7 +30,7 @@ export class Gate {
   }
 
   get empty(): boolean {
-    return this.first === undefined && this.unhandled === 0;
+    return this.first === undefined && this.unhandled === 0 && this.watchers.length === 0;
   }
 
   enter(shard: number, subject: number, from: number, input: unknown): Promise<void> | undefined {
@@ -48,7 +49,14 @@ export class Gate {
     else this.congested.delete(shard);
   }
 
+  /** For mail that does not pass the gate: calls back once the threads have caught up with it. */
+  whenRoom(then: () => void): void {
+    if (this.watchers.length === 0 && this.isClear) then();
+    else this.watchers.push(then);
+  }
+
   admit(): void {
+    if (this.watchers.length > 0 && this.isClear) for (const then of this.watchers.splice(0)) then();
     for (; this.first && this.hasRoom(this.first.shard); this.first = this.first.next) {
       const { shard, subject, from, input, resolve, reject } = this.first;
       try {
@@ -62,6 +70,10 @@ export class Gate {
 
   refuseAll(error: unknown): void {
     for (; this.first; this.first = this.first.next) this.first.reject(error);
+  }
+
+  private get isClear(): boolean {
+    return this.congested.size === 0 && this.encoders.every(({ link }) => link.length < MAX_UNSENT_WORDS);
   }
 
   private hasRoom(shard: number): boolean {

@@ -11,7 +11,7 @@ import { APPLICATION } from "./exchanges.js";
 import { ASK, ENVELOPE, INPUT, LINK_RESET, type Mailbox, PEEK, RESTARTED, RESULT, START, STOP } from "./mailbox.js";
 import type { ShardPlan } from "./plan.js";
 import type { PostOffice } from "./post-office.js";
-import { COMMIT, FAILURE, SAVE } from "./records.js";
+import { BEGIN, COMMIT, FAILURE, SAVE } from "./records.js";
 import { INDIRECT, type Roster } from "./roster.js";
 import type { Patient, Supervisor } from "./supervisor.js";
 
@@ -34,7 +34,6 @@ export class Hosting implements DeliverySite {
   /** With other processes: the places of the durable nodes that have run since the last commit. */
   private readonly unsaved: Set<number> | undefined;
   private readonly durable: readonly string[];
-  private committedMessages = 0;
 
   constructor(plan: ShardPlan, shard: number, parts: ShardParts, context: ShardContext, supervisor: Supervisor) {
     const { roster, kinds } = parts;
@@ -48,8 +47,12 @@ export class Hosting implements DeliverySite {
     if (this.unsaved) context.diversify();
     for (const id of plan.layout.order.subarray(plan.bounds[shard], plan.bounds[shard + 1])) {
       const place = roster.add(id, kinds[0], this.unsaved ? INDIRECT : 0, plan.setup.config);
-      roster.states[place] = plan.site?.restored.get(id);
       this.initialize(place);
+      const restored = plan.site?.restored.get(id);
+      // The module may have gained or lost a durable key since.
+      for (const key in restored) {
+        if (this.durable.includes(key)) Reflect.set(roster.states[place] as object, key, Reflect.get(restored, key));
+      }
     }
     context.leave();
   }
@@ -99,6 +102,7 @@ export class Hosting implements DeliverySite {
     context.timers.clearAll(place);
     context.balancer.noteStop();
     roster.remove(place);
+    this.office.noteEnd(currentId);
     const patient = supervisor.patients.size > 0 ? supervisor.patients.get(place) : undefined;
     if (!patient) return;
     supervisor.patients.delete(place);
@@ -132,14 +136,13 @@ export class Hosting implements DeliverySite {
   /** With other processes: tells the main thread what must be stored before the mail so far may leave. */
   commit(): void {
     const { unsaved, roster, office } = this;
-    if (!unsaved?.size && office.remoteMessages === this.committedMessages) return;
-    for (const place of unsaved ?? []) {
+    if (!unsaved?.size) return;
+    for (const place of unsaved) {
       const state = roster.states[place] as Record<string, unknown>;
       office.toMain.send(SAVE, roster.ids[place], 0, Object.fromEntries(this.durable.map((key) => [key, state[key]])));
     }
-    unsaved?.clear();
+    unsaved.clear();
     office.toMain.send(COMMIT, 0, 0, undefined);
-    this.committedMessages = office.remoteMessages;
   }
 
   failure(cause: unknown): CoppiceError {
@@ -149,7 +152,10 @@ export class Hosting implements DeliverySite {
 
   private enter(place: number): DefinedActor {
     this.context.enterPlace(place);
-    if (this.unsaved && this.context.currentId < this.context.nodes) this.unsaved.add(place);
+    if (this.unsaved && this.context.currentId < this.context.nodes) {
+      if (this.unsaved.size === 0) this.office.toMain.send(BEGIN, 0, 0, undefined);
+      this.unsaved.add(place);
+    }
     return this.roster.kinds[place] as DefinedActor;
   }
 
@@ -181,8 +187,10 @@ export class Hosting implements DeliverySite {
       else actor.onMessage(state, content, from, context);
     } else if (mark === RESULT) context.exchanges.finishEffect(...(payload as [number, Settled]));
     else if (mark === RESTARTED) actor.onLinkReset(state, payload as number, context);
-    else if (mark === LINK_RESET) context.exchanges.takeReset(payload as number);
-    else if (mark === STOP) {
+    else if (mark === LINK_RESET) {
+      office.confirmReset(context.currentId, payload as number);
+      context.exchanges.takeReset(payload as number);
+    } else if (mark === STOP) {
       this.retire();
       office.answer(payload as number, { ok: true, value: undefined });
     } else {

@@ -4,7 +4,9 @@ import type { ShardPlan } from "./plan.js";
 
 /** Keeps the counts that different threads write on different cache lines. */
 const PADDING = 16;
-const SERIALS_AN_INCARNATION = 2 ** 32;
+/** Each incarnation of a process has ids of its own, however many threads it has. They come round again after 2,048. */
+const IDS_AN_INCARNATION = 2 ** 42;
+const INCARNATIONS = 2 ** 11;
 
 export function idMemory(workers: number): Float64Array {
   return shared(Float64Array, (workers + 1) * (workers + PADDING));
@@ -24,6 +26,7 @@ export class Ids {
   private readonly thread: number;
   private readonly process: number;
   private readonly processes: number;
+  private readonly count: number;
   private readonly lanes: number;
   /** For each thread: how many actors it has sent to each worker, and then how many serials it has used itself. */
   private readonly issued: Float64Array;
@@ -36,10 +39,11 @@ export class Ids {
     this.workers = router.shards - 1;
     this.thread = thread;
     this.process = site?.index ?? 0;
-    this.processes = powerOfTwoFrom(site?.count ?? 1) | 0;
+    this.count = site?.count ?? 1;
+    this.processes = powerOfTwoFrom(this.count) | 0;
     this.lanes = (this.processes * powerOfTwoFrom(this.workers)) | 0;
     this.shift = (Math.log2(this.lanes) + 1) | 0;
-    this.firstSerial = (site?.incarnation ?? 0) * SERIALS_AN_INCARNATION;
+    this.firstSerial = (((site?.incarnation ?? 0) % INCARNATIONS) * IDS_AN_INCARNATION) / (2 * this.lanes);
     this.issued = issued;
     this.known = new Float64Array(issued.length);
     this.row = this.workers + PADDING;
@@ -79,7 +83,8 @@ export class Ids {
   /** Whether an id past the nodes has been given out. Those of other processes are taken on trust. */
   exists(id: number): boolean {
     const { workers, known } = this;
-    if (((id - this.nodes) & (this.processes - 1)) !== this.process) return true;
+    const process = (id - this.nodes) & (this.processes - 1);
+    if (process !== this.process) return process < this.count;
     const home = this.homeOf(id);
     const serial = this.serialOf(id);
     if (home >= workers || serial < 0) return home < workers;

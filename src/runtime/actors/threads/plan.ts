@@ -18,10 +18,10 @@ export interface ShardPlan extends Partition {
   readonly router: RouterPlan;
   /** For the kinds that have none of their own. */
   readonly supervision: Supervision;
-  /** Shared: the counts behind ids, how many actors each thread has, and whether the threads are to wait. */
+  /** Shared: the counts behind ids, how many actors each thread has, and the `clockSeconds` until which handlers may run. */
   readonly issued: Float64Array;
   readonly populations: Int32Array;
-  readonly throttled: Int32Array;
+  readonly permit: Float64Array;
   readonly site: Site | undefined;
   readonly mailBudgetMb: number;
 }

@@ -3,9 +3,9 @@ import { bounceOf, isLetter, type Letter, type Settled, stoppedRefusal } from ".
 import type { Router } from "../../router/router.js";
 import { Encoder } from "./codec.js";
 import type { Ids } from "./ids.js";
-import { ASK, ENVELOPE, INPUT, MAX_SENDER, type Mailbox, PEEK, STOP } from "./mailbox.js";
+import { ASK, ENVELOPE, INPUT, LINK_RESET, MAX_SENDER, type Mailbox, PEEK, STOP } from "./mailbox.js";
 import type { ShardPlan } from "./plan.js";
-import { DROPPED, MAIL, REFUSAL, REPLY } from "./records.js";
+import { DROPPED, ENDED, MAIL, REFUSAL, REPLY } from "./records.js";
 import { NOWHERE, type Roster } from "./roster.js";
 
 const WORDS_A_MB = 1 << 18;
@@ -32,6 +32,7 @@ export class PostOffice {
   private readonly bounds: Int32Array;
   private readonly first: number;
   private readonly count: number;
+  private readonly bordered: boolean;
   private readonly budgetMb: number;
   private readonly onOverflow: (cause: RangeError) => never;
   /** By sending thread: the serial of the last actor that came from there. */
@@ -54,6 +55,7 @@ export class PostOffice {
     this.bounds = plan.bounds;
     this.first = plan.bounds[shard];
     this.count = plan.bounds[shard + 1] - this.first;
+    this.bordered = plan.site !== undefined;
     this.budgetMb = plan.mailBudgetMb;
     this.onOverflow = onOverflow;
     this.encoders = router.to.map((link) => new Encoder(link));
@@ -103,6 +105,7 @@ export class PostOffice {
     if (from <= ASK) this.answer(ASK - from, stoppedRefusal(id));
     else if (from === PEEK) this.answer(payload as number, stoppedRefusal(id));
     else if (from === STOP) this.answer(payload as number, { ok: true, value: undefined });
+    else if (from === LINK_RESET) this.confirmReset(id, payload as number);
     else if (from === ENVELOPE) {
       const [sender, content] = payload as [number, Letter];
       const bounce = isLetter(content) && bounceOf(content, id);
@@ -110,6 +113,16 @@ export class PostOffice {
       if (!isLetter(content)) this.reportDropped(id, sender, content);
       else if (content.$coppice === "ask") this.reportDropped(id, sender, content.input);
     }
+    this.noteEnd(id);
+  }
+
+  /** Tells the border that what the actor sends to its peer from here on is meant for the new link. */
+  confirmReset(id: number, peer: number): void {
+    this.route(peer, LINK_RESET, id);
+  }
+
+  noteEnd(id: number): void {
+    if (this.bordered) this.toMain.send(ENDED, id, 0, undefined);
   }
 
   /** Ends one of the application's requests. */

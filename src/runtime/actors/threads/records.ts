@@ -34,3 +34,8 @@ export const PROGRESS = 10;
 /** The subject is the number of one of the application's requests. */
 export const REPLY = 11;
 export const REFUSAL = 12;
+/** With other processes: a durable node is about to run, and an actor has stopped. */
+export const BEGIN = 13;
+export const ENDED = 14;
+/** To another process: the sender is a mark, and the value is the request's number and input. */
+export const REQUEST = 15;

@@ -1,6 +1,7 @@
 import { CoppiceError } from "../../../errors.js";
 import { quoted } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
+import { clockSeconds } from "../../clock.js";
 import { type Receiver, Router } from "../../router/router.js";
 import { Decoder } from "./codec.js";
 import { ShardContext } from "./context.js";
@@ -154,7 +155,7 @@ export class Shard implements Receiver {
   /** Runs one batch of handlers, and returns how many. */
   private work(now: number): number {
     const { hosting, context, batch } = this;
-    if (this.plan.site && Atomics.load(this.plan.throttled, 0) !== 0) {
+    if (this.plan.site && clockSeconds() > this.plan.permit[0]) {
       this.router.sleep(THROTTLED_SLEEP_MS);
       return 0;
     }

@@ -12,7 +12,7 @@ import { defaultPool, type WorkerPool } from "../../threads/pool.js";
 import { loadKinds } from "../load.js";
 import { ActorRun } from "./actor-run.js";
 import { populationMemory } from "./balancer.js";
-import type { Border } from "./border.js";
+import type { Border, BorderRequest } from "./border.js";
 import { checkEffects, type Effects } from "./effects.js";
 import { idMemory } from "./ids.js";
 import { placeActors } from "./placement.js";
@@ -24,7 +24,7 @@ const ACTORS_TO_SHARE = 20_000;
 /** The most threads that a module with several kinds gets by default. */
 const THREADS_FOR_KINDS = 8;
 
-export interface ActorRunOptions<Types extends ActorTypes = ActorTypes> extends Partial<ProblemOptions> {
+export interface ThreadOptions<Types extends ActorTypes = ActorTypes> extends Partial<ProblemOptions> {
   /** It is copied to each thread, except for what is in shared memory. */
   readonly config?: Types["config"];
   /** Default: one for each 20,000 nodes, or 8 for a module with several kinds, up to the number of cores. */
@@ -43,11 +43,11 @@ export interface ActorRunOptions<Types extends ActorTypes = ActorTypes> extends 
 
 export async function startActorRun<State, Types extends ActorTypes>(
   module: ActorModule,
-  options: ActorRunOptions<Types>,
-  border?: Border,
+  options: ThreadOptions<Types>,
+  join?: (request: BorderRequest) => Promise<Border>,
 ): Promise<ActorRun<State, Types>> {
   const own = ["config", "effects", "workers", "supervision", "maxRestarts", "mailBudgetMb", "signal", "pool"] as const;
-  checkKnown("startActors", options, [...PROBLEM_OPTIONS, ...own]);
+  checkKnown<typeof options & { cluster?: unknown }>("startActors", options, [...PROBLEM_OPTIONS, ...own, "cluster"]);
   const { config, effects = {}, mailBudgetMb = 512, pool = defaultPool, signal } = options;
   const supervision = supervisionOf(options);
   checkInteger("mailBudgetMb", mailBudgetMb, 1);
@@ -58,14 +58,23 @@ export async function startActorRun<State, Types extends ActorTypes>(
   const setup = createActorSetup(kinds[0], graph, { ...options, seed });
   const wanted = Math.max(Math.ceil(graph.nodes / ACTORS_TO_SHARE), kinds.length > 1 ? THREADS_FOR_KINDS : 1);
   const fitting = Math.min(wanted, availableParallelism(), MAX_SHARDS);
-  const workers = checkInteger("workers", options.workers ?? fitting, 1, MAX_SHARDS);
+  // What several threads had stored might not be a state that they were ever in together.
+  const stores = join !== undefined && kinds[0].durable.length > 0;
+  const workers = checkInteger("workers", options.workers ?? (stores ? 1 : fitting), 1, MAX_SHARDS);
+  if (stores && workers > 1) {
+    throw new CoppiceError(
+      "USAGE",
+      "in a cluster, actors with durable keys run on one thread a process: add processes",
+    );
+  }
+  const border = await join?.({ actor: kinds[0], setup, mailBudgetMb, signal });
   const site = border?.site;
   const placement = placeActors(graph, workers, site);
   const memory = {
     router: planRouter(workers + 1, everyPair(workers + 1)),
     issued: idMemory(workers),
     populations: populationMemory(placement.bounds, workers),
-    throttled: shared(Int32Array, 1),
+    permit: shared(Float64Array, 1),
   };
   const plan = { module, setup, supervision, mailBudgetMb, site, ...placement, ...memory };
   const names = kinds.map(({ name }) => name);
@@ -75,7 +84,7 @@ export async function startActorRun<State, Types extends ActorTypes>(
 function supervisionOf({
   supervision = "fail",
   maxRestarts,
-}: Pick<ActorRunOptions, "supervision" | "maxRestarts">): Supervision {
+}: Pick<ThreadOptions, "supervision" | "maxRestarts">): Supervision {
   const problem = supervisionProblem(supervision);
   if (problem) throw new CoppiceError("USAGE", problem);
   if (maxRestarts === undefined) return supervision;

@@ -1,0 +1,188 @@
+// Each index has a stream, which holds its claim and its durable state. Every write names the sequence number that the
+// stream must end with, so once a successor has written its claim, nothing from the process before it is accepted.
+import { randomUUID } from "node:crypto";
+import { CoppiceError } from "../errors.js";
+import type { Nats } from "../transport/nats/connect.js";
+import { apiCodeOf, ensureStream, isConflict, persevere, SAFE_REPLICAS } from "../transport/nats/streams.js";
+import type { Manifest } from "./manifest.js";
+
+export const FORMAT = 1;
+const RESERVED_BYTES = 256 * 2 ** 20;
+const HEADER_ROOM = 512;
+/** Tells a write whose answer was lost from another process's. */
+const WRITE_HEADER = "Coppice-Write";
+/** As in "2/3", for an entry that is too long for one message. */
+const PART_HEADER = "Coppice-Part";
+/** Servers that are starting may not know of a stream yet. */
+const MISSING_MS = 10_000;
+
+export interface ClaimRecord {
+  readonly format: number;
+  readonly incarnation: number;
+  /** 0 once the process has closed. */
+  readonly leaseMs: number;
+  /** Whether the stream may hold durable state. */
+  readonly stores: boolean;
+  readonly manifest: Manifest;
+}
+
+export interface LogEnd {
+  readonly sequence: number;
+  readonly claim: ClaimRecord | undefined;
+}
+
+/** The indices that have ever been claimed under a name. */
+export async function claimedIndices(nats: Nats, token: string): Promise<number[]> {
+  return persevere(nats, "list the streams", async () => {
+    const indices: number[] = [];
+    for await (const name of nats.manager.streams.names(`coppice.actors.${token}.log.*.*`)) {
+      const index = name.match(`^coppice-actors-${token}-(\\d+)$`)?.[1];
+      if (index) indices.push(Number(index));
+    }
+    return indices;
+  });
+}
+
+export class ProcessLog {
+  readonly stream: string;
+  /** The sequence number of the last write from here. */
+  sequence = 0;
+  /** Gets the time at which each accepted write was sent. */
+  onWritten: (sentAt: number) => void = (): void => {};
+  private readonly prefix: string;
+  private writing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly nats: Nats,
+    token: string,
+    index: number,
+  ) {
+    this.stream = `coppice-actors-${token}-${index}`;
+    this.prefix = `coppice.actors.${token}.log.${index}.`;
+  }
+
+  async open(replicas: number | undefined): Promise<void> {
+    const { nats, stream, prefix } = this;
+    const { StorageType, DiscardPolicy } = nats.jetstream;
+    const config = {
+      name: stream,
+      subjects: [`${prefix}*`],
+      storage: StorageType.File,
+      discard: DiscardPolicy.New,
+      allow_rollup_hdrs: true,
+      num_replicas: replicas ?? SAFE_REPLICAS,
+    };
+    await persevere(nats, `open the stream ${stream}`, async () => {
+      const needs = { exactReplicas: replicas !== undefined, bytes: RESERVED_BYTES };
+      const { state } = await ensureStream(nats, config, needs);
+      // An old server takes an expected sequence of 0 for none, so the stream begins with a message that is kept once.
+      if (state.last_seq === 0) await nats.manager.jetstream().publish(`${prefix}first`, "", { msgID: "first" });
+    });
+  }
+
+  end(): Promise<LogEnd> {
+    const { nats, stream, prefix } = this;
+    return persevere(nats, `read the stream ${stream}`, async () => {
+      const { state } = await nats.manager.streams.info(stream);
+      const message = await nats.manager.streams.getMessage(stream, { last_by_subj: `${prefix}claim` });
+      const claim = message?.json<ClaimRecord>();
+      if (claim && claim.format !== FORMAT) {
+        throw new CoppiceError("MISMATCH", `the stream ${stream} was written by a later version of Coppice`);
+      }
+      return { sequence: state.last_seq, claim };
+    });
+  }
+
+  /** Resolves to whether it was accepted, as the next method does. It replaces the claim before it. */
+  writeClaim(claim: ClaimRecord): Promise<boolean> {
+    return this.inTurn(() => this.write("claim", JSON.stringify(claim), "Nats-Rollup", "sub"));
+  }
+
+  /** An entry is read back whole or not at all. One that is `complete` replaces all those before it. */
+  append(entry: Uint8Array, complete: boolean): Promise<boolean> {
+    return this.inTurn(async () => {
+      const { connection, manager } = this.nats;
+      const room = (connection.info?.max_payload ?? 2 ** 20) - HEADER_ROOM;
+      const parts = Math.ceil(entry.length / room);
+      const first = this.sequence + 1;
+      for (let part = 1; part <= parts; part++) {
+        const bytes = entry.subarray((part - 1) * room, part * room);
+        if (!(await this.write("state", bytes, PART_HEADER, `${part}/${parts}`))) return false;
+      }
+      // If it fails, the next one removes these entries too.
+      if (complete) manager.streams.purge(this.stream, { filter: `${this.prefix}state`, seq: first }).catch(() => {});
+      return true;
+    });
+  }
+
+  /** The whole entries that come before this process's claim. */
+  entries(): Promise<Uint8Array[]> {
+    const { nats, stream, prefix, sequence } = this;
+    return persevere(nats, `read the stream ${stream}`, async () => {
+      const consumer = await nats.manager.jetstream().consumers.get(stream);
+      const entries: Uint8Array[] = [];
+      let parts: Uint8Array[] = [];
+      for await (const { subject, seq, data, headers } of await consumer.consume({ max_bytes: 2 ** 26 })) {
+        if (seq >= sequence) {
+          consumer.delete().catch(() => {});
+          return entries;
+        }
+        if (subject !== `${prefix}state`) continue;
+        const [part, of] = String(headers?.get(PART_HEADER)).split("/").map(Number);
+        if (part !== parts.length + 1) parts = [];
+        if (part === parts.length + 1 && parts.push(data) === of) entries.push(Buffer.concat(parts.splice(0)));
+      }
+      throw new Error("it ended too soon");
+    });
+  }
+
+  private inTurn(write: () => Promise<boolean>): Promise<boolean> {
+    const written = this.writing.then(write);
+    this.writing = written.catch(() => {});
+    return written;
+  }
+
+  /** Tries for as long as the servers are out of reach. */
+  private write(kind: string, data: string | Uint8Array, header: string, value: string): Promise<boolean> {
+    const { nats, stream, sequence } = this;
+    const id = randomUUID();
+    let missingSince: number | undefined;
+    const attempt = async (): Promise<boolean> => {
+      const headers = nats.core.headers();
+      headers.set(WRITE_HEADER, id);
+      headers.set(header, value);
+      const sentAt = performance.now();
+      try {
+        const expect = { lastSequence: sequence };
+        this.sequence = (await nats.manager.jetstream().publish(this.prefix + kind, data, { headers, expect })).seq;
+        this.onWritten(sentAt);
+        return true;
+      } catch (error) {
+        if (isConflict(nats, error)) return this.adopt(id, sequence + 1);
+        missingSince = (await this.isMissing()) ? (missingSince ?? sentAt) : undefined;
+        if (sentAt - (missingSince ?? sentAt) < MISSING_MS) throw error;
+        return false;
+      }
+    };
+    return persevere(nats, `write to the stream ${stream}`, attempt, Number.POSITIVE_INFINITY);
+  }
+
+  /** Whether an earlier attempt made the write, although no answer came. */
+  private async adopt(id: string, seq: number): Promise<boolean> {
+    const { streams } = this.nats.manager;
+    const { state } = await streams.info(this.stream);
+    if (state.last_seq === seq - 1) throw new Error("an earlier attempt is still under way");
+    const message = await streams.getMessage(this.stream, { seq });
+    if (message?.header.get(WRITE_HEADER) !== id) return false;
+    this.sequence = seq;
+    return true;
+  }
+
+  private isMissing(): Promise<boolean> {
+    const { nats } = this;
+    return nats.manager.streams.info(this.stream).then(
+      () => false,
+      (error) => apiCodeOf(nats, error) === nats.jetstream.JetStreamApiCodes.StreamNotFound,
+    );
+  }
+}

@@ -1,0 +1,101 @@
+import { jetstreamManager } from "@nats-io/jetstream";
+import { connect } from "@nats-io/transport-node";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { tokenOf } from "#internal/transport/nats/packets";
+import { fails } from "../support/errors.js";
+import { startNats } from "../support/nats.js";
+import { findProgram } from "../support/programs.js";
+import { closeAll, clusterOf, fixture, isPending, until } from "./support.js";
+
+if (!findProgram("nats-server", "actors across processes")) process.exit();
+const server = await startNats({ config: "max_payload: 65536" });
+/** No stall of the machine outlasts it. */
+const cluster = { leaseMs: 10_000 };
+test.after.each(closeAll);
+
+async function withStreams(use) {
+  const connection = await connect({ servers: server.url });
+  return use((await jetstreamManager(connection)).streams).finally(() => connection.close());
+}
+
+test("of the processes that claim one index at once, one runs, and the next can once it has closed", async () => {
+  const solo = clusterOf(server, fixture("agent"), 1, { cluster });
+  const outcomes = await Promise.allSettled([0, 0, 0].map((index) => solo.start(index)));
+  const [winner, ...rivals] = outcomes.filter(({ value }) => value);
+  assert.is(rivals.length, 0);
+  for (const { reason } of outcomes) if (reason) assert.match(reason.message, /process 0 .* is running already/);
+  await winner.value.close();
+  assert.is((await solo.start(0)).cluster.incarnation, 1);
+});
+
+test("a process that differs from a running one is refused by name", async () => {
+  const pair = clusterOf(server, fixture("agent"), 2, { graph: "path:4", cluster });
+  const first = await pair.start(0);
+  const differences = [
+    [{ module: fixture("agent-edited") }, /runs with another module/],
+    [{ graph: "star:4" }, /another graph/],
+    [{ cluster: { count: 3 } }, /process 0 .* another count of processes \(2, not 3\)/],
+    [{ seed: 5 }, /another seed/],
+    [{ config: { size: 1 } }, /another config/],
+    [{ cluster: { place: (node) => node % 2 } }, /another placement/],
+  ];
+  await Promise.all(differences.map(([changes, text]) => fails(() => pair.start(1, changes), "MISMATCH", text)));
+  await first.close();
+  await pair.start(1, differences[0][0]);
+});
+
+test("durable state comes back whole from a log that stays short, and only to the same graph", async () => {
+  const solo = clusterOf(server, fixture("counter"), 1, { graph: "empty:2", cluster });
+  const run = await solo.start(0);
+  await run.ask(1, { luggage: new Set(["early"]) });
+  const luggage = "y".repeat(200_000);
+  for (let count = 0; count < 20; count++) await run.ask(0, { luggage });
+  await run.send(0, {});
+  await run.idle();
+  await run.close();
+  const stream = `coppice-actors-${tokenOf(solo.name)}-0`;
+  await withStreams((streams) => until(async () => (await streams.info(stream)).state.bytes < 2_000_000));
+  await fails(() => solo.start(0, { graph: "empty:3" }), "MISMATCH", /stored state for another graph/);
+  const states = await (await solo.start(0)).states();
+  assert.equal(
+    states.map(({ count, luggage }) => [count, luggage]),
+    [
+      [21, luggage],
+      [1, new Set(["early"])],
+    ],
+  );
+});
+
+test("no reply or event is seen before the state behind it is stored", async () => {
+  const run = await clusterOf(server, fixture("counter"), 1, { cluster }).start(0);
+  const events = [];
+  run.on("event", (count) => events.push(count));
+  await run.ask(0, {});
+  await server.kill();
+  const reply = run.ask(0, {});
+  assert.equal([await isPending(reply), events], [true, [1]]);
+  await server.start();
+  assert.equal([await reply, events], [2, [1, 2]]);
+});
+
+test("no handler runs once the lease has run out, until it is renewed", async () => {
+  const run = await clusterOf(server, fixture("agent"), 1).start(0);
+  await server.kill();
+  let reply;
+  await until(() => {
+    reply = run.ask(0, ["echo", 7]);
+    return isPending(reply, 500);
+  });
+  await server.start();
+  assert.is(await reply, 7);
+});
+
+test("a full stream fails the run, and the reply is never given", async () => {
+  const solo = clusterOf(server, fixture("counter"), 1, { cluster });
+  const run = await solo.start(0);
+  await withStreams((streams) => streams.update(`coppice-actors-${tokenOf(solo.name)}-0`, { max_bytes: 10_000 }));
+  await fails(() => run.ask(0, { luggage: "z".repeat(20_000) }), "UNREACHABLE", /cannot write to the stream/);
+});
+
+test.run();
