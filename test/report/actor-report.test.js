@@ -9,6 +9,8 @@ import { HOSTILE, inChromium } from "./browser.js";
 
 const pageTest = inChromium(test, "The report of actors");
 const [trace, report] = [scratch("actors.ndjson"), scratch("actors.html")];
+/** A condition reads every node after every step, which is most of the cost of a large run. */
+const unchecked = { ...tally, always: {} };
 const numbers = async (page) => (await page.locator(".node text").allTextContents()).map(Number);
 const counts = (page, ...selectors) => Promise.all(selectors.map((selector) => page.locator(selector).count()));
 
@@ -54,7 +56,7 @@ pageTest("the command's page has the metrics, and names a broken condition", asy
 
 pageTest("a long run under churn makes a small page that ends in the run's state", async (open) => {
   const faults = { loss: 0.1, churn: 20, edgeChurn: 5, downtime: 2, calmAfter: 900 };
-  const actor = { ...tally, links: "reliable" };
+  const actor = { ...unchecked, links: "reliable" };
   const { outputs } = await simulateActors({
     actor,
     graph: "ring:110",
@@ -75,8 +77,8 @@ pageTest("a long run under churn makes a small page that ends in the run's state
 });
 
 pageTest("too many nodes leave the curves, and an actor that throws is named", async (open) => {
-  await simulateActors({ actor: tally, graph: "empty:2001", params: { rounds: 1 }, trace });
-  await writeRunReport(trace, report, { protocol: tally });
+  await simulateActors({ actor: unchecked, graph: "empty:2001", params: { rounds: 1 }, trace });
+  await writeRunReport(trace, report, { protocol: unchecked });
   assert.equal(await counts(await open(report), "#stage", "#curves figure"), [0, 2]);
   await writeRunReport(trace, report, { protocol: { ...tally, onStart: () => null.field } });
   assert.match(await (await open(report)).textContent(".verdict.bad"), "threw");

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { run, writeRunReport } from "coppice";
+import { defineProtocol, run, verify, writeRunReport } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { withRunReport } from "#internal/report/run/write";
@@ -32,6 +32,7 @@ const levelsAfter = ({ graph, state }, moves) => {
 pageTest("stepping and scrubbing, both ways, show the trace's levels", async (open) => {
   const { result, header, lines } = await reported({ graph: "random:30", workers: 3 });
   const page = await open(report);
+  assert.is(await page.textContent(".verdict"), "Converged");
   assert.equal(await numbers(page), header.state.level);
   await page.click("#forward");
   assert.match(await caption(page), `Move 1 of ${lines.length}: ${lines[0].rule} at node ${lines[0].node} →`);
@@ -50,6 +51,18 @@ pageTest("stepping and scrubbing, both ways, show the trace's levels", async (op
   assert.ok(star.replace(",", " ").startsWith(leader));
   assert.ok(await page.locator(".leader").isVisible());
   assert.is(await page.locator(".shard").count(), 3);
+
+  // Space plays whatever has the focus, and going back leaves the scrubber true.
+  await scrub(page, 0);
+  await page.selectOption("#speed", "0.1");
+  await page.click("#forward");
+  await page.keyboard.press("Space");
+  assert.is(await page.textContent("#play"), "Pause");
+  await scrub(page, 20);
+  await page.goto("about:blank");
+  await page.goBack();
+  const frame = await page.inputValue("#scrub");
+  assert.match(await caption(page), frame === "0" ? /^Start/ : `Move ${frame} of`);
 });
 
 pageTest("it plays to the end, pauses, zooms and saves", async (open) => {
@@ -188,34 +201,8 @@ pageTest("it fits a phone and a low screen, pans by touch, and has a dark theme"
   await page.setViewportSize({ width: 1200, height: 900 });
 });
 
-pageTest("Space plays whatever has the focus, and going back leaves the scrubber true", async (open) => {
-  await reported({ graph: "random:30" });
-  const page = await open(report);
-  await page.selectOption("#speed", "0.1");
-  await page.click("#forward");
-  await page.keyboard.press("Space");
-  assert.is(await page.textContent("#play"), "Pause");
-  await scrub(page, 20);
-  await page.goto("about:blank");
-  await page.goBack();
-  const frame = await page.inputValue("#scrub");
-  assert.match(await caption(page), frame === "0" ? /^Start/ : `Move ${frame} of`);
-});
-
-pageTest("a protocol's marks are drawn and in the legend", async (open) => {
-  for (const [protocol, graph, mark, each] of [
-    ["token-ring", "ring:7", "token", 1],
-    ["matching", "grid:3,4", "pair", 2],
-  ]) {
-    const { result } = await reported({ protocol, graph });
-    const page = await open(report);
-    await page.keyboard.press("End");
-    assert.is(await page.locator(".mark").count(), each * result.outputs[`${mark}s`]);
-    assert.ok((await page.locator("#legend text").allTextContents()).includes(mark));
-  }
-});
-
-pageTest("rings, general graphs and every shape of tree are drawn with their nodes apart", async (open) => {
+pageTest("rings, general graphs and every shape of tree are drawn with their nodes apart, and their marks", async (open) => {
+  const marks = { "token-ring": ["token", 1], matching: ["pair", 2] };
   const runs = {
     "token-ring": ["ring:9"],
     herman: ["ring:7"],
@@ -238,6 +225,10 @@ pageTest("rings, general graphs and every shape of tree are drawn with their nod
         boxes.some((one) => boxes.some((other) => overlap(one, other))),
         graph,
       );
+      if (!marks[protocol]) continue;
+      const [mark, each] = marks[protocol];
+      assert.is(await page.locator(".mark").count(), each * result.outputs[`${mark}s`]);
+      assert.ok((await page.locator("#legend text").allTextContents()).includes(mark));
     }
   }
 });
@@ -277,47 +268,49 @@ pageTest("a forged trace plays as far as it is valid, and says so", async (open)
   assert.is(await page.getAttribute("#scrub", "max"), "3");
 });
 
-pageTest("the commands write it, for a witness and a counterexample too", async (open) => {
-  const verdictOf = async (status, ...args) => {
+pageTest("a check's page has its verdict, for a witness and a counterexample too", async (open) => {
+  const pageOf = async (protocol, graph, options) => {
     rmSync(report, { force: true });
-    assert.is(coppice(...args, "--report", report).status, status);
-    return (await open(report)).textContent(".verdict");
+    await withRunReport(report, { protocol }, (trace) => verify({ protocol, graph, workers: 1, ...options, trace }));
+    return open(report);
   };
-  assert.is(await verdictOf(0, "run", "election", "--graph", "star:5", "--trace", trace), "Converged");
-  assert.is(await verdictOf(0, "replay", trace), "Converged");
-  assert.is(await verdictOf(0, "verify", "election", "--graph", "path:4"), "Holds");
-  const together = ["--policy", "synchronous", "--allow-adjacent"];
-  assert.match(await verdictOf(1, "verify", "election", "--graph", "path:4", ...together), "Livelock");
+  assert.is(await (await pageOf("election", "path:4")).textContent(".verdict"), "Holds");
+  const together = { policy: "synchronous", allowAdjacent: true };
+  assert.match(await (await pageOf("election", "path:4", together)).textContent(".verdict"), "Livelock");
+  const idle = defineProtocol({
+    name: "idle",
+    fields: { bit: { max: 1 } },
+    rules: ["never"],
+    move() {},
+    legitimate: () => true,
+    property: () => false,
+  });
+  assert.match(await (await pageOf(idle, "path:2")).textContent(".verdict.bad"), "lacks the protocol's property");
 });
 
-pageTest("a legitimate state that lacks the protocol's property is no success", async (open) => {
-  const module = `import { defineProtocol } from ${JSON.stringify(import.meta.resolve("coppice"))};
-    export default defineProtocol({ name: "idle", fields: { bit: { max: 1 } }, rules: ["never"],
-      move() {}, legitimate: () => true, property: () => false });`;
-  assert.is(coppice("verify", scratch("idle.mjs", module), "--graph", "path:2", "--report", report).status, 1);
-  assert.match(await (await open(report)).textContent(".verdict.bad"), "lacks the protocol's property");
-});
-
-pageTest("a page says what the terminal does, and names its graph", async (open) => {
+pageTest("each command's page says what the terminal does, and names its graph", async (open) => {
   const pageOf = async (status, ...args) => {
+    rmSync(report, { force: true });
     assert.is(coppice(...args, "--report", report).status, status);
     return (await open(report)).innerText("body");
   };
-  const herman = await pageOf(0, "verify", "herman", "--graph", "ring:7");
+  const herman = await pageOf(0, "verify", "herman", "--graph", "ring:7", "--workers", 1);
   for (const part of ["herman on ring:7", "Holds with probability 1", "bad luck", "synchronous", "shared state"])
     assert.match(herman, part);
   assert.not.match(herman, "Not converged");
   assert.match(
-    await pageOf(0, "worst", "election", "--graph", "path:6", "--runs", 50),
+    await pageOf(0, "worst", "election", "--graph", "path:6", "--runs", 50, "--workers", 1),
     /At least \d+ moves: a lower bound/,
   );
   assert.match(
-    await pageOf(0, "run", "id-election", "--graph", "star:4", "--delay", 2),
+    await pageOf(0, "run", "id-election", "--graph", "star:4", "--delay", 2, "--trace", trace),
     /star:4.*drawn from the seed.*delay=2/s,
   );
+  await writeRunReport(trace, report);
+  assert.match(readFileSync(report, "utf8"), />Converged</);
   const leaky = scratch("leaky.js", hopsText({ more: "legitimate: (system) => system.enabled <= 1," }));
   const closure = "No closure: this step leads from a legitimate state to one that is not";
-  assert.match(await pageOf(1, "verify", leaky, "--graph", "path:5", "--trace", trace), closure);
+  assert.match(await pageOf(1, "verify", leaky, "--graph", "path:5", "--workers", 1, "--trace", trace), closure);
   assert.match(await pageOf(0, "replay", trace, "--protocol", leaky), closure);
 });
 
