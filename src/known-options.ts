@@ -6,6 +6,8 @@ export function requireOptions<Options>(taker: string, options: Options, names?:
   throw new CoppiceError("USAGE", `${taker} takes an object of options${hint}, not ${String(options)}`);
 }
 
+const FOR_RULES_ONLY = ["run", "simulate", "verify", "verifyTrees", "worst"];
+
 /** A misspelt option must not be passed over: the run would look right, and measure something else. */
 export function checkKnown<Options extends object>(
   taker: string,
@@ -15,7 +17,11 @@ export function checkKnown<Options extends object>(
   requireOptions(taker, options, names);
   for (const name in options) {
     if (options[name] === undefined || names.includes(name)) continue;
-    throw new CoppiceError("USAGE", `${taker} has no option "${name}"; its options are ${names.join(", ")}`);
+    const advice =
+      name === "actor" && FOR_RULES_ONLY.includes(taker)
+        ? "give a message actor to simulateActors, explore or fuzz"
+        : `its options are ${names.join(", ")}`;
+    throw new CoppiceError("USAGE", `${taker} has no option "${name}"; ${advice}`);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { ActorContext, ActorPlace, ActorTypes, Address, AskOptions, DefinedActor } from "./actor.js";
 import type { ParamValues } from "./params.js";
+import { refuseOthers } from "./slip.js";
 
 /** How an embedded actor fits into the one around it. */
 export interface Wiring<OuterState, Outer extends ActorTypes, State, Inner extends ActorTypes> {
@@ -154,6 +155,8 @@ class PartContext implements ActorContext {
     if (this.events) for (const event of this.events) this.wiring.onEvent(state, event, this.outer);
   }
 }
+
+refuseOthers(PartContext, "self", ["outer", "wiring", "prefix", "events"]);
 
 /** Makes an actor a part of another, with which it shares an id, links, parameters and a clock. Parts need distinct names. */
 export function embed<OuterState, Outer extends ActorTypes, State, Inner extends ActorTypes>(

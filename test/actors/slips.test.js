@@ -1,7 +1,8 @@
 // Slips in an actor that would otherwise end in a confident result, in every tool that gives one.
-import { defineProtocol, explore, fuzz, simulateActors, verify } from "coppice";
+import { defineActor, defineProtocol, explore, fuzz, run, simulate, simulateActors, verify, worst } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 
 const graph = "path:3";
@@ -64,6 +65,43 @@ test("a constant's default draws with what it is given, for actors and rules ali
   await refused(() => ({ nodeConstants }), cause);
   const idle = { name: "idle", fields: { bit: "boolean" }, rules: ["never"], move() {}, legitimate: () => true };
   await fails(() => verify({ protocol: defineProtocol({ ...idle, nodeConstants }), graph }), "BAD_DEFINITION", cause);
+});
+
+test("a handler may not return a new state, and may return anything else", async () => {
+  const onMessage = (state) => ({ ...state, heard: 99 });
+  await refused(() => ({ onMessage }), /returned a new state/);
+  await refused(() => ({ onMessage, onReply() {} }), /returned a new state/);
+  await refused(() => ({ onStart: onMessage }), /returned a new state/);
+  await accepted({ onMessage: (state) => Object.assign(state, { heard: 1 }) });
+  await accepted({ onMessage: (state) => (state.peers = [1]) });
+  await accepted({ init: () => ({ last: null }), onMessage: (state) => (state.last = { last: 1 }), atEnd: {} });
+});
+
+test("a misspelt member of self or system is refused", async () => {
+  await refused(() => ({ onStart: (state, self) => (state.heard = self.index === 0 ? 99 : 0) }), /self has no index/);
+  await refused(() => ({ init: ({ root }) => ({ heard: root ? 99 : 0, peers: [] }) }), /self has no root/);
+  await refused(() => ({ atEnd: { empty: (system) => !(system.size > 0) } }), /system has no size/);
+});
+
+test("a count or a sum of nothing is refused, but a key that is not set yet counts as false", async () => {
+  const atEnd = (few) => ({ atEnd: { few } });
+  const forgetful = (state) => {
+    Boolean(state.heard);
+  };
+  await refused(() => atEnd((system) => system.count(forgetful) <= 1), /has no return/);
+  await refused(() => atEnd((system) => !(system.sum((state) => state.herd) > 1)), /sum must return a number/);
+  await accepted(atEnd((system) => system.count((state) => state.leader) <= 1));
+});
+
+test("a call for rule protocols says that it was given an actor, and which calls take one", async () => {
+  const cause = /is a message actor.*simulateActors, explore and fuzz/;
+  const module = scratch("idle.js", 'export default { name: "idle", init: () => ({}) };');
+  for (const call of [run, simulate, verify, worst]) {
+    await fails(() => call({ protocol: module, graph }), "BAD_DEFINITION", cause);
+    await fails(() => call({ protocol: "raymond", graph }), "USAGE", cause);
+    await fails(() => call({ protocol: defineActor(counter()), graph }), "BAD_DEFINITION", cause);
+    await fails(() => call({ actor: module, graph }), "USAGE", /give a message actor to simulateActors/);
+  }
 });
 
 test.run();

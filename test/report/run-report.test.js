@@ -201,37 +201,40 @@ pageTest("it fits a phone and a low screen, pans by touch, and has a dark theme"
   await page.setViewportSize({ width: 1200, height: 900 });
 });
 
-pageTest("rings, general graphs and every shape of tree are drawn with their nodes apart, and their marks", async (open) => {
-  const marks = { "token-ring": ["token", 1], matching: ["pair", 2] };
-  const runs = {
-    "token-ring": ["ring:9"],
-    herman: ["ring:7"],
-    matching: ["grid:4,5", "path:2"],
-    "id-election": ["clique:6"],
-    election: ["star:80", "caterpillar:150", "random:200"],
-  };
-  for (const [protocol, graphs] of Object.entries(runs)) {
-    for (const graph of graphs) {
-      const { result } = await reported({ protocol, graph });
-      const page = await open(report);
-      await page.keyboard.press("End");
-      assert.match(await caption(page), "legitimate");
-      const boxes = await page.$$eval(".node circle", (discs) =>
-        discs.map((disc) => disc.getBoundingClientRect().toJSON()),
-      );
-      assert.is(boxes.length, result.nodes);
-      const overlap = (one, other) => one !== other && Math.hypot(one.x - other.x, one.y - other.y) < one.width;
-      assert.not.ok(
-        boxes.some((one) => boxes.some((other) => overlap(one, other))),
-        graph,
-      );
-      if (!marks[protocol]) continue;
-      const [mark, each] = marks[protocol];
-      assert.is(await page.locator(".mark").count(), each * result.outputs[`${mark}s`]);
-      assert.ok((await page.locator("#legend text").allTextContents()).includes(mark));
+pageTest(
+  "rings, general graphs and every shape of tree are drawn with their nodes apart, and their marks",
+  async (open) => {
+    const marks = { "token-ring": ["token", 1], matching: ["pair", 2] };
+    const runs = {
+      "token-ring": ["ring:9"],
+      herman: ["ring:7"],
+      matching: ["grid:4,5", "path:2"],
+      "id-election": ["clique:6"],
+      election: ["star:80", "caterpillar:150", "random:200"],
+    };
+    for (const [protocol, graphs] of Object.entries(runs)) {
+      for (const graph of graphs) {
+        const { result } = await reported({ protocol, graph });
+        const page = await open(report);
+        await page.keyboard.press("End");
+        assert.match(await caption(page), "legitimate");
+        const boxes = await page.$$eval(".node circle", (discs) =>
+          discs.map((disc) => disc.getBoundingClientRect().toJSON()),
+        );
+        assert.is(boxes.length, result.nodes);
+        const overlap = (one, other) => one !== other && Math.hypot(one.x - other.x, one.y - other.y) < one.width;
+        assert.not.ok(
+          boxes.some((one) => boxes.some((other) => overlap(one, other))),
+          graph,
+        );
+        if (!marks[protocol]) continue;
+        const [mark, each] = marks[protocol];
+        assert.is(await page.locator(".mark").count(), each * result.outputs[`${mark}s`]);
+        assert.ok((await page.locator("#legend text").allTextContents()).includes(mark));
+      }
     }
-  }
-});
+  },
+);
 
 pageTest("a long run is thinned to a small page whose frames are still true", async (open) => {
   const { header, lines } = await reported({ graph: "path:800" });

@@ -13,8 +13,9 @@ import {
   defineActor,
 } from "../actor.js";
 import { type ParamValues, strictParams } from "../params.js";
+import { refuseOthers } from "../slip.js";
 import { type Exchanges, NOBODY, refuseCall } from "./exchanges.js";
-import { unknownActor } from "./failure.js";
+import { refuseNewState, unknownActor } from "./failure.js";
 import type { ActorSetup } from "./setup.js";
 import { hasEnded, SimulatedExchanges } from "./simulated-exchanges.js";
 import { Topology } from "./topology.js";
@@ -190,13 +191,15 @@ export abstract class Context implements ActorContext {
   }
 
   private callHandler(actor: DefinedActor, state: unknown, kind: number, peer: number, payload: unknown): void {
-    if (kind === MESSAGE) actor.onMessage(state, payload, peer, this);
-    else if (kind === TIMER) actor.onTimer(state, payload as string, this);
+    let answer: unknown;
+    if (kind === MESSAGE) answer = actor.onMessage(state, payload, peer, this);
+    else if (kind === TIMER) answer = actor.onTimer(state, payload as string, this);
     else if (kind === INPUT) actor.onInput(state, payload, this);
-    else if (kind === START) actor.onStart(state, this);
-    else if (kind === LINK_RESET) actor.onLinkReset(state, peer, this);
-    else if (kind === LINK_UP) actor.onLinkUp(state, peer, this);
-    else actor.onLinkDown(state, peer, this);
+    else if (kind === START) answer = actor.onStart(state, this);
+    else if (kind === LINK_RESET) answer = actor.onLinkReset(state, peer, this);
+    else if (kind === LINK_UP) answer = actor.onLinkUp(state, peer, this);
+    else answer = actor.onLinkDown(state, peer, this);
+    if (answer !== undefined) refuseNewState(state, answer);
   }
 
   /** Lets the event loop turn, and throws if a callback that a handler left behind has used `self` by then. */
@@ -377,6 +380,9 @@ export abstract class Context implements ActorContext {
     throw this.misuse;
   }
 }
+
+// A context is made once for many handlers, so its members need not be listed. Each must be set before it is read.
+refuseOthers(Context, "self", []);
 
 function refuseBound(bound: unknown): never {
   throw new RangeError(`a draw's bound must be a whole number from 1 to 2^32 - 1, not ${bound}`);

@@ -2,6 +2,7 @@ import { CoppiceError } from "../../errors.js";
 import { type PackedError, packError } from "../../packed-error.js";
 import type { ActorContext, DefinedActor } from "../actor.js";
 import { Exchanges, type Ledger, NOBODY, OWN_TIMER } from "./exchanges.js";
+import { refuseNewState } from "./failure.js";
 import { bounceOf, isLetter, type Letter, type Settled } from "./letters.js";
 
 const EFFECT_TIMER = `${OWN_TIMER}effect `;
@@ -36,7 +37,7 @@ export class SimulatedExchanges extends Exchanges {
 
   takeMessage(from: number, message: unknown): void {
     if (isLetter(message)) this.takeLetter(from, message);
-    else this.actor.onMessage(this.state, message, from, this.self);
+    else refuseNewState(this.state, this.actor.onMessage(this.state, message, from, this.self));
   }
 
   takePlainInput(input: unknown): void {

@@ -4,6 +4,7 @@ import type { BrokenCondition } from "../execution.js";
 import { type ParamValues, strictParams } from "../params.js";
 import { isChangeToFrozen, readOnlyViews } from "../plain-data.js";
 import type { OutputValue } from "../protocol.js";
+import { kindOf, refuseOthers } from "../slip.js";
 import type { ActorSetup } from "./setup.js";
 import { hasEnded } from "./simulated-exchanges.js";
 import type { Topology } from "./topology.js";
@@ -110,16 +111,16 @@ class SystemView implements ActorSystem {
   }
 
   every(test: Test): boolean {
-    return this.count((state, index) => !isTrue(test(state, index))) === 0;
+    return this.count((state, index) => !passes(test, state, index)) === 0;
   }
 
   count(test: Test): number {
-    return this.sum((state, index) => (isTrue(test(state, index)) ? 1 : 0));
+    return this.sum((state, index) => (passes(test, state, index) ? 1 : 0));
   }
 
   names(test: Test): string[] {
     const names: string[] = [];
-    this.count((state, index) => isTrue(test(state, index)) && names.push(this.name(index)) > 0);
+    this.count((state, index) => passes(test, state, index) && names.push(this.name(index)) > 0);
     return names;
   }
 
@@ -127,7 +128,13 @@ class SystemView implements ActorSystem {
     const { source, show } = this;
     let sum = 0;
     for (let index = 0; index < this.nodes; index++) {
-      if (source.isUp(index)) sum += value(show(source.stateOf(index)), index);
+      if (!source.isUp(index)) continue;
+      const share = value(show(source.stateOf(index)), index);
+      // NaN is neither above nor below any bound.
+      if (typeof share !== "number" && typeof share !== "boolean" && share !== null) {
+        throw new TypeError(`the function given to sum must return a number, not ${kindOf(share)}`);
+      }
+      sum += share;
     }
     return sum;
   }
@@ -145,8 +152,18 @@ class SystemView implements ActorSystem {
   }
 }
 
-/** A promise or a list is true whatever it holds, so a test that returned one could never fail. */
-function isTrue(answer: unknown): boolean {
+refuseOthers(SystemView, "system", ["params", "nodes", "source", "show"]);
+
+/** An arrow function with a block, in which nothing is returned. */
+const NO_RETURN = /^(?:\w+|\([^()]*\))\s*=>\s*\{(?!.*\breturn\b)/s;
+
+/** A promise or a list is true whatever it holds. Undefined may be a key that is not set yet, so the text decides. */
+function passes(test: Test, state: unknown, index: number): boolean {
+  const answer: unknown = test(state, index);
+  if (typeof answer === "boolean") return answer;
+  if (answer === undefined && index === 0 && NO_RETURN.test(String(test))) {
+    throw new TypeError("a test of a state must return true or false, and this one has no return");
+  }
   if (!(answer instanceof Promise || Array.isArray(answer))) return Boolean(answer);
   throw new TypeError("a test of a state must return true or false, not a promise or a list");
 }

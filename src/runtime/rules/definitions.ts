@@ -62,7 +62,7 @@ export function isBuiltIn(protocol: Definition): boolean {
   return builtIns.has(protocol);
 }
 
-function notRules(code: "USAGE" | "BAD_DEFINITION", name: string): CoppiceError {
+export function notRules(code: "USAGE" | "BAD_DEFINITION", name: string): CoppiceError {
   const tools = "coppice run, verify and fuzz take those, and in the library simulateActors, explore and fuzz";
   return new CoppiceError(code, `${name} is a message actor, where a rule protocol is needed: ${tools}`);
 }

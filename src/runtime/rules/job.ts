@@ -6,7 +6,7 @@ import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
 import { isModulePath, pinModule } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
-import { splitPolicy } from "./definitions.js";
+import { notRules, splitPolicy } from "./definitions.js";
 import type { Job, Pinned, RunOptions } from "./options.js";
 import { COMMON_OPTIONS, checkMoveOptions, hasFaults } from "./options.js";
 import { isStartModule } from "./start.js";
@@ -14,6 +14,7 @@ import { isStartModule } from "./start.js";
 function pin(option: string, source: unknown): Pinned {
   if (typeof source === "string" && !isModulePath(source)) return source;
   if (typeof source === "string" || source instanceof URL) return pinModule(source);
+  if (option === "protocol" && Object(source).kind === "actor") throw notRules("BAD_DEFINITION", Object(source).name);
   throw new CoppiceError(
     "USAGE",
     `${option} must be a built-in's name or a module's path, since workers load it themselves. ` +
