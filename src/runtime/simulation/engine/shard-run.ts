@@ -21,7 +21,7 @@ const PAGE_ENTRIES = 16_384;
 /** With fewer steps than this for each shard in a window, meeting costs more than sharing saves. */
 const STEPS_WORTH_A_SHARD = 32;
 /** A tentative run is judged from this many windows on. */
-const TRIAL_WINDOWS = 4096;
+const TRIAL_WINDOWS = 1024;
 /** Conditions and metrics are watched for changes to the state in this many first readings, and then ever more rarely. */
 const GUARDED_FIRST = 16;
 const MAX_GUARDED_NODES = 4096;
