@@ -24,9 +24,9 @@ test("faults come from flags, and a broken condition exits 1", () => {
 
 test("a flag for the other kind of protocol is refused by name", () => {
   assert.match(run("--max-moves", 5).stderr, /--max-moves is for rule protocols, and .* is a message actor/);
-  const { status, stderr } = coppice("run", "election", "--graph", "path:3", "--churn", 1);
+  const { status, stderr } = coppice("run", "election", "--graph", "path:3", "--until", 1);
   assert.is(status, 2);
-  assert.match(stderr, "--churn is for message actors, and election is a rule protocol");
+  assert.match(stderr, "--until is for message actors, and election is a rule protocol");
 });
 
 test.run();
