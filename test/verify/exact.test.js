@@ -3,7 +3,7 @@ import { defineProtocol, replay, verify, verifyTrees } from "coppice";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { madeUp, naiveMeasures } from "../fixtures/verify/naive-measures.js";
+import { madeUp, naiveMeasures, roundsIn, stepsOf } from "../fixtures/verify/naive-measures.js";
 import { coppice, scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 
@@ -11,26 +11,6 @@ const trace = scratch("exact.ndjson");
 
 function assertNear(value, truth, bound) {
   assert.ok(truth === null ? value === null : Math.abs(value - truth) <= bound, `${value} is not ${truth}`);
-}
-
-/** For each step of a witness on a made-up model: who was enabled before it, and who moved. */
-function stepsOf({ nodes, optionsOf }, { start, steps }) {
-  const state = start.map(({ state }) => state.value);
-  return steps.map((moves) => {
-    const enabled = [...Array(nodes).keys()].filter((node) => optionsOf(state, node).length > 0);
-    for (const move of moves) state[move.node] = move.state.value;
-    return { enabled, moved: moves.map(({ node }) => Number(node)) };
-  });
-}
-
-function roundsIn(steps) {
-  let [rounds, awaited] = [0, []];
-  for (const { enabled, moved } of steps) {
-    awaited = awaited.filter((node) => enabled.includes(node));
-    if (awaited.length === 0) [rounds, awaited] = [rounds + 1, enabled];
-    awaited = awaited.filter((node) => !moved.includes(node));
-  }
-  return rounds;
 }
 
 function isFair(steps, fairness) {

@@ -1,9 +1,10 @@
 import { fileURLToPath } from "node:url";
-import { replay, verify, worst } from "coppice";
+import { defineProtocol, replay, verify, worst } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { election } from "#internal/protocols/election";
 import { electionFacts } from "../fixtures/verify/election-facts.js";
+import { madeUp, roundsIn, stepsOf } from "../fixtures/verify/naive-measures.js";
 import { coppice, scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 
@@ -11,10 +12,10 @@ const countdown = fileURLToPath(new URL("../fixtures/verify/countdown.js", impor
 const trace = scratch("worst.ndjson");
 const brief = { runs: 20_000, seed: 1, workers: 2 };
 
-async function assertNear(job, exact) {
-  const { moves, converged } = await worst({ ...job, ...brief, trace });
-  assert.ok(converged && moves <= exact && moves >= 0.9 * exact, `${moves} of ${exact}`);
-  const replayed = await replay(trace);
+async function assertNear(job, exact, share = 0.9) {
+  const { moves, converged } = await worst({ ...brief, ...job, trace });
+  assert.ok(converged && moves <= exact && moves >= share * exact, `${moves} of ${exact}`);
+  const replayed = await replay(trace, { protocol: job.protocol });
   assert.equal([replayed.valid, replayed.converged, replayed.moves], [true, true, moves]);
 }
 
@@ -34,6 +35,60 @@ test("and near that of other protocols", async () => {
   ]) {
     await assertNear({ protocol, graph }, (await verify({ protocol, graph, seed: 1 })).worstSteps);
   }
+});
+
+test("it finds the published worst cases of Dijkstra's rings", async () => {
+  const threeState = fileURLToPath(new URL("../../examples/three-state.ts", import.meta.url));
+  await assertNear({ protocol: threeState, graph: "ring:6" }, 39, 1);
+  await assertNear({ protocol: threeState, graph: "ring:10", runs: 60_000 }, 137, 0.95);
+  await assertNear({ protocol: "token-ring", graph: "ring:20" }, 549, 0.95);
+});
+
+test("under every daemon, it finds the most steps and rounds of protocols made up at random", async () => {
+  let compared = 0;
+  for (let seed = 0; seed < 40; seed++) {
+    const model = madeUp(seed, { nodes: 4, values: 3, randomized: false, chooses: seed % 2 === 0, noise: 0.05 });
+    const policy = ["central", "independent", "maximal", "distributed", "synchronous"][seed % 5];
+    const job = { protocol: model.protocol, graph: "path:4", policy, allowAdjacent: true, seed };
+    const { convergence, worstSteps, worstRounds } = await verify({ ...job, measure: "rounds" });
+    if (!convergence) continue;
+    compared++;
+    for (const [measure, exact] of [
+      ["steps", worstSteps],
+      ["rounds", worstRounds],
+    ]) {
+      const found = await worst({ ...job, measure, runs: 5000, trace });
+      const steps = stepsOf(model, found.witness);
+      assert.equal(
+        [found[measure], measure === "steps" ? steps.length : roundsIn(steps)],
+        [exact, exact],
+        `seed ${seed}`,
+      );
+      const { valid, converged } = await replay(trace, { protocol: job.protocol });
+      assert.ok(valid && converged);
+    }
+  }
+  assert.ok(compared >= 10, String(compared));
+});
+
+test("a protocol that declares fairness is not shown an unfair cycle as a livelock", async () => {
+  const protocol = defineProtocol({
+    name: "blinker",
+    fairness: "weak",
+    fields: { done: "boolean", lit: "boolean" },
+    rules: ["step"],
+    move(node, next) {
+      if (node.done && node.neighbor(0).done) return;
+      next.done = true;
+      next.lit = !node.lit;
+      return "step";
+    },
+    legitimate: (system) => system.every((node) => node.done),
+  });
+  const job = { protocol, graph: "path:2", runs: 500, seed: 1 };
+  await fails(() => worst(job), "USAGE", /weak fairness.*--measure rounds/);
+  const { failure, rounds } = await worst({ ...job, measure: "rounds" });
+  assert.equal([failure, rounds], [undefined, 1]);
 });
 
 test("a number of runs repeats exactly, from a name or from a definition", async () => {

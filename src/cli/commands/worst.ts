@@ -11,7 +11,8 @@ import { plural } from "../run-text.js";
 import { addStudyOptions, type OutputFlags, withStudyOptions } from "../study-options.js";
 import { counterexampleText, daemonRows, startRow } from "../witness-text.js";
 
-const SEARCH_FLAGS: Flags<Pick<WorstOptions, "budget" | "runs">> = {
+const SEARCH_FLAGS: Flags<Pick<WorstOptions, "measure" | "budget" | "runs">> = {
+  measure: ["--measure <measure>", "what to make long: steps (default), moves or rounds"],
   budget: ["--budget <seconds>", "how long to search (default: 5)", number],
   runs: ["--runs <N>", "stop after N executions; with --seed and --workers, the search then repeats exactly", number],
 };
@@ -25,9 +26,9 @@ export function define(command: Command): void {
 
 async function act(protocol: string, flags: OutputFlags, command: Command): Promise<void> {
   const search = readFlags(command, SEARCH_FLAGS);
-  const progress = await showProgress("moves in the longest execution so far");
+  const progress = await showProgress(`${search.measure ?? "steps"} in the longest execution so far`);
   const result = await withStudyOptions(protocol, command, (options) =>
-    worst({ ...options, ...search, onProgress: ({ moves }) => progress.update(moves) }).finally(progress.stop),
+    worst({ ...options, ...search, onProgress: ({ length }) => progress.update(length) }).finally(progress.stop),
   );
   conclude(flags.json, result, () => worstText(result), result.converged);
 }
@@ -45,7 +46,14 @@ function worstText(result: WorstCase): string {
     const verdict = failure === "property" ? "can end without its property" : "can fail to converge";
     return `${subject} ${verdict} under the ${policy} daemon\n\n${table(rows)}\n\n${counterexampleText(failure, witness)}`;
   }
-  const length = plural(moves, "move") + (steps === moves ? "" : `, in ${plural(steps, "step")},`);
+  const counts = {
+    rounds: plural(result.rounds ?? 0, "round"),
+    steps: plural(steps, "step"),
+    moves: plural(moves, "move"),
+  };
+  const inMoves = result.measure === "moves" || (result.measure === "steps" && steps === moves);
+  const other = inMoves ? steps !== moves && `in ${counts.steps}` : `with ${counts.moves}`;
+  const length = counts[inMoves ? "moves" : result.measure] + (other ? `, ${other},` : "");
   const note = witnessText({ tool: "worst" }, converged);
   return `${subject} can take at least ${length} under the ${policy} daemon\n${note}\n\n${table([startRow(witness), ...rows])}`;
 }

@@ -53,6 +53,10 @@ export class Tracker implements Census {
     if (this.since[slot] !== this.rounds) this.pending--;
   }
 
+  isPending(slot: number): boolean {
+    return this.isEnabled[slot] === 1 && this.since[slot] !== this.rounds;
+  }
+
   /** Call before a step, when no shard has a node pending. */
   beginRound(): void {
     this.rounds++;

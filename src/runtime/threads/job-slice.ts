@@ -13,7 +13,7 @@ export interface JobSlice {
   readonly ended: Int32Array;
 }
 
-export const GAUGES = 2;
+export const GAUGES = 3;
 const TURN_MS = 10;
 
 /** Returns a function to await often in a long computation: it lets the thread's event loop turn now and then. */
@@ -27,8 +27,14 @@ export function pacer(): () => Promise<void> | undefined {
   };
 }
 
-export function showGauges({ worker, gauges, ended }: JobSlice, first: number, second: number = 0): void {
+export function showGauges(
+  { worker, gauges, ended }: JobSlice,
+  first: number,
+  second: number = 0,
+  third: number = 0,
+): void {
   requireOngoing(ended);
   gauges[worker * GAUGES] = first;
   gauges[worker * GAUGES + 1] = second;
+  gauges[worker * GAUGES + 2] = third;
 }

@@ -41,14 +41,20 @@ export interface VerifyTreesOptions extends Omit<VerifyOptions, "graph" | "forma
   readonly nodes: number;
 }
 
+/** What makes an execution long. */
+export type Length = "steps" | "moves" | "rounds";
+
 export interface WorstProgress {
-  /** The longest execution so far. */
+  /** The longest execution so far: its moves, and its length by the measure. */
   readonly moves: number;
+  readonly length: number;
   readonly runs: number;
   readonly seconds: number;
 }
 
 export interface WorstOptions extends StudyOptions {
+  /** Default: "steps". */
+  readonly measure?: Length;
   /** Seconds to search for. Default: 5, or no limit if `runs` is given. */
   readonly budget?: number;
   /** Stop after this many executions. With the same seed and workers, the result is then the same. */
@@ -147,6 +153,9 @@ export interface WorstCase extends StudyReport, Instance {
   /** The moves of the longest execution found: a lower bound on the worst case. */
   readonly moves: number;
   readonly steps: number;
+  /** If they were the measure. */
+  readonly rounds?: number;
+  readonly measure: Length;
   readonly lowerBound: true;
   /** False if the search came upon a failure, or if its time or room ended before that execution did. */
   readonly converged: boolean;

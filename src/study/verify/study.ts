@@ -42,7 +42,7 @@ export function pinned<Other>(source: URL | Other): string | PinnedModule | Othe
 /** Runs `work` with workers for the jobs at `url`, and with a draft of the trace if one is wanted. */
 export function study<Jobs, Result>(
   url: URL,
-  options: Omit<VerifyOptions, "onProgress">,
+  options: Omit<VerifyOptions, "onProgress" | "measure">,
   work: (group: WorkerGroup<Jobs>, workers: number, subject: Subject, draft: Draft | undefined) => Promise<Result>,
 ): Promise<Result> {
   const { format, spanningTree, params, constants, policy, allowAdjacent, fairness, trace } = options;

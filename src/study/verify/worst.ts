@@ -13,26 +13,30 @@ type Jobs = typeof import("./search/jobs.js");
 const DEFAULT_BUDGET_SECONDS = 5;
 
 export async function worst(options: WorstOptions): Promise<WorstCase> {
-  checkKnown("worst", options, [...GRAPH_OPTIONS, ...STUDY_OPTIONS, "budget", "runs", "onProgress"]);
+  checkKnown("worst", options, [...GRAPH_OPTIONS, ...STUDY_OPTIONS, "measure", "budget", "runs", "onProgress"]);
   const began = clockSeconds();
   const runs = options.runs === undefined ? Infinity : checkInteger("runs", options.runs, 1);
   const { budget = options.runs === undefined ? DEFAULT_BUDGET_SECONDS : Infinity, onProgress } = options;
   if (!(typeof budget === "number" && budget > 0 && Math.min(budget, runs) < Infinity)) {
     throw new CoppiceError("USAGE", `the budget must be a positive number of seconds, not ${budget}`);
   }
+  const { measure = "steps" } = options;
+  if (!["steps", "moves", "rounds"].includes(measure)) {
+    throw new CoppiceError("USAGE", `the measure must be steps, moves or rounds, not ${measure}`);
+  }
   const url = ownModule("./search/jobs.js", import.meta.url);
   return study(url, options, async (group: WorkerGroup<Jobs>, most, subject, draft) => {
     const problem = await group.worker(0).prepare(subject);
     const workers = Math.min(most, runs);
-    const limits = { runs, deadline: clockSeconds() + budget };
+    const limits = { measure, runs, deadline: clockSeconds() + budget };
     let runsMade = 0;
     const finds = await group.together(
       workers,
       (jobs, slice) => jobs.search(problem, limits, slice),
       (gauges) => {
         runsMade = sum(gauges.map(([, runs]) => runs));
-        const moves = Math.max(...gauges.map(([moves]) => moves));
-        onProgress?.({ moves, runs: runsMade, seconds: clockSeconds() - began });
+        const [length, , moves] = gauges.reduce((one, other) => (other[0] > one[0] ? other : one));
+        onProgress?.({ moves, length, runs: runsMade, seconds: clockSeconds() - began });
       },
     );
     const [find] = finds.toSorted(mostTellingFirst);
@@ -42,6 +46,18 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
       const found = `${name} can livelock under the ${policy} daemon, but it declares the policy ${declaredPolicy}`;
       const advice = `Pass --policy ${policy} to see the livelock, or use \`sweep\` to measure it under ${declaredPolicy}`;
       throw new CoppiceError("USAGE", `${found}, which may never do so and which a search cannot follow. ${advice}`);
+    }
+    if (
+      failure === "livelock" &&
+      problem.fairness !== "none" &&
+      (measure !== "rounds" || problem.fairness === "strong") &&
+      policy !== "synchronous"
+    ) {
+      const found = `${name} can livelock, but perhaps only under a daemon that lacks the ${problem.fairness} fairness that it declares`;
+      throw new CoppiceError(
+        "USAGE",
+        `${found}. Use \`verify\` to tell${measure === "rounds" ? "" : ", or search with --measure rounds"}`,
+      );
     }
     const witness = await group.worker(0).present(problem, find, draft);
     const { graph, params, seed } = problem.setup;
@@ -56,6 +72,8 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
       params,
       moves: execution.slots.length,
       steps: execution.steps?.[execution.slots.length - 1] ?? execution.slots.length,
+      ...(measure === "rounds" && { rounds: find.length }),
+      measure,
       lowerBound: true,
       converged,
       ...(failure && { failure }),

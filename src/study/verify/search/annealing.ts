@@ -2,61 +2,99 @@ import { CoppiceError } from "../../../errors.js";
 import type { Random } from "../../../random.js";
 import type { Execution } from "../execution.js";
 import type { WorstCase } from "../options.js";
-import { Mutation } from "./mutation.js";
+import type { Endgame } from "./endgame.js";
+import { type Focus, Mutation } from "./mutation.js";
 import { Plan } from "./plan.js";
 import type { Player } from "./player.js";
 
 export interface Find extends Pick<WorstCase, "converged" | "failure"> {
   readonly execution: Execution;
+  /** By the measure. */
+  readonly length: number;
 }
 
 /** A failure says more than any length, and says it best when short. An unfinished execution must be far the longer. */
 export function mostTellingFirst(one: Find, other: Find): number {
-  const weight = ({ execution, converged }: Find): number => execution.slots.length * (converged ? 2 : 1);
+  const weight = ({ length, converged }: Find): number => length * (converged ? 2 : 1);
   const heavier = weight(other) - weight(one);
   return Number(!one.failure) - Number(!other.failure) || (one.failure ? -heavier : heavier);
 }
 
 const WORK_AT_ONCE = 1 << 15;
-const FIRST_ROUND_RUNS = 100;
-const ROUND_GROWTH = 1.5;
+const FIRST_RUNS = 100;
+const GROWTH = 1.5;
 /** Past this many runs for each node, a fresh start gains more than slower cooling. */
-const MOST_ROUND_RUNS = 500;
-/** The share of an execution's length that a change may typically lose and be kept, as a round begins and ends. */
+const MOST_RUNS = 500;
+const MOST_SCOUT_RUNS = 300;
+/** The share of an execution's length that a change may typically lose and be kept, as a descent begins and ends. */
 const HOT = 0.006;
 const COLD = 0.001;
 
+/** One stretch of annealing, from a random plan, from the best that the scouts found, or from the best of all. */
+interface Descent {
+  readonly from: "scratch" | "scouts" | "champion";
+  readonly focus: Focus;
+  readonly runs: number;
+}
+
 /**
- * Simulated annealing over plans. It cools in rounds that grow longer, so it needs no clock, and any budget
- * ends soon after a round that suits it. Rounds begin in turn from a random plan and from the best so far.
+ * The worst cases are often a regular start with a regular daemon, where either is poor without the other. So scouts
+ * first hold one of them still and fit the other to it. Descents grow longer, so that any budget suits some of them.
  */
+function* descents(nodes: number): Iterator<Descent, never> {
+  for (let runs = FIRST_RUNS; ; runs = Math.min(runs * GROWTH, MOST_RUNS * nodes)) {
+    const scoutRuns = Math.min(runs / 3, MOST_SCOUT_RUNS);
+    for (let scout = 0; scout * scoutRuns < runs; scout++) {
+      yield { from: "scratch", focus: (["start", "daemon", "both"] as const)[scout % 3], runs: scoutRuns };
+    }
+    yield { from: "scouts", focus: "both", runs: runs / 4 };
+    yield { from: "scouts", focus: "details", runs };
+    yield { from: "scratch", focus: "details", runs };
+    yield { from: "champion", focus: "details", runs };
+  }
+}
+
+/** Simulated annealing over plans. It needs no clock. */
 export class Annealing {
   runs = 0;
   longest = 0;
   private best: Find | undefined;
   private readonly player: Player;
+  private readonly endgame: Endgame | undefined;
+  private followed: Find | undefined;
   private readonly random: Random;
   private readonly mutation: Mutation;
   private readonly champion: Plan;
+  private readonly scouted: Plan;
+  private scoutedScore = 0;
   private current: Plan;
-  private currentMoves = 0;
+  private currentScore = 0;
   private candidate: Plan;
-  private round = 0;
-  private roundStart = 0;
-  private roundRuns = FIRST_ROUND_RUNS;
+  private readonly descents: Iterator<Descent, never>;
+  private descent: Descent;
+  private descentBegan = 0;
+  /** A short execution can lose nothing less than a large share, so some descents run hotter. */
+  private warmth = 1;
 
-  constructor(player: Player, random: Random) {
+  constructor(player: Player, random: Random, endgame?: Endgame) {
     const { protocol, setup } = player.machine;
     this.player = player;
+    this.endgame = endgame;
     this.random = random;
     this.mutation = new Mutation(
       player.machine,
       random,
       player.daemon === "independent" || player.daemon === "distributed",
     );
-    [this.champion, this.current, this.candidate] = [0, 1, 2].map(() => new Plan(protocol, setup));
+    [this.champion, this.scouted, this.current, this.candidate] = [0, 1, 2, 3].map(() => new Plan(protocol, setup));
+    this.descents = descents(setup.layout.nodes);
+    this.descent = this.descents.next().value;
     this.mutation.scramble(this.candidate);
     player.begin(this.candidate);
+  }
+
+  get moves(): number {
+    return this.best?.execution.slots.length ?? 0;
   }
 
   get failed(): boolean {
@@ -66,10 +104,11 @@ export class Annealing {
   /** Searches for a moment, but not past this many runs in all. */
   advance(runs: number): void {
     const { player } = this;
+    this.solveEndgame();
     for (const work = player.work + WORK_AT_ONCE; this.runs < runs && !this.failed; this.runs++) {
       player.play(work);
       if (player.ending === "playing" || (player.ending === "barred" && player.work >= work)) return;
-      if (player.ending !== "barred") this.judge();
+      if (player.ending !== "barred" && player.ending !== "unfair") this.judge();
       if (this.best) this.propose();
       else this.mutation.scramble(this.candidate);
       player.begin(this.candidate);
@@ -82,35 +121,51 @@ export class Annealing {
       const { name } = this.player.machine.protocol;
       throw new CoppiceError("LIMIT", `${name}'s mayStart allowed none of the starts that the search tried`);
     }
-    const unfinished = { execution: this.player.execution(), converged: false };
+    const unfinished = { execution: this.player.execution(), length: this.player.length, converged: false };
     return this.best && mostTellingFirst(this.best, unfinished) <= 0 ? this.best : unfinished;
   }
 
+  private solveEndgame(): void {
+    const { endgame, best, player } = this;
+    if (!endgame || endgame.isSpent || !best?.converged) return;
+    // Leaving an execution loses only the states on the stack.
+    if (best !== this.followed) endgame.follow(best.execution);
+    else if (endgame.isIdle && player.ending === "playing") endgame.follow(player.execution());
+    this.followed = best;
+    endgame.advance(endgame.work + WORK_AT_ONCE / 3);
+  }
+
   private judge(): void {
-    const { ending, moves } = this.player;
+    const { ending, length, score } = this.player;
     const failure = ending === "deadlock" || ending === "livelock" || ending === "property" ? ending : undefined;
-    if (failure || !this.best || moves > this.longest) {
-      this.best = { execution: this.player.execution(), converged: ending === "converged", failure };
-      this.longest = Math.max(this.longest, moves);
+    if (failure || !this.best || length > this.longest) {
+      this.best = { execution: this.player.execution(), length, converged: ending === "converged", failure };
+      this.longest = Math.max(this.longest, length);
       this.champion.copy(this.candidate);
     }
-    const heat = HOT * (COLD / HOT) ** ((this.runs - this.roundStart) / this.roundRuns);
-    if (moves < this.currentMoves * (1 + heat * Math.log(this.random.unit()))) return;
+    if (score > this.scoutedScore) {
+      this.scoutedScore = score;
+      this.scouted.copy(this.candidate);
+    }
+    const heat = this.warmth * HOT * (COLD / HOT) ** ((this.runs - this.descentBegan) / this.descent.runs);
+    if (score < this.currentScore * (1 + heat * Math.log(this.random.unit()))) return;
     [this.current, this.candidate] = [this.candidate, this.current];
-    this.currentMoves = moves;
+    this.currentScore = score;
   }
 
   private propose(): void {
-    const { candidate, mutation } = this;
-    if (this.runs - this.roundStart < this.roundRuns) {
+    const { candidate, mutation, descent } = this;
+    if (this.runs - this.descentBegan < descent.runs) {
       candidate.copy(this.current);
-      mutation.mutate(candidate, this.player.moveCounts);
+      mutation.mutate(candidate, this.player, descent.focus);
       return;
     }
-    this.roundStart = this.runs;
-    this.roundRuns = Math.min(this.roundRuns * ROUND_GROWTH, MOST_ROUND_RUNS * this.player.moveCounts.length);
-    this.currentMoves = 0;
-    if (++this.round % 2 === 0) mutation.scramble(candidate);
-    else candidate.copy(this.champion);
+    this.descent = this.descents.next().value;
+    this.descentBegan = this.runs;
+    this.warmth = Math.max(1, this.random.unit() / (2 * HOT * Math.max(1, this.longest)));
+    this.currentScore = 0;
+    if (descent.from === "champion") this.scoutedScore = 0;
+    if (this.descent.from === "scratch") mutation.scramble(candidate);
+    else candidate.copy(this.descent.from === "scouts" ? this.scouted : this.champion);
   }
 }

@@ -3,6 +3,7 @@ import type { Draft } from "../../../draft.js";
 import { layOut } from "../../../graph/layout.js";
 import type { Assumptions } from "../../../model/assumptions.js";
 import { probe, SAMPLE_WORK, watchPurity } from "../../../model/probe.js";
+import type { Protocol } from "../../../model/protocol.js";
 import { guarded } from "../../../model/protocol-fault.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
 import { Random } from "../../../random.js";
@@ -14,14 +15,16 @@ import { type JobSlice, pacer, showGauges } from "../../../runtime/threads/job-s
 import { runInfo } from "../../../runtime/trace/format.js";
 import { type Daemon, daemonFor } from "../daemons.js";
 import { describe, writeTrace } from "../execution.js";
-import type { Witness } from "../options.js";
+import type { Length, Witness } from "../options.js";
 import type { Subject } from "../study.js";
 import { Annealing, type Find } from "./annealing.js";
+import { Endgame, hasEndgame } from "./endgame.js";
 import { Player } from "./player.js";
 
 export interface Problem extends Daemon {
   readonly source: Subject["protocol"];
   readonly name: string;
+  readonly fairness: Protocol["fairness"];
   readonly setup: Setup;
   readonly assumptions: Assumptions;
 }
@@ -30,6 +33,7 @@ export interface Limits {
   /** For all workers together. */
   readonly runs: number;
   readonly deadline: number;
+  readonly measure: Length;
 }
 
 export async function prepare(subject: Subject): Promise<Problem> {
@@ -41,6 +45,7 @@ export async function prepare(subject: Subject): Promise<Problem> {
   return {
     source: subject.protocol,
     name: protocol.name,
+    fairness: protocol.fairness,
     setup,
     ...daemon,
     assumptions: assumptionsOf(protocol, setup, subject),
@@ -51,13 +56,19 @@ export async function search({ source, setup, policy }: Problem, limits: Limits,
   const { worker, workers, tickets } = slice;
   const protocol = await loadProtocol(source);
   const requirePure = watchPurity(protocol, setup);
-  const player = new Player(protocol, setup, policy);
-  const annealing = guarded(player.machine, () => new Annealing(player, new Random(setup.seed, `search ${worker}`)));
+  const endgame = hasEndgame(protocol, setup, policy, limits.measure)
+    ? new Endgame(protocol, setup, limits.measure)
+    : undefined;
+  const player = new Player(protocol, setup, policy, limits.measure, endgame?.table);
+  const annealing = guarded(
+    player.machine,
+    () => new Annealing(player, new Random(setup.seed, `search ${worker}`), endgame),
+  );
   const runs = Math.ceil((limits.runs - worker) / workers);
   const pace = pacer();
   do {
     guarded(player.machine, () => annealing.advance(runs));
-    showGauges(slice, annealing.longest, annealing.runs);
+    showGauges(slice, annealing.longest, annealing.runs, annealing.moves);
     // A failure ends the search in every worker, unless a number of runs was asked for, which must repeat exactly.
     if (annealing.failed && runs === Infinity) Atomics.store(tickets, 0, 1);
     await pace();

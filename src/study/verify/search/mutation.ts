@@ -4,10 +4,23 @@ import { domainAt } from "../../../model/fields.js";
 import type { Machine } from "../../../model/machine.js";
 import type { Setup } from "../../../model/setup.js";
 import type { Random } from "../../../random.js";
-import type { Plan } from "./plan.js";
+import type { Plan, Strategy } from "./plan.js";
+import { tourOf } from "./tour.js";
 
 /** The spread of ordinary ranks. */
 const SPREAD = 1 << 16;
+
+const MOST_PHASES = 8;
+
+/** All but `details` keep to changes that act everywhere at once, which are few enough to try in many combinations. */
+export type Focus = "start" | "daemon" | "both" | "details";
+
+/** What a recent execution says of the genes that matter. */
+export interface Recent {
+  readonly moves: number;
+  readonly moveCounts: Uint32Array;
+  readonly habits: readonly number[];
+}
 
 /** Changes plans at random. It knows fields only by their bounds, and nodes only by their distances. */
 export class Mutation {
@@ -18,6 +31,7 @@ export class Mutation {
   /** The nodes to change, nearest to a centre first, and each one's distance from it. */
   private readonly region: Int32Array;
   private readonly distances: Int32Array;
+  private readonly tour: Int32Array;
   private size = 0;
 
   constructor({ protocol, setup }: Machine, random: Random, choosesSets: boolean) {
@@ -25,6 +39,7 @@ export class Mutation {
     this.setup = setup;
     this.rules = protocol.rules.length;
     this.random = random;
+    this.tour = tourOf(setup.layout);
     this.region = new Int32Array(setup.layout.nodes);
     this.distances = new Int32Array(setup.layout.nodes).fill(-1);
   }
@@ -35,39 +50,120 @@ export class Mutation {
       for (let field = 0; field < cellCount(this.setup, slot); field++)
         this.setField(plan, slot, field, this.valueAt(slot, field, this.random.unit()));
     }
-    const spread = this.pick(2) * SPREAD;
-    for (let at = 0; at < plan.ranks.length; at++) plan.ranks[at] = this.noise(spread);
-    plan.delays.fill(0);
-    if (plan.options.length > 0) plan.options.fill(this.pick(SPREAD));
-    plan.leanings.fill(0);
-    plan.aging = 0;
-    plan.fatigue = (this.pick(2) * this.scale(16) * SPREAD) / 4;
-    if (this.choosesSets) this.changeBreadth(plan);
+    if (this.pick(3) > 0) {
+      this.chooseRun(0, nodes, 1);
+      for (let field = 0; field < this.setup.width; field++) this.layPattern(plan, field);
+    }
+    plan.resize(1);
+    this.invent(plan.phases[0]);
   }
 
-  /** `moveCounts` tells which delays mattered in a recent execution. */
-  mutate(plan: Plan, moveCounts: Uint32Array): void {
+  mutate(plan: Plan, recent: Recent, focus: Focus): void {
+    const coarse = focus !== "details";
     do {
-      const kind = this.random.unit();
-      if (this.choosesSets && kind < 0.03) this.changeBreadth(plan);
-      else if (plan.options.length > 0 && this.pick(4) === 0) this.changeOption(plan, moveCounts);
-      else if (kind < 0.15) this.changeDelay(plan, moveCounts);
-      else if (kind < 0.17) plan.aging = this.pick(2) * this.noise(this.scale(SPREAD));
-      else if (kind < 0.19) plan.fatigue = (this.pick(2) * this.scale(64) * SPREAD) / 16;
-      else if (kind < 0.22) plan.leanings[this.pick(plan.leanings.length)] = this.noise(this.scale(SPREAD));
+      const kind = focus === "start" ? 1 : this.random.unit() * (focus === "daemon" ? 0.6 : 1);
+      const strategy = plan.phases[this.pick(plan.phases.length)];
+      if (kind < (coarse ? 0.1 : 0.02)) this.changePhases(plan, recent);
+      else if (kind < (coarse ? 0.6 : 0.13)) this.changeStyle(strategy, recent);
+      else if (coarse) this.changeStartCoarsely(plan);
+      else if (strategy.options.length > 0 && this.pick(4) === 0) this.changeOption(strategy, recent.moveCounts);
+      else if (kind < 0.25) this.changeDelay(strategy, recent.moveCounts);
       else {
-        // One node, or a ball of any size up to the whole graph.
+        // One node, or a ball or a run of any size up to the whole graph.
         const { nodes } = this.setup.layout;
-        this.chooseRegion(this.pick(nodes), this.pick(2) === 0 ? 1 : this.scale(2 * nodes));
-        if (kind < 0.55) this.changeStart(plan);
-        else if (kind < 0.85) this.changeRanks(plan);
-        else this.transplant(plan);
+        const size = this.pick(2) === 0 ? 1 : this.scale(2 * nodes);
+        if (this.pick(4) > 0) this.chooseRegion(this.pick(nodes), size);
+        else this.chooseRun(this.pick(nodes), size, this.sign());
+        if (kind < 0.27) this.layPattern(plan, this.pick(this.setup.width));
+        else if (kind < 0.3) this.turnValues(plan);
+        else if (kind < 0.58) this.changeStart(plan);
+        else if (kind < 0.85) this.changeRanks(strategy);
+        else this.transplant(plan, strategy);
       }
     } while (this.pick(3) === 0);
   }
 
-  private changeBreadth(plan: Plan): void {
-    plan.breadth = [0, this.scale(16 * SPREAD), this.pick(4 * SPREAD), Infinity][this.pick(4)];
+  private invent(strategy: Strategy, habits: readonly number[] = []): void {
+    const { ranks, options } = strategy;
+    strategy.clear();
+    if (this.pick(4) > 0) this.layRanks(strategy);
+    else for (let at = 0; at < ranks.length; at++) ranks[at] = this.noise(SPREAD);
+    if (this.pick(2) === 0) for (const habit of habits) strategy.habits[habit] = this.pick(3) * 4 * SPREAD;
+    options.fill(this.pick(SPREAD));
+    strategy.fatigue = this.pick(3) === 0 ? (this.scale(64) * SPREAD) / 4 : 0;
+    strategy.haste = this.pick(3) * SPREAD;
+    if (this.choosesSets) this.changeBreadth(strategy);
+  }
+
+  /** Ranks the nodes one way or the other along the tour. */
+  private layRanks({ ranks }: Strategy): void {
+    const { nodes } = this.setup.layout;
+    this.chooseRun(this.nearEnd(), nodes, this.sign());
+    for (let at = 0; at < nodes; at++) {
+      ranks.fill((at * SPREAD) / nodes, this.region[at] * this.rules, (this.region[at] + 1) * this.rules);
+    }
+  }
+
+  private changeStyle(strategy: Strategy, { habits }: Recent): void {
+    const kind = this.pick(this.choosesSets ? 13 : 11);
+    if (kind === 0) strategy.aging = this.pick(2) * this.noise(this.scale(4 * SPREAD));
+    else if (kind === 1) strategy.fatigue = (this.pick(2) * this.scale(64) * SPREAD) / 16;
+    else if (kind === 2) strategy.leanings[this.pick(strategy.leanings.length)] = this.noise(this.scale(SPREAD));
+    else if (kind === 3) this.layRanks(strategy);
+    else if (kind === 4) this.invent(strategy, habits);
+    else if (kind < 7) {
+      const slope = ((this.pick(3) - 1) * 2 * SPREAD) / this.region.length;
+      strategy.slopes[habits[this.pick(habits.length)] ?? 0] = slope;
+    } else if (kind === 7) strategy.haste = this.noise(this.scale(16) * SPREAD);
+    else if (kind >= 11) this.changeBreadth(strategy);
+    else strategy.habits[habits[this.pick(habits.length)] ?? 0] = (this.pick(5) - 2) * this.scale(8) * 2 * SPREAD;
+  }
+
+  /** Moves the change from one phase to the next, or has a new one take over at some point. */
+  private changePhases(plan: Plan, recent: Recent): void {
+    const { phases } = plan;
+    if (phases.length > 1 && this.pick(2) === 0) {
+      const at = 1 + this.pick(phases.length - 1);
+      const from = phases[at].from + this.sign() * this.scale(recent.moves + 1);
+      phases[at].from = Math.max(phases[at - 1].from + 1, Math.min(from, (phases[at + 1]?.from ?? Infinity) - 1));
+      return;
+    }
+    const from = 1 + this.pick(recent.moves);
+    const kept = Math.min(phases.filter((phase) => phase.from < from).length, MOST_PHASES - 1);
+    plan.resize(kept + 1);
+    if (this.pick(2) === 0) this.invent(phases[kept], recent.habits);
+    else {
+      phases[kept].copy(phases[kept - 1]);
+      this.changeStyle(phases[kept], recent);
+    }
+    phases[kept].from = from;
+  }
+
+  private changeStartCoarsely(plan: Plan): void {
+    const { nodes } = this.setup.layout;
+    const kind = this.pick(4);
+    this.chooseRun(
+      this.nearEnd(),
+      kind < 2 ? Math.max(1, nodes - this.pick(3)) : kind === 2 ? 1 : this.scale(4),
+      this.sign(),
+    );
+    if (kind === 0) this.layPattern(plan, this.pick(this.setup.width));
+    else if (kind < 3) this.turnValues(plan);
+    else this.changeStart(plan);
+  }
+
+  /** A place near either end of the tour, where a root or the end of a path tends to be. */
+  private nearEnd(): number {
+    const { nodes } = this.setup.layout;
+    return (nodes + this.pick(2) * this.noise(Math.min(2.5, nodes))) % nodes;
+  }
+
+  private sign(): number {
+    return 2 * this.pick(2) - 1;
+  }
+
+  private changeBreadth(strategy: Strategy): void {
+    strategy.breadth = [0, this.scale(16 * SPREAD), this.pick(4 * SPREAD), Infinity][this.pick(4)];
   }
 
   private changeStart(plan: Plan): void {
@@ -92,7 +188,30 @@ export class Mutation {
     }
   }
 
-  private changeRanks({ ranks, delays, turns }: Plan): void {
+  /** Values that rise or fall along the region and wrap round, or a short pattern that repeats. */
+  private layPattern(plan: Plan, field: number): void {
+    const { region, size, random } = this;
+    const period = this.pick(3) === 0 ? 2 + this.pick(3) : 1;
+    const motif = Array.from({ length: period }, () => (this.pick(2) === 0 ? this.pick(2) : random.unit()));
+    // Half the slopes go on from the value that is there.
+    const anchor =
+      period === 1 && this.pick(2) === 0 ? plan.start[firstCell(this.setup, region[0]) + field] : undefined;
+    const slope = this.pick(period === 1 ? 8 : 2) === 0 ? 0 : this.sign() * this.scale(3);
+    for (let at = 0; at < size; at++) {
+      const first = anchor ?? this.valueAt(region[at], field, motif[at % period]);
+      this.wrapField(plan, region[at], field, first + slope * Math.floor(at / period));
+    }
+  }
+
+  /** Adds one amount to a whole region, wrapping round, which keeps the differences inside it. */
+  private turnValues(plan: Plan): void {
+    const [field, amount] = [this.pick(this.setup.width), this.sign() * this.scale(4)];
+    for (const slot of this.region.subarray(0, this.size)) {
+      this.wrapField(plan, slot, field, plan.start[firstCell(this.setup, slot) + field] + amount);
+    }
+  }
+
+  private changeRanks({ ranks, delays, turns }: Strategy): void {
     const { region, distances, size, rules } = this;
     const only = this.pick(2) === 0 ? this.pick(rules) : -1;
     const style = this.pick(4);
@@ -111,13 +230,13 @@ export class Mutation {
     }
   }
 
-  private changeDelay({ delays, turns }: Plan, moveCounts: Uint32Array): void {
+  private changeDelay({ delays, turns }: Strategy, moveCounts: Uint32Array): void {
     const slot = this.pick(moveCounts.length);
     delays[slot * turns + this.pick(Math.min(turns, moveCounts[slot] + 1))] = this.noise(4 * SPREAD);
   }
 
   /** For one move, for all those of one node, or for all. */
-  private changeOption({ options, turns }: Plan, moveCounts: Uint32Array): void {
+  private changeOption({ options, turns }: Strategy, moveCounts: Uint32Array): void {
     const slot = this.pick(moveCounts.length);
     const at = slot * turns + this.pick(Math.min(turns, moveCounts[slot] + 1));
     const [from, to] = [
@@ -128,18 +247,18 @@ export class Mutation {
   }
 
   /** Copies the region onto another, often just beside it, so that what works in one place can move or multiply. */
-  private transplant(plan: Plan): void {
+  private transplant(plan: Plan, strategy: Strategy): void {
     const { region, rules, size } = this;
     const { setup } = this;
     const { layout } = setup;
     const sources = region.slice(0, size);
-    const [start, ranks] = [plan.start.slice(), plan.ranks.slice()];
+    const [start, ranks] = [plan.start.slice(), strategy.ranks.slice()];
     this.chooseRegion(this.pick(2) === 0 ? region[this.pick(Math.min(size, 5))] : this.pick(layout.nodes), size);
     for (let at = 0; at < Math.min(size, this.size); at++) {
       for (let field = 0; field < Math.min(cellCount(setup, region[at]), cellCount(setup, sources[at])); field++)
         this.setField(plan, region[at], field, start[firstCell(setup, sources[at]) + field]);
       for (let rule = 0; rule < rules; rule++)
-        plan.ranks[region[at] * rules + rule] = ranks[sources[at] * rules + rule];
+        strategy.ranks[region[at] * rules + rule] = ranks[sources[at] * rules + rule];
     }
   }
 
@@ -159,6 +278,24 @@ export class Mutation {
         region[this.size++] = targets[edge];
       }
     }
+  }
+
+  /** A stretch of the tour, from a place in it. */
+  private chooseRun(first: number, wanted: number, direction: number): void {
+    const { region, distances } = this;
+    for (let at = 0; at < this.size; at++) distances[region[at]] = -1;
+    this.size = Math.min(wanted, region.length);
+    for (let at = 0; at < this.size; at++) {
+      region[at] = this.tour[(first + direction * at + region.length) % region.length];
+      distances[region[at]] = at;
+    }
+  }
+
+  private wrapField(plan: Plan, slot: number, field: number, value: number): void {
+    if (field >= cellCount(this.setup, slot)) return;
+    const low = this.valueAt(slot, field, 0);
+    const span = this.valueAt(slot, field, 1) - low + 1;
+    this.setField(plan, slot, field, low + ((((value - low) % span) + span) % span));
   }
 
   /** The value at a share of a field's range, from 0 to 1. */
