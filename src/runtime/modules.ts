@@ -13,6 +13,11 @@ export function isModulePath(source: string): boolean {
   return /\.[cm]?[jt]s$|[/\\]/.test(source);
 }
 
+/** A start may be any other file too, so only its extension tells. */
+export function isStartModule(init: unknown): init is string {
+  return typeof init === "string" && /\.[cm]?[jt]s$/.test(init);
+}
+
 /** An absolute path, which means the same in every thread. */
 export function modulePath(source: string | URL): string {
   return source instanceof URL || source.startsWith("file:") ? fileURLToPath(source) : resolve(source);

@@ -4,12 +4,11 @@ import { fileURLToPath } from "node:url";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
-import { isModulePath, pinModule } from "../modules.js";
+import { isModulePath, isStartModule, pinModule } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
 import { notRules, splitPolicy } from "./definitions.js";
 import type { Job, Pinned, RunOptions } from "./options.js";
 import { COMMON_OPTIONS, checkMoveOptions, hasFaults } from "./options.js";
-import { isStartModule } from "./start.js";
 
 function pin(option: string, source: unknown): Pinned {
   if (typeof source === "string" && !isModulePath(source)) return source;

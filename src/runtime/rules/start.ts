@@ -13,7 +13,7 @@ import { fillStart } from "../../model/starts.js";
 import { type NamedState, nameState, portName, slotName, storeState } from "../../model/states.js";
 import { holds, MachineSystem } from "../../model/system.js";
 import { mix, seedKey, unitOf } from "../../random.js";
-import { importDefault } from "../modules.js";
+import { importDefault, isStartModule } from "../modules.js";
 
 /** What a computed start may depend on. */
 export interface StartingNode {
@@ -48,10 +48,6 @@ interface GivenStart {
 
 /** How many nodes and edges to look at in all, in search of a random start that the protocol allows. */
 const SEARCH_WORK = 10_000_000;
-
-export function isStartModule(init: unknown): init is string {
-  return typeof init === "string" && /\.[cm]?[jt]s$/.test(init);
-}
 
 export function startFunctionOf(path: string, exported: unknown): StartFunction {
   if (typeof exported === "function") return exported as StartFunction;

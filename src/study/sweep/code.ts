@@ -4,9 +4,8 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ownModule } from "../../own-files.js";
 import { codeDigest, moduleDigest } from "../../runtime/digest.js";
-import { isModulePath, modulePath, pinModule } from "../../runtime/modules.js";
+import { isModulePath, isStartModule, modulePath, pinModule } from "../../runtime/modules.js";
 import { splitPolicy } from "../../runtime/rules/definitions.js";
-import { isStartModule } from "../../runtime/rules/start.js";
 import type { Names } from "./grid.js";
 import type { SweepOptions } from "./options.js";
 

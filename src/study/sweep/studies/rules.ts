@@ -5,6 +5,7 @@ import { resolveParams } from "../../../model/params.js";
 import { probe, SAMPLE_WORK } from "../../../model/probe.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { createSetup, sizeOf } from "../../../model/setup.js";
+import { isStartModule } from "../../../runtime/modules.js";
 import { loadPolicy, loadProtocol } from "../../../runtime/rules/definitions.js";
 import { FaultQueue } from "../../../runtime/rules/fault-plan.js";
 import type { CourseOptions } from "../../../runtime/rules/options.js";
@@ -14,7 +15,6 @@ import { RECOVERY_FIGURES, recoveryFigures } from "../../../runtime/rules/recove
 import { simulateGraph } from "../../../runtime/rules/simulate.js";
 import {
   applyStart,
-  isStartModule,
   loadStart,
   type Start,
   type StartFunction,
