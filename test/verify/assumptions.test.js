@@ -126,7 +126,7 @@ test("the maximal daemon's worst case is that of trying every maximal set", asyn
   const options = { protocol: copying({ fields: { bit: { max: 2 } }, move }), graph: "path:3" };
   assert.is((await verify({ ...options, policy: "maximal" })).worstSteps, 4);
   assert.is((await verify({ ...options, policy: "independent" })).worstSteps, 6);
-  const { moves, steps } = await worst({ ...options, policy: "maximal", runs: 300, seed: 1 });
+  const { moves, steps } = await worst({ ...options, policy: "maximal", measure: "moves", runs: 300, seed: 1 });
   assert.equal([moves, steps], [6, 4]);
 });
 
