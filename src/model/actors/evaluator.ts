@@ -33,8 +33,6 @@ export interface Subject {
 
 /** Each of an actor's first handlers runs twice, and then one in this many: copying a hub's state is slow. */
 const RUNS_TWICE = 256;
-/** The states that this many rehearsals left are watched for changes that come later. */
-const WATCHED_REHEARSALS = 64;
 
 /** The state that a handler left, and its effects. */
 type Outcome = readonly [state: unknown, effects: unknown];
@@ -106,7 +104,8 @@ export class Evaluator extends Context {
     const [draws, used, spawns] = [this.drawCounts[counter] ?? 0, this.drawn.length, this.spawns.get(family) ?? 0];
     const after = purely(() => this.attempt(actor, copyOf(state), kind, peer, payload));
     const outcome = this.outcome(after);
-    if (kind !== START && this.rehearsals++ < WATCHED_REHEARSALS)
+    // The first, second, fourth and so on are watched.
+    if (kind !== START && (this.rehearsals++ & this.rehearsals) === 0)
       this.leftAlone.push({ state: after, copy: copyOf(after) });
     this.drawCounts[counter] = draws;
     this.drawn.length = used;
