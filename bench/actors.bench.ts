@@ -1,13 +1,10 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { type ActorRun, startActors } from "coppice";
+import { bestRate, compileErlang, runErlang } from "./actors/erlang.js";
 import { type Contender, compare, type Sample, target } from "./support/compare.js";
 
 const MESSAGES = 4_000_000;
 const ERLANG_MESSAGES = 1_000_000;
-const erlangSource = join(import.meta.dirname, "../../bench/actors/flood.erl");
-const hasErlang = spawnSync("erlc", ["-o", import.meta.dirname, erlangSource], { stdio: "inherit" }).status === 0;
-if (!hasErlang) console.log("Erlang is not installed, so it is left out: apt-get install erlang-base");
+const hasErlang = compileErlang("flood");
 
 function roundsFor(messages: number, nodes: number): number {
   return Math.ceil(messages / (2 * (nodes - 1)));
@@ -23,9 +20,7 @@ async function timed(run: ActorRun, input: unknown): Promise<Sample> {
 
 function erlang(nodes: number, schedulers: number): Contender {
   const rounds = roundsFor(ERLANG_MESSAGES, nodes);
-  const flags = ["+S", `${schedulers}:${schedulers}`, "+sbwt", "very_long", "-noshell", "-pa", import.meta.dirname];
-  const args = [...flags, "-run", "flood", "main", String(nodes), String(rounds)];
-  return (): Sample => ({ seconds: Number(execFileSync("erl", args, { encoding: "utf8" })), work: 2 * nodes * rounds });
+  return (): Sample => ({ seconds: runErlang("flood", schedulers, [nodes, rounds])[0], work: 2 * nodes * rounds });
 }
 
 async function floodAndEcho(nodes: number): Promise<void> {
@@ -42,9 +37,7 @@ async function floodAndEcho(nodes: number): Promise<void> {
   if (!hasErlang) return;
   const peers = { "1 scheduler": erlang(nodes, 1), "2 schedulers": erlang(nodes, 2) };
   const theirs = await compare("The same in Erlang", peers, { unit: "messages", repeats: 3, warmups: 0 });
-  const best = (figures: Record<string, { rate: number }>): number =>
-    Math.max(...Object.values(figures).map(({ rate }) => rate));
-  target("our best over Erlang's", best(ours) / best(theirs), "at least", 5);
+  target("our best over Erlang's", bestRate(ours) / bestRate(theirs), "at least", 5);
 }
 
 async function acrossThreads(): Promise<void> {
