@@ -70,7 +70,8 @@ const GRACE_MS = 100;
 /** After a request the threads stay at their posts this long, since calling them back takes far longer than an ask. */
 const LINGER_MS = 20;
 /** Where spinning for a reply does not pay, it is left out for up to this many requests. */
-const MAX_SPINS_SKIPPED = 64;
+const MAX_SPINS_SKIPPED = 16;
+const FLUSH_EVERY = 32;
 
 /** Failures that no call has reported yet. One that nobody ever asks about must not pass in silence. */
 const unheard = new Map<object, unknown>();
@@ -109,6 +110,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   /** Since the pump last looked: whether a request was made, and whether one was answered. */
   private asked = false;
   private answered = false;
+  private resuming = false;
   private asleep = false;
   private idleWaiters = 0;
   private spinGap = 0;
@@ -379,9 +381,11 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     try {
       let admitted: Promise<void> | undefined;
       if (this.border && !this.ending && this.homeOf(id) === this.encoders.length) {
-        admitted = this.border.request(id, mark, input).then((value) => requests.resolve(number, value));
+        admitted = this.border.request(id, mark, input).then(requests.resolve.bind(requests, number));
       } else admitted = mark === ASK ? this.enter(id, ASK - number, input) : this.enter(id, mark, number);
-      admitted?.catch((error) => requests.reject(number, error));
+      if (admitted) requests.follow(number, admitted);
+      // The threads can start on the first of many requests while the rest are being made.
+      else if (this.resuming && number % FLUSH_EVERY === 0) this.router.flush();
     } catch (error) {
       requests.reject(number, error);
     }
@@ -435,14 +439,16 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
       if (this.asked) {
         this.asked = false;
         lingerUntil = now + LINGER_MS;
-        if (this.requests.size > 0) this.spin();
       }
+      if (this.requests.size > 0 && now < lingerUntil) this.spin();
       router.drain(this);
       this.gate.admit();
       if (this.answered) {
         this.answered = false;
         // Those who were answered go on first, and their next requests need wake nobody.
+        this.resuming = true;
         await new Promise(nextTick);
+        this.resuming = false;
       } else await this.sleep(this.idleWaiters > 0 ? 0 : lingerUntil - now);
     }
   }

@@ -9,30 +9,52 @@ export interface RequestOptions {
 }
 
 interface Pending {
+  readonly number: number;
   resolve(value: unknown): void;
   reject(error: unknown): void;
 }
 
-const NUMBERS = 2 ** 30;
+const LAST_NUMBER = 2 ** 30 - 1;
+const FIRST_ENTRIES = 256;
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** The application's requests that wait for an actor's reply. */
 export class Requests {
   /** That of the last one opened. */
   number = 0;
-  private readonly pending = new Map<number, Pending>();
-
-  get size(): number {
-    return this.pending.size;
-  }
+  size = 0;
+  /** By the low bits of their numbers, which is several times as fast as a map. A number whose entry is taken is skipped. */
+  private pending: (Pending | undefined)[] = new Array(FIRST_ENTRIES).fill(undefined);
+  private readonly keep = (resolve: Pending["resolve"], reject: Pending["reject"]): void =>
+    this.put({ number: this.number, resolve, reject });
 
   open(id: number, options: RequestOptions | undefined): Promise<unknown> {
     if (options !== undefined) checkOptions(options);
-    do this.number = (this.number + 1) % NUMBERS;
-    while (this.pending.has(this.number));
-    const { number } = this;
-    const reply = new Promise((resolve, reject) => this.pending.set(number, { resolve, reject }));
-    if (options === undefined) return reply;
+    if (2 * ++this.size > this.pending.length) this.grow();
+    do this.number = (this.number + 1) & LAST_NUMBER;
+    while (this.pending[this.number & (this.pending.length - 1)] !== undefined);
+    const reply = new Promise(this.keep);
+    return options === undefined ? reply : this.limit(reply, id, this.number, options);
+  }
+
+  resolve(number: number, value: unknown): void {
+    this.take(number)?.resolve(value);
+  }
+
+  reject(number: number, error: unknown): void {
+    this.take(number)?.reject(error);
+  }
+
+  /** Rejects a request if its way to the actor fails. */
+  follow(number: number, sent: Promise<unknown>): void {
+    sent.catch((error) => this.reject(number, error));
+  }
+
+  rejectAll(error: unknown): void {
+    for (const request of this.pending) if (request) this.reject(request.number, error);
+  }
+
+  private limit(reply: Promise<unknown>, id: number, number: number, options: RequestOptions): Promise<unknown> {
     const { timeoutMs = Number.POSITIVE_INFINITY, signal } = options;
     const onAbort = (): void => this.reject(number, signal?.reason);
     const onTimeout = (): void =>
@@ -45,18 +67,23 @@ export class Requests {
     });
   }
 
-  resolve(number: number, value: unknown): void {
-    this.pending.get(number)?.resolve(value);
-    this.pending.delete(number);
+  private put(request: Pending): void {
+    this.pending[request.number & (this.pending.length - 1)] = request;
   }
 
-  reject(number: number, error: unknown): void {
-    this.pending.get(number)?.reject(error);
-    this.pending.delete(number);
+  private take(number: number): Pending | undefined {
+    const entry = number & (this.pending.length - 1);
+    const request = this.pending[entry];
+    if (request?.number !== number) return undefined;
+    this.pending[entry] = undefined;
+    this.size--;
+    return request;
   }
 
-  rejectAll(error: unknown): void {
-    for (const number of this.pending.keys()) this.reject(number, error);
+  private grow(): void {
+    const old = this.pending;
+    this.pending = new Array(2 * old.length).fill(undefined);
+    for (const request of old) if (request) this.put(request);
   }
 }
 

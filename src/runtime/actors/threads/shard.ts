@@ -25,6 +25,8 @@ const SHORTEST_SLEEP_MS = 0.05;
 /** The event loop turns this often, so that a callback that uses `self` too late is caught in a run that never ends. */
 const TURN_MS = 50;
 const THROTTLED_SLEEP_MS = 1;
+/** An idle shard keeps the room that a burst took for this long, in case another follows. */
+const TRIM_AFTER_MS = 250;
 const MEASURE_FROM = 16;
 const MEASURE_EVERY_MS = 20;
 
@@ -50,6 +52,7 @@ export class Shard implements Receiver {
   private congested = false;
   private reportedCongested = false;
   private measureAt = 0;
+  private trimming: NodeJS.Timeout | undefined = undefined;
 
   constructor(plan: ShardPlan, shard: number, kinds: readonly DefinedActor[]) {
     const loops = deliveries.get(kinds[0]) ?? [compileDelivery(kinds, true), compileDelivery(kinds, false)];
@@ -96,13 +99,13 @@ export class Shard implements Receiver {
 
   /** Runs until the router ends, and returns whether nothing is left to do. It can be called again. */
   async run(): Promise<boolean> {
+    clearTimeout(this.trimming);
     do {
       this.takeTurn(performance.now() + TURN_MS);
       await this.context.settle();
     } while (!this.router.ended);
     if (this.hasWork || this.context.timers.pending > 0 || this.office.inputsDone > 0) return false;
-    this.mailbox.trim();
-    this.roster.trim();
+    this.trimming = setTimeout(() => this.trim(), TRIM_AFTER_MS).unref();
     return this.router.to.every((link) => link.length === 0);
   }
 
@@ -120,6 +123,11 @@ export class Shard implements Receiver {
   private get hasWork(): boolean {
     const isStarting = this.started < this.nodes || this.hosting.recovering !== undefined;
     return this.mailbox.length > 0 || isStarting || this.congested;
+  }
+
+  private trim(): void {
+    this.mailbox.trim();
+    this.roster.trim();
   }
 
   private takeTurn(until: number): void {
