@@ -13,6 +13,7 @@ const ASLEEP = 2;
 
 /** About 50 µs: a reply from a running shard comes sooner than a sleeping thread wakes. */
 const SPINS = 4000;
+const MAX_SPINS_SKIPPED = 16;
 const ALL_RINGS_WORDS = 1 << 22;
 const cores = availableParallelism();
 
@@ -79,6 +80,8 @@ export class Router {
   protected readonly control: Int32Array;
   protected readonly bell: number;
   private readonly spins: number;
+  private spinGap = 0;
+  private spinsToSkip = 0;
 
   /** `threads` counts the shards that want a core each. */
   constructor(plan: RouterPlan, shard: number, threads: number = plan.shards) {
@@ -144,19 +147,32 @@ export class Router {
     return false;
   }
 
+  /** Whether the last `spinIfItPays` that spun got mail. It fails when the peer is slow, or waits for this very core. */
+  get spinningPays(): boolean {
+    return this.spinGap === 0;
+  }
+
+  /** One spell, which is left out ever more often while nothing comes of it. */
+  spinIfItPays(): boolean {
+    if (this.spinsToSkip-- > 0) return false;
+    this.spinGap = this.spin(1) ? 0 : Math.min(2 * this.spinGap + 1, MAX_SPINS_SKIPPED);
+    this.spinsToSkip = this.spinGap;
+    return this.spinningPays;
+  }
+
   sleep(timeoutMs: number = Number.POSITIVE_INFINITY): void {
     if (this.ended || Atomics.compareExchange(this.control, this.bell, SILENT, ASLEEP) === RUNG) return;
     Atomics.wait(this.control, this.bell, ASLEEP, timeoutMs);
   }
 
   /** For a shard with nothing to do until mail comes. The last to rest, with nothing in flight, ends the run. */
-  rest(): void {
+  rest(thrifty: boolean = false): void {
     if (!this.flush()) {
       this.wait();
       return;
     }
     if (Atomics.sub(this.control, UNFINISHED, 1) === 1) endRouter(this.plan);
-    else this.wait();
+    else if (!(thrifty ? this.spinIfItPays() : this.spin(1))) this.sleep();
     Atomics.add(this.control, UNFINISHED, 1);
   }
 }

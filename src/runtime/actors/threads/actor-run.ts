@@ -69,8 +69,6 @@ const TURN_MS = 2;
 const GRACE_MS = 100;
 /** After a request the threads stay at their posts this long, since calling them back takes far longer than an ask. */
 const LINGER_MS = 20;
-/** Where spinning for a reply does not pay, it is left out for up to this many requests. */
-const MAX_SPINS_SKIPPED = 16;
 const FLUSH_EVERY = 32;
 
 /** Failures that no call has reported yet. One that nobody ever asks about must not pass in silence. */
@@ -113,8 +111,6 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   private resuming = false;
   private asleep = false;
   private idleWaiters = 0;
-  private spinGap = 0;
-  private spinsToSkip = 0;
   private working: Promise<void> | undefined;
   /** Resolves once the inputs from other processes have passed the gate. */
   private foreignInputs: Promise<void> | undefined;
@@ -385,7 +381,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
       } else admitted = mark === ASK ? this.enter(id, ASK - number, input) : this.enter(id, mark, number);
       if (admitted) requests.follow(number, admitted);
       // The threads can start on the first of many requests while the rest are being made.
-      else if (this.resuming && number % FLUSH_EVERY === 0) this.router.flush();
+      else if (this.resuming && number % FLUSH_EVERY === 0 && this.router.spinningPays) this.router.flush();
     } catch (error) {
       requests.reject(number, error);
     }
@@ -440,7 +436,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
         this.asked = false;
         lingerUntil = now + LINGER_MS;
       }
-      if (this.requests.size > 0 && now < lingerUntil) this.spin();
+      if (this.requests.size > 0 && now < lingerUntil) router.spinIfItPays();
       router.drain(this);
       this.gate.admit();
       if (this.answered) {
@@ -451,12 +447,6 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
         this.resuming = false;
       } else await this.sleep(this.idleWaiters > 0 ? 0 : lingerUntil - now);
     }
-  }
-
-  private spin(): void {
-    if (this.spinsToSkip-- > 0) return;
-    this.spinGap = this.router.spin(1) ? 0 : Math.min(2 * this.spinGap + 1, MAX_SPINS_SKIPPED);
-    this.spinsToSkip = this.spinGap;
   }
 
   /** The run cannot come to rest while an effect runs, nor within `lingerMs`. */

@@ -29,6 +29,7 @@ function loopOf(call: Call, uniform: boolean, indirect: number): Delivery {
     const { mailbox, context, roster, office } = site;
     const { states } = roster;
     let count = 0;
+    let entered = -1;
     office.allowance = most;
     try {
       while (office.allowance-- > 0 && mailbox.head !== mailbox.tail) {
@@ -40,10 +41,13 @@ function loopOf(call: Call, uniform: boolean, indirect: number): Delivery {
         payloads[head] = undefined;
         mailbox.head = (head + 1) & mailbox.mask;
         count++;
-        if (from < 0 || route === indirect) site.take(place, from, payload);
-        else {
+        if (from < 0 || route === indirect) {
+          entered = -1;
+          site.take(place, from, payload);
+        } else {
           if (uniform) context.enterNode(place);
-          else context.enterPlace(place);
+          else if (place !== entered) context.enterPlace(place);
+          entered = place;
           call(route, states[place], payload, from, context);
           if (!uniform && context.stopping) site.retire();
         }

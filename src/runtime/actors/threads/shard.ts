@@ -27,6 +27,8 @@ const TURN_MS = 50;
 const THROTTLED_SLEEP_MS = 1;
 /** An idle shard keeps the room that a burst took for this long, in case another follows. */
 const TRIM_AFTER_MS = 250;
+/** Being woken costs little beside this many inputs, so a shard that has had them need not spin for more. */
+const MANY_INPUTS = 16;
 const MEASURE_FROM = 16;
 const MEASURE_EVERY_MS = 20;
 
@@ -51,6 +53,7 @@ export class Shard implements Receiver {
   private batch = 1;
   private congested = false;
   private reportedCongested = false;
+  private inputsLastReported = 0;
   private measureAt = 0;
   private trimming: NodeJS.Timeout | undefined = undefined;
 
@@ -186,7 +189,7 @@ export class Shard implements Receiver {
   /** A shard with a timer pending still counts as busy. */
   private sleep(): void {
     const { router, context } = this;
-    if (context.timers.pending === 0) router.rest();
+    if (context.timers.pending === 0) router.rest(this.inputsLastReported >= MANY_INPUTS);
     else {
       const dueInMs = context.alarms.nextTime - performance.now();
       // Mail that bounced in the last drain may have left something to send.
@@ -226,6 +229,7 @@ export class Shard implements Receiver {
     const { office } = this;
     if (office.inputsDone === 0 && this.congested === this.reportedCongested) return;
     office.toMain.send(PROGRESS, office.inputsDone, 0, this.congested);
+    this.inputsLastReported = office.inputsDone;
     office.inputsDone = 0;
     this.reportedCongested = this.congested;
   }
