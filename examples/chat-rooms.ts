@@ -14,17 +14,19 @@ interface RoomTypes {
 }
 
 const KEPT_LINES = 100;
+const params = { pollMs: { default: 20_000 }, desertedMs: { default: 3_600_000 } };
 
 export const room = defineActor({
   name: "room",
   types: {} as RoomTypes,
+  params,
   supervision: { maxRestarts: 3, exhausted: "stop" },
   durable: ["lines"],
   init: () => ({ lines: [] as Line[], listeners: [] as number[] }),
-  onStart: (_, self): void => self.setTimer("deserted", Number(self.params.desertedMs)),
+  onStart: (_, self): void => self.setTimer("deserted", self.params.desertedMs),
 
   onInput(state, input, self): Line[] | undefined {
-    self.setTimer("deserted", Number(self.params.desertedMs));
+    self.setTimer("deserted", self.params.desertedMs);
     if (input.type === "say") {
       const line = { number: (state.lines.at(-1)?.number ?? 0) + 1, who: input.who, text: input.text };
       state.lines = [...state.lines.slice(1 - KEPT_LINES), line];
@@ -34,7 +36,7 @@ export const room = defineActor({
     const news = state.lines.filter(({ number }) => number > input.after);
     if (news.length > 0) return news;
     // The listener is answered when someone speaks, or else in a while with nothing.
-    if (state.listeners.push(self.defer()) === 1) self.setTimer("nothing new", Number(self.params.pollMs));
+    if (state.listeners.push(self.defer()) === 1) self.setTimer("nothing new", self.params.pollMs);
     return undefined;
   },
 
@@ -48,7 +50,7 @@ export const room = defineActor({
 export default defineActor({
   name: "lobby",
   types: {} as { input: string; reply: Address<RoomTypes> },
-  params: { pollMs: { default: 20_000 }, desertedMs: { default: 3_600_000 } },
+  params,
   init: () => ({ rooms: new Map<string, Address<RoomTypes>>(), names: new Map<number, string>() }),
 
   onInput({ rooms, names }, name, self): Address<RoomTypes> {

@@ -23,7 +23,7 @@ run(ring, Actors, Count, Root) ->
     gather(Actors, 0);
 run(counting, _, Count, Root) ->
     Counter = spawn_opt(fun() -> counter(0, Root) end, [{message_queue_data, off_heap}]),
-    produce(Counter, Count),
+    produce(Counter, 0, Count),
     gather(1, 0);
 run(big, Actors, Count, Root) ->
     Peers = [spawn(fun() -> receive {peers, All} -> ping(All, 0, Seed, Count, Root) end end)
@@ -63,12 +63,12 @@ member(Next, Passed, Actors, Root) ->
         {token, Left} -> Root ! {done, Passed}, Left > 1 - Actors andalso (Next ! {token, Left - 1})
     end.
 
-produce(Counter, 0) -> Counter ! retrieve;
-produce(Counter, Left) -> Counter ! increment, produce(Counter, Left - 1).
+produce(Counter, Count, Count) -> Counter ! retrieve;
+produce(Counter, Sent, Count) -> Counter ! {increment, Sent}, produce(Counter, Sent + 1, Count).
 
 counter(Count, Root) ->
     receive
-        increment -> counter(Count + 1, Root);
+        {increment, Count} -> counter(Count + 1, Root);
         retrieve -> Root ! {done, Count}
     end.
 

@@ -2,9 +2,10 @@
 import { type ActorContext, defineActor } from "coppice";
 
 type Message =
-  | { type: "ping" | "pong" | "increment" | "retrieve" | "exit" | "full" }
+  | { type: "ping" | "pong" | "retrieve" | "exit" | "full" }
   | { type: "token"; left: number }
   | { type: "work"; angle: number }
+  | { type: "increment"; nth: number }
   | { type: "link"; next: number }
   | { type: "peers"; peers: number[] }
   | { type: "meet"; colour: number }
@@ -72,8 +73,8 @@ export const counter = defineActor({
   name: "counter",
   types: {} as Types,
   init: (): { count: number } => ({ count: 0 }),
-  onMessage(state: { count: number }, { type }: Message, _: number, self: Self): void {
-    if (type === "increment") state.count++;
+  onMessage(state: { count: number }, message: Message, _: number, self: Self): void {
+    if (message.type === "increment") state.count += message.nth === state.count ? 1 : 0;
     else finish(self, state.count);
   },
 });
@@ -215,7 +216,7 @@ const workloads = {
   },
   counting({ count }: Job, self: Self): number {
     const id = self.spawn(counter);
-    for (let sent = 0; sent < count; sent++) self.send(id, { type: "increment" });
+    for (let sent = 0; sent < count; sent++) self.send(id, { type: "increment", nth: sent });
     self.send(id, { type: "retrieve" });
     return 1;
   },
