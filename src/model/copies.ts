@@ -4,10 +4,14 @@ import type { Protocol } from "./protocol.js";
 
 const moduleTexts = new WeakMap<object, readonly string[]>();
 
+function withoutComments(texts: readonly string[]): string {
+  return texts.join("\n").replace(/\/\*.*?\*\/|(^|\s)\/\/[^\n]*/gs, "");
+}
+
 /** Only a protocol that chooses pays for it, so that must be known before it runs. A call that is missed is an error. */
 export function showsChoice(move: unknown, texts: readonly string[] = []): boolean {
   const [, name = "node"] = String(move).match(/^[^(]*\(\s*(\w+)/) ?? [];
-  const code = [move, ...texts].join("\n").replace(/\/\*.*?\*\/|(^|\s)\/\/[^\n]*/gs, "");
+  const code = withoutComments([String(move), ...texts]);
   return new RegExp(`\\b(node|${name})\\.choose\\(`).test(code);
 }
 
@@ -27,6 +31,14 @@ const OTHER_COPIES =
 export function textsOf(protocol: Protocol): string[] {
   const code = Object.values({ ...protocol.outputs, ...protocol.pointers, ...protocol });
   return [...(moduleTexts.get(protocol) ?? []), ...code.filter((part) => typeof part === "function").map(String)];
+}
+
+/** Indexing a number gives undefined and cannot be trapped, so only the text can show this slip. */
+export function indexesNeighborPort(protocol: Protocol, field: string): boolean {
+  const name = field.replace(/\W/g, "\\$&");
+  const direct = String.raw`\bnode\.neighbor\(\w+\)\.${name}\[`;
+  const byBack = String.raw`\b(\w+)\.${name}\[\1\.back\]`;
+  return new RegExp(`${direct}|${byBack}`).test(withoutComments(textsOf(protocol)));
 }
 
 export function copiesViews(protocol: Protocol): boolean {

@@ -5,6 +5,7 @@ import { degreeOf } from "../graph/graph.js";
 import { mix } from "../random.js";
 import { checkDraws } from "./branches.js";
 import { cellCount, cellList, copyCells, firstCell } from "./cells.js";
+import { indexesNeighborPort } from "./copies.js";
 import { KeyedDraws } from "./draws.js";
 import { domainAt } from "./fields.js";
 import { createMachine, DISABLED, type Evaluator } from "./machine.js";
@@ -125,6 +126,8 @@ export function probe(protocol: Protocol, setup: Setup, work: number): void {
   let looked = false;
   let learned = false;
   withoutMathRandom(machine, () => {
+    if (setup.fields.some(({ name, shape }) => shape === "ports" && indexesNeighborPort(protocol, name)))
+      slip("indexedPort");
     for (const slot of sample(machine, work)) {
       const outcome = outcomeOf(machine, slot);
       looked ||= machine.listened;

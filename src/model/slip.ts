@@ -14,6 +14,8 @@ export const SLIPS = {
     "legitimate or property gave two answers in one state: each must be pure, and depend on the state alone",
   emptyCopy:
     "move used a copy of a neighbour, which is empty: read its fields by name, or write { ...node.neighbor(port) }",
+  indexedPort:
+    "move indexes a neighbour's perPort field, which is one value: that of its port which leads here. Leave out the index",
   undeclaredDraw: "a protocol that draws must declare randomized: true",
   undeclaredChoice: "a protocol that calls node.choose where its text does not show it must declare chooses: true",
   lateChoice: "it called node.choose after a draw: the daemon chooses first, without knowing how the draws will fall",

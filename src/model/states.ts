@@ -113,7 +113,9 @@ function partsOf(setup: Setup, { name, shape }: Field, slot: number, given: unkn
   if (shape === "list") return Array.isArray(parts) ? parts : refuse(name, wanted, given);
   const names = Array.from({ length: degreeOf(setup.layout, slot) }, (_, port) => String(portName(setup, slot, port)));
   const fits = Object.keys(parts).length === names.length && names.every((other) => Object.hasOwn(parts, other));
-  return fits && !Array.isArray(parts) ? names.map((other) => Reflect.get(parts, other)) : refuse(name, wanted, given);
+  if (fits && !Array.isArray(parts)) return names.map((other) => Reflect.get(parts, other));
+  const absent = Array.isArray(parts) ? undefined : names.find((other) => !Object.hasOwn(parts, other));
+  return refuse(name, absent === undefined ? wanted : `a value for each neighbour, "${absent}" included`, given);
 }
 
 /** Finds a node by name, as `nodeLookup` does. */

@@ -151,4 +151,26 @@ test("a value outside its field is an error that names it", async () => {
     await fails(() => made({ x: spec }, () => {}), "BAD_DEFINITION", message);
 });
 
+test("misuse of a list or of a port's value is an error that says what to write", async () => {
+  const fields = { sent: { perPort: { max: 1 } }, path: { list: { max: 1 }, maxLength: 2 } };
+  const attempt = (move, init = "zero") => {
+    const protocol = defineProtocol({ name: "p", fields, rules: ["r"], move, legitimate: () => true });
+    return simulate({ protocol, graph: "path:3", init });
+  };
+  const direct = (node) => (node.neighbor(0).sent[0] === 0 ? "r" : undefined);
+  function byBack(node) {
+    const other = node.neighbor(0);
+    if (other.sent[other.back] === 0) return "r";
+  }
+  for (const move of [direct, byBack]) await fails(() => attempt(move), "PROTOCOL_FAULT", /Leave out the index/);
+  function extend(node, next) {
+    next.path = node.neighbor(0).path;
+    next.path.push(0);
+    return "r";
+  }
+  await fails(() => attempt(extend), "PROTOCOL_FAULT", /read-only: change a copy/);
+  const oneSided = ({ neighbors }) => ({ sent: { [neighbors[0]]: 0 } });
+  await fails(() => attempt(() => {}, oneSided), "USAGE", /each neighbour, "2" included/);
+});
+
 test.run();

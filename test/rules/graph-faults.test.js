@@ -141,4 +141,9 @@ test("faults are axes of a sweep, recovery ranks it, and the command line repeat
   assert.equal([json.moves, moves], [+row.moves, +row["recovery.moves"]]);
 });
 
+test("a fault that would split the graph is named in its refusal", async () => {
+  const split = () => simulate({ protocol: "bfs-election", graph: "path:5", faults: ["remove-edge:1,2"] });
+  await fails(split, "BAD_GRAPH", /^after the fault remove-edge:1,2, the graph is not connected/);
+});
+
 test.run();

@@ -160,9 +160,7 @@ function verificationText(result: Verification | TreesVerification, { within }: 
   parts.push(table(rows));
   if (failure) parts.push(counterexampleText(failure, witness));
   if (failure === "livelock" && fairness === "none" && policy !== "synchronous") {
-    parts.push(
-      "This daemon may neglect a node for ever. If the protocol needs a fair one, give --fairness weak or strong.",
-    );
+    parts.push("No fairness was assumed. If the protocol needs a fair daemon, give --fairness weak or strong.");
   }
   return parts.join("\n\n");
 }

@@ -1,4 +1,5 @@
 // The course of a run: a segment up to convergence, a segment after each fault, and one that goes on past legitimacy.
+import { CoppiceError } from "../../errors.js";
 import type { Protocol } from "../../model/protocol.js";
 import { FAILINGS } from "../../model/setup.js";
 import { slotName } from "../../model/states.js";
@@ -80,7 +81,7 @@ export class Course {
       const { FaultQueue } = await import("./fault-plan.js");
       this.queue = new FaultQueue(options, stage.protocol, sharded.setup.graph, sharded.setup.seed);
       // A mistake in the first fault should not wait until the system has converged.
-      if (this.queue.first) await stage.strike(sharded, this.queue.first, 0);
+      if (this.queue.first) await this.strike(this.queue.first);
     }
     await this.advance(undefined, 0);
     stage.rested?.();
@@ -133,12 +134,23 @@ export class Course {
     this.stage.rested?.();
   }
 
+  /** A refusal names the fault, since "the graph is not connected" would seem to blame the graph that was given. */
+  private async strike(fault: Fault): Promise<Damage> {
+    try {
+      return await this.stage.strike(this.sharded, fault, this.recoveries.length);
+    } catch (cause) {
+      if (!(cause instanceof CoppiceError) || cause.code !== "BAD_GRAPH") throw cause;
+      const target = "nodes" in fault && fault.nodes ? `:${fault.nodes.slice(0, 8).join()}` : "";
+      throw new CoppiceError(cause.code, `after the fault ${fault.kind}${target}, ${cause.message}`, { cause });
+    }
+  }
+
   /** Returns whether the fault was applied. If it was not, the system runs on to the next. */
   private async attempt(due: DueFault): Promise<boolean> {
     const { fault = this.lies(), isDrawn } = due;
     let damage: Damage | undefined;
     try {
-      damage = fault && (await this.stage.strike(this.sharded, fault, this.recoveries.length));
+      damage = fault && (await this.strike(fault));
     } catch (error) {
       const { isRefusal } = await import("./faults.js");
       if (!isDrawn || !isRefusal(error)) throw error;
