@@ -1,4 +1,4 @@
-// Runs the manual's samples, each page in a folder of its own where Coppice is installed.
+// Runs the manual's samples, each page in a folder of its own where Coppice is installed. PAGE=regex narrows it.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -13,37 +13,64 @@ import { root } from "./installed.js";
 const SAMPLE_SERVER = "nats://127.0.0.1:4222";
 const pages = [
   "README.md",
-  ...readdirSync(join(root, "docs"))
+  ...readdirSync(join(root, "docs"), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
-];
+].filter((page) => new RegExp(process.env.PAGE ?? "").test(page));
 
-function execute(cwd, args, sample, expected = 0) {
-  const { status, stderr } = spawnSync("bash", ["-c", ...args], { cwd, encoding: "utf8", timeout: 100_000 });
-  assert.is(status, expected, `${sample}\n${stderr}`);
+/** The anchors that GitHub gives a page's headings. */
+function anchorsOf(path) {
+  const headings = readFileSync(path, "utf8").match(/(?<=^#+ ).*/gm);
+  return headings.map((text) =>
+    text
+      .toLowerCase()
+      .replace(/[^\w\- ]/g, "")
+      .replaceAll(" ", "-"),
+  );
 }
 
-function runBlock(folder, language, code) {
+function checkLinks(page, text) {
+  const links = text.replace(/^```.*?^```$/gms, "").matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g);
+  const broken = [...links].filter(([, target, anchor]) => {
+    const path = target ? join(root, dirname(page), target) : join(root, page);
+    return !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor));
+  });
+  assert.equal(
+    broken.map(([link]) => link),
+    [],
+  );
+}
+
+function execute(cwd, args, sample, expected = 0) {
+  const { status, stdout, stderr } = spawnSync("bash", ["-c", ...args], { cwd, encoding: "utf8", timeout: 100_000 });
+  assert.is(status, expected, `${sample}\n${stderr}`);
+  return stdout;
+}
+
+/** `printed` has what the page's commands have printed so far. Each line of a `text output` block must be in it. */
+function runBlock(folder, language, code, printed) {
   const name = code.match(/^(?:\/\/|#) ([\w-]+\.\w+)\n/)?.[1];
   if (name) writeFileSync(join(folder, name), code);
   else if (language === "js" || language === "ts") {
     writeFileSync(join(folder, "sample.mjs"), transformSync(code, { loader: language }).code);
     execute(folder, ['"$0" sample.mjs', process.execPath], code);
   } else if (language === "sh") {
-    for (const line of code.replaceAll("\\\n", "").match(/^(npx )?coppice .*$/gm) ?? []) {
-      const script = `coppice() { "$0" "${cliPath}" "$@"; }\n${line.replace("npx ", "")}`;
-      execute(folder, [script, process.execPath], line, Number(line.match(/# exit (\d)/)?.[1] ?? 0));
+    for (const line of code.replaceAll("\\\n", "").match(/^((npx )?coppice|node) .*$/gm) ?? []) {
+      const script = `coppice() { "$0" "${cliPath}" "$@"; }\n${line.replace("npx ", "").replace(/^node/, '"$0"')}`;
+      printed.push(execute(folder, [script, process.execPath], line, Number(line.match(/# exit (\d)/)?.[1] ?? 0)));
     }
+  } else if (language === "text output") {
+    const shown = printed.splice(0).join("");
+    for (const line of code.split("\n")) assert.ok(shown.includes(line), `"${line}" is not in:\n${shown}`);
   }
 }
 
 for (const page of pages) {
   const text = readFileSync(join(root, page), "utf8");
 
-  test(`${page}: its samples run and its links lead somewhere`, async () => {
-    for (const [, target] of text.replace(/^```.*?^```$/gms, "").matchAll(/\]\((?!https?:)([^)#]+)[^)]*\)/g)) {
-      assert.ok(existsSync(join(root, dirname(page), target)), `${target} does not exist`);
-    }
+  test(`${page}: its links lead somewhere`, () => checkLinks(page, text));
+
+  test(`${page}: its samples run`, async () => {
     const folder = scratch(page.replaceAll("/", "-"));
     mkdirSync(join(folder, "node_modules"), { recursive: true });
     symlinkSync(root, join(folder, "node_modules/coppice"));
@@ -54,9 +81,11 @@ for (const page of pages) {
     const needsServer = ([, , code]) => code.includes(SAMPLE_SERVER);
     const server =
       blocks.some(needsServer) && findProgram("nats-server", `a sample in ${page}`) ? await startNats() : undefined;
+    const printed = [];
     try {
       for (const block of blocks) {
-        if (server || !needsServer(block)) runBlock(folder, block[1], block[2].replaceAll(SAMPLE_SERVER, server?.url));
+        if (server || !needsServer(block))
+          runBlock(folder, block[1], block[2].replaceAll(SAMPLE_SERVER, server?.url), printed);
       }
     } finally {
       await server?.stop();
