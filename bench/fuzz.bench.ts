@@ -2,7 +2,7 @@
 // seeds, so they are the same on every machine.
 import { join } from "node:path";
 import { fuzz } from "coppice";
-import { loadActor } from "#internal/runtime/rules/definitions";
+import { loadActor } from "#internal/runtime/definitions";
 import { compare } from "./support/compare.js";
 
 const FINDS = 20;

@@ -1,6 +1,6 @@
 import { type SweepResult, sweep } from "coppice";
 import { generateGraph } from "#internal/graph/generators";
-import { loadPolicy, loadProtocol } from "#internal/runtime/rules/definitions";
+import { loadPolicy, loadProtocol } from "#internal/runtime/definitions";
 import { simulateGraph } from "#internal/runtime/rules/simulate";
 import { compare, type Sample, target } from "./support/compare.js";
 import { newFolder } from "./sweep/folders.js";

@@ -1,4 +1,4 @@
-import type { ProblemOptions } from "../runtime/rules/problem.js";
+import type { ProblemOptions } from "../runtime/problem.js";
 import { assignments, number } from "./arguments.js";
 import type { Flags } from "./flags.js";
 

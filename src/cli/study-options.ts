@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ProblemOptions } from "../runtime/rules/problem.js";
+import type { ProblemOptions } from "../runtime/problem.js";
 import type { StudyOptions } from "../study/verify/options.js";
 import { number } from "./arguments.js";
 import { addFlags, type Flags, readFlags } from "./flags.js";
@@ -49,7 +49,7 @@ export async function withReport<Result>(
   work: (trace: string | undefined) => Promise<Result>,
 ): Promise<Result> {
   if (report === undefined) return work(trace);
-  (await import("../runtime/rules/job.js")).requireDistinctFiles([report, trace], [graph, protocol]);
+  (await import("../runtime/distinct-files.js")).requireDistinctFiles([report, trace], [graph, protocol]);
   const { withRunReport } = await import("../report/run/write.js");
   return withRunReport(report, { trace, protocol, signal: interruption.signal() }, work);
 }

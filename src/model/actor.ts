@@ -4,7 +4,6 @@ import { strayKey, strayKeyOf } from "../known-options.js";
 import type { PackedError } from "../packed-error.js";
 import type { Settled } from "./actors/letters.js";
 import { type Supervision, supervisionProblem } from "./actors/supervision.js";
-import type { ActorSystem } from "./actors/system.js";
 import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
 import type { ConstantSpec, OutputValue, Traits } from "./protocol.js";
 
@@ -380,4 +379,31 @@ function readingProblem(actor: DefinedActor): string | undefined {
   }
   const clash = RESULT_MEMBERS.split(" ").find((member) => Object.hasOwn(actor.outputs, member));
   return clash && `an output cannot be called ${clash}, which every result has`;
+}
+
+/** The whole system, for conditions, outputs and metrics. It is for reading only. */
+export interface ActorSystem<State = unknown, Params = ParamValues> {
+  readonly params: Params;
+  /** How many nodes the graph has. */
+  readonly nodes: number;
+  /** Virtual time, in milliseconds. */
+  readonly now: number;
+  /** How many messages the actors have sent. */
+  readonly messages: number;
+  /** The state of a node's actor; if that is down, as it was left. */
+  node(index: number): State;
+  isUp(index: number): boolean;
+  name(index: number): string;
+  degree(index: number): number;
+  neighbor(index: number, port: number): number;
+  constant(name: string, index: number): number;
+  edgeConstant(name: string, index: number, port: number): number;
+  /** This and the next four cover the nodes that are up, in node order. */
+  states(): State[];
+  every(test: (state: State, index: number) => boolean): boolean;
+  count(test: (state: State, index: number) => boolean): number;
+  names(test: (state: State, index: number) => boolean): string[];
+  sum(value: (state: State, index: number) => number): number;
+  /** The states of the running actors that were spawned from a definition of this one's name, in order of id. */
+  spawned<Own, Types extends ActorTypes>(actor: DefinedActor<Own, Types>): Own[];
 }

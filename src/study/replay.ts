@@ -1,8 +1,8 @@
 import { CoppiceError } from "../errors.js";
 import { Malformed } from "../graph/malformed.js";
 import { checkKnown } from "../known-options.js";
+import { type Definition, loadDefinition, type Source } from "../runtime/definitions.js";
 import { isModulePath } from "../runtime/modules.js";
-import { type Definition, loadDefinition, type Source } from "../runtime/rules/definitions.js";
 import type { ActorFindings, ActorWatcher } from "../runtime/trace/actor-audit.js";
 import { type Audit, type Line, type ReadOptions, readTrace, type Verdict } from "../runtime/trace/reader.js";
 import type { RuleFindings, RuleWatcher } from "../runtime/trace/rule-audit.js";

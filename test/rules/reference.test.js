@@ -10,7 +10,7 @@ import { ReferenceMachine } from "#internal/model/reference";
 import { RuleExecution } from "#internal/model/rule-execution";
 import { createSetup } from "#internal/model/setup";
 import { fillStart } from "#internal/model/starts";
-import { loadProtocol } from "#internal/runtime/rules/definitions";
+import { loadProtocol } from "#internal/runtime/definitions";
 
 const GRAPHS = {
   election: "random:9",

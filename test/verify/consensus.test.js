@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { explore, fuzz, replay, simulateActors } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { loadActor } from "#internal/runtime/rules/definitions";
+import { loadActor } from "#internal/runtime/definitions";
 import { scratch } from "../support/cli.js";
 
 const trace = scratch("found.ndjson");

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { mix, unitOf } from "#internal/random";
-import { loadProtocol } from "#internal/runtime/rules/definitions";
+import { loadProtocol } from "#internal/runtime/definitions";
 import { naiveVerdict } from "../fixtures/verify/naive.js";
 import { scratch } from "../support/cli.js";
 

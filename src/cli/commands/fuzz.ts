@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { CoppiceError } from "../../errors.js";
-import { isActor } from "../../runtime/rules/definitions.js";
+import { isActor } from "../../runtime/definitions.js";
 import { fuzz } from "../../study/verify/fuzz/fuzz.js";
 import type { FuzzOptions, FuzzResult } from "../../study/verify/fuzz/options.js";
 import { DELIVERY_POLICIES } from "../actor-flags.js";

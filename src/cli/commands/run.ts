@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { CoppiceError } from "../../errors.js";
-import { isActor, loadActor } from "../../runtime/rules/definitions.js";
-import { requireDistinctFiles } from "../../runtime/rules/job.js";
+import { isActor, loadActor } from "../../runtime/definitions.js";
+import { requireDistinctFiles } from "../../runtime/distinct-files.js";
 import type { RunOptions } from "../../runtime/rules/options.js";
 import { run } from "../../runtime/rules/run.js";
 import { DELIVERY_POLICIES, FAULT_FLAGS, FAULT_HEADING, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";

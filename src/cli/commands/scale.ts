@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { scale } from "../../report/index.js";
 import { modelText } from "../../report/wording.js";
-import { isActor } from "../../runtime/rules/definitions.js";
+import { isActor } from "../../runtime/definitions.js";
 import type { ScaleOptions } from "../../study/sweep/scale/options.js";
 import type { ScaleResult, ScaleRow } from "../../study/sweep/scale/result.js";
 import { FAULT_FLAGS, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";

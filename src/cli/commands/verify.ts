@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { CoppiceError } from "../../errors.js";
 import { daemonName } from "../../report/wording.js";
-import { isActor } from "../../runtime/rules/definitions.js";
+import { isActor } from "../../runtime/definitions.js";
 import type { ExactOptions } from "../../study/verify/exact/measures.js";
 import type {
   TreesVerification,

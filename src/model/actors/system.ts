@@ -1,5 +1,5 @@
 import { CoppiceError, locatedMessageOf } from "../../errors.js";
-import type { ActorTypes, DefinedActor } from "../actor.js";
+import type { ActorSystem, DefinedActor } from "../actor.js";
 import type { BrokenCondition } from "../execution.js";
 import { type ParamValues, strictParams } from "../params.js";
 import { isChangeToFrozen, readOnlyViews } from "../plain-data.js";
@@ -8,33 +8,6 @@ import { kindOf, refuseOthers } from "../slip.js";
 import type { ActorSetup } from "./setup.js";
 import { hasEnded } from "./simulated-exchanges.js";
 import type { Topology } from "./topology.js";
-
-/** The whole system, for conditions, outputs and metrics. It is for reading only. */
-export interface ActorSystem<State = unknown, Params = ParamValues> {
-  readonly params: Params;
-  /** How many nodes the graph has. */
-  readonly nodes: number;
-  /** Virtual time, in milliseconds. */
-  readonly now: number;
-  /** How many messages the actors have sent. */
-  readonly messages: number;
-  /** The state of a node's actor; if that is down, as it was left. */
-  node(index: number): State;
-  isUp(index: number): boolean;
-  name(index: number): string;
-  degree(index: number): number;
-  neighbor(index: number, port: number): number;
-  constant(name: string, index: number): number;
-  edgeConstant(name: string, index: number, port: number): number;
-  /** This and the next four cover the nodes that are up, in node order. */
-  states(): State[];
-  every(test: (state: State, index: number) => boolean): boolean;
-  count(test: (state: State, index: number) => boolean): number;
-  names(test: (state: State, index: number) => boolean): string[];
-  sum(value: (state: State, index: number) => number): number;
-  /** The states of the running actors that were spawned from a definition of this one's name, in order of id. */
-  spawned<Own, Types extends ActorTypes>(actor: DefinedActor<Own, Types>): Own[];
-}
 
 /** What a host shows of its actors. */
 export interface SystemSource {

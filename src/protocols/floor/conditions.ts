@@ -1,4 +1,4 @@
-import type { ActorSystem } from "../../model/actors/system.js";
+import type { ActorSystem } from "../../model/actor.js";
 
 /** A node's latest grant of one resource. */
 export interface Turn {

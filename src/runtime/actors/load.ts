@@ -1,6 +1,6 @@
 import { type DefinedActor, defineActor } from "../../model/actor.js";
+import { exportedActors, loadActor } from "../definitions.js";
 import { importDefault } from "../modules.js";
-import { exportedActors, loadActor } from "../rules/definitions.js";
 import type { ActorModule } from "./threads/plan.js";
 
 export { loadActor };

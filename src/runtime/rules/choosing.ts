@@ -3,7 +3,7 @@ import type { OptionChooser } from "../../model/policy.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { kindOf } from "../../model/slip.js";
 import { slotName } from "../../model/states.js";
-import type { ChosenPolicy } from "./definitions.js";
+import type { ChosenPolicy } from "../definitions.js";
 import { policyFault, takesSlots } from "./policy-context.js";
 
 /** Asks a policy which of a node's options it is to take, and returns that option's index. */

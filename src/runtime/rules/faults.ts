@@ -8,7 +8,7 @@ import { randomizeSlot } from "../../model/starts.js";
 import { nameState, slotName, storeState } from "../../model/states.js";
 import { Random, seedKey } from "../../random.js";
 import { shared, sharedCopy } from "../../shared-memory.js";
-import { loadProtocol } from "./definitions.js";
+import { loadProtocol } from "../definitions.js";
 import { carryStates, editGraph } from "./edit.js";
 import type { Fault } from "./fault-kinds.js";
 import type { Job } from "./options.js";

@@ -1,7 +1,7 @@
 import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import type { Policy } from "../../model/policy.js";
 import { firstDeferred, kindOf } from "../../model/slip.js";
-import type { ChosenPolicy } from "./definitions.js";
+import type { ChosenPolicy } from "../definitions.js";
 import { policyFault } from "./policy-context.js";
 
 const EXACT_HOOKS = ["enabled", "disabled", "waiting", "moved", "choose", "pick"];

@@ -4,16 +4,16 @@ import type { Assumptions } from "../../model/assumptions.js";
 import { probe, SAMPLE_WORK, watchPurity } from "../../model/probe.js";
 import type { Protocol } from "../../model/protocol.js";
 import { clockSeconds } from "../clock.js";
+import { type ChosenPolicy, loadPolicy, loadProtocol, policyLabel } from "../definitions.js";
+import { loadGraphFor } from "../problem.js";
 import { assumptionsOf } from "./assumptions.js";
-import { type ChosenPolicy, loadPolicy, loadProtocol } from "./definitions.js";
 import type { Job } from "./options.js";
 import { policyParams } from "./policy-context.js";
-import { loadGraphFor } from "./problem.js";
 import { type RunSegment, weighSystem } from "./segment.js";
 import { createShardedSystem, type ShardedSystem } from "./sharded-system.js";
 import { chooseWorkers, partitionFor, serialReason } from "./sharding.js";
 import { applyStart, loadStart } from "./start.js";
-import { judge, policyLabel, type ShardReport, type Verdict } from "./summary.js";
+import { judge, type ShardReport, type Verdict } from "./summary.js";
 
 /** What every shard needs of a job. */
 export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams" | "network">;

@@ -5,8 +5,8 @@ import type { ParamValues } from "../../model/params.js";
 import type { Candidates, GraphPolicy, Scheduler, ShardPolicy } from "../../model/policy.js";
 import { refuseOthers } from "../../model/slip.js";
 import { slotName } from "../../model/states.js";
+import type { ChosenPolicy } from "../definitions.js";
 import { type AskOption, optionAsker } from "./choosing.js";
-import type { ChosenPolicy } from "./definitions.js";
 import { checkHooks } from "./hooks.js";
 import { MachineContext, policyFault, takesSlots } from "./policy-context.js";
 

@@ -9,7 +9,7 @@ import { type Setup, sizeOf } from "../../model/setup.js";
 import { refuseOthers, strictCopy } from "../../model/slip.js";
 import { slotName } from "../../model/states.js";
 import { Random } from "../../random.js";
-import type { ChosenPolicy } from "./definitions.js";
+import type { ChosenPolicy } from "../definitions.js";
 
 export function policyParams({ definition, params }: ChosenPolicy, setup: Setup): ParamValues {
   const unused = Object.keys(definition.params).length + Object.keys(params).length === 0;

@@ -1,7 +1,7 @@
 import { CoppiceError } from "../../errors.js";
 import type { Machine } from "../../model/machine.js";
 import { protocolFault } from "../../model/protocol-fault.js";
-import type { ChosenPolicy } from "./definitions.js";
+import type { ChosenPolicy } from "../definitions.js";
 import { policyFault } from "./policy-context.js";
 
 /** Blames a throw on the protocol or the policy. Rules are pure, so if it was theirs they throw again. */

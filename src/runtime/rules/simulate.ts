@@ -9,21 +9,21 @@ import type { Protocol } from "../../model/protocol.js";
 import type { Setup } from "../../model/setup.js";
 import { chooseSeed } from "../../random.js";
 import { clockSeconds } from "../clock.js";
+import { type ChosenPolicy, loadPolicy, loadProtocol, policyLabel, type Source } from "../definitions.js";
+import { loadGraphFor, type ProblemOptions } from "../problem.js";
 import { assumptionsOf } from "./assumptions.js";
 import { Course, type Stage } from "./course.js";
-import { type ChosenPolicy, loadPolicy, loadProtocol, type Source } from "./definitions.js";
 import { runFree } from "./free/shard.js";
 import { runLockstep } from "./lockstep/shard.js";
 import type { Aftermath, CourseOptions, RunResult } from "./options.js";
 import { COMMON_OPTIONS, checkMoveOptions } from "./options.js";
 import { policyParams } from "./policy-context.js";
-import { loadGraphFor, type ProblemOptions } from "./problem.js";
 import { type FinalStates, withStates } from "./result.js";
 import { planSegment } from "./segment.js";
 import { createShardedSystem } from "./sharded-system.js";
 import { spreadOf } from "./spread.js";
 import { applyStart, type Init, loadStart, type Start, type StartFunction } from "./start.js";
-import { judge, policyLabel, type RunSummary } from "./summary.js";
+import { judge, type RunSummary } from "./summary.js";
 
 export interface SimulateOptions extends ProblemOptions, CourseOptions {
   readonly protocol: Source<Protocol>;

@@ -8,7 +8,7 @@ import { guarded } from "../../model/protocol-fault.js";
 import type { Setup } from "../../model/setup.js";
 import { type NamedState, type NamedValue, nameState, portName, valueText } from "../../model/states.js";
 import { outputsOf } from "../../model/system.js";
-import { loadProtocol } from "./definitions.js";
+import { loadProtocol } from "../definitions.js";
 import type { Pinned } from "./options.js";
 import type { ShardedSystem } from "./sharded-system.js";
 

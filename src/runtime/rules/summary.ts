@@ -185,12 +185,6 @@ export function activityOf(
   };
 }
 
-/** A policy as it would be typed, with its parameters. */
-export function policyLabel(name: string, params: ParamValues): string {
-  const pairs = Object.entries(params).map(([param, value]) => `${param}=${value}`);
-  return pairs.length === 0 ? name : `${name}:${pairs.join(",")}`;
-}
-
 /** Counts add up; how it stands is the later one's. An edit may have left the later one with fewer workers. */
 export function joinActivities(earlier: Activity, later: Activity): Activity {
   const add = (one?: number, other?: number): number | undefined =>

@@ -8,7 +8,7 @@ import { readOnlyViews } from "../../model/plain-data.js";
 import { sizeOf } from "../../model/setup.js";
 import { kindOf, strictCopy } from "../../model/slip.js";
 import { Random } from "../../random.js";
-import type { ChosenPolicy } from "../rules/definitions.js";
+import type { ChosenPolicy } from "../definitions.js";
 import { checkHooks } from "../rules/hooks.js";
 import { policyFault } from "../rules/policy-context.js";
 

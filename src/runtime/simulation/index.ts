@@ -1,7 +1,7 @@
 import type { ActorTypes } from "../../model/actor.js";
 import type { SimulationOptions, SimulationResult } from "./options.js";
 
-export type { ActorSystem } from "../../model/actors/system.js";
+export type { ActorSystem } from "../../model/actor.js";
 export type { FaultPlan, ScriptedFault } from "./fault-schedule.js";
 export type { Sample } from "./options.js";
 export type { SimulationOptions, SimulationResult };

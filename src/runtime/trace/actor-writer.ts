@@ -7,7 +7,7 @@ import type { DefinedActor } from "../../model/actor.js";
 import { ActorMachine } from "../../model/actors/machine.js";
 import type { ActorSetup } from "../../model/actors/setup.js";
 import type { ActorStep } from "../../model/actors/steps.js";
-import { isBuiltIn } from "../rules/definitions.js";
+import { isBuiltIn } from "../definitions.js";
 import type { ActorEnding, ActorFooter, ActorHeader, ActorRunInfo } from "./actor-format.js";
 import { lineOf, TraceFile } from "./file.js";
 import { FirstBreach } from "./first-breach.js";

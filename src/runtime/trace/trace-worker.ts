@@ -2,8 +2,8 @@
 
 import type { Draft } from "../../draft.js";
 import { cellList } from "../../model/cells.js";
+import { loadProtocol } from "../definitions.js";
 import { Ring, WordQueue } from "../router/ring.js";
-import { loadProtocol } from "../rules/definitions.js";
 import type { Pinned } from "../rules/options.js";
 import type { ShardedSystem } from "../rules/sharded-system.js";
 import type { EditLine, RunInfo, TraceFooter } from "./format.js";

@@ -4,7 +4,7 @@ import type { Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { Setup } from "../../model/setup.js";
 import { nameField, nameState, slotName } from "../../model/states.js";
-import { isBuiltIn } from "../rules/definitions.js";
+import { isBuiltIn } from "../definitions.js";
 import { lineOf, TraceFile } from "./file.js";
 import type { ContinuationLine, CorruptionLine, EditLine, RunInfo, TraceFooter } from "./format.js";
 import { byNode, columns, graphText } from "./graph-text.js";

@@ -3,8 +3,8 @@ import type { DefinedActor } from "../../model/actor.js";
 import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.js";
 import type { FloorTypes } from "../../protocols/floor/algorithm.js";
 import { type ClientConfig, type FloorActor, withClients } from "../../protocols/floor/client.js";
+import { loadActor } from "../../runtime/definitions.js";
 import { importDefault, isModulePath } from "../../runtime/modules.js";
-import { loadActor } from "../../runtime/rules/definitions.js";
 import type { FloorOptions } from "./options.js";
 
 /** With the paths of the modules that a thread has to load for itself. */

@@ -3,9 +3,9 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ownModule } from "../../own-files.js";
+import { splitPolicy } from "../../runtime/definitions.js";
 import { codeDigest, moduleDigest } from "../../runtime/digest.js";
 import { isModulePath, isStartModule, modulePath, pinModule } from "../../runtime/modules.js";
-import { splitPolicy } from "../../runtime/rules/definitions.js";
 import type { Names } from "./grid.js";
 import type { SweepOptions } from "./options.js";
 

@@ -1,8 +1,8 @@
 import { CoppiceError } from "../../errors.js";
 import type { ParamValues } from "../../model/params.js";
+import { splitPolicy } from "../../runtime/definitions.js";
 import { moduleDigest } from "../../runtime/digest.js";
 import { importDefault, isModulePath, pinModule } from "../../runtime/modules.js";
-import { splitPolicy } from "../../runtime/rules/definitions.js";
 import type { Code, ModulePaths } from "./code.js";
 
 /** This thread's modules by digest. Editing a file while a sweep runs must not change its later rows. */

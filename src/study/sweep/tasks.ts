@@ -4,7 +4,7 @@ import { isGeneratorSpec } from "../../graph/generators.js";
 import type { Graph } from "../../graph/graph.js";
 import { packError } from "../../packed-error.js";
 import { seedKey } from "../../random.js";
-import { type Definition, loadDefinition } from "../../runtime/rules/definitions.js";
+import { type Definition, loadDefinition } from "../../runtime/definitions.js";
 import type { Outcome } from "../../runtime/threads/outcome.js";
 import { type Batch, failure, placeOf, type Rows, rowsOf } from "./batch.js";
 import type { Code, ModulePaths } from "./code.js";

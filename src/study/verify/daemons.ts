@@ -1,7 +1,7 @@
 import { CoppiceError } from "../../errors.js";
 import { resolveParams } from "../../model/params.js";
 import type { Protocol } from "../../model/protocol.js";
-import { loadPolicy } from "../../runtime/rules/definitions.js";
+import { loadPolicy } from "../../runtime/definitions.js";
 import type { DaemonName, StudyOptions } from "./options.js";
 
 const DAEMONS: readonly string[] = [

@@ -2,10 +2,10 @@ import { fileURLToPath } from "node:url";
 import { type Draft, withDraft } from "../../draft.js";
 import type { Protocol } from "../../model/protocol.js";
 import { chooseSeed } from "../../random.js";
+import type { Source } from "../../runtime/definitions.js";
+import { requireDistinctFiles } from "../../runtime/distinct-files.js";
 import { isModulePath, type PinnedModule, pinModule } from "../../runtime/modules.js";
-import type { Source } from "../../runtime/rules/definitions.js";
-import { requireDistinctFiles } from "../../runtime/rules/job.js";
-import type { ProblemOptions } from "../../runtime/rules/problem.js";
+import type { ProblemOptions } from "../../runtime/problem.js";
 import { type WorkerGroup, withWorkers, workerCount } from "../../runtime/threads/worker-group.js";
 import type { VerifyOptions } from "./options.js";
 

@@ -3,7 +3,7 @@ import type { Machine } from "../../../model/machine.js";
 import type { ParamValues } from "../../../model/params.js";
 import type { NodePolicy } from "../../../model/policy.js";
 import { slotName } from "../../../model/states.js";
-import type { ChosenPolicy } from "../definitions.js";
+import type { ChosenPolicy } from "../../definitions.js";
 import { Offers } from "../offers.js";
 import { policyFault, policyParams } from "../policy-context.js";
 import type { LockstepMemory, RunSegment } from "../segment.js";

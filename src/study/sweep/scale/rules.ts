@@ -1,7 +1,7 @@
 import { CoppiceError } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
-import { loadProtocol } from "../../../runtime/rules/definitions.js";
-import { loadGraphFor } from "../../../runtime/rules/problem.js";
+import { loadProtocol } from "../../../runtime/definitions.js";
+import { loadGraphFor } from "../../../runtime/problem.js";
 import { run } from "../../../runtime/rules/run.js";
 import { sum } from "../../../runtime/rules/summary.js";
 import { MAX_WORKERS, type WorkerPool } from "../../../runtime/threads/pool.js";

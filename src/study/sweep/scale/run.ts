@@ -1,7 +1,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { CoppiceError, checkInteger } from "../../../errors.js";
 import { chooseSeed } from "../../../random.js";
-import { isActor } from "../../../runtime/rules/definitions.js";
+import { isActor } from "../../../runtime/definitions.js";
 import { checkMoveOptions } from "../../../runtime/rules/options.js";
 import { WorkerPool } from "../../../runtime/threads/pool.js";
 import { engineCode } from "../code.js";

@@ -5,12 +5,12 @@ import { resolveParams } from "../../../model/params.js";
 import { probe, SAMPLE_WORK } from "../../../model/probe.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { createSetup, sizeOf } from "../../../model/setup.js";
+import { loadPolicy, loadProtocol } from "../../../runtime/definitions.js";
 import { isStartModule } from "../../../runtime/modules.js";
-import { loadPolicy, loadProtocol } from "../../../runtime/rules/definitions.js";
+import { loadGraphFor } from "../../../runtime/problem.js";
 import { FaultQueue } from "../../../runtime/rules/fault-plan.js";
 import type { CourseOptions } from "../../../runtime/rules/options.js";
 import { checkMoveOptions, hasFaults } from "../../../runtime/rules/options.js";
-import { loadGraphFor } from "../../../runtime/rules/problem.js";
 import { RECOVERY_FIGURES, recoveryFigures } from "../../../runtime/rules/recoveries.js";
 import { simulateGraph } from "../../../runtime/rules/simulate.js";
 import {

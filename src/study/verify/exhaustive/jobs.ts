@@ -3,8 +3,8 @@
 import type { Draft } from "../../../draft.js";
 import { probe, SAMPLE_WORK, watchPurity } from "../../../model/probe.js";
 import { guarded } from "../../../model/protocol-fault.js";
-import { loadProtocol } from "../../../runtime/rules/definitions.js";
-import { mapGraphsFor } from "../../../runtime/rules/problem.js";
+import { loadProtocol } from "../../../runtime/definitions.js";
+import { mapGraphsFor } from "../../../runtime/problem.js";
 import { type JobSlice, pacer, showGauges } from "../../../runtime/threads/job-slice.js";
 import { type Finding, runInfo } from "../../../runtime/trace/format.js";
 import { daemonFor } from "../daemons.js";

@@ -1,9 +1,9 @@
-import { CoppiceError } from "../../errors.js";
-import type { Graph } from "../../graph/graph.js";
-import { type GraphSource, type LoadOptions, loadGraph, mapGraphs } from "../../graph/load.js";
-import type { ParamValues } from "../../model/params.js";
-import type { Protocol } from "../../model/protocol.js";
-import { checkGraph, type GraphDemands } from "../../model/setup.js";
+import { CoppiceError } from "../errors.js";
+import type { Graph } from "../graph/graph.js";
+import { type GraphSource, type LoadOptions, loadGraph, mapGraphs } from "../graph/load.js";
+import type { ParamValues } from "../model/params.js";
+import type { Protocol } from "../model/protocol.js";
+import { checkGraph, type GraphDemands } from "../model/setup.js";
 
 /** How a protocol meets its graph. */
 export interface ProblemOptions {

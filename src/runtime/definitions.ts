@@ -1,11 +1,11 @@
-import { CoppiceError } from "../../errors.js";
-import { conversant, type DefinedActor, defineActor } from "../../model/actor.js";
-import type { DeliveryPolicy } from "../../model/delivery-policy.js";
-import type { ParamValues } from "../../model/params.js";
-import type { Policy } from "../../model/policy.js";
-import type { Protocol } from "../../model/protocol.js";
-import type { floorActors } from "../../protocols/floor/built-ins.js";
-import { importDefault, importExports, isModulePath, type PinnedModule, pinModule } from "../modules.js";
+import { CoppiceError } from "../errors.js";
+import { conversant, type DefinedActor, defineActor } from "../model/actor.js";
+import type { DeliveryPolicy } from "../model/delivery-policy.js";
+import type { ParamValues } from "../model/params.js";
+import type { Policy } from "../model/policy.js";
+import type { Protocol } from "../model/protocol.js";
+import type { floorActors } from "../protocols/floor/built-ins.js";
+import { importDefault, importExports, isModulePath, type PinnedModule, pinModule } from "./modules.js";
 
 /** A built-in's name, the path or URL of a module whose default export is a definition, or the definition itself. */
 export type Source<Definition> = string | URL | Definition;
@@ -16,18 +16,18 @@ export type Definition = Protocol | DefinedActor;
 type Catalogue<Definition> = Readonly<Record<string, () => Promise<Definition>>>;
 
 const protocols: Catalogue<Protocol> = {
-  election: async () => (await import("../../protocols/election.js")).election,
-  "token-ring": async () => (await import("../../protocols/token-ring.js")).tokenRing,
-  herman: async () => (await import("../../protocols/herman.js")).herman,
-  "shortest-path": async () => (await import("../../protocols/shortest-path.js")).shortestPath,
-  matching: async () => (await import("../../protocols/matching.js")).matching,
-  "id-election": async () => (await import("../../protocols/id-election.js")).idElection,
-  "bfs-tree": async () => (await import("../../protocols/bfs-tree.js")).bfsTree,
-  "bfs-election": async () => (await import("../../protocols/bfs-election.js")).bfsElection,
+  election: async () => (await import("../protocols/election.js")).election,
+  "token-ring": async () => (await import("../protocols/token-ring.js")).tokenRing,
+  herman: async () => (await import("../protocols/herman.js")).herman,
+  "shortest-path": async () => (await import("../protocols/shortest-path.js")).shortestPath,
+  matching: async () => (await import("../protocols/matching.js")).matching,
+  "id-election": async () => (await import("../protocols/id-election.js")).idElection,
+  "bfs-tree": async () => (await import("../protocols/bfs-tree.js")).bfsTree,
+  "bfs-election": async () => (await import("../protocols/bfs-election.js")).bfsElection,
 };
 
 const floorActor = (name: keyof typeof floorActors) => async (): Promise<DefinedActor> =>
-  (await import("../../protocols/floor/built-ins.js")).floorActors[name];
+  (await import("../protocols/floor/built-ins.js")).floorActors[name];
 
 const actors: Catalogue<DefinedActor> = {
   acp: floorActor("acp"),
@@ -37,22 +37,22 @@ const actors: Catalogue<DefinedActor> = {
 };
 
 const policies: Catalogue<Policy> = {
-  fifo: async () => (await import("../../policies/fifo.js")).fifo,
-  lifo: async () => (await import("../../policies/lifo.js")).lifo,
-  random: async () => (await import("../../policies/random.js")).random,
-  "round-robin": async () => (await import("../../policies/round-robin.js")).roundRobin,
-  greedy: async () => (await import("../../policies/greedy.js")).greedy,
-  independent: async () => (await import("../../policies/sets.js")).independent,
-  maximal: async () => (await import("../../policies/sets.js")).maximal,
-  distributed: async () => (await import("../../policies/sets.js")).distributed,
-  synchronous: async () => (await import("../../policies/sets.js")).synchronous,
+  fifo: async () => (await import("../policies/fifo.js")).fifo,
+  lifo: async () => (await import("../policies/lifo.js")).lifo,
+  random: async () => (await import("../policies/random.js")).random,
+  "round-robin": async () => (await import("../policies/round-robin.js")).roundRobin,
+  greedy: async () => (await import("../policies/greedy.js")).greedy,
+  independent: async () => (await import("../policies/sets.js")).independent,
+  maximal: async () => (await import("../policies/sets.js")).maximal,
+  distributed: async () => (await import("../policies/sets.js")).distributed,
+  synchronous: async () => (await import("../policies/sets.js")).synchronous,
 };
 
 const deliveryPolicies: Catalogue<DeliveryPolicy> = {
-  time: async () => (await import("../../policies/delivery.js")).time,
-  random: async () => (await import("../../policies/delivery.js")).random,
-  "newest-first": async () => (await import("../../policies/delivery.js")).newestFirst,
-  pct: async () => (await import("../../policies/delivery.js")).pct,
+  time: async () => (await import("../policies/delivery.js")).time,
+  random: async () => (await import("../policies/delivery.js")).random,
+  "newest-first": async () => (await import("../policies/delivery.js")).newestFirst,
+  pct: async () => (await import("../policies/delivery.js")).pct,
 };
 
 const builtIns = new WeakSet<object>();
@@ -172,4 +172,10 @@ export function loadDeliveryPolicy(
   params: ParamValues = {},
 ): Promise<ChosenPolicy<DeliveryPolicy>> {
   return choose(deliveryPolicies, given, params) as Promise<ChosenPolicy<DeliveryPolicy>>;
+}
+
+/** A policy as it would be typed, with its parameters. */
+export function policyLabel(name: string, params: ParamValues): string {
+  const pairs = Object.entries(params).map(([param, value]) => `${param}=${value}`);
+  return pairs.length === 0 ? name : `${name}:${pairs.join(",")}`;
 }

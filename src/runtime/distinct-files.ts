@@ -1,0 +1,28 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { CoppiceError } from "../errors.js";
+import { pinModule } from "./modules.js";
+
+function realPath(path: string): string {
+  return existsSync(path) && statSync(path).isFile() ? realpathSync(path) : resolve(path);
+}
+
+/** A module comes with the files that it imports. */
+function filesOf(input: unknown): string[] {
+  if (typeof input !== "string" && !(input instanceof URL)) return [];
+  const path = input instanceof URL ? fileURLToPath(input) : input;
+  return /\.[cm]?[jt]s$/.test(path) && existsSync(path) ? pinModule(path).files.map((file) => file.path) : [path];
+}
+
+/** Refuses outputs that would replace each other, or one of the inputs. */
+export function requireDistinctFiles(outputs: readonly (string | undefined)[], inputs: readonly unknown[]): void {
+  if (outputs.every((output) => output === undefined)) return;
+  const taken = inputs.flatMap(filesOf).map(realPath);
+  for (const output of outputs) {
+    if (output === undefined || output.startsWith("/dev/")) continue;
+    if (taken.includes(realPath(output)))
+      throw new CoppiceError("USAGE", `${output} is named twice, and writing it would lose one of its uses`);
+    taken.push(realPath(output));
+  }
+}
