@@ -206,6 +206,7 @@ test("mistakes are named", async () => {
     [(self) => self.send("0", 1), /"puppet" at node "b" failed: there is no actor with the id "0"/],
     [(self) => self.neighbor(1), /no port 1/],
     [(self) => self.setTimer("t"), /finite delay/],
+    [(self) => self.setTimer("t", "5"), /not "5"/],
   ]) {
     network.input(1, act);
     assert.instance((await fails(() => network.run(), "ACTOR_FAILED", cause)).cause, RangeError);

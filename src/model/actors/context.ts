@@ -13,7 +13,7 @@ import {
   defineActor,
 } from "../actor.js";
 import { type ParamValues, strictParams } from "../params.js";
-import { refuseOthers } from "../slip.js";
+import { kindOf, refuseOthers } from "../slip.js";
 import { type Exchanges, NOBODY, refuseCall } from "./exchanges.js";
 import { refuseNewState, unknownActor } from "./failure.js";
 import type { ActorSetup } from "./setup.js";
@@ -389,5 +389,5 @@ function refuseBound(bound: unknown): never {
 }
 
 function refuseDelay(timer: string, afterMs: unknown): never {
-  throw new RangeError(`timer "${timer}" needs a finite delay, or Infinity for never, not ${afterMs}`);
+  throw new RangeError(`timer "${timer}" needs a finite delay, or Infinity for never, not ${kindOf(afterMs)}`);
 }

@@ -5,6 +5,7 @@ import type { ParamValues } from "../../model/params.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { firstBroken, holds, MachineSystem, metricsOf, outputsOf } from "../../model/system.js";
+import { sum } from "../../sums.js";
 import type { Traffic } from "../actors/virtual/options.js";
 import type { ShardedSystem } from "./sharded-system.js";
 
@@ -130,10 +131,6 @@ export function requireFinished(protocol: string, { stopped }: Activity): void {
   const rule =
     "move and legitimate must depend only on the state: draws come from node.random, and never decide whether a node is enabled";
   throw new CoppiceError("PROTOCOL_FAULT", `protocol ${protocol} gave two answers for one state. Its ${rule}`);
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 export function span(reports: readonly ShardReport[]): { readonly began: number; readonly seconds: number } {

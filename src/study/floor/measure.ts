@@ -1,10 +1,11 @@
 import { type Draft, withDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
+import { sum } from "../../sums.js";
 import type * as InSession from "./in-session.js";
 import { inVirtualTime } from "./in-virtual-time.js";
 import { type FloorOptions, located, needsSession } from "./options.js";
 import { Recorder } from "./recorder.js";
-import { type FloorResult, summarize, total } from "./result.js";
+import { type FloorResult, summarize } from "./result.js";
 import { prepareTrial, type Trial } from "./trial.js";
 
 export type { FloorResult };
@@ -21,11 +22,11 @@ async function onFixedTree(trial: Trial, draft: Draft | undefined): Promise<Floo
     if (!(error instanceof CoppiceError && error.code === "VIOLATION")) throw error;
     violation = error.message;
   }
-  const lostUpdates = Math.max(0, recorder.releases - total(meter.counters));
+  const lostUpdates = Math.max(0, recorder.releases - sum(meter.counters));
   if (lostUpdates > 0) violation ??= `${lostUpdates} updates of the shared counter were lost`;
-  const messages = total(meter.received);
+  const messages = sum(meter.received);
   const traffic = (options.faults && virtual?.traffic()) ?? null;
-  const figures = { messages, controllerMessages: total(meter.controlled), lostUpdates, traffic, violation };
+  const figures = { messages, controllerMessages: sum(meter.controlled), lostUpdates, traffic, violation };
   return summarize(trial, recorder, figures);
 }
 

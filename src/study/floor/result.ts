@@ -1,5 +1,6 @@
 import { quantileSorted } from "simple-statistics";
 import type { Traffic } from "../../runtime/actors/virtual/options.js";
+import { sum } from "../../sums.js";
 import type { FloorLoad } from "./options.js";
 import type { Recorder } from "./recorder.js";
 import type { Trial } from "./trial.js";
@@ -37,10 +38,6 @@ export interface FloorResult {
   readonly violation: string | null;
 }
 
-export function total(values: Float64Array): number {
-  return values.reduce((sum, value) => sum + value, 0);
-}
-
 /** What a run's host knows, and its recorder does not. */
 export type HostFigures = Pick<
   FloorResult,
@@ -67,9 +64,9 @@ export function summarize(trial: Trial, recorder: Recorder, figures: HostFigures
     messagesPerGrant: perGrant(messages),
     controllerMessages,
     controllerMessagesPerGrant: perGrant(controllerMessages),
-    fairness: grants ** 2 / (graph.nodes * total(grantsByNode.map((count) => count ** 2)) || 1),
+    fairness: grants ** 2 / (graph.nodes * sum(grantsByNode.map((count) => count ** 2)) || 1),
     waitMs: {
-      mean: perGrant(total(sorted)),
+      mean: perGrant(sum(sorted)),
       p50: quantile(0.5),
       p90: quantile(0.9),
       p99: quantile(0.99),

@@ -1,8 +1,10 @@
 // Runs the shards of a simulation in turns, between which the caller hears what happened and may abort.
+
 import { availableParallelism } from "node:os";
 import { CoppiceError } from "../../../errors.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { ownModule } from "../../../own-files.js";
+import { sumOf } from "../../../sums.js";
 import type { ActorModule } from "../../actors/threads/plan.js";
 import { everyPair, planRouter } from "../../router/router.js";
 import { withWorkers } from "../../threads/worker-group.js";
@@ -27,12 +29,8 @@ export interface Outcome extends Ending, Pick<TurnReport, (typeof COUNTS)[number
   readonly seconds: number;
 }
 
-function total(reports: readonly TurnReport[], count: (typeof COUNTS)[number]): number {
-  return reports.reduce((sum, report) => sum + report[count], 0);
-}
-
 function outcomeOf(reports: readonly TurnReport[], began: number): Outcome {
-  const counts = Object.fromEntries(COUNTS.map((count) => [count, total(reports, count)]));
+  const counts = Object.fromEntries(COUNTS.map((count) => [count, sumOf(reports, count)]));
   return {
     ...reports[0].ending,
     ...counts,
@@ -47,7 +45,7 @@ function planOf({ setup, settings, modelled }: Task, { onEvent, onStep }: Hooks)
 
 function tell(reports: readonly TurnReport[], reader: JournalReader, { onProgress }: Hooks): void {
   reader.tell(reports.map(({ page }) => page));
-  onProgress?.({ events: total(reports, "events"), timeMs: Math.max(...reports.map(({ timeMs }) => timeMs)) });
+  onProgress?.({ events: sumOf(reports, "events"), timeMs: Math.max(...reports.map(({ timeMs }) => timeMs)) });
 }
 
 /** `isOver` is asked after every step. */

@@ -1,4 +1,4 @@
-import { sum } from "../../../runtime/rules/summary.js";
+import { sum } from "../../../sums.js";
 import { Pairs } from "../statistics/pairs.js";
 import { Sample } from "../statistics/sample.js";
 import type { Distribution, Interval } from "../statistics/types.js";

@@ -1,6 +1,7 @@
 import type { JobSlice } from "../../../runtime/threads/job-slice.js";
 import type { RemoteModule } from "../../../runtime/threads/thread.js";
 import type { WorkerGroup } from "../../../runtime/threads/worker-group.js";
+import { sumOf } from "../../../sums.js";
 import type { Wanted } from "../exact/measures.js";
 import type { Execution } from "../execution.js";
 import type { Failure, Verdict, VerifyProgress } from "../options.js";
@@ -15,10 +16,6 @@ const STATES_A_WORKER = 1 << 19;
 /** Up to this many, the first thread would finish the survey while a further one was still starting. */
 const QUICK_SURVEY = 1 << 22;
 const BURDENING_BYTES = 1 << 26;
-
-function sum<Name extends string>(findings: readonly Record<Name, number>[], name: Name): number {
-  return findings.reduce((total, finding) => total + finding[name], 0);
-}
 
 function least<Name extends string>(findings: readonly Record<Name, number>[], name: Name): number {
   return Math.min(...findings.map((finding) => finding[name]));
@@ -82,7 +79,7 @@ export class Decision {
       ...(failure && { failure }),
       assignments: 1,
       ...(reached ?? { states: check.states }),
-      legitimateStates: sum(surveys, "legitimate"),
+      legitimateStates: sumOf(surveys, "legitimate"),
       ...convergence,
       ...(byFairness && { needsFairness: true }),
       ...measures,
@@ -124,7 +121,7 @@ export class Decision {
       deadlock = Math.min(deadlock, least(findings, "deadlock"));
       if (findings.some(({ overflow }) => overflow)) continue;
       const [first] = findings.toSorted((a, b) => b.deepest - a.deepest || a.deepestState - b.deepestState);
-      return { ...first, deadlock, endless: sum(findings, "endless") };
+      return { ...first, deadlock, endless: sumOf(findings, "endless") };
     }
   }
 
@@ -133,8 +130,8 @@ export class Decision {
     const { check, table } = this;
     for (let round = 0; ; round++) {
       const findings = await this.pass("draws", (jobs, slice) => jobs.trapRound(check, table, shrinking, round, slice));
-      const endless = sum(findings, "endless");
-      if (endless === 0 || sum(findings, "changed") === 0) return endless;
+      const endless = sumOf(findings, "endless");
+      if (endless === 0 || sumOf(findings, "changed") === 0) return endless;
     }
   }
 
