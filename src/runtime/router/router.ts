@@ -178,7 +178,7 @@ export class Router {
 }
 
 /** The main thread's part of a router, as its last shard. It never blocks, and it can take an ended run up again. */
-export class Outsider extends Router {
+export class MainThreadRouter extends Router {
   /** As `rest`, with the event loop left free. */
   async restAsync(): Promise<void> {
     const { control } = this;

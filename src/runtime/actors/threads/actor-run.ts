@@ -8,7 +8,7 @@ import type { ActorTypes, Address, DefinedActor, TypeAt } from "../../../model/a
 import { ownModule } from "../../../own-files.js";
 import { type PackedError, unpackError } from "../../../packed-error.js";
 import { clockSeconds } from "../../clock.js";
-import { endRouter, Outsider } from "../../router/router.js";
+import { endRouter, MainThreadRouter } from "../../router/router.js";
 import type { WorkerPool } from "../../threads/pool.js";
 import type { RemoteModule, Thread } from "../../threads/thread.js";
 import { Balancer } from "./balancer.js";
@@ -89,7 +89,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   private readonly pool: WorkerPool;
   private readonly threads: Thread[] = [];
   private readonly jobs: RemoteModule<typeof Job>[] = [];
-  private readonly router: Outsider;
+  private readonly router: MainThreadRouter;
   private readonly decoders: Decoder[];
   private readonly encoders: Encoder[];
   private readonly gate: Gate;
@@ -125,7 +125,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     this.pool = pool;
     this.signal = signal;
     // To spin for a reply, it needs a core for itself and one for the thread that it asked.
-    this.router = new Outsider(plan.router, plan.router.shards - 1, 2);
+    this.router = new MainThreadRouter(plan.router, plan.router.shards - 1, 2);
     this.decoders = this.router.to.map(() => new Decoder());
     this.encoders = this.router.to.map((link) => new Encoder(link));
     this.gate = new Gate(this.encoders);
