@@ -31,7 +31,7 @@ export class Claim {
   ) {
     const { name, index, leaseMs } = settings;
     this.token = tokenOf(name);
-    this.record = { format: FORMAT, incarnation: -1, leaseMs, stores: false, manifest };
+    this.record = { format: FORMAT, incarnation: -1, epoch: 0, leaseMs, stores: false, manifest };
     this.log = new ProcessLog(nats, this.token, index);
     this.log.onWritten = (sentAt): void => this.extend(sentAt);
   }
@@ -40,15 +40,25 @@ export class Claim {
     return this.record.incarnation;
   }
 
+  get epoch(): number {
+    return this.record.epoch;
+  }
+
   /** Resolves once this process alone has the index, and agrees with all the others. */
   async acquire(stores: boolean): Promise<void> {
     const { log, settings } = this;
     await this.checkAll(true);
     await log.open(settings.replicas);
     do {
-      const { sequence, claim } = await this.check(settings.index, log);
-      this.record = { ...this.record, incarnation: (claim?.incarnation ?? -1) + 1, stores: claim?.stores ?? false };
-      log.sequence = sequence;
+      const end = await this.check(settings.index, log);
+      const { claim } = end;
+      this.record = {
+        ...this.record,
+        incarnation: (claim?.incarnation ?? -1) + 1,
+        epoch: Math.max((claim?.epoch ?? 0) + 1, Date.now()),
+        stores: claim?.stores ?? false,
+      };
+      log.continueFrom(end);
     } while (!(await log.writeClaim(this.record)));
     this.keepRenewing().catch(this.onFailure);
     // Of two processes that claim at once and then look, at least one sees the other.

@@ -3,8 +3,8 @@ import type { Claim } from "./claim.js";
 
 /** The log is replaced by one entry of all the state once it is this long, and twice as long as that entry. */
 const COMPACT_BYTES = 2 ** 20;
-/** What a message costs in the stream, and to read back, beyond its contents. */
-const ENTRY_BYTES = 512;
+/** Each entry takes a round trip to read back, so it counts as this much more than its contents. */
+const ENTRY_BYTES = 4096;
 const NODE_BYTES = 8;
 
 /** By node: its durable keys, serialized. */

@@ -83,7 +83,7 @@ export class NatsBorder implements Border, PeerOwner, LinksOwner {
     const { prefix, settings } = this.plan;
     if (this.failure) throw this.failure.error;
     this.run = run;
-    this.links = new ClusterLinks(this.nats, prefix, this.site, this);
+    this.links = new ClusterLinks(this.nats, prefix, { ...this.site, incarnation: this.claim.epoch }, this);
     for (const peer of this.others) {
       peer.heardAt = performance.now();
       this.links.layer.greet(peer.index, peer.heardAt);

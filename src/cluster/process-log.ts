@@ -1,6 +1,10 @@
 // Each index has a stream, which holds its claim and its durable state. Every write names the sequence number that the
 // stream must end with, so once a successor has written its claim, nothing from the process before it is accepted.
+//
+// Each message also names the last whole entry before it, and the state is read back along that chain. A consumer would
+// be quicker, but that of NATS 2.9 skips messages in such a stream, and a chain shows when anything is missing.
 import { randomUUID } from "node:crypto";
+import type { StoredMsg } from "@nats-io/jetstream";
 import { CoppiceError } from "../errors.js";
 import type { Nats } from "../transport/nats/connect.js";
 import { apiCodeOf, ensureStream, isConflict, persevere, SAFE_REPLICAS } from "../transport/nats/streams.js";
@@ -13,12 +17,16 @@ const HEADER_ROOM = 512;
 const WRITE_HEADER = "Coppice-Write";
 /** As in "2/3", for an entry that is too long for one message. */
 const PART_HEADER = "Coppice-Part";
+/** The sequence number at which the last whole entry ends, or 0 if nothing earlier is needed. */
+const PREVIOUS_HEADER = "Coppice-Previous";
 /** Servers that are starting may not know of a stream yet. */
 const MISSING_MS = 10_000;
 
 export interface ClaimRecord {
   readonly format: number;
   readonly incarnation: number;
+  /** Names the process on its links. It follows the wall clock, so it rises even if the stream was emptied. */
+  readonly epoch: number;
   /** 0 once the process has closed. */
   readonly leaseMs: number;
   /** Whether the stream may hold durable state. */
@@ -28,6 +36,8 @@ export interface ClaimRecord {
 
 export interface LogEnd {
   readonly sequence: number;
+  /** Where the last whole entry ends, or 0. */
+  readonly lastEntry: number;
   readonly claim: ClaimRecord | undefined;
 }
 
@@ -46,7 +56,8 @@ export async function claimedIndices(nats: Nats, token: string): Promise<number[
 export class ProcessLog {
   readonly stream: string;
   /** The sequence number of the last write from here. */
-  sequence = 0;
+  private sequence = 0;
+  private lastEntry = 0;
   /** Gets the time at which each accepted write was sent. */
   onWritten: (sentAt: number) => void = (): void => {};
   private readonly prefix: string;
@@ -83,19 +94,32 @@ export class ProcessLog {
   end(): Promise<LogEnd> {
     const { nats, stream, prefix } = this;
     return persevere(nats, `read the stream ${stream}`, async () => {
-      const { state } = await nats.manager.streams.info(stream);
+      const { last_seq: sequence, messages } = (await nats.manager.streams.info(stream)).state;
+      const last = messages > 0 ? await nats.manager.streams.getMessage(stream, { seq: sequence }) : undefined;
+      if (last === null) throw new Error("its last message is missing");
       const message = await nats.manager.streams.getMessage(stream, { last_by_subj: `${prefix}claim` });
       const claim = message?.json<ClaimRecord>();
       if (claim && claim.format !== FORMAT) {
         throw new CoppiceError("MISMATCH", `the stream ${stream} was written by a later version of Coppice`);
       }
-      return { sequence: state.last_seq, claim };
+      const [part, parts] = last?.header.get(PART_HEADER).split("/") ?? [];
+      return {
+        sequence,
+        claim,
+        lastEntry: part && part === parts ? sequence : Number(last?.header.get(PREVIOUS_HEADER) ?? 0),
+      };
     });
+  }
+
+  /** The next write is to follow this end. */
+  continueFrom({ sequence, lastEntry }: LogEnd): void {
+    this.sequence = sequence;
+    this.lastEntry = lastEntry;
   }
 
   /** Resolves to whether it was accepted, as the next method does. It replaces the claim before it. */
   writeClaim(claim: ClaimRecord): Promise<boolean> {
-    return this.inTurn(() => this.write("claim", JSON.stringify(claim), "Nats-Rollup", "sub"));
+    return this.inTurn(() => this.write("claim", JSON.stringify(claim), this.lastEntry, ["Nats-Rollup", "sub"]));
   }
 
   /** An entry is read back whole or not at all. One that is `complete` replaces all those before it. */
@@ -107,33 +131,38 @@ export class ProcessLog {
       const first = this.sequence + 1;
       for (let part = 1; part <= parts; part++) {
         const bytes = entry.subarray((part - 1) * room, part * room);
-        if (!(await this.write("state", bytes, PART_HEADER, `${part}/${parts}`))) return false;
+        const previous = complete && part === parts ? 0 : this.lastEntry;
+        if (!(await this.write("state", bytes, previous, [PART_HEADER, `${part}/${parts}`]))) return false;
       }
+      this.lastEntry = this.sequence;
       // If it fails, the next one removes these entries too.
       if (complete) manager.streams.purge(this.stream, { filter: `${this.prefix}state`, seq: first }).catch(() => {});
       return true;
     });
   }
 
-  /** The whole entries that come before this process's claim. */
-  entries(): Promise<Uint8Array[]> {
-    const { nats, stream, prefix, sequence } = this;
-    return persevere(nats, `read the stream ${stream}`, async () => {
-      const consumer = await nats.manager.jetstream().consumers.get(stream);
-      const entries: Uint8Array[] = [];
-      let parts: Uint8Array[] = [];
-      for await (const { subject, seq, data, headers } of await consumer.consume({ max_bytes: 2 ** 26 })) {
-        if (seq >= sequence) {
-          consumer.delete().catch(() => {});
-          return entries;
-        }
-        if (subject !== `${prefix}state`) continue;
-        const [part, of] = String(headers?.get(PART_HEADER)).split("/").map(Number);
-        if (part !== parts.length + 1) parts = [];
-        if (part === parts.length + 1 && parts.push(data) === of) entries.push(Buffer.concat(parts.splice(0)));
-      }
-      throw new Error("it ended too soon");
-    });
+  /** The entries that make up the state, oldest first. */
+  async entries(): Promise<Uint8Array[]> {
+    const entries: Uint8Array[] = [];
+    for (let end = this.lastEntry; end > 0; ) {
+      const { data, header } = await this.read(end);
+      const parts = [data];
+      const count = Number.parseInt(header.get(PART_HEADER), 10);
+      while (parts.length < count) parts.push((await this.read(end - parts.length)).data);
+      entries.push(Buffer.concat(parts.reverse()));
+      end = Number(header.get(PREVIOUS_HEADER));
+    }
+    return entries.reverse();
+  }
+
+  private async read(seq: number): Promise<StoredMsg> {
+    const { nats, stream } = this;
+    const message = await persevere(nats, `read the stream ${stream}`, () =>
+      nats.manager.streams.getMessage(stream, { seq }),
+    );
+    if (message) return message;
+    const advice = "the stream must have no limit that discards messages";
+    throw new CoppiceError("BAD_FILE", `durable state is missing from the stream ${stream}, at ${seq}: ${advice}`);
   }
 
   private inTurn(write: () => Promise<boolean>): Promise<boolean> {
@@ -143,14 +172,15 @@ export class ProcessLog {
   }
 
   /** Tries for as long as the servers are out of reach. */
-  private write(kind: string, data: string | Uint8Array, header: string, value: string): Promise<boolean> {
+  private write(kind: string, data: string | Uint8Array, previous: number, header: [string, string]): Promise<boolean> {
     const { nats, stream, sequence } = this;
     const id = randomUUID();
     let missingSince: number | undefined;
     const attempt = async (): Promise<boolean> => {
       const headers = nats.core.headers();
       headers.set(WRITE_HEADER, id);
-      headers.set(header, value);
+      headers.set(PREVIOUS_HEADER, String(previous));
+      headers.set(...header);
       const sentAt = performance.now();
       try {
         const expect = { lastSequence: sequence };

@@ -1,5 +1,5 @@
 import { jetstreamManager } from "@nats-io/jetstream";
-import { connect } from "@nats-io/transport-node";
+import { connect, headers } from "@nats-io/transport-node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { tokenOf } from "#internal/transport/nats/packets";
@@ -16,7 +16,7 @@ test.after.each(closeAll);
 
 async function withStreams(use) {
   const connection = await connect({ servers: server.url });
-  return use((await jetstreamManager(connection)).streams).finally(() => connection.close());
+  return use((await jetstreamManager(connection)).streams, connection).finally(() => connection.close());
 }
 
 test("of the processes that claim one index at once, one runs, and the next can once it has closed", async () => {
@@ -65,6 +65,41 @@ test("durable state comes back whole from a log that stays short, and only to th
       [1, new Set(["early"])],
     ],
   );
+});
+
+test("many nodes come back from entries of mixed sizes, a torn entry is passed over, and a gap is refused", async () => {
+  const solo = clusterOf(server, fixture("counter"), 1, { graph: "empty:5000", cluster });
+  const token = tokenOf(solo.name);
+  const stream = `coppice-actors-${token}-0`;
+  const run = await solo.start(0);
+  for (let id = 0; id < 100; id++) await run.ask(id, {});
+  for (let id = 0; id < 5000; id++) await run.send(id, {});
+  await run.idle();
+  await run.close();
+  const end = await withStreams(async (streams, connection) => {
+    const { seq } = await streams.getMessage(stream, { last_by_subj: `coppice.actors.${token}.log.0.state` });
+    const torn = headers();
+    torn.set("Coppice-Part", "1/2");
+    torn.set("Coppice-Previous", String(seq));
+    await connection.request(`coppice.actors.${token}.log.0.state`, "half", { headers: torn });
+    return seq;
+  });
+  const again = await solo.start(0);
+  assert.ok((await again.states()).every(({ count }, id) => count === (id < 100 ? 2 : 1)));
+  await again.close();
+  await withStreams((streams) => streams.deleteMessage(stream, end));
+  await fails(() => solo.start(0), "BAD_FILE", /durable state is missing/);
+});
+
+test("a process whose stream was emptied starts afresh, and the others hear it", async () => {
+  const pair = clusterOf(server, fixture("counter"), 2, { cluster });
+  const [first, second] = await Promise.all([pair.start(0), pair.start(1)]);
+  assert.is(await first.ask(1, {}), 1);
+  await second.close();
+  await withStreams((streams) => streams.purge(`coppice-actors-${tokenOf(pair.name)}-1`));
+  const fresh = await pair.start(1);
+  assert.is(await fresh.ask(0, {}), 1);
+  assert.is(await first.ask(1, {}), 1);
 });
 
 test("no reply or event is seen before the state behind it is stored", async () => {
