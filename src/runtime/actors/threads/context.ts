@@ -42,6 +42,7 @@ export class ShardContext extends Context {
   private readonly office: PostOffice;
   private readonly shard: number;
   private readonly order: Int32Array;
+  private readonly slots: Int32Array;
   private readonly first: number;
   private readonly count: number;
   private readonly firstIncarnation: number;
@@ -55,6 +56,7 @@ export class ShardContext extends Context {
     this.office = office;
     this.shard = shard;
     this.order = plan.layout.order;
+    this.slots = plan.layout.slots;
     this.first = plan.bounds[shard];
     this.count = plan.bounds[shard + 1] - this.first;
     this.firstIncarnation = plan.site?.incarnation ?? 0;
@@ -95,7 +97,15 @@ export class ShardContext extends Context {
     this.uniform = false;
   }
 
+  /** From a node to one on this thread, it is short enough to be compiled into the handler. */
   override send(to: number, message: unknown): void {
+    const { nodes } = this;
+    const place = this.slot < nodes && to >>> 0 === to && to < nodes ? this.slots[to] - this.first : NOWHERE;
+    if (place >= 0 && place < this.count) this.mailbox.push(place, this.currentId, message);
+    else this.sendFurther(to, message);
+  }
+
+  private sendFurther(to: number, message: unknown): void {
     const from = this.currentId;
     if (to >>> 0 !== to || from > MAX_SENDER || !this.entered) super.send(to, message);
     else if (to < this.nodes) this.office.toNode(to, from, message);

@@ -1,5 +1,5 @@
 import type { DefinedActor } from "../../../model/actor.js";
-import { isolateText } from "../../../model/isolate.js";
+import { isolate, isolateText } from "../../../model/isolate.js";
 import type { ShardContext } from "./context.js";
 import type { Mailbox } from "./mailbox.js";
 import type { PostOffice } from "./post-office.js";
@@ -23,33 +23,47 @@ export type Delivery = (site: DeliverySite, most: number) => number;
 
 type Call = (route: number, state: unknown, message: unknown, from: number, context: ShardContext) => void;
 
-/** It is compiled from its text, so it uses nothing but its arguments. */
-function loopOf(call: Call, uniform: boolean, indirect: number): Delivery {
+// The two loops are compiled from their texts, once for each module, so they use nothing but their arguments.
+
+/** For a uniform shard. It leaves an actor that stops to its caller. */
+function nodeLoop({ onMessage }: DefinedActor): Delivery {
   return (site: DeliverySite, most: number): number => {
-    const { mailbox, context, roster, office } = site;
-    const { states } = roster;
+    const { mailbox, context, office } = site;
+    const { states } = site.roster;
     let count = 0;
-    let entered = -1;
     office.allowance = most;
     try {
       while (office.allowance-- > 0 && mailbox.head !== mailbox.tail) {
-        const { head, addresses, payloads } = mailbox;
-        const place = addresses[2 * head];
-        const from = addresses[2 * head + 1];
-        const payload = payloads[head];
-        const route = uniform ? 0 : roster.routes[place];
-        payloads[head] = undefined;
-        mailbox.head = (head + 1) & mailbox.mask;
+        const { place, from } = mailbox;
+        const payload = mailbox.take();
         count++;
-        if (from < 0 || route === indirect) {
-          entered = -1;
-          site.take(place, from, payload);
-        } else {
-          if (uniform) context.enterNode(place);
-          else if (place !== entered) context.enterPlace(place);
-          entered = place;
-          call(route, states[place], payload, from, context);
-          if (!uniform && context.stopping) site.retire();
+        context.enterNode(place);
+        if (from < 0) site.take(place, from, payload);
+        else onMessage(states[place], payload, from, context);
+      }
+    } finally {
+      site.handled += count;
+    }
+    return count;
+  };
+}
+
+function generalLoop(call: Call, indirect: number): Delivery {
+  return (site: DeliverySite, most: number): number => {
+    const { mailbox, context, roster, office } = site;
+    let count = 0;
+    office.allowance = most;
+    try {
+      while (office.allowance-- > 0 && mailbox.head !== mailbox.tail) {
+        const { place, from } = mailbox;
+        const payload = mailbox.take();
+        const route = roster.routes[place];
+        count++;
+        if (from < 0 || route === indirect) site.take(place, from, payload);
+        else {
+          context.enterPlace(place);
+          call(route, roster.states[place], payload, from, context);
+          if (context.stopping) site.retire();
         }
       }
     } finally {
@@ -59,12 +73,12 @@ function loopOf(call: Call, uniform: boolean, indirect: number): Delivery {
   };
 }
 
-/** Builds a loop with a call of its own for each kind, which the JIT compiler can inline. */
-export function compileDelivery(kinds: readonly DefinedActor[], uniform: boolean): Delivery {
-  const handlers = kinds.slice(0, uniform ? 1 : INDIRECT).map(({ onMessage }) => onMessage);
+/** The loop for a uniform shard, and the one for any. That has a call of its own for each kind, which the JIT compiler can inline. */
+export function compileDeliveries(kinds: readonly DefinedActor[]): readonly [Delivery, Delivery] {
+  const handlers = kinds.slice(0, INDIRECT).map(({ onMessage }) => onMessage);
   const names = handlers.map((_, route) => `onMessage${route}`);
   const cases = names.map((name, route) => `case ${route}: return ${name}(state, message, from, context);`);
   const call = `(${names}) => (route, state, message, from, context) => { switch (route) { ${cases.join(" ")} } }`;
   const callOf = isolateText(call) as (...handlers: unknown[]) => Call;
-  return (isolateText(String(loopOf)) as typeof loopOf)(callOf(...handlers), uniform, INDIRECT);
+  return [isolate(nodeLoop)(kinds[0]), isolate(generalLoop)(callOf(...handlers), INDIRECT)];
 }

@@ -86,7 +86,7 @@ export class Hosting implements DeliverySite {
     if (patient.down) {
       patient.down = false;
       this.restart(place);
-    } else if (held.length > 0) this.handle(place, ...held.shift());
+    } else if (held.length > 0) this.handle(place, held.from, held.take());
     else {
       this.roster.routes[place] = patient.route;
       this.recovering = undefined;
@@ -108,7 +108,7 @@ export class Hosting implements DeliverySite {
     supervisor.patients.delete(place);
     context.incarnations.delete(place);
     if (this.recovering === patient) this.recovering = undefined;
-    while (patient.held.length > 0) this.office.bounce(currentId, ...patient.held.shift());
+    while (patient.held.length > 0) this.office.bounce(currentId, patient.held.from, patient.held.take());
   }
 
   /** The context is still that of the actor that threw. */

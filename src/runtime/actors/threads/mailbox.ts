@@ -73,12 +73,22 @@ export class Mailbox {
     if (this.tail === this.head) this.grow();
   }
 
-  shift(): [from: number, payload: unknown] {
+  /** The receiver of the oldest entry. */
+  get place(): number {
+    return this.addresses[2 * this.head];
+  }
+
+  get from(): number {
+    return this.addresses[2 * this.head + 1];
+  }
+
+  /** Removes the oldest entry, and returns its payload. */
+  take(): unknown {
     const { head } = this;
     const payload = this.payloads[head];
     this.payloads[head] = undefined;
     this.head = (head + 1) & this.mask;
-    return [this.addresses[2 * head + 1], payload];
+    return payload;
   }
 
   /** Once it is empty: gives back the room that a burst took. */

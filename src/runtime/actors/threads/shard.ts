@@ -5,7 +5,7 @@ import { clockSeconds } from "../../clock.js";
 import { type Receiver, Router } from "../../router/router.js";
 import { Decoder } from "./codec.js";
 import { ShardContext } from "./context.js";
-import { compileDelivery, type Delivery } from "./deliver.js";
+import { compileDeliveries, type Delivery } from "./deliver.js";
 import { Hosting } from "./hosting.js";
 import { Ids } from "./ids.js";
 import { Mailbox } from "./mailbox.js";
@@ -58,7 +58,7 @@ export class Shard implements Receiver {
   private trimming: NodeJS.Timeout | undefined = undefined;
 
   constructor(plan: ShardPlan, shard: number, kinds: readonly DefinedActor[]) {
-    const loops = deliveries.get(kinds[0]) ?? [compileDelivery(kinds, true), compileDelivery(kinds, false)];
+    const loops = deliveries.get(kinds[0]) ?? compileDeliveries(kinds);
     deliveries.set(kinds[0], loops);
     [this.deliverToNodes, this.deliverToAny] = loops;
     const { mailbox } = this;
