@@ -28,9 +28,7 @@ export class ShardContext extends Context {
   /** By place. */
   readonly timers = new TimerTable(this.alarms);
   readonly balancer: Balancer;
-  /** The place of the actor that runs, or that ran last. */
-  place = 0;
-  /** Whether that actor has called `self.stop()`. */
+  /** Whether the running actor has called `self.stop()`. */
   stopping = false;
   /** Whether every actor here is a node whose messages go straight to the default export's handler. */
   uniform = true;
@@ -66,17 +64,20 @@ export class ShardContext extends Context {
 
   /** `enterPlace`, while the shard is uniform. */
   enterNode(place: number): void {
-    this.place = place;
     this.slot = this.first + place;
     this.currentId = this.order[this.slot];
   }
 
   /** Makes it the context of the actor at a place in the shard. */
   enterPlace(place: number): void {
-    this.place = place;
     this.slot = (place < this.count ? this.first : this.nodes) + place;
     this.currentId = this.roster.ids[place];
     this.config = this.roster.configs[place];
+  }
+
+  /** The running actor's. */
+  get place(): number {
+    return this.slot - (this.slot < this.nodes ? this.first : this.nodes);
   }
 
   override get exchanges(): ThreadExchanges {

@@ -34,8 +34,12 @@ function nodeLoop({ onMessage }: DefinedActor): Delivery {
     office.allowance = most;
     try {
       while (office.allowance-- > 0 && mailbox.head !== mailbox.tail) {
-        const { place, from } = mailbox;
-        const payload = mailbox.take();
+        const { head, addresses, payloads } = mailbox;
+        const place = addresses[2 * head];
+        const from = addresses[2 * head + 1];
+        const payload = payloads[head];
+        payloads[head] = undefined;
+        mailbox.head = (head + 1) & mailbox.mask;
         count++;
         context.enterNode(place);
         if (from < 0) site.take(place, from, payload);

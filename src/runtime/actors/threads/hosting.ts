@@ -46,9 +46,12 @@ export class Hosting implements DeliverySite {
     this.unsaved = plan.site && this.durable.length > 0 ? new Set() : undefined;
     if (this.unsaved) context.diversify();
     for (const id of plan.layout.order.subarray(plan.bounds[shard], plan.bounds[shard + 1])) {
-      const place = roster.add(id, kinds[0], this.unsaved ? INDIRECT : 0, plan.setup.config);
+      roster.add(id, kinds[0], this.unsaved ? INDIRECT : 0, plan.setup.config);
+    }
+    // Nothing else is allocated meanwhile, so the states lie in memory in the order of their places.
+    for (let place = 0; place < roster.ids.length; place++) {
       this.initialize(place);
-      const restored = plan.site?.restored.get(id);
+      const restored = plan.site?.restored.get(roster.ids[place]);
       // The module may have gained or lost a durable key since.
       for (const key in restored) {
         if (this.durable.includes(key)) Reflect.set(roster.states[place] as object, key, Reflect.get(restored, key));
