@@ -30,6 +30,7 @@ test("spawned actors spread over the threads, and each answers for itself", asyn
     for (const count of await living(run)) assert.ok(count > 1000, `${count} actors`);
     const hidden = await run.ask(0, { type: "spawn", kind: "hidden", count: 50 });
     assert.is(await run.ask(hidden[49], { type: "add", by: 2 }), 2);
+    assert.is((await run.ask(0, { type: "spawnWithFunction", count: 2000 })).length, 2000);
     assert.is((await run.ask(await run.spawn(plain, "mine"), { type: "who" })).config, "mine");
     assert.is((await run.ask(0, { type: "who" })).config, undefined);
     await fails(() => run.spawn("hidden"), "USAGE", /exactly one actor called hidden/);

@@ -36,10 +36,10 @@ export class Balancer {
     return this.home;
   }
 
-  /** For an actor that cannot leave this thread. */
-  keep(): number {
+  /** The last actor could not leave this thread after all. */
+  takeBack(): void {
+    this.born--;
     this.stopped--;
-    return this.thread;
   }
 
   noteStop(): void {

@@ -134,19 +134,31 @@ export class ShardContext extends Context {
   }
 
   protected override create(actor: DefinedActor, config: unknown): number {
-    const { balancer, roster, ids } = this;
+    const { balancer, roster } = this;
     const kind = this.kinds.indexOf(actor);
-    // Another thread can find only a kind that the module exports.
-    const home = kind < 0 ? balancer.keep() : balancer.choose();
-    if (home === this.shard) {
-      const place = roster.addNative(actor, kind < 0 ? INDIRECT : Math.min(kind, INDIRECT), config);
-      this.diversify();
-      this.mailbox.push(place, START, undefined);
-      return roster.ids[place];
+    const home = balancer.choose();
+    if (home !== this.shard) {
+      // Another thread can find only a kind that the module exports.
+      const id = kind < 0 ? undefined : this.sendAway(home, kind, config);
+      if (id !== undefined) return id;
+      balancer.takeBack();
     }
-    const id = ids.nextSent(home);
-    this.office.link(home).send(SPAWN, id, kind, config);
-    ids.noteSent(home);
+    const place = roster.addNative(actor, kind < 0 ? INDIRECT : Math.min(kind, INDIRECT), config);
+    this.diversify();
+    this.mailbox.push(place, START, undefined);
+    return roster.ids[place];
+  }
+
+  /** Returns the new actor's id, unless its config cannot be copied. */
+  private sendAway(home: number, kind: number, config: unknown): number | undefined {
+    const id = this.ids.nextSent(home);
+    const link = this.office.link(home);
+    try {
+      link.send(SPAWN, id, kind, config);
+    } catch {
+      return undefined;
+    }
+    this.ids.noteSent(home);
     return id;
   }
 
