@@ -3,16 +3,16 @@ import type { PackedError } from "../../packed-error.js";
 import type { ActorContext, AskOptions, DefinedActor } from "../actor.js";
 import { type Letter, refusal, type Settled, stoppedRefusal } from "./letters.js";
 
-/** An actor's unfinished business with others. It is plain data, and most actors never have one. */
+/** An actor's unfinished business with others. It is plain data, and has each of its parts from their first use. */
 export interface Ledger {
   /** Numbers its asks, tickets and effects. */
   count: number;
-  readonly asks: Map<number, { readonly to: number; readonly tag: unknown }>;
+  asks: Map<number, { readonly to: number; readonly tag: unknown }> | undefined;
   /** By ticket: who waits for a reply, and their number for it. */
-  readonly owed: Map<number, { readonly asker: number; readonly number: number }>;
-  readonly effects: Map<number, { readonly effect: string; readonly input: unknown; readonly tag: unknown }>;
-  readonly watchers: Set<number>;
-  readonly watched: Set<number>;
+  owed: Map<number, { readonly asker: number; readonly number: number }> | undefined;
+  effects: Map<number, { readonly effect: string; readonly input: unknown; readonly tag: unknown }> | undefined;
+  watchers: Set<number> | undefined;
+  watched: Set<number> | undefined;
 }
 
 /** Starts the names of the timers that belong to asks and effects. */
@@ -51,6 +51,7 @@ export abstract class Exchanges {
     const number = ledger.count++;
     if (timeoutMs !== undefined) this.self.setTimer(ASK_TIMER + number, timeoutMs);
     this.post(to, { $coppice: "ask", number, input });
+    ledger.asks ??= new Map();
     ledger.asks.set(number, { to, tag });
   }
 
@@ -60,15 +61,16 @@ export abstract class Exchanges {
     this.asker = NOT_IN_INPUT;
     if (asker === NOBODY) return NOBODY;
     const ledger = this.open();
+    ledger.owed ??= new Map();
     ledger.owed.set(ledger.count, { asker, number });
     return ledger.count++;
   }
 
   reply(ticket: number, settled: Settled): void {
     const { ledger } = this;
-    const debt = ledger?.owed.get(ticket);
+    const debt = ledger?.owed?.get(ticket);
     if (debt) this.answer(debt.asker, debt.number, settled);
-    ledger?.owed.delete(ticket);
+    ledger?.owed?.delete(ticket);
   }
 
   reject(ticket: number, error: unknown): void {
@@ -77,12 +79,12 @@ export abstract class Exchanges {
 
   watch(id: number): void {
     if (!this.actor.handles.onEnd) refuseCall("watch", "onEnd");
-    if (!this.ledger?.watched.has(id)) this.post(id, { $coppice: "watch" });
-    this.open().watched.add(id);
+    if (!this.ledger?.watched?.has(id)) this.post(id, { $coppice: "watch" });
+    this.note("watched", id);
   }
 
   unwatch(id: number): void {
-    if (this.ledger?.watched.delete(id)) this.post(id, { $coppice: "unwatch" });
+    if (this.ledger?.watched?.delete(id)) this.post(id, { $coppice: "unwatch" });
   }
 
   perform(effect: string, input: unknown, tag: unknown): void {
@@ -94,6 +96,7 @@ export abstract class Exchanges {
     const ledger = this.open();
     const number = this.numberEffect(ledger);
     this.begin(number, effect, input);
+    ledger.effects ??= new Map();
     ledger.effects.set(number, { effect, input, tag });
   }
 
@@ -111,9 +114,9 @@ export abstract class Exchanges {
   takeLetter(from: number, letter: Letter): void {
     if (letter.$coppice === "ask") this.takeInput(from, letter.number, letter.input);
     else if (letter.$coppice === "reply") this.finishAsk(letter.number, letter.settled);
-    else if (letter.$coppice === "watch") this.open().watchers.add(from);
-    else if (letter.$coppice !== "end") this.ledger?.watchers.delete(from);
-    else if (this.ledger?.watched.delete(from)) this.actor.onEnd(this.state, from, letter.error, this.self);
+    else if (letter.$coppice === "watch") this.note("watchers", from);
+    else if (letter.$coppice !== "end") this.ledger?.watchers?.delete(from);
+    else if (this.ledger?.watched?.delete(from)) this.actor.onEnd(this.state, from, letter.error, this.self);
   }
 
   takeTimer(timer: string): void {
@@ -124,7 +127,7 @@ export abstract class Exchanges {
   /** Letters to and from the peer may be lost, so asks of it fail and a watch is renewed. */
   takeReset(peer: number): void {
     const { ledger } = this;
-    if (ledger?.watched.has(peer)) this.post(peer, { $coppice: "watch" });
+    if (ledger?.watched?.has(peer)) this.post(peer, { $coppice: "watch" });
     for (const [number, { to }] of [...(ledger?.asks ?? [])]) {
       if (to === peer) this.finishAsk(number, refusal("STOPPED", `the link to actor ${peer} was reset`));
     }
@@ -133,8 +136,8 @@ export abstract class Exchanges {
 
   finishEffect(number: number, settled: Settled): void {
     const { ledger } = this;
-    const request = ledger?.effects.get(number);
-    ledger?.effects.delete(number);
+    const request = ledger?.effects?.get(number);
+    ledger?.effects?.delete(number);
     if (request) this.actor.onResult(this.state, { ...request, ...settled }, this.self);
   }
 
@@ -146,11 +149,11 @@ export abstract class Exchanges {
     const settled: Settled = error ? { ok: false, error } : stoppedRefusal(this.self.id);
     if (asker > NOBODY) this.answer(asker, this.askNumber, settled);
     if (!ledger) return;
-    for (const ticket of ledger.owed.keys()) this.reply(ticket, settled);
-    for (const id of ledger.watched) this.unwatch(id);
-    for (const number of ledger.asks.keys()) this.self.clearTimer(ASK_TIMER + number);
-    ledger.asks.clear();
-    ledger.effects.clear();
+    for (const ticket of ledger.owed?.keys() ?? []) this.reply(ticket, settled);
+    for (const id of ledger.watched ?? []) this.unwatch(id);
+    for (const number of ledger.asks?.keys() ?? []) this.self.clearTimer(ASK_TIMER + number);
+    ledger.asks = undefined;
+    ledger.effects = undefined;
   }
 
   /** The actor has stopped for good. */
@@ -158,8 +161,8 @@ export abstract class Exchanges {
     this.abandon(error);
     const { ledger } = this;
     if (!ledger) return;
-    for (const watcher of ledger.watchers) this.post(watcher, { $coppice: "end", error });
-    ledger.watchers.clear();
+    for (const watcher of ledger.watchers ?? []) this.post(watcher, { $coppice: "end", error });
+    ledger.watchers = undefined;
   }
 
   protected answer(asker: number, number: number, settled: Settled): void {
@@ -176,20 +179,25 @@ export abstract class Exchanges {
       this.keep({
         // A reply to an earlier incarnation must match no ask of this one.
         count: this.self.incarnation * 2 ** 32,
-        asks: new Map(),
-        owed: new Map(),
-        effects: new Map(),
-        watchers: new Set(),
-        watched: new Set(),
+        asks: undefined,
+        owed: undefined,
+        effects: undefined,
+        watchers: undefined,
+        watched: undefined,
       })
     );
   }
 
+  private note(part: "watchers" | "watched", id: number): void {
+    const ledger = this.open();
+    ledger[part] = (ledger[part] ?? new Set<number>()).add(id);
+  }
+
   private finishAsk(number: number, settled: Settled): void {
     const { ledger } = this;
-    const ask = ledger?.asks.get(number);
+    const ask = ledger?.asks?.get(number);
     if (!ask) return;
-    ledger?.asks.delete(number);
+    ledger?.asks?.delete(number);
     this.self.clearTimer(ASK_TIMER + number);
     this.actor.onReply(this.state, { from: ask.to, tag: ask.tag, ...settled }, this.self);
   }

@@ -50,7 +50,7 @@ export class SimulatedExchanges extends Exchanges {
       return;
     }
     const number = Number(timer.slice(EFFECT_TIMER.length));
-    const request = this.ledger?.effects.get(number);
+    const request = this.ledger?.effects?.get(number);
     if (request) this.finishEffect(number, this.standIn(request.effect, request.input));
   }
 
@@ -62,7 +62,7 @@ export class SimulatedExchanges extends Exchanges {
   /** Call it once the handler has returned. */
   leave(): void {
     if (!this.stopping) return;
-    for (const number of this.ledger?.effects.keys() ?? []) this.self.clearTimer(EFFECT_TIMER + number);
+    for (const number of this.ledger?.effects?.keys() ?? []) this.self.clearTimer(EFFECT_TIMER + number);
     this.end(undefined);
     this.keeper().$coppice = "ended";
   }
@@ -84,8 +84,8 @@ export class SimulatedExchanges extends Exchanges {
 
   /** Numbers are used again, so that a search of an actor that performs effects for ever can end. */
   protected override numberEffect({ effects }: Ledger): number {
-    let number = effects.size;
-    while (effects.has(number)) number++;
+    let number = effects?.size ?? 0;
+    while (effects?.has(number)) number++;
     return number;
   }
 
