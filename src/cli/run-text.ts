@@ -38,11 +38,11 @@ function movesText({ moves, rules }: Pick<Activity, "moves" | "rules">): string 
 function recoveryRows(recovery: Recovery): string[][] {
   const { fault, nodesHit, moves, seconds, nodesMoved, radius, changed } = recovery;
   const outputs = Object.entries(changed).map(([name, differs]) => `; ${name} ${differs ? "changed" : "unchanged"}`);
+  const effort = `after ${plural(moves, "move")} in ${duration(seconds)}`;
+  // A failure's verdict ends with its reason, which nothing should follow.
+  const ending = recovery.converged ? `${verdictText(recovery)} ${effort}` : `${effort}, ${verdictText(recovery)}`;
   return [
-    [
-      "fault",
-      `${fault}, ${plural(nodesHit, "node")}: ${verdictText(recovery)} after ${plural(moves, "move")} in ${duration(seconds)}`,
-    ],
+    ["fault", `${fault}, ${plural(nodesHit, "node")}: ${ending}`],
     ["", `${plural(nodesMoved, "node")} moved, up to ${plural(radius, "edge")} away${outputs.join("")}`],
   ];
 }
