@@ -11,6 +11,7 @@ import { runOnWorkers } from "#internal/runtime/simulation/engine/driver";
 import { ScheduledRun } from "#internal/runtime/simulation/scheduled-run";
 import { resultOf, simulateSetup } from "#internal/runtime/simulation/simulate";
 import { chaos } from "../fixtures/actors/chaos.js";
+import thrower from "../fixtures/actors/thrower.js";
 
 const RUNS = Number(process.env.ENGINE_RUNS ?? 1);
 const SEED = Number(process.env.ENGINE_SEED ?? 1);
@@ -54,8 +55,7 @@ function listening() {
   return { heard, onStep: (step) => heard.push({ ...step }), onEvent: (...event) => heard.push(event) };
 }
 
-function reference(actor, setup, settings) {
-  const { heard, onStep, onEvent } = listening();
+function reference(actor, setup, settings, { heard, onStep, onEvent } = listening()) {
   const machine = new ActorMachine(actor, setup, { ...settings, trusting: true });
   const run = new ScheduledRun(machine, settings, byTime(), (step) => {
     onStep(step);
@@ -112,6 +112,31 @@ test("so it does on any number of workers", async () => {
       return resultOf(actor, setup, outcome);
     },
   );
+});
+
+test("where many handlers throw, any number of workers reports the first, after all that came before it", async () => {
+  const path = fileURLToPath(new URL("../fixtures/actors/thrower.js", import.meta.url));
+  const graph = await loadGraph("empty:120");
+  for (let seed = 0; seed < 12; seed++) {
+    const settings = { delay: [1, "uniform:1,2"][seed % 2], trusting: seed % 3 > 0 };
+    const setup = createActorSetup(thrower, graph, { seed, config: { inStart: seed >= 10 } });
+    const failureOf = async (simulate, hooks) => {
+      try {
+        await simulate(hooks);
+      } catch ({ code, message, cause }) {
+        return { code, message, cause: cause.name, heard: seed < 10 ? hooks.heard : undefined };
+      }
+    };
+    const expected = await failureOf((hooks) => reference(thrower, setup, settings, hooks), listening());
+    assert.is(expected.code, "ACTOR_FAILED");
+    const hosts = [1, 2, 3].map(
+      (count) => (hooks) => runOnWorkers(path, { setup, settings }, count, { ...hooks, pool }),
+    );
+    for (const simulate of [(hooks) => simulateSetup(thrower, setup, settings, hooks), ...hosts]) {
+      deepStrictEqual(await failureOf(simulate, listening()), expected);
+      deepStrictEqual(await failureOf(simulate, {}), { ...expected, heard: undefined });
+    }
+  }
 });
 
 test("a condition stops it at the reference machine's step", async () => {

@@ -5,7 +5,7 @@ import type { Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { holds, MachineSystem } from "../../model/system.js";
 import { clockSeconds } from "../clock.js";
-import { ShardRun } from "../simulation/engine/shard-run.js";
+import { isLast, ShardRun } from "../simulation/engine/shard-run.js";
 import { Recorder } from "../trace/recording.js";
 import { networkActor } from "./network-actor.js";
 import type { NetworkSettings } from "./options.js";
@@ -78,7 +78,8 @@ export function runNetworked(
   const began = clockSeconds();
   const run = new ShardRun(actor, plan, shard, inOrder ? isOver : undefined);
   let report = run.turn(TURN_MS);
-  for (; !report.ending && !report.retreat; report = run.turn(TURN_MS)) segment.board[shard * ROW] = tally.moves;
+  for (; !isLast(report); report = run.turn(TURN_MS)) segment.board[shard * ROW] = tally.moves;
+  if (report.failure?.error) throw report.failure.error;
   recorder?.finish();
   const { messages, lost, duplicated, reordered, waitedMs } = report;
   const traffic = {

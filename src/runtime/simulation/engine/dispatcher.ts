@@ -234,6 +234,7 @@ export class Dispatcher {
     const at = event * WORDS;
     const to = words[at + TO];
     if (to >= this.nodes && !this.context.wasSpawned(to)) {
+      if (this.journal) this.noteStep(event, DROPPED);
       throw actorFailure(this.actor.name, quoted(this.context.topology.nameOf(words[at + FROM])), unknownActor(to));
     }
     const verdict = this.obstacles.verdictOf(to, words[at + FROM], words[at + TAG], words[at + EPOCH]);

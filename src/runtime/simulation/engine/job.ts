@@ -1,9 +1,10 @@
 // What a worker thread does for a simulation. A thread serves one at a time.
 import { CoppiceError } from "../../../errors.js";
+import { packError } from "../../../packed-error.js";
 import { loadActorModule } from "../../actors/load.js";
 import type { ActorModule } from "../../actors/threads/plan.js";
 import type { SimulationPlan } from "./plan.js";
-import { ShardRun, type TurnReport } from "./shard-run.js";
+import { isLast, ShardRun, type TurnReport } from "./shard-run.js";
 
 let run: ShardRun | undefined;
 
@@ -18,6 +19,7 @@ export async function turn(ms: number): Promise<TurnReport> {
   run = undefined;
   const report = running.turn(ms);
   await running.shard.context.settle();
-  if (!report.ending && !report.retreat) run = running;
-  return report;
+  if (!isLast(report)) run = running;
+  const { failure } = report;
+  return failure?.error ? { ...report, failure: { ...failure, error: packError(failure.error) } } : report;
 }

@@ -34,6 +34,8 @@ export class Journal {
   private readonly encoder = new Encoder(this.records);
   private keys: number[] = [];
   private readonly key = new Float64Array(KEY);
+  /** Where the keys of the latest step begin. */
+  private latest = 0;
 
   constructor(wantsEvents: boolean, wantsSteps: boolean) {
     this.wantsEvents = wantsEvents;
@@ -46,6 +48,7 @@ export class Journal {
 
   place(time: number, due: number, from: number, number: number): void {
     const { key } = this;
+    this.latest = this.keys.length;
     key[0] = time;
     key[1] = due;
     key[2] = from;
@@ -55,6 +58,7 @@ export class Journal {
   /** An event that an earlier step made possible comes after that step, even if its own key is lower. */
   advance(time: number, due: number, from: number, number: number): void {
     const { key } = this;
+    this.latest = this.keys.length;
     if ((time - key[0] || due - key[1] || from - key[2] || number - key[3]) > 0) this.place(time, due, from, number);
   }
 
@@ -66,11 +70,18 @@ export class Journal {
     this.note(STEP, 0, step);
   }
 
+  /** Forgets the latest step, which has failed, and returns its key. Nothing may be noted after it. */
+  abandonStep(): Float64Array {
+    this.keys.length = this.latest;
+    return this.key;
+  }
+
   takePage(): JournalPage {
     const { records, keys } = this;
     const words = records.words.slice(records.start, records.end);
     records.start = records.end;
     this.keys = [];
+    this.latest = 0;
     return { keys: Float64Array.from(keys), words };
   }
 
@@ -81,15 +92,19 @@ export class Journal {
   }
 }
 
-interface Entry {
+/** A place in the run: the key that begins at `at`. */
+export interface Place {
   readonly keys: Float64Array;
   readonly at: number;
+}
+
+interface Entry extends Place {
   /** -1 for a step. */
   readonly id: number;
   readonly value: unknown;
 }
 
-function compareKeys(one: Entry, other: Entry): number {
+export function compareKeys(one: Place, other: Place): number {
   let difference = 0;
   for (let part = 0; part < KEY && difference === 0; part++) {
     difference = one.keys[one.at + part] - other.keys[other.at + part];
@@ -114,11 +129,13 @@ export class JournalReader {
     this.read = 0;
   }
 
-  /** Takes one page from each shard, all of the same windows. */
-  tell(pages: readonly (JournalPage | undefined)[]): void {
+  /** Takes one page from each shard, all of the same windows. What comes after `last` is left out. */
+  tell(pages: readonly (JournalPage | undefined)[], last?: Place): void {
     const entries: Entry[] = [];
     for (const [shard, page] of pages.entries()) if (page) this.decode(shard, page, entries);
-    for (const { keys, at, id, value } of entries.sort(compareKeys)) {
+    for (const entry of entries.sort(compareKeys)) {
+      const { keys, at, id, value } = entry;
+      if (last && compareKeys(entry, last) > 0) break;
       if (this.read++ < this.told) continue;
       this.told++;
       if (id < 0) this.listeners.onStep?.(value as ActorStep);
@@ -128,7 +145,7 @@ export class JournalReader {
 
   private decode(shard: number, { keys, words }: JournalPage, entries: Entry[]): void {
     this.decoders[shard] ??= new Decoder();
-    for (let record = 1, at = 0; record < words.length; record += words[record - 1] + 1) {
+    for (let record = 1, at = 0; at < keys.length; record += words[record - 1] + 1) {
       const value = this.decoders[shard].decode(words, record);
       if (words[record] !== EVENT && words[record] !== STEP) continue;
       entries.push({ keys, at, id: words[record] === STEP ? -1 : words[record + 1], value });

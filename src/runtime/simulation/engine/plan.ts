@@ -17,4 +17,6 @@ export interface SimulationPlan {
   readonly tentative?: boolean;
   /** Whether to work out what more shards could gain. */
   readonly modelled?: boolean;
+  /** The start of a window in which a handler threw. It is taken in order, to find the first that does, and is the last. */
+  readonly suspect?: number;
 }

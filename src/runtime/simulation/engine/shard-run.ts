@@ -5,7 +5,7 @@ import type { BrokenCondition } from "../../../model/execution.js";
 import { checkTime } from "../fault-schedule.js";
 import type { Sample, SimulationResult } from "../options.js";
 import { Sampler } from "../sampler.js";
-import type { JournalPage } from "./journal.js";
+import type { JournalPage, Place } from "./journal.js";
 import { FIGURES, FLAG, LAST_TIME, MESSAGES, NEXT_TIME, STEPS } from "./peers.js";
 import type { SimulationPlan } from "./plan.js";
 import { Shard } from "./shard.js";
@@ -26,6 +26,10 @@ const TRIAL_WINDOWS = 1024;
 const GUARDED_FIRST = 16;
 const MAX_GUARDED_NODES = 4096;
 
+// A shard's flag at a meeting.
+const TIRED = 1;
+const FAILED = 2;
+
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** How the run ended, as the first shard tells it. */
@@ -38,6 +42,16 @@ export interface Ending extends Pick<SimulationResult, "stopped" | "violation" |
 export interface Retreat {
   readonly shards: number;
   readonly reason: string;
+}
+
+/** The shards have given up, since a handler threw. */
+export interface Failure {
+  /** The start of the window, and whether its steps were taken in the order of the run, and can be compared. */
+  readonly window: number;
+  readonly inOrder: boolean;
+  /** If it was on this shard. */
+  readonly error?: unknown;
+  readonly place?: Place;
 }
 
 /** What a shard has done so far. */
@@ -54,6 +68,11 @@ export interface TurnReport {
   readonly page?: JournalPage;
   readonly ending?: Ending;
   readonly retreat?: Retreat;
+  readonly failure?: Failure;
+}
+
+export function isLast({ ending, retreat, failure }: TurnReport): boolean {
+  return Boolean(ending ?? retreat ?? failure);
 }
 
 /** One shard's part in a simulation. All shards go through the same windows, and meet after each. */
@@ -81,6 +100,7 @@ export class ShardRun {
   private violation: BrokenCondition | undefined = undefined;
   private ending: Ending | undefined = undefined;
   private retreat: Retreat | undefined = undefined;
+  private failure: Failure | undefined = undefined;
 
   /** `isOver` is asked after every step, which puts the steps in one order. */
   constructor(actor: DefinedActor, plan: SimulationPlan, index: number, isOver?: () => boolean) {
@@ -104,13 +124,26 @@ export class ShardRun {
   /** Runs for about this long. All shards end a turn after the same window. */
   turn(ms: number): TurnReport {
     const between = this.runUntil(performance.now() + ms);
-    const { shard, ending, retreat } = this;
+    const { shard, ending, retreat, failure } = this;
     const { events, undelivered, lastTime: timeMs } = shard.dispatcher;
     const { messages, lost, duplicated } = shard.context;
     // The entries of half a window cannot be sorted, unless they were made in order.
     const page = between || shard.ordered ? shard.journal?.takePage() : undefined;
     const [reordered, waitedMs] = [this.wire.heldBack, shard.peers?.waitedMs ?? 0];
-    return { events, messages, lost, duplicated, reordered, undelivered, waitedMs, timeMs, page, ending, retreat };
+    return {
+      events,
+      messages,
+      lost,
+      duplicated,
+      reordered,
+      undelivered,
+      waitedMs,
+      timeMs,
+      page,
+      ending,
+      retreat,
+      failure,
+    };
   }
 
   /** Returns whether it stopped between two windows. */
@@ -120,11 +153,11 @@ export class ShardRun {
     let before = performance.now();
     let tired = false;
     for (let left = this.slice; ; ) {
-      left = shard.work(left);
+      left = this.work(left);
       if (left > 0) {
         left--;
         const rests = this.closeWindow(tired);
-        if (!this.openWindow() || rests) return true;
+        if (this.failure || !this.openWindow() || rests) return true;
       }
       if (left > 0) continue;
       const now = performance.now();
@@ -138,15 +171,33 @@ export class ShardRun {
     }
   }
 
+  /** A handler that throws ends this shard's part in the window. */
+  private work(budget: number): number {
+    const { shard } = this;
+    try {
+      return shard.work(budget);
+    } catch (error) {
+      const place = shard.journal && { keys: shard.journal.abandonStep(), at: 0 };
+      this.failure = { ...this.failedWindow(), error, place };
+      return 1;
+    }
+  }
+
+  private failedWindow(): Failure {
+    const { ordered, journal, peers } = this.shard;
+    return { window: this.start, inOrder: (ordered || this.start < 0) && Boolean(journal ?? !peers) };
+  }
+
   /** Returns whether any shard is tired. */
   private closeWindow(tired: boolean): boolean {
     const { shard, figures, system, sampler } = this;
     figures[NEXT_TIME] = -shard.nextTime;
     figures[LAST_TIME] = shard.dispatcher.lastTime;
-    figures[FLAG] = tired ? 1 : 0;
+    figures[FLAG] = this.failure ? FAILED : tired ? TIRED : 0;
     figures[STEPS] = shard.dispatcher.steps;
     figures[MESSAGES] = shard.context.messages;
     shard.peers?.meet(figures);
+    if (figures[FLAG] === FAILED || this.start === this.plan.suspect) this.failure ??= this.failedWindow();
     shard.dispatcher.loads?.closeWindow();
     system.now = figures[LAST_TIME];
     system.messages = figures[MESSAGES];
@@ -156,7 +207,7 @@ export class ShardRun {
       this.values = undefined;
     }
     this.steps = figures[STEPS];
-    return figures[FLAG] === 1;
+    return figures[FLAG] === TIRED;
   }
 
   /** Returns false if the run is over instead. */
@@ -178,7 +229,7 @@ export class ShardRun {
     end = Math.min(end, this.nextSample, this.pastUntil);
     this.start = start;
     this.opened++;
-    shard.open(start, end > start ? end : justAfter(start));
+    shard.open(start, end > start ? end : justAfter(start), start === this.plan.suspect);
     return true;
   }
 

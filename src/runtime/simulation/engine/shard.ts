@@ -52,7 +52,8 @@ export class Shard {
     const residents = new Residents(graph.nodes, index, router?.shards ?? 1);
     const calendar = new Calendar(windows.bucketMs, windows.buckets, residents);
     const peers = router && new Peers(router, index, calendar);
-    const journal = wantsEvents || wantsSteps ? new Journal(wantsEvents, wantsSteps) : undefined;
+    const journal =
+      wantsEvents || wantsSteps || plan.suspect !== undefined ? new Journal(wantsEvents, wantsSteps) : undefined;
     const queueReset = (id: number, peer: number): void => {
       const due = this.context.now + wire.delayOf(peer, -1 - id);
       calendar.add(due, id, peer, -1 - id, RESET_TAG, residents.incarnationOf(id), undefined);
@@ -94,10 +95,10 @@ export class Shard {
     fitted.windows = 0;
   }
 
-  open(start: number, end: number): void {
+  open(start: number, end: number, inOrder: boolean): void {
     const { context, windows } = this;
     this.noteFaultTime(end);
-    this.ordered = !windows.independent || this.faultTime < end || start + windows.leastMs === start;
+    this.ordered = inOrder || !windows.independent || this.faultTime < end || start + windows.leastMs === start;
     this.calendar.open(start, end, !this.ordered);
     context.now = start;
     if (context.order && windows.independent) context.order.floor = start + windows.leastMs;
