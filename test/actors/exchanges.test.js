@@ -44,6 +44,10 @@ test("a call without its handler, and a wrong effect or supervision, are refused
   const running = (more) => () => simulateActors({ actor: actor(more), graph });
   await fails(running({ onStart: (_, self) => self.ask(0, 1) }), "ACTOR_FAILED", /self.ask, but has no onReply/);
   await fails(running({ onStart: (_, self) => self.watch(0), onReply() {} }), "ACTOR_FAILED", /has no onEnd/);
+  const asking = (options) => running({ onStart: (_, self) => self.ask(0, 1, options), onReply() {} });
+  await fails(asking({ timeout: 5 }), "ACTOR_FAILED", /self.ask has no option "timeout"/);
+  await fails(asking(5), "ACTOR_FAILED", /self.ask takes an object of options/);
+  await fails(asking({ timeoutMs: -1 }), "ACTOR_FAILED", /timeoutMs must be a number of at least 0/);
   const performing = { onStart: (_, self) => self.perform("fetch"), onResult() {} };
   await fails(running(performing), "ACTOR_FAILED", /no effect called fetch/);
   await fails(running({ ...performing, effects: { fetch: {} } }), "ACTOR_FAILED", /needs a standIn/);

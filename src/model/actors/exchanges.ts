@@ -1,4 +1,5 @@
 import { CoppiceError } from "../../errors.js";
+import { checkKnown } from "../../known-options.js";
 import type { PackedError } from "../../packed-error.js";
 import type { ActorContext, AskOptions, DefinedActor } from "../actor.js";
 import { type Letter, refusal, type Settled, stoppedRefusal } from "./letters.js";
@@ -45,7 +46,12 @@ export abstract class Exchanges {
 
   // For handlers.
 
-  ask(to: number, input: unknown, { tag, timeoutMs }: AskOptions = {}): void {
+  ask(to: number, input: unknown, options?: AskOptions): void {
+    if (options !== undefined) checkKnown("self.ask", options, ["tag", "timeoutMs"]);
+    const { tag, timeoutMs } = options ?? {};
+    if (timeoutMs !== undefined && !(typeof timeoutMs === "number" && timeoutMs >= 0)) {
+      throw new CoppiceError("USAGE", `timeoutMs must be a number of at least 0, not ${timeoutMs}`);
+    }
     if (!this.actor.handles.onReply) refuseCall("ask", "onReply");
     const ledger = this.open();
     const number = ledger.count++;
