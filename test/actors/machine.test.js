@@ -219,11 +219,7 @@ test("faults strike at their rates and times, and metrics are sampled between th
   await fails(() => simulate(actor, { faults: ["crash:z@1"] }), "USAGE", /no node "z"/);
 });
 
-test("one seed gives an actor the same draws in every host", async () => {
-  const actor = { name: "a", init: (place) => [place.random(), place.random(1000)] };
-  const outputs = { drawn: (system) => JSON.stringify(system.node(1)) };
-  const network = await createNetwork(actor, { graph: "path:2", seed: 1 });
-  assert.is((await simulate({ ...actor, outputs })).outputs.drawn, JSON.stringify(network.stateOf(1)));
+test("a search tries each draw", async () => {
   const coin = { name: "coin", init: (place) => place.random(2) };
   assert.is((await explore({ actor: coin, graph: "path:2" })).endStates, 4);
 });

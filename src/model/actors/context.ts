@@ -32,6 +32,9 @@ export const LINK_DOWN = 6;
 /** The slot of a context in which no handler is running. */
 const OUTSIDE = 2 ** 30 - 1;
 
+/** Stand-ins count their draws from here, which the actor's own do not reach. */
+const FIRST_STAND_IN_DRAW = -(2 ** 31);
+
 /**
  * What `self` means, for every host. A host adds only how effects are carried out, and what time it is.
  * It keeps its actors in slots, in any order that suits it; by default a node's slot is its id.
@@ -50,6 +53,8 @@ export abstract class Context implements ActorContext {
   protected drawCounts: Int32Array = new Int32Array(0);
   /** A host may keep the counts among others of its own, a power of two apart. */
   protected drawShift = 0;
+  /** By id: the same count for the stand-ins of its effects. */
+  protected readonly standInDraws = new Map<number, number>();
   /** The slots below this are known to have the graph's own neighbours: none, once the graph has changed. */
   protected plainSlots: number;
   /** Set when a handler reads the neighbours of any other slot. */
@@ -60,7 +65,10 @@ export abstract class Context implements ActorContext {
   private readonly offsets: Int32Array;
   private readonly targets: Int32Array;
   private readonly drawKey: number;
-  private readonly simulated: SimulatedExchanges = new SimulatedExchanges(this, (chance) => this.happens(chance));
+  private readonly simulated: SimulatedExchanges = new SimulatedExchanges(this, {
+    happens: (chance) => this.happens(chance),
+    apart: (work) => this.drawApart(work),
+  });
   /** Whether the handler that runs is that of an actor that converses. */
   private conversing = false;
   private watched = false;
@@ -130,6 +138,21 @@ export abstract class Context implements ActorContext {
     if (at >= this.drawCounts.length) this.drawCounts = grown(this.drawCounts, at + 1);
     const unit = unitOf(mix(mix(this.drawKey, this.currentId | 0), this.drawCounts[at]++));
     return bound === undefined ? unit : Math.floor(unit * bound);
+  }
+
+  /** Real effects draw nothing, so stand-ins must leave the actor's own draws as they are. */
+  private drawApart<Value>(work: () => Value): Value {
+    const at = this.slot << this.drawShift;
+    if (at >= this.drawCounts.length) this.drawCounts = grown(this.drawCounts, at + 1);
+    const { drawCounts, standInDraws, currentId } = this;
+    const own = drawCounts[at];
+    drawCounts[at] = standInDraws.get(currentId) ?? FIRST_STAND_IN_DRAW;
+    try {
+      return work();
+    } finally {
+      standInDraws.set(currentId, drawCounts[at]);
+      drawCounts[at] = own;
+    }
   }
 
   // For hosts.

@@ -102,12 +102,15 @@ export class Evaluator extends Context {
     const family = familyOf(id, this.nodes);
     const counter = slot << this.drawShift;
     const [draws, used, spawns] = [this.drawCounts[counter] ?? 0, this.drawn.length, this.spawns.get(family) ?? 0];
+    const standInDraws = this.standInDraws.get(id);
     const after = purely(() => this.attempt(actor, copyOf(state), kind, peer, payload));
     const outcome = this.outcome(after);
     // The first, second, fourth and so on are watched.
     if (kind !== START && (this.rehearsals++ & this.rehearsals) === 0)
       this.leftAlone.push({ state: after, copy: copyOf(after) });
     this.drawCounts[counter] = draws;
+    if (standInDraws === undefined) this.standInDraws.delete(id);
+    else this.standInDraws.set(id, standInDraws);
     this.drawn.length = used;
     if (this.spawns.has(family)) this.spawns.set(family, spawns);
     return outcome;

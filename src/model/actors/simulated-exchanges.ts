@@ -11,6 +11,13 @@ interface Keeper {
   $coppice?: Ledger | "ended";
 }
 
+/** Where stand-ins get their luck. */
+interface Luck {
+  happens(chance: number): boolean;
+  /** Whatever `work` draws is no part of the actor's own series. */
+  apart<Value>(work: () => Value): Value;
+}
+
 /** Whether a state is that of an actor that has stopped, and is kept only to say so to those who ask or watch. */
 export function hasEnded(state: unknown): boolean {
   return (state as Keeper | undefined)?.$coppice === "ended";
@@ -22,11 +29,11 @@ export class SimulatedExchanges extends Exchanges {
   stopping = false;
   protected actor!: DefinedActor;
   protected state: unknown = undefined;
-  private readonly happens: (chance: number) => boolean;
+  private readonly luck: Luck;
 
-  constructor(self: ActorContext, happens: (chance: number) => boolean) {
+  constructor(self: ActorContext, luck: Luck) {
     super(self);
-    this.happens = happens;
+    this.luck = luck;
   }
 
   enter(actor: DefinedActor, state: unknown): void {
@@ -51,7 +58,9 @@ export class SimulatedExchanges extends Exchanges {
     }
     const number = Number(timer.slice(EFFECT_TIMER.length));
     const request = this.ledger?.effects?.get(number);
-    if (request) this.finishEffect(number, this.standIn(request.effect, request.input));
+    if (!request) return;
+    const settled = this.luck.apart(() => this.standIn(request.effect, request.input));
+    this.finishEffect(number, settled);
   }
 
   bounce(from: number, message: unknown): void {
@@ -91,7 +100,10 @@ export class SimulatedExchanges extends Exchanges {
 
   protected begin(number: number, effect: string): void {
     const { delayMs = 1 } = this.actor.effects[effect];
-    const afterMs = typeof delayMs === "number" ? delayMs : delayMs[0] + this.self.random() * (delayMs[1] - delayMs[0]);
+    const afterMs =
+      typeof delayMs === "number"
+        ? delayMs
+        : delayMs[0] + this.luck.apart(() => this.self.random()) * (delayMs[1] - delayMs[0]);
     this.self.setTimer(EFFECT_TIMER + number, afterMs);
   }
 
@@ -104,7 +116,7 @@ export class SimulatedExchanges extends Exchanges {
     const spec = this.actor.effects[effect];
     const { failureRate = 0 } = spec;
     if (!spec.standIn) throw new CoppiceError("BAD_DEFINITION", `the effect ${effect} needs a standIn to be simulated`);
-    if (failureRate === 1 || (failureRate > 0 && this.happens(failureRate))) {
+    if (failureRate === 1 || (failureRate > 0 && this.luck.happens(failureRate))) {
       return { ok: false, error: { name: "Error", message: `the stand-in for ${effect} failed` } };
     }
     try {

@@ -123,6 +123,11 @@ export class ShardContext extends Context {
     return isKnown ? (this.create(actor as DefinedActor, config) as Address<Other>) : super.spawn(actor, config);
   }
 
+  /** The next actor at this place starts its draws from the first. */
+  forgetDraws(): void {
+    if (this.slot < this.drawCounts.length) this.drawCounts[this.slot] = 0;
+  }
+
   /** Takes in an actor that another thread has spawned. */
   admit(id: number, kind: number, config: unknown): void {
     this.diversify();

@@ -103,6 +103,7 @@ export class Hosting implements DeliverySite {
     context.diversify();
     context.exchanges.end(error);
     context.timers.clearAll(place);
+    context.forgetDraws();
     context.balancer.noteStop();
     roster.remove(place);
     this.office.noteEnd(currentId);
