@@ -30,10 +30,11 @@ test("the election over three processes has one leader again after each kill", a
     return states.every(({ unmet }) => unmet === 0) && election.legitimate(system) && election.property(system);
   };
   await until(isElected);
-  for (const index of [1, 0]) {
-    await members[index].kill();
-    members[index] = await cluster.fork(index);
-    assert.is(members[index].incarnation, 1);
+  // The second time, the nodes greet as they did before, and only a reset tells their neighbours that they are new.
+  for (const incarnation of [1, 2]) {
+    await members[1].kill();
+    members[1] = await cluster.fork(1);
+    assert.is(members[1].incarnation, incarnation);
     await until(isElected);
   }
 });

@@ -92,9 +92,10 @@ test("so does an application that sends inputs to another process", async () => 
 });
 
 test("two processes that flood each other do not deadlock", async () => {
-  const runs = await both(clusterOf(server, fixture("flood"), 2, { cluster: { ...cluster, leaseMs: 30_000 } }));
-  await Promise.all(runs.map((run, id) => run.send(id, { to: 1 - id, count: 2000 })));
-  for (const [id, run] of runs.entries()) await until(async () => (await run.peek(id)).heard === 2000);
+  const options = { cluster: { ...cluster, leaseMs: 30_000 }, mailBudgetMb: 128 };
+  const runs = await both(clusterOf(server, fixture("flood"), 2, options));
+  await Promise.all(runs.map((run, id) => run.send(id, { to: 1 - id, burst: 4000, count: 100 })));
+  for (const [id, run] of runs.entries()) await until(async () => (await run.peek(id)).heard === 4100);
 });
 
 test("a full link to a process that is down is reset, and a short one waits", async () => {
