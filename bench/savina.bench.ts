@@ -24,6 +24,7 @@ const jobs: Record<string, Job> = {
   pingpong: { actors: 2, count: 400_000, result: 400_000, work: 800_000 },
   ring: { actors: 100, count: 1000_000, result: 1000_000, work: 1000_000 },
   counting: { actors: 1, count: 1000_000, result: 1000_000, work: 1000_000 },
+  numbering: { actors: 1, count: 1000_000, result: 1000_000, work: 1000_000 },
   big: { actors: 120, count: 4000, result: 480_000, work: 960_000 },
   chameneos: { actors: 100, count: 200_000, result: 400_000, work: 800_000 },
   forkjoin: { actors: 40_000, count: 0, result: 40_000, work: 40_000, unit: "actors" },

@@ -23,6 +23,10 @@ run(ring, Actors, Count, Root) ->
     gather(Actors, 0);
 run(counting, _, Count, Root) ->
     Counter = spawn_opt(fun() -> counter(0, Root) end, [{message_queue_data, off_heap}]),
+    increment(Counter, Count),
+    gather(1, 0);
+run(numbering, _, Count, Root) ->
+    Counter = spawn_opt(fun() -> counter(0, Root) end, [{message_queue_data, off_heap}]),
     produce(Counter, 0, Count),
     gather(1, 0);
 run(big, Actors, Count, Root) ->
@@ -63,12 +67,16 @@ member(Next, Passed, Actors, Root) ->
         {token, Left} -> Root ! {done, Passed}, Left > 1 - Actors andalso (Next ! {token, Left - 1})
     end.
 
+increment(Counter, 0) -> Counter ! retrieve;
+increment(Counter, Left) -> Counter ! increment, increment(Counter, Left - 1).
+
 produce(Counter, Count, Count) -> Counter ! retrieve;
-produce(Counter, Sent, Count) -> Counter ! {increment, Sent}, produce(Counter, Sent + 1, Count).
+produce(Counter, Sent, Count) -> Counter ! {numbered, Sent}, produce(Counter, Sent + 1, Count).
 
 counter(Count, Root) ->
     receive
-        {increment, Count} -> counter(Count + 1, Root);
+        increment -> counter(Count + 1, Root);
+        {numbered, Count} -> counter(Count + 1, Root);
         retrieve -> Root ! {done, Count}
     end.
 

@@ -2,10 +2,10 @@
 import { type ActorContext, defineActor } from "coppice";
 
 type Message =
-  | { type: "ping" | "pong" | "retrieve" | "exit" | "full" }
+  | { type: "ping" | "pong" | "retrieve" | "exit" | "full" | "increment" }
   | { type: "token"; left: number }
   | { type: "work"; angle: number }
-  | { type: "increment"; nth: number }
+  | { type: "numbered"; nth: number }
   | { type: "link"; next: number }
   | { type: "peers"; peers: number[] }
   | { type: "meet"; colour: number }
@@ -74,7 +74,8 @@ export const counter = defineActor({
   types: {} as Types,
   init: (): { count: number } => ({ count: 0 }),
   onMessage(state: { count: number }, message: Message, _: number, self: Self): void {
-    if (message.type === "increment") state.count += message.nth === state.count ? 1 : 0;
+    if (message.type === "increment") state.count++;
+    else if (message.type === "numbered") state.count += message.nth === state.count ? 1 : 0;
     else finish(self, state.count);
   },
 });
@@ -216,7 +217,14 @@ const workloads = {
   },
   counting({ count }: Job, self: Self): number {
     const id = self.spawn(counter);
-    for (let sent = 0; sent < count; sent++) self.send(id, { type: "increment", nth: sent });
+    for (let sent = 0; sent < count; sent++) self.send(id, { type: "increment" });
+    self.send(id, { type: "retrieve" });
+    return 1;
+  },
+  /** Counting, with a number in each message. */
+  numbering({ count }: Job, self: Self): number {
+    const id = self.spawn(counter);
+    for (let sent = 0; sent < count; sent++) self.send(id, { type: "numbered", nth: sent });
     self.send(id, { type: "retrieve" });
     return 1;
   },
