@@ -67,7 +67,8 @@ test("no count that was seen outside a process is lost with it", async () => {
     const { events } = counter;
     counter = await cluster.fork(0);
     ({ count } = await counter.call("peek", 0));
-    assert.ok(count >= Math.max((await witness.peek(1)).heard, events.at(-1)));
+    const seen = Math.max((await witness.peek(1)).heard, events.at(-1) ?? 0);
+    assert.ok(count >= seen, `${seen} was seen, and ${count} came back`);
   }
 });
 
