@@ -189,6 +189,14 @@ test("each kind has its own supervision: restarts back off, mail waits for them,
   await fails(() => startActors(module, { supervision: { backoff: 1 } }), "USAGE", /no setting backoff/);
 });
 
+test("a handler that returns a new state fails on threads too", async () => {
+  for (const config of ["start", "timer", "message", "child"]) {
+    const run = await startActors(new URL("../fixtures/actors/reducer.js", import.meta.url), { config, workers: 1 });
+    await fails(() => run.idle(), "ACTOR_FAILED", /returned a new state/);
+    await run.close();
+  }
+});
+
 test("a pool refuses a heapMb that a flag of Node's would override", () => {
   const program = `new (await import("coppice")).WorkerPool({ heapMb: 64 })`;
   const env = { ...process.env, NODE_OPTIONS: "--max_old_space_size=900" };

@@ -72,6 +72,14 @@ test("a handler may not return a new state, and may return anything else", async
   await refused(() => ({ onMessage }), /returned a new state/);
   await refused(() => ({ onMessage, onReply() {} }), /returned a new state/);
   await refused(() => ({ onStart: onMessage }), /returned a new state/);
+  const conversing = { effects: { io: { standIn() {} } }, onResult() {}, onReply() {}, onInput() {} };
+  for (const [handler, onStart] of Object.entries({
+    onTimer: (_, self) => self.setTimer("soon", 1),
+    onReply: (_, self) => self.ask(0, "anything"),
+    onResult: (_, self) => self.perform("io"),
+  })) {
+    await refused(() => ({ ...conversing, onStart, [handler]: onMessage }), /returned a new state/);
+  }
   await accepted({ onMessage: (state) => Object.assign(state, { heard: 1 }) });
   await accepted({ onMessage: (state) => (state.peers = [1]) });
   await accepted({ init: () => ({ last: null }), onMessage: (state) => (state.last = { last: 1 }), atEnd: {} });

@@ -2,6 +2,7 @@ import { CoppiceError } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import type { PackedError } from "../../packed-error.js";
 import type { ActorContext, AskOptions, DefinedActor } from "../actor.js";
+import { refuseNewState } from "./failure.js";
 import { type Letter, refusal, type Settled, stoppedRefusal } from "./letters.js";
 
 /** An actor's unfinished business with others. It is plain data, and has each of its parts from their first use. */
@@ -122,11 +123,11 @@ export abstract class Exchanges {
     else if (letter.$coppice === "reply") this.finishAsk(letter.number, letter.settled);
     else if (letter.$coppice === "watch") this.note("watchers", from);
     else if (letter.$coppice !== "end") this.ledger?.watchers?.delete(from);
-    else if (this.ledger?.watched?.delete(from)) this.actor.onEnd(this.state, from, letter.error, this.self);
+    else if (this.ledger?.watched?.delete(from)) this.heed(this.actor.onEnd(this.state, from, letter.error, this.self));
   }
 
   takeTimer(timer: string): void {
-    if (!timer.startsWith(ASK_TIMER)) this.actor.onTimer(this.state, timer, this.self);
+    if (!timer.startsWith(ASK_TIMER)) this.heed(this.actor.onTimer(this.state, timer, this.self));
     else this.finishAsk(Number(timer.slice(ASK_TIMER.length)), refusal("TIMEOUT", "no reply came in time"));
   }
 
@@ -137,14 +138,14 @@ export abstract class Exchanges {
     for (const [number, { to }] of [...(ledger?.asks ?? [])]) {
       if (to === peer) this.finishAsk(number, refusal("STOPPED", `the link to actor ${peer} was reset`));
     }
-    this.actor.onLinkReset(this.state, peer, this.self);
+    this.heed(this.actor.onLinkReset(this.state, peer, this.self));
   }
 
   finishEffect(number: number, settled: Settled): void {
     const { ledger } = this;
     const request = ledger?.effects?.get(number);
     ledger?.effects?.delete(number);
-    if (request) this.actor.onResult(this.state, { ...request, ...settled }, this.self);
+    if (request) this.heed(this.actor.onResult(this.state, { ...request, ...settled }, this.self));
   }
 
   /** The actor has failed or stopped: whoever waits for its reply is told, and it waits for nothing any more. */
@@ -169,6 +170,11 @@ export abstract class Exchanges {
     if (!ledger) return;
     for (const watcher of ledger.watchers ?? []) this.post(watcher, { $coppice: "end", error });
     ledger.watchers = undefined;
+  }
+
+  /** Looks at what a handler returned. */
+  protected heed(answer: unknown): void {
+    if (typeof answer === "object") refuseNewState(this.state, answer);
   }
 
   protected answer(asker: number, number: number, settled: Settled): void {
@@ -205,7 +211,7 @@ export abstract class Exchanges {
     if (!ask) return;
     ledger?.asks?.delete(number);
     this.self.clearTimer(ASK_TIMER + number);
-    this.actor.onReply(this.state, { from: ask.to, tag: ask.tag, ...settled }, this.self);
+    this.heed(this.actor.onReply(this.state, { from: ask.to, tag: ask.tag, ...settled }, this.self));
   }
 }
 

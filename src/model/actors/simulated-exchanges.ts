@@ -2,7 +2,6 @@ import { CoppiceError } from "../../errors.js";
 import { type PackedError, packError } from "../../packed-error.js";
 import type { ActorContext, DefinedActor } from "../actor.js";
 import { Exchanges, type Ledger, NOBODY, OWN_TIMER } from "./exchanges.js";
-import { refuseNewState } from "./failure.js";
 import { bounceOf, isLetter, type Letter, type Settled } from "./letters.js";
 
 const EFFECT_TIMER = `${OWN_TIMER}effect `;
@@ -44,7 +43,7 @@ export class SimulatedExchanges extends Exchanges {
 
   takeMessage(from: number, message: unknown): void {
     if (isLetter(message)) this.takeLetter(from, message);
-    else refuseNewState(this.state, this.actor.onMessage(this.state, message, from, this.self));
+    else this.heed(this.actor.onMessage(this.state, message, from, this.self));
   }
 
   takePlainInput(input: unknown): void {

@@ -14,6 +14,8 @@ export interface DeliverySite {
   handled: number;
   /** Takes all but plain messages for actors with a direct route. */
   take(place: number, from: number, payload: unknown): void;
+  /** Looks at what the handler that has just run returned. */
+  heed(answer: unknown): void;
   /** Ends the actor that has just run. */
   retire(): void;
 }
@@ -21,7 +23,7 @@ export interface DeliverySite {
 /** A hot loop, which returns how much mail it handled. */
 export type Delivery = (site: DeliverySite, most: number) => number;
 
-type Call = (route: number, state: unknown, message: unknown, from: number, context: ShardContext) => void;
+type Call = (route: number, state: unknown, message: unknown, from: number, context: ShardContext) => unknown;
 
 // The two loops are compiled from their texts, once for each module, so they use nothing but their arguments.
 
@@ -42,8 +44,9 @@ function nodeLoop({ onMessage }: DefinedActor): Delivery {
         mailbox.head = (head + 1) & mailbox.mask;
         count++;
         context.enterNode(place);
-        if (from < 0) site.take(place, from, payload);
-        else onMessage(states[place], payload, from, context);
+        const answer: unknown =
+          from < 0 ? site.take(place, from, payload) : onMessage(states[place], payload, from, context);
+        if (typeof answer === "object") site.heed(answer);
       }
     } finally {
       site.handled += count;
@@ -66,7 +69,8 @@ function generalLoop(call: Call, indirect: number): Delivery {
         if (from < 0 || route === indirect) site.take(place, from, payload);
         else {
           context.enterPlace(place);
-          call(route, roster.states[place], payload, from, context);
+          const answer = call(route, roster.states[place], payload, from, context);
+          if (typeof answer === "object") site.heed(answer);
           if (context.stopping) site.retire();
         }
       }

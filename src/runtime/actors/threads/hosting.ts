@@ -2,7 +2,7 @@ import type { CoppiceError } from "../../../errors.js";
 import { quoted } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { NOBODY, OWN_TIMER } from "../../../model/actors/exchanges.js";
-import { actorFailure } from "../../../model/actors/failure.js";
+import { actorFailure, refuseNewState } from "../../../model/actors/failure.js";
 import { isLetter, type Settled } from "../../../model/actors/letters.js";
 import { type PackedError, packError } from "../../../packed-error.js";
 import type { ShardContext, ShardParts } from "./context.js";
@@ -70,8 +70,12 @@ export class Hosting implements DeliverySite {
 
   /** Runs `onStart` for an actor that has its state. */
   start(place: number): void {
-    this.enter(place).onStart(this.roster.states[place], this.context);
+    this.heed(this.enter(place).onStart(this.roster.states[place], this.context));
     if (this.context.stopping) this.retire();
+  }
+
+  heed(answer: unknown): void {
+    if (typeof answer === "object") refuseNewState(this.roster.states[this.context.place], answer);
   }
 
   fire(place: number, timer: string): void {
@@ -172,10 +176,10 @@ export class Hosting implements DeliverySite {
       return;
     }
     const actor = this.enter(place);
-    if (from >= 0) actor.onMessage(state, payload, from, context);
+    if (from >= 0) this.heed(actor.onMessage(state, payload, from, context));
     else if (from === START) {
       roster.states[place] = context.initialState(actor);
-      actor.onStart(roster.states[place], context);
+      this.heed(actor.onStart(roster.states[place], context));
     } else if (from === INPUT || from <= ASK) {
       office.inputsDone++;
       context.exchanges.takeInput(from === INPUT ? NOBODY : APPLICATION, ASK - from, payload);
@@ -188,9 +192,9 @@ export class Hosting implements DeliverySite {
     if (mark === ENVELOPE) {
       const [from, content] = payload as [number, unknown];
       if (isLetter(content)) context.exchanges.takeLetter(from, content);
-      else actor.onMessage(state, content, from, context);
+      else this.heed(actor.onMessage(state, content, from, context));
     } else if (mark === RESULT) context.exchanges.finishEffect(...(payload as [number, Settled]));
-    else if (mark === RESTARTED) actor.onLinkReset(state, payload as number, context);
+    else if (mark === RESTARTED) this.heed(actor.onLinkReset(state, payload as number, context));
     else if (mark === LINK_RESET) {
       office.confirmReset(context.currentId, payload as number);
       context.exchanges.takeReset(payload as number);
