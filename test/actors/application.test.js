@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { getEventListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { startActors } from "coppice";
 import { test } from "uvu";
@@ -127,6 +128,21 @@ test("a reply may come later, or end in an error, a timeout, an abort or a stop"
     const closed = fails(() => run.ask(0, { type: "later" }), "CLOSED", /closed/);
     await run.close();
     await closed;
+  });
+});
+
+test("many asks share a signal with one listener, which goes with the last of them", async () => {
+  await withRun({}, async (run) => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    await run.ask(0, { type: "add", by: 1 }, { signal });
+    assert.is(getEventListeners(signal, "abort").length, 0);
+    const asks = Array.from({ length: 50 }, () => run.ask(0, { type: "later" }, { signal }).catch((reason) => reason));
+    await run.ask(0, { type: "add", by: 1 }, { signal });
+    assert.is(getEventListeners(signal, "abort").length, 1);
+    controller.abort("enough");
+    assert.equal(await Promise.all(asks), Array(50).fill("enough"));
+    assert.is(getEventListeners(signal, "abort").length, 0);
   });
 });
 

@@ -25,6 +25,12 @@ export class Requests {
   size = 0;
   /** By the low bits of their numbers, which is several times as fast as a map. A number whose entry is taken is skipped. */
   private pending: (Pending | undefined)[] = new Array(FIRST_ENTRIES).fill(undefined);
+  /** The numbers of those that each signal aborts. Node warns of a signal with many listeners, so they share one. */
+  private readonly abortable = new Map<AbortSignal, Set<number>>();
+  private readonly onAbort = ({ target }: Event): void => {
+    const signal = target as AbortSignal;
+    for (const number of this.abortable.get(signal) ?? []) this.reject(number, signal.reason);
+  };
   private readonly keep = (resolve: Pending["resolve"], reject: Pending["reject"]): void =>
     this.put({ number: this.number, resolve, reject });
 
@@ -56,15 +62,28 @@ export class Requests {
 
   private limit(reply: Promise<unknown>, id: number, number: number, options: RequestOptions): Promise<unknown> {
     const { timeoutMs = Number.POSITIVE_INFINITY, signal } = options;
-    const onAbort = (): void => this.reject(number, signal?.reason);
     const onTimeout = (): void =>
       this.reject(number, new CoppiceError("TIMEOUT", `actor ${id} did not reply within ${timeoutMs} ms`));
     const timer = timeoutMs <= LONGEST_TIMEOUT_MS ? setTimeout(onTimeout, timeoutMs) : undefined;
-    signal?.addEventListener("abort", onAbort);
+    if (signal) this.listen(signal, number);
     return reply.finally(() => {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", onAbort);
+      if (signal) this.ignore(signal, number);
     });
+  }
+
+  private listen(signal: AbortSignal, number: number): void {
+    if (this.abortable.get(signal)?.add(number)) return;
+    this.abortable.set(signal, new Set([number]));
+    signal.addEventListener("abort", this.onAbort);
+  }
+
+  private ignore(signal: AbortSignal, number: number): void {
+    const numbers = this.abortable.get(signal);
+    numbers?.delete(number);
+    if (numbers?.size) return;
+    this.abortable.delete(signal);
+    signal.removeEventListener("abort", this.onAbort);
   }
 
   private put(request: Pending): void {
