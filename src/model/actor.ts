@@ -28,9 +28,16 @@ export interface ActorTypes {
 }
 
 declare const typesOfAddress: unique symbol;
+declare const stateOfAddress: unique symbol;
 
 /** An actor's id, from which the compiler knows what the actor takes and replies. */
-export type Address<Types extends ActorTypes = ActorTypes> = number & { readonly [typesOfAddress]: Types };
+export type Address<Types extends ActorTypes = ActorTypes, State = unknown> = number & {
+  readonly [typesOfAddress]: Types;
+  readonly [stateOfAddress]: State;
+};
+
+/** The state of an id's actor, or `Otherwise` for a bare number. */
+export type StateAt<Id, Otherwise> = Id extends Address<ActorTypes, infer State> ? State : Otherwise;
 
 /** One of the types of an id's actor, or `Otherwise` for a bare number. */
 export type TypeAt<Id, Key extends keyof ActorTypes, Otherwise> =

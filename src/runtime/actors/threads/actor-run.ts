@@ -4,7 +4,7 @@ import { EventEmitter } from "eventemitter3";
 import { CoppiceError, checkInteger } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { shardOf } from "../../../graph/partition.js";
-import type { ActorTypes, Address, DefinedActor, TypeAt } from "../../../model/actor.js";
+import type { ActorTypes, Address, DefinedActor, StateAt, TypeAt } from "../../../model/actor.js";
 import { ownModule } from "../../../own-files.js";
 import { type PackedError, unpackError } from "../../../packed-error.js";
 import { clockSeconds } from "../../clock.js";
@@ -191,15 +191,15 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   }
 
   /** A copy of an actor's state, once it has handled what was sent from here before. It does not wait for timers. */
-  peek(id: number, options?: RequestOptions): Promise<State> {
-    return this.request(id, PEEK, undefined, options) as Promise<State>;
+  peek<Id extends number>(id: Id, options?: RequestOptions): Promise<StateAt<Id, State>> {
+    return this.request(id, PEEK, undefined, options) as Promise<StateAt<Id, State>>;
   }
 
   /** Starts an actor of a kind that the module exports, on the thread with the fewest actors. */
-  async spawn<Other extends ActorTypes = ActorTypes>(
-    kind: DefinedActor<unknown, Other> | string,
+  async spawn<Other extends ActorTypes = ActorTypes, OtherState = unknown>(
+    kind: DefinedActor<OtherState, Other> | string,
     config?: Other["config"],
-  ): Promise<Address<Other>> {
+  ): Promise<Address<Other, OtherState>> {
     this.checkOpen();
     const name = typeof kind === "string" ? kind : kind?.name;
     const index = this.names.indexOf(name);
@@ -213,7 +213,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     this.ids.noteSent(home);
     this.balancer.publish();
     this.wake();
-    return id as Address<Other>;
+    return id as Address<Other, OtherState>;
   }
 
   /** Stops an actor, once it has handled what was sent from here before. */
@@ -233,14 +233,14 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   }
 
   /** A copy of an actor's state, once the run is idle. */
-  async stateOf(id: number): Promise<State> {
+  async stateOf<Id extends number>(id: Id): Promise<StateAt<Id, State>> {
     const home = this.homeOf(id);
     if (home === this.encoders.length) throw new CoppiceError("USAGE", `actor ${id} runs in another process: use peek`);
     await this.idle();
     const found = await this.jobs[home].stateOf(id);
     this.checkOpen();
     if (found.length === 0) throw new CoppiceError("STOPPED", `actor ${id} has stopped`);
-    return found[0] as State;
+    return found[0] as StateAt<Id, State>;
   }
 
   /** A copy of every node's state, by id, once the run is idle. */
