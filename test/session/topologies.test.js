@@ -1,10 +1,13 @@
 // Sessions and sweeps on the ways that NATS is deployed.
 import { setTimeout as sleep } from "node:timers/promises";
+import * as jetstream from "@nats-io/jetstream";
+import * as core from "@nats-io/transport-node";
 import { joinSession, sweep, sweepWorker } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Bucket } from "#internal/transport/nats/bucket";
 import { connectNats } from "#internal/transport/nats/connect";
+import { ensureStream, persevere } from "#internal/transport/nats/streams";
 import { scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
 import { hubAndLeaf, startCluster, startNats } from "../support/nats.js";
@@ -99,6 +102,33 @@ waitingTest("a mixed cluster works through its servers without JetStream", async
   await runsSweep(cluster.urls[2]);
   await cluster.stop();
 });
+
+waitingTest(
+  "a stream gets one replica where the cluster is small, but waits for a server that is only down",
+  async () => {
+    const open = (refusal, { downMs = Number.POSITIVE_INFINITY, patienceMs } = {}) => {
+      const back = performance.now() + downMs;
+      const streams = {
+        info: () => Promise.reject(new jetstream.JetStreamApiError({ err_code: 10059 })),
+        async add(config) {
+          if (config.num_replicas === 1 || performance.now() > back) return config.num_replicas;
+          throw new jetstream.JetStreamApiError({ err_code: 10005, description: refusal });
+        },
+      };
+      const nats = { jetstream, core, manager: { streams }, connection: { isClosed: () => false }, where: "here" };
+      const attempt = () => ensureStream(nats, { name: "s", num_replicas: 3 }, { exactReplicas: false, bytes: 1 });
+      return persevere(nats, "open it", attempt, patienceMs);
+    };
+    // What NATS 2.9 says. Current servers place a replica on the server that is down.
+    const [small, down] = ["no suitable peers for placement", "no suitable peers for placement, peer offline"];
+    const [one, three] = await Promise.all([
+      open(small),
+      open(down, { downMs: 2500 }),
+      fails(() => open(down, { patienceMs: 0 }), "UNREACHABLE", /a server is down.*replicas: 1/),
+    ]);
+    assert.equal([one, three], [1, 3]);
+  },
+);
 
 waitingTest("a leaf node uses its hub's JetStream", async () => {
   const [hub, leaf] = await hubAndLeaf("hub");

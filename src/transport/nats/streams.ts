@@ -14,6 +14,7 @@ const NO_REPLICATION = [10074, 10120];
 const NO_ROOM = [10002, 10047, 10122, TOO_FEW_SERVERS];
 /** A cluster is between leaders, or the server of a stream or a consumer is down. */
 const OUTAGES = [10008, 10118, 10119];
+const SERVER_DOWN = "a server is down, so three replicas cannot be made: start it, or give replicas: 1";
 const LEAST_BYTES = 64 * 1024;
 /** The first leader of a cluster may not have heard from every server yet. */
 const GATHER_MS = 2000;
@@ -21,7 +22,7 @@ const RETRY_MS = 250;
 const PATIENCE_MS = 15_000;
 
 export interface StreamNeeds {
-  /** Without it, one copy is made if the servers cannot keep `num_replicas`. */
+  /** Without it, one copy is made if the servers cannot keep `num_replicas`, even when all are up. */
   readonly exactReplicas: boolean;
   /** What to reserve if the account insists on a size. Less is taken if there is less room. */
   readonly bytes: number;
@@ -63,6 +64,11 @@ export function isConflict(nats: Nats, error: unknown): boolean {
   return code === StreamWrongLastSequence || code === StreamWrongLastSequenceUnknown;
 }
 
+/** A cluster that is too small gives the same code, and only the text tells them apart. */
+function isServerDown(nats: Nats, error: unknown): boolean {
+  return apiCodeOf(nats, error) === TOO_FEW_SERVERS && messageOf(error).includes("peer offline");
+}
+
 /** A stream that exists is taken as it is: an operator may have made it, with replicas or limits. */
 export async function ensureStream(
   nats: Nats,
@@ -85,6 +91,7 @@ export async function ensureStream(
       if (code === STREAM_NAME_IN_USE) return streams.info(wanted.name);
       if (code === MAX_BYTES_REQUIRED && size === 0) config = { ...config, max_bytes: bytes };
       else if (code === TOO_FEW_SERVERS && performance.now() < gathered) await sleep(RETRY_MS);
+      else if (replicas > 1 && !exactReplicas && isServerDown(nats, error)) throw new Error(SERVER_DOWN);
       else if (NO_ROOM.includes(code) && size > LEAST_BYTES) config = { ...config, max_bytes: size / 2 };
       else if ([...NO_REPLICATION, TOO_FEW_SERVERS].includes(code) && replicas > 1 && !exactReplicas) {
         config = { ...wanted, num_replicas: 1 };
