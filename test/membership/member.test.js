@@ -57,6 +57,17 @@ test("a healthy session uses the directory for the controller's renewals alone",
   assert.equal(tickets(), before);
 });
 
+test("a member whose request was lost in an outage asks again, and so learns that the directory is back", () => {
+  const { network, wait } = session(3);
+  const isCutOff = () => network.stateOf(2).membership.cutOff;
+  network.partition([2]);
+  wait(0.4);
+  network.resetLink(2, 0);
+  network.heal();
+  wait(3);
+  assert.not(isCutOff());
+});
+
 test("when the controller dies, rule R's leader claims, no sooner than the old authority ends", () => {
   const { network, wait, stored, seen, members } = session(10);
   network.crash(1);

@@ -67,9 +67,10 @@ function onTick(state: Membership, self: Self): void {
   }
   authority.due = true;
   advance(state, self);
-  // While renewals keep arriving from its neighbours, a member has no need of the directory.
+  // While renewals keep arriving from its neighbours, a member has no need of the directory, but to learn that it is back.
   const stale = self.now - authority.replica.since > self.config.authorityMs / 2;
-  if (stale || absent || authority.replica.revision < 0 || roster.replica.revision < 0) poll(state, self);
+  const unread = authority.replica.revision < 0 || roster.replica.revision < 0;
+  if (stale || absent || unread || state.cutOff) poll(state, self);
   // Members who cannot reach the controller may have removed it, and nobody on its side would know.
   else if (controls(authority, self) && self.now >= state.rereadAt && !roster.replica.pending) {
     state.rereadAt = self.now + 2.5 * tickMs(self);

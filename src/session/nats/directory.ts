@@ -26,6 +26,9 @@ export class KvDirectory {
   trouble = "";
   failures = 0;
   private reopening = false;
+  private requests = 0;
+  /** The number of the latest request that has ended. One from an outage can time out after a later one is answered. */
+  private latest = 0;
 
   constructor(
     private readonly nats: Nats,
@@ -40,17 +43,24 @@ export class KvDirectory {
 
   /** Resolves to nothing if the servers do not answer: the member asks again. */
   async handle(request: DirectoryRequest): Promise<DirectoryReply | undefined> {
+    const number = ++this.requests;
     try {
       const reply = await this.ask(request);
-      this.trouble = "";
+      this.note(number, "");
       return reply;
     } catch (error) {
       if (error instanceof CoppiceError) throw error;
-      this.trouble = messageOf(error);
+      this.note(number, messageOf(error));
       this.failures++;
       if (apiCodeOf(this.nats, error) === this.nats.jetstream.JetStreamApiCodes.StreamNotFound) this.reopen();
       return undefined;
     }
+  }
+
+  private note(number: number, trouble: string): void {
+    if (trouble && number < this.latest) return;
+    this.latest = Math.max(this.latest, number);
+    this.trouble = trouble;
   }
 
   private async ask(request: DirectoryRequest): Promise<DirectoryReply> {

@@ -110,8 +110,9 @@ class NatsNetwork implements Network {
     }
     this.directory.handle(message as DirectoryRequest).then(
       (reply) => {
-        if (this.directoryAnswers !== Boolean(reply)) this.inbox.onStatus("directory");
-        this.directoryAnswers = Boolean(reply);
+        const answers = !this.directory.trouble;
+        if (this.directoryAnswers !== answers) this.inbox.onStatus("directory");
+        this.directoryAnswers = answers;
         if (reply) this.inbox.receive(DIRECTORY, from, [reply]);
       },
       (error) => this.inbox.onFailure(error),
