@@ -1,8 +1,9 @@
+import type { DropReason } from "../protocols/acp/state.js";
 import type { PacketFault } from "../transport/wire/packet.js";
 import type { MemberInfo } from "./types.js";
 
-/** Totals for the service thread, which all its members share. All are 0 in an embedded session. */
-export interface SessionCounters {
+/** All are 0 in an embedded session. */
+export interface NetworkCounters {
   readonly packetsSent: number;
   readonly packetsReceived: number;
   /** Those of the packets sent that repeat an unanswered one. */
@@ -14,6 +15,12 @@ export interface SessionCounters {
   readonly directoryFailures: number;
 }
 
+/** Totals for the service thread, which all its members share. */
+export interface SessionCounters extends NetworkCounters {
+  /** Messages that arrived whole, and that ACP could neither use nor pass on, by cause. */
+  readonly messagesDropped: Readonly<Record<DropReason, number>>;
+}
+
 export interface NetworkStatus {
   /** An embedded session is always "connected". */
   readonly connection: "connected" | "reconnecting";
@@ -21,11 +28,12 @@ export interface NetworkStatus {
   readonly server: { readonly address: string; readonly version: string; readonly maxPayload: number } | null;
   /** How many servers store the directory, and why the last request to it failed, if it did. Null if embedded. */
   readonly directory: { readonly replicas: number; readonly error: string | null } | null;
-  readonly counters: SessionCounters;
+  readonly counters: NetworkCounters;
 }
 
 /** What a member's process knows of its session. While it is cut off, that is what it last heard. */
 export interface MemberStatus extends NetworkStatus {
+  readonly counters: SessionCounters;
   /** Rises with each new controller; 0 before the first. */
   readonly epoch: number;
   /** Null between one that has resigned and the next. */

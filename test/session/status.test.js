@@ -1,7 +1,9 @@
 // What an operator sees of a member.
+import * as jetstream from "@nats-io/jetstream";
 import { joinSession, openSession } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { KvDirectory } from "#internal/session/nats/directory";
 import { connectNats } from "#internal/transport/nats/connect";
 import { encodePacket } from "#internal/transport/wire/packet";
 import { fails } from "../support/errors.js";
@@ -30,6 +32,33 @@ test("an embedded session has a controller and no server, and a closed member no
   assert.equal(members, [controller, { id: second.id, label: "second" }]);
   await Promise.all([first.close(), second.close()]);
   await fails(() => second.status(), "CLOSED", /closed/);
+});
+
+test("messages that ACP drops are counted, and stay counted when their member has left", async () => {
+  const first = await openSession();
+  const second = await joinSession(first.invite());
+  const dropped = async () => (await first.status()).counters.messagesDropped;
+  for (const member of [first, second]) member.floors.send({ member: 999 }, "to nobody");
+  await until(async () => (await dropped()).target === 2);
+  await second.close();
+  await until(async () => (await first.status()).members.length === 1);
+  assert.equal(await dropped(), { ttl: 0, target: 2, stale: 0, limit: 0 });
+  await first.close();
+});
+
+test("a request from an outage that times out late does not mark the directory as down again", async () => {
+  const reads = [];
+  const bucket = { get: () => new Promise((resolve, reject) => reads.push({ resolve, reject })) };
+  const directory = new KvDirectory({ jetstream }, bucket, undefined);
+  const [early, late, last] = [1, 2, 3].map((ticket) => directory.handle({ type: "read", key: "tree", ticket }));
+  reads[1].resolve({ revision: 0 });
+  await late;
+  reads[0].reject(new Error("timeout"));
+  await early;
+  assert.equal([directory.trouble, directory.failures], ["", 1]);
+  reads[2].reject(new Error("timeout"));
+  await last;
+  assert.is(directory.trouble, "timeout");
 });
 
 waitingTest("a new controller is reported once, with its epoch", async () => {

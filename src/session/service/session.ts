@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { CoppiceError } from "../../errors.js";
 import { packError } from "../../packed-error.js";
+import type { AcpState, DropReason } from "../../protocols/acp/state.js";
 import { type MemberConfig, type MemberTypes, member, memberConfig } from "../../protocols/membership/member.js";
 import type { AuthorityRecord, TreeRecord } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
@@ -19,6 +20,14 @@ const JOIN_LIMIT_MS = 20_000;
 /** A process that cannot reach the directory goes anyway, and the others find it missing. */
 const LEAVE_LIMIT_MS = 2000;
 
+type Drops = Readonly<Record<DropReason, number>>;
+
+function addDrops(totals: Drops, state: AcpState | undefined): Drops {
+  const sum = { ...totals };
+  for (const [reason, count] of Object.entries(state?.dropped ?? {})) sum[reason as DropReason] += count;
+  return sum;
+}
+
 /** The members of one session that are on this service thread. It ends with the last of them. */
 export class Session implements ProxySession, HostOwner, Inbox {
   readonly host: Host = new Host(this);
@@ -27,6 +36,7 @@ export class Session implements ProxySession, HostOwner, Inbox {
   readonly unsent = new Set<MemberProxy>();
   /** One for each member actor. It outlasts its application while the actor is needed as a hop or as the controller. */
   private readonly proxies = new Map<number, MemberProxy>();
+  private readonly floorStates = new Map<number, AcpState>();
   private readonly joining = new Map<number, NodeJS.Timeout>();
   private readonly settings: Settings;
   private readonly onEnd: () => void;
@@ -39,6 +49,7 @@ export class Session implements ProxySession, HostOwner, Inbox {
   private began = 0;
   private controller: number | null = null;
   private present = 0;
+  private leaversDrops: Drops = { ttl: 0, target: 0, stale: 0, limit: 0 };
   private phase: "open" | "leaving" | "ended" = "open";
 
   constructor(settings: Settings, onEnd: () => void) {
@@ -73,7 +84,7 @@ export class Session implements ProxySession, HostOwner, Inbox {
     this.proxies.set(id, proxy);
     this.joining.set(id, setTimeout(timedOut, JOIN_LIMIT_MS));
     this.present++;
-    host.add(id, member, this.config, (event) => this.onEvent(proxy, event));
+    this.floorStates.set(id, host.add(id, member, this.config, (event) => this.onEvent(proxy, event)).floor);
     host.input(id, { type: "bind", label, fenceFloor, near: inviter });
   }
 
@@ -117,7 +128,9 @@ export class Session implements ProxySession, HostOwner, Inbox {
     const { epoch } = this;
     const controller = this.controller === null ? null : this.describe(this.controller);
     const members = (this.tree?.seats ?? []).map(({ id, label }) => ({ id, label }));
-    return { ...this.network.status(), epoch, controller, members };
+    const network = this.network.status();
+    const messagesDropped = [...this.floorStates.values()].reduce(addDrops, this.leaversDrops);
+    return { ...network, counters: { ...network.counters, messagesDropped }, epoch, controller, members };
   }
 
   sendAway(from: number, to: number, message: unknown): void {
@@ -211,6 +224,8 @@ export class Session implements ProxySession, HostOwner, Inbox {
 
   private remove(id: number): void {
     this.proxies.delete(id);
+    this.leaversDrops = addDrops(this.leaversDrops, this.floorStates.get(id));
+    this.floorStates.delete(id);
     this.host.remove(id);
     this.network.detach(id);
     if (this.phase === "leaving" && this.proxies.size === 0) this.end();
