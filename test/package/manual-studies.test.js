@@ -1,0 +1,3 @@
+import { groupOf, testPages } from "./manual.js";
+
+testPages((page) => groupOf(page) === "studies");
