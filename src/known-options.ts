@@ -1,7 +1,27 @@
 import { CoppiceError } from "./errors.js";
 
+/** The options and keys that are true or false, whichever call or definition takes them. */
+const SWITCHES = new Set(
+  `allowAdjacent rounds spanningTree twoSteps stoppedClock extend report ordered ifAvailable steal directed
+  handshakeFirst rejectUnauthorized lazy renumbered real wrap unique`.split(/\s+/),
+);
+
+/** Says which switch is neither true nor false. The text "false" would pass for true. */
+export function wrongSwitch(options: object): string | undefined {
+  for (const name in options) {
+    const value: unknown = options[name as keyof object];
+    if (typeof value === "boolean" || value === undefined || value === null || !SWITCHES.has(name)) continue;
+    return `${name} must be true or false, not ${typeof value === "string" ? JSON.stringify(value) : String(value)}`;
+  }
+  return undefined;
+}
+
 export function requireOptions<Options>(taker: string, options: Options, names?: readonly PropertyKey[]): Options {
-  if (typeof options === "object" && options !== null) return options;
+  if (typeof options === "object" && options !== null) {
+    const problem = wrongSwitch(options);
+    if (problem) throw new CoppiceError("USAGE", `${taker}: ${problem}`);
+    return options;
+  }
   const hint = names ? ` (${names.join(", ")})` : "";
   throw new CoppiceError("USAGE", `${taker} takes an object of options${hint}, not ${String(options)}`);
 }
@@ -31,11 +51,13 @@ export function strayKey(object: object, keys: string): string | undefined {
   return Object.keys(object).find((key) => !known.includes(key));
 }
 
-/** Says which of a definition's named parts has a key that is not among the words of `keys`. */
+/** Says which of a definition's named parts has a key that is not among the words of `keys`, or a wrong switch. */
 export function strayKeyOf(kind: string, parts: object, keys: string): string | undefined {
   for (const [name, part] of Object.entries(parts)) {
     const stray = typeof part === "object" && strayKey(part ?? {}, keys);
     if (stray) return `the ${kind} ${name} has the key ${stray}, which is none of ${keys.replaceAll(" ", ", ")}`;
+    const problem = typeof part === "object" && wrongSwitch(part ?? {});
+    if (problem) return `in the ${kind} ${name}, ${problem}`;
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 import { CoppiceError } from "../errors.js";
+import { wrongSwitch } from "../known-options.js";
 import { Collector, type WantedAttributes } from "./collector.js";
 import type { Graph } from "./graph.js";
 import { Malformed } from "./malformed.js";
@@ -22,6 +23,8 @@ export function graphFromData({ nodes = [], edges, directed }: GraphData, wanted
   const collector = new Collector(wanted);
   collector.directed = directed === true;
   try {
+    const problem = wrongSwitch({ directed });
+    if (problem) throw new Malformed(problem);
     if (!Array.isArray(nodes) || !Array.isArray(edges)) throw new Malformed("its nodes and edges must be arrays");
     eachItem("nodes", nodes, (item) => {
       const node = collector.node(nameOf(isRecord(item) ? item.id : item));

@@ -1,4 +1,5 @@
 import type { ActorContext, ActorPlace, ActorTypes, Address, AskOptions, DefinedActor } from "./actor.js";
+import { checkState, refuseNewState } from "./actors/failure.js";
 import type { ParamValues } from "./params.js";
 import { refuseOthers } from "./slip.js";
 
@@ -170,19 +171,23 @@ export function embed<OuterState, Outer extends ActorTypes, State, Inner extends
     (handler: typeof actor.onLinkReset) =>
     (outer: OuterState, peer: number, self: ActorContext<Outer>): void => {
       const inner = enter(self);
-      handler(wiring.state(outer), peer, inner);
+      const state = wiring.state(outer);
+      refuseNewState(state, handler(state, peer, inner));
       inner.finish(outer);
     };
   return {
-    init: (place: ActorPlace<Outer>): State => actor.init(enter(place)),
+    init: (place: ActorPlace<Outer>): State => checkState(actor as DefinedActor, actor.init(enter(place))),
     onStart(outer: OuterState, self: ActorContext<Outer>): void {
       const inner = enter(self);
-      actor.onStart(wiring.state(outer), inner);
+      const state = wiring.state(outer);
+      refuseNewState(state, actor.onStart(state, inner));
       inner.finish(outer);
     },
     onMessage(outer: OuterState, message: Inner["message"], from: number, self: ActorContext<Outer>): void {
       const inner = enter(self);
-      actor.onMessage(wiring.state(outer), message, from, inner);
+      const state = wiring.state(outer);
+      const answer: unknown = actor.onMessage(state, message, from, inner);
+      if (answer !== undefined) refuseNewState(state, answer);
       inner.finish(outer);
     },
     onInput(outer: OuterState, input: Inner["input"], self: ActorContext<Outer>): Inner["reply"] {
@@ -194,7 +199,9 @@ export function embed<OuterState, Outer extends ActorTypes, State, Inner extends
     onTimer(outer: OuterState, timer: string, self: ActorContext<Outer>): boolean {
       if (!timer.startsWith(prefix)) return false;
       const inner = enter(self);
-      actor.onTimer(wiring.state(outer), timer.slice(prefix.length), inner);
+      const state = wiring.state(outer);
+      const answer: unknown = actor.onTimer(state, timer.slice(prefix.length), inner);
+      if (answer !== undefined) refuseNewState(state, answer);
       inner.finish(outer);
       return true;
     },

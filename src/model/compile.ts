@@ -111,12 +111,14 @@ export function compileMachine(
 
     choose(bound: number): number {
       checkBound(bound, "choose");
+      if (this !== this.$machine.node) slip("drawOutsideMove");
       if (!chooses) slip("undeclaredChoice");
       if (this.$drawn > 0) slip("lateChoice");
       return this.$machine.choices.choose(this.$slot, bound);
     }
 
     $nextDraw(): number {
+      if (this !== this.$machine.node) slip("drawOutsideMove");
       if (!randomized) slip("undeclaredDraw");
       return this.$drawn++;
     }

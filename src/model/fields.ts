@@ -174,6 +174,7 @@ export function writeField(
   const { name, shape, maxLength, offset } = field;
   const values = shape === "one" ? [given] : given;
   if (!Array.isArray(values)) throw new RangeError(`${name} must be a list, not ${kindOf(given)}`);
+  if (shape !== "one") refuseStrayIndex(field, values);
   const { length } = values;
   if (shape === "ports" && length !== degree)
     throw new RangeError(`${name} must have one value for each of its ${degree} ports, not ${length}`);
@@ -205,4 +206,11 @@ export function sameValue(one: unknown, other: unknown): boolean {
   const keys = Object.keys(one);
   const alike = Array.isArray(one) === Array.isArray(other) && keys.length === Object.keys(other).length;
   return alike && keys.every((key) => sameValue(Reflect.get(one, key), Reflect.get(other, key)));
+}
+
+/** An array takes a write at a null pointer, or at the -1 of a failed search, as a property. Listing its keys would be slow. */
+export function refuseStrayIndex({ name, shape }: Field, values: readonly unknown[]): void {
+  if (!("null" in values || "undefined" in values || "-1" in values || "NaN" in values)) return;
+  const index = Object.keys(values).at(-1);
+  throw new RangeError(`move wrote to ${name}[${index}], and there is no such ${shape === "ports" ? "port" : "place"}`);
 }

@@ -1,7 +1,7 @@
 // What one layer of a composed protocol sees: its own edges of each node, and a system that counts only its own moves.
 import { Choices, type Option } from "./choices.js";
 import { givenDraws } from "./draws.js";
-import { type Field, isByPort, layOutFields } from "./fields.js";
+import { type Field, isByPort, layOutFields, refuseStrayIndex } from "./fields.js";
 import { isolateText } from "./isolate.js";
 import { noSuchPort } from "./move-checks.js";
 import type { NodeView, System } from "./node-view.js";
@@ -34,6 +34,7 @@ function narrowed({ kind, shape }: Field, value: unknown, ports: readonly number
 export function widen(field: Field, value: unknown, view: Restricted, next: Members): void {
   const { name, kind, shape } = field;
   const real = (each: unknown): unknown => (kind === "pointer" && each !== null ? view.$port(each as number) : each);
+  if (Array.isArray(value)) refuseStrayIndex(field, value);
   if (shape === "one" || !Array.isArray(value)) next[name] = shape === "one" ? real(value) : value;
   else if (shape === "list") next[name] = value.map(real);
   else if (value.length !== view.degree)
@@ -70,8 +71,8 @@ export function restrictedClass(specs: Protocol["fields"], constants: readonly s
     }
     $port(port) { return (typeof port === "number" ? this.#ports[port] : undefined) ?? noSuchPort(port); }
     neighbor(port) { return this.#node.neighbor(this.$port(port)); }
-    random(bound) { return this.#node.random(bound); }
-    chance(probability) { return this.#node.chance(probability); }
+    random(bound) { return this.#choices ? 0 : this.#node.random(bound); }
+    chance(probability) { return this.#choices ? probability >= 1 : this.#node.chance(probability); }
     choose(bound) { return this.#choices ? this.#choices.choose(0, bound) : this.#node.choose(bound); }
   }`) as (...parts: unknown[]) => RestrictedClass;
   const Bound = bind(fields, narrowed, noSuchPort, Slip);
@@ -81,7 +82,7 @@ export function restrictedClass(specs: Protocol["fields"], constants: readonly s
 
 export interface Layer {
   readonly protocol: Protocol;
-  /** A node as this layer sees it. With `choices`, those answer `node.choose`. */
+  /** A node as this layer sees it. With `choices` it serves only to ask whether the node is enabled: they answer `node.choose`, and draws are fixed. */
   view(node: View, choices?: Choices): Restricted;
 }
 

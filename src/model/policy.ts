@@ -1,8 +1,9 @@
 import { CoppiceError } from "../errors.js";
-import { strayKey, strayKeyOf } from "../known-options.js";
+import { strayKey, strayKeyOf, wrongSwitch } from "../known-options.js";
 import type { DeliveryPolicy, DeliveryScope } from "./delivery-policy.js";
 import type { Value } from "./fields.js";
 import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
+import { outsideCallIn } from "./purity.js";
 import { firstDeferred } from "./slip.js";
 
 /** What a policy can ask about the system. Nodes are numbers from 0 to `nodes - 1`. */
@@ -155,12 +156,20 @@ function problemOf(policy: Policy | DeliveryPolicy): string | undefined {
   if (stray) return `a definition has no key ${stray} when its scope is "${policy.scope}"`;
   if ("lazy" in policy && policy.lazy && policy.scope !== "shard")
     return 'only a policy whose scope is "shard" can be lazy';
-  const deferred = firstDeferred(policy);
-  if (deferred) return deferred;
+  const slip = wrongSwitch(policy) ?? firstDeferred(policy) ?? impurityOf(Object.values(policy));
+  if (slip) return slip;
   const strayWithin = strayKeyOf("parameter", policy.params, PARAM_KEYS);
   if (strayWithin) return strayWithin;
   if (policy.scope !== "node") return typeof policy.create === "function" ? undefined : "it needs a create function";
   if (typeof policy.probability !== "function") return "it needs a probability function";
   const yields = ["never", "to-drawn", "to-moving"];
   return yields.includes(policy.yields) ? undefined : `yields must be one of ${yields.join(", ")}`;
+}
+
+export const REPEATABLE_POLICY = "draw with the random that create is given, and count steps for the time";
+
+/** Says which call for chance or the time the text of a policy's functions shows. */
+export function impurityOf(members: readonly unknown[]): string | undefined {
+  const call = members.map((member) => typeof member === "function" && outsideCallIn(member)).find(Boolean);
+  return call ? `it calls ${call}, so a run cannot be repeated: ${REPEATABLE_POLICY}` : undefined;
 }

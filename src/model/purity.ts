@@ -1,4 +1,5 @@
 import { CoppiceError } from "../errors.js";
+import { codeOf } from "./slip.js";
 
 const OUTSIDE = [
   [Math, "random", "Math.random", "self.random"],
@@ -27,4 +28,11 @@ export function purely<Result>(work: () => Result, advice?: string): Result {
   } finally {
     for (const [at, [owner, key]] of OUTSIDE.entries()) Reflect.set(owner, key, originals[at]);
   }
+}
+
+/** The same slip, where a function's text shows it. */
+export function outsideCallIn(source: unknown): string | undefined {
+  return /\b(?:Math\.random|Date\.now|performance\.now|process\.hrtime|new Date(?!\s*\(\s*[^\s)]))\b/.exec(
+    codeOf(source),
+  )?.[0];
 }

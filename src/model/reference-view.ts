@@ -63,12 +63,12 @@ function withConstants(members: Members, specs: object, columns: readonly Float6
 class Surroundings {
   readonly #machine: Evaluator;
   readonly #slot: number;
-  readonly #counter: DrawCounter;
+  readonly #counter: DrawCounter | undefined;
   readonly degree: number;
   readonly nodes: number;
   readonly params: object;
 
-  constructor(machine: Evaluator, slot: number, counter: DrawCounter) {
+  constructor(machine: Evaluator, slot: number, counter: DrawCounter | undefined) {
     this.#machine = machine;
     this.#slot = slot;
     this.#counter = counter;
@@ -116,12 +116,14 @@ class Surroundings {
 
   readonly choose = (bound: number): number => {
     checkBound(bound, "choose");
+    if (!this.#counter) slip("drawOutsideMove");
     if (!this.#machine.protocol.chooses) slip("undeclaredChoice");
     if (this.#counter.drawn > 0) slip("lateChoice");
     return this.#machine.choices.choose(this.#slot, bound);
   };
 
   #nextDraw(): number {
+    if (!this.#counter) slip("drawOutsideMove");
     return this.#machine.protocol.randomized ? this.#counter.drawn++ : slip("undeclaredDraw");
   }
 
@@ -136,7 +138,8 @@ class Surroundings {
   }
 }
 
-export function nodeView(machine: Evaluator, slot: number, counter: DrawCounter): Members {
+/** Only the view that `move` gets has a counter, and may draw. */
+export function nodeView(machine: Evaluator, slot: number, counter?: DrawCounter): Members {
   const node = new Surroundings(machine, slot, counter) as unknown as Members;
   for (const [name, value] of Object.entries(fieldsOf(machine, slot))) node[name] = Object.freeze(value);
   return new Proxy(withConstants(node, machine.protocol.nodeConstants, machine.setup.nodeConstants, slot), NODE);

@@ -9,7 +9,7 @@ import { ruleIndex, storeMove } from "./move-checks.js";
 import { strictParams } from "./params.js";
 import type { Protocol } from "./protocol.js";
 import { guarded } from "./protocol-fault.js";
-import { fieldsOf, type Members, nextView, nodeView } from "./reference-view.js";
+import { type DrawCounter, fieldsOf, type Members, nextView, nodeView } from "./reference-view.js";
 import type { Setup } from "./setup.js";
 import { slip } from "./slip.js";
 import { type NamedState, nameState } from "./states.js";
@@ -107,7 +107,7 @@ export class ReferenceMachine implements Evaluator {
 
   evaluate(slot: number): number {
     const { protocol, setup } = this;
-    const node = this.view(slot);
+    const node = this.view(slot, this);
     if (setup.faulty?.[slot]) return DISABLED;
     const [name, next] = this.ask(slot, node);
     const { made } = this.choices;
@@ -125,7 +125,7 @@ export class ReferenceMachine implements Evaluator {
   }
 
   optionsOf(slot: number): Option[] {
-    const node = this.view(slot);
+    const node = this.view(slot, this);
     return this.setup.faulty?.[slot] ? [] : this.choices.options(() => this.askOnce(node, fieldsOf(this, slot)));
   }
 
@@ -134,9 +134,9 @@ export class ReferenceMachine implements Evaluator {
     if (countsMoves(this.protocol)) this.moveCounts[slot]++;
   }
 
-  view(slot: number): Members {
+  view(slot: number, counter?: DrawCounter): Members {
     this.focus = slot;
-    return nodeView(this, slot, this);
+    return nodeView(this, slot, counter);
   }
 
   private ask(slot: number, node: Members): [rule: string | undefined, next: Members] {

@@ -16,6 +16,8 @@ export const SLIPS = {
     "move used a copy of a neighbour, which is empty: read its fields by name, or write { ...node.neighbor(port) }",
   indexedPort:
     "move indexes a neighbour's perPort field, which is one value: that of its port which leads here. Leave out the index",
+  drawOutsideMove:
+    "it called node.random, node.chance or node.choose outside move: a condition, a tally or an output must depend on the state alone",
   undeclaredDraw: "a protocol that draws must declare randomized: true",
   undeclaredChoice: "a protocol that calls node.choose where its text does not show it must declare chooses: true",
   lateChoice: "it called node.choose after a draw: the daemon chooses first, without knowing how the draws will fall",
@@ -81,4 +83,9 @@ export function firstDeferred(members: object): string | undefined {
     if (kind.startsWith("Generator") && name !== "pick") return `${name} is a generator: it must answer at once`;
   }
   return undefined;
+}
+
+/** A function's text, less its comments and its quoted text. */
+export function codeOf(source: unknown): string {
+  return String(source).replace(/\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\.|(?!\1)[^\\])*\1/g, " ");
 }

@@ -1,5 +1,18 @@
 // Slips in an actor that would otherwise end in a confident result, in every tool that gives one.
-import { defineActor, defineProtocol, explore, fuzz, run, simulate, simulateActors, verify, worst } from "coppice";
+import {
+  createNetwork,
+  defineActor,
+  defineProtocol,
+  embed,
+  explore,
+  fuzz,
+  run,
+  simulate,
+  simulateActors,
+  startActors,
+  verify,
+  worst,
+} from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../support/cli.js";
@@ -110,6 +123,52 @@ test("a call for rule protocols says that it was given an actor, and which calls
     await fails(() => call({ protocol: defineActor(counter()), graph }), "BAD_DEFINITION", cause);
     await fails(() => call({ actor: module, graph }), "USAGE", /give a message actor to simulateActors/);
   }
+});
+
+test("nor may a timer of an actor that asks, a part, or an actor on threads return a new state", async () => {
+  const reduce = (state) => ({ ...state, heard: 99 });
+  const onStart = (_, self) => self.setTimer("t", 1);
+  await refused(() => ({ onStart, onTimer: reduce, onReply() {} }), /returned a new state/);
+  const part = embed(defineActor(counter({ onMessage: reduce })), { state: (outer) => outer, onEvent() {} });
+  await refused(() => ({ onMessage: part.onMessage }), /returned a new state/);
+  for (const [at, more] of ["onMessage: reduce", "onMessage: reduce, onReply() {}", "onTimer: reduce"].entries()) {
+    const text = `const reduce = (state) => ({ n: state.n + 1 });
+      export default { name: "reducer", init: () => ({ n: 0 }), onMessage() {}, onTimer() {},
+        onStart(_, self) { self.send(0, 1); self.setTimer("t", 0); }, ${more} };`;
+    const running = async () => {
+      const actors = await startActors(scratch(`reducer${at}.js`, text), { graph: "path:2", workers: 1 });
+      await actors.idle().finally(() => actors.close());
+    };
+    await fails(running, "ACTOR_FAILED", /returned a new state/);
+  }
+});
+
+test("a state that is no object may be read, and not replaced", async () => {
+  const replacing = [
+    "(n) => n + 1",
+    "n => n++",
+    "(n, m) => { n += m.add; }",
+    "function (n) { return !n; }",
+    "(n, m) => { n = m; }",
+  ];
+  const reading = [
+    "(n, m, from, self) => self.emit(n + 1)",
+    '(n) => n === 0 && "n = 1"',
+    "(n, m) => [m].map((n) => n++)",
+    "(n) => { const o = {}; o.n = n; }",
+  ];
+  const changes = (text) => ({ init: () => 0, onMessage: new Function(`return ${text}`)(), atEnd: {} });
+  for (const text of replacing) await refused(() => changes(text), /onMessage replaces its state/);
+  for (const text of reading) await accepted(changes(text));
+});
+
+test("a virtual network holds an actor to its conditions", async () => {
+  const running = async (changes, limits) => (await createNetwork(counter(changes), { graph })).run(limits);
+  const deaf = (system) => system.every(({ heard }) => heard === 0);
+  assert.is(await running({ always: { sent: (system) => system.messages === 3 } }), "idle");
+  await fails(() => running({ always: { deaf } }), "VIOLATION", /always.deaf does not hold at 1 ms/);
+  await fails(() => running({ atEnd: { deaf } }), "VIOLATION", /atEnd.deaf does not hold/);
+  assert.is(await running({ atEnd: { deaf } }, { maxEvents: 1 }), "limit");
 });
 
 test.run();

@@ -87,4 +87,12 @@ test("an algorithm's parameters reach it, and its slips are named", async () => 
   await fails(() => measureFloor({ ...options, algorithm: unfenced }), "ACTOR_FAILED", /as its fence/);
 });
 
+test("floor checks the conditions that an algorithm declares", async () => {
+  const violationOf = async (more) =>
+    (await measureFloor({ algorithm: selfish(undefined, more), graph: "path:1", load: "light", grants: 5 })).violation;
+  assert.is(await violationOf({ always: { fine: () => true }, atEnd: { fine: () => true } }), null);
+  assert.match(await violationOf({ always: { early: (system) => system.now < 2 } }), /always.early does not hold/);
+  assert.match(await violationOf({ atEnd: { never: () => false } }), /atEnd.never does not hold/);
+});
+
 test.run();

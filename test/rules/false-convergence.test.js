@@ -46,6 +46,11 @@ const slips = [
   ["it gives a list", { more: "legitimate: (system) => system.names(() => false)," }, /true or false, not a list/],
   ["a test gives nothing", { more: "legitimate: (system) => system.count(() => {}) === 0," }, /not undefined/],
   ["a draw disables", { start: "if (node.chance(0.001)) return;", more: "randomized: true," }, /a draw decided/],
+  [
+    "legitimate draws",
+    { more: "randomized: true, legitimate: (system) => system.node(0).random(1) === 0 && system.enabled === 0," },
+    /outside move/,
+  ],
   ["Math.random disables", { start: "if (Math.random() < 1e-9) return;" }, /Math\.random/],
   ["a counter disables", { top: "let calls = 0;", start: "if (++calls % 3 === 0) return;" }, /two answers/],
   ["a neighbour is assigned", { start: "node.neighbor(0).hops = 0;" }, /hops/],

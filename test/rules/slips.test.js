@@ -1,6 +1,16 @@
 // Slips that would otherwise run another experiment than the one that was meant.
 import { readFileSync } from "node:fs";
-import { definePolicy, defineProtocol, loadGraph, run, simulate } from "coppice";
+import {
+  definePolicy,
+  defineProtocol,
+  loadGraph,
+  measureFloor,
+  run,
+  simulate,
+  simulateActors,
+  sweep,
+  verify,
+} from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../support/cli.js";
@@ -65,6 +75,76 @@ test("no output replaces a file that a module imports", async () => {
   const module = scratch("importer.ts", 'import "./helper.js";');
   await fails(() => run({ protocol: module, graph, out: helper }), "USAGE", /named twice/);
   assert.match(readFileSync(helper, "utf8"), "kept");
+});
+
+const idle = { name: "idle", fields: { bit: "boolean" }, rules: ["set"], move() {}, legitimate: () => true };
+
+test("only move may draw or choose", async () => {
+  for (const draw of [(node) => node.random(2) < 2, (node) => node.chance(1), (node) => node.choose(2) < 2]) {
+    const condition = (system) => system.every(draw);
+    const tallied = { tally: draw, legitimate: (system) => system.tally > 0 };
+    for (const slip of [{ legitimate: condition }, { property: condition }, { invariants: { condition } }, tallied]) {
+      const protocol = defineProtocol({ ...idle, randomized: true, chooses: true, ...slip });
+      await fails(() => verify({ protocol, graph: "path:2" }), "PROTOCOL_FAULT", /outside move/);
+    }
+  }
+});
+
+test("a write to a port that does not exist is refused", async () => {
+  for (const port of [null, undefined, -1, Number.NaN, 7]) {
+    const move = (node, next) => {
+      if (node.bit) return;
+      next.bit = true;
+      next.sent[port] = 1;
+      return "set";
+    };
+    const fields = { bit: "boolean", sent: { perPort: { max: 1 } } };
+    const protocol = defineProtocol({ ...idle, fields, move, legitimate: (system) => system.enabled === 0 });
+    const cause = port === 7 ? /one value for each/ : new RegExp(`sent\\[${port}\\], and there is no such port`);
+    await fails(() => simulate({ protocol, graph: "path:2", init: "zero" }), "PROTOCOL_FAULT", cause);
+  }
+});
+
+test("a switch is true or false, and no text or number", async () => {
+  const calls = [
+    (value) => simulate({ protocol, graph, allowAdjacent: value }),
+    (value) => run({ protocol, graph, rounds: value }).result,
+    (value) => verify({ protocol, graph, allowAdjacent: value }),
+    (value) => loadGraph("path:3", { spanningTree: value }),
+    (value) => measureFloor({ graph: "path:3", twoSteps: value }),
+    (value) => sweep({ protocol, graphs: "path:3", out: scratch("never"), report: value }),
+  ];
+  for (const value of ["false", 0]) {
+    for (const call of calls) await fails(() => call(value), "USAGE", /must be true or false, not ("false"|0)/);
+  }
+  const nodeConstants = { id: { default: 0, unique: "false" } };
+  await fails(() => defineProtocol({ ...idle, nodeConstants }), "BAD_DEFINITION", /unique must be true or false/);
+  const lazy = { name: "p", scope: "shard", lazy: "false", create() {} };
+  await fails(() => definePolicy(lazy), "BAD_DEFINITION", /lazy must be true or false/);
+});
+
+test("a policy may not call Math.random or read the clock, even through a helper", async () => {
+  const policyOf = (scope, create) => definePolicy({ name: "p", scope, create });
+  const direct = () => ({ pick: () => (Date.now() > 0 ? 0 : 1) });
+  await fails(() => policyOf("shard", direct), "BAD_DEFINITION", /policy p: it calls Date.now/);
+  class Late {
+    pick(step) {
+      return step > 1e6 ? Math.random() : 0;
+    }
+  }
+  const late = policyOf("shard", () => new Late());
+  await fails(() => simulate({ protocol, graph, policy: late }), "POLICY_FAULT", /calls Math.random/);
+  const anyOf = (items) => [...items][Math.floor(Math.random())];
+  const create = (system) => ({ pick: () => anyOf(system.candidates) });
+  const cause = /calls Math.random.*in the policy p/;
+  for (const scope of ["shard", "graph"]) {
+    const policy = policyOf(scope, create);
+    await fails(() => simulate({ protocol, graph, init: "zero", policy }), "BAD_DEFINITION", cause);
+  }
+  const policy = policyOf("delivery", create);
+  await fails(() => simulateActors({ actor: "raymond", graph: "path:2", policy }), "BAD_DEFINITION", cause);
+  // Only code counts.
+  policyOf("shard", () => ({ pick: () => "Math.random()".length /* Date.now() */ }));
 });
 
 test.run();

@@ -9,6 +9,7 @@ import {
   isNatural,
   type Row,
   refuseColumnNumbers,
+  refuseContacts,
   refuseCountLine,
   refuseStrayNames,
   refuseUnknownHeader,
@@ -33,6 +34,7 @@ function checkTable(
     return lineAt(text, text.search(cell));
   };
   if (!header) refuseCountLine(rows, collector.edges - 1);
+  if (!header) refuseContacts(rows);
   if (!header) refuseUnknownHeader(rows[0], collector);
   if (!header && isSpreadsheet) refuseColumnNumbers(rows[0], collector);
   if (!header && /^"1"[ \t,;]\d+[ \t,;]\d.*\s+"2"/.test(bytes.toString("latin1", 0, 200))) {

@@ -126,6 +126,25 @@ export function refuseCountLine([first, ...rest]: readonly Row[], edges: number)
   }
 }
 
+/** `time i j`, with no header: the first column never falls and is unlike a node, and the third is like the second. */
+export function refuseContacts(rows: readonly Row[]): void {
+  const isContact = ({ cells }: Row, at: number): boolean =>
+    cells.length > 2 && cells[1] !== cells[2] && Number(cells[0]) >= Number(rows[Math.max(at - 1, 0)].cells[0]);
+  if (rows.length < 3 || !rows.every(isContact)) return;
+  const [times, ones, others] = [0, 1, 2].map((place) => [...new Set(rows.map(({ cells }) => Number(cells[place])))]);
+  const shared = others.filter((node) => ones.includes(node)).length;
+  const areNodes = others.every(Number.isInteger) && shared > 0 && 8 * shared >= Math.max(ones.length, others.length);
+  const areLarge = times.length > 1 && times[0] > 2 * Math.max(...ones, ...others);
+  // Sensors report every 20 seconds or so.
+  const areTicks =
+    times.length > 2 &&
+    times.every((time) => (time - times[0]) % 10 === 0) &&
+    !times.some((time) => time > 0 && ones.includes(time));
+  if (!(areNodes && (areLarge || areTicks))) return;
+  const cause = `${quoted(rows[0].cells.join(" "))} is ambiguous: it may be an edge and its weight, or a time and two nodes`;
+  throw doubt(`${cause}. If the time comes first, head the columns time, source and target`, rows[0].line);
+}
+
 /** pandas heads columns that have no names 0, 1 and 2. Call it once all is read. */
 export function refuseColumnNumbers(first: Row | undefined, collector: Collector): void {
   if (!first?.cells.every((cell, place) => cell === String(place))) return;

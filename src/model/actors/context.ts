@@ -15,7 +15,7 @@ import {
 import { type ParamValues, strictParams } from "../params.js";
 import { kindOf, refuseOthers } from "../slip.js";
 import { type Exchanges, NOBODY, refuseCall } from "./exchanges.js";
-import { refuseNewState, unknownActor } from "./failure.js";
+import { checkState, refuseNewState, unknownActor } from "./failure.js";
 import type { ActorSetup } from "./setup.js";
 import { hasEnded, SimulatedExchanges } from "./simulated-exchanges.js";
 import { Topology } from "./topology.js";
@@ -174,7 +174,7 @@ export abstract class Context implements ActorContext {
   /** The state that the actor starts with. After a crash, `before` is the state that the crash left. */
   initialState(actor: DefinedActor, before?: unknown): unknown {
     if (actor.converses && hasEnded(before)) return before;
-    const state = actor.init(this);
+    const state = checkState(actor, actor.init(this));
     if (state instanceof Promise) throw new CoppiceError("BAD_DEFINITION", "init must return a state, not a promise");
     for (const key of actor.durable) {
       if (!Object.hasOwn(Object(state), key)) {

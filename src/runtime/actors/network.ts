@@ -5,6 +5,7 @@ import type { ActorTypes, DefinedActor } from "../../model/actor.js";
 import { INPUT, START, TIMER } from "../../model/actors/context.js";
 import { actorFailure, unknownActor } from "../../model/actors/failure.js";
 import { createActorSetup, edgelessGraph } from "../../model/actors/setup.js";
+import { Observer, type SystemSource } from "../../model/actors/system.js";
 import { chooseSeed } from "../../random.js";
 import { FaultyMedium } from "./virtual/faulty-medium.js";
 import { BIRTH, FUTILE_TASK, PREFETCHED, TASK, VirtualHost } from "./virtual/host.js";
@@ -32,6 +33,10 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
   private readonly retired = new Set<number>();
   /** The slots and times of the events that wait for each paused actor. */
   private readonly paused = new Map<number, [slot: number, time: number][]>();
+  /** Only for a definition that has conditions. */
+  private readonly observer: Observer | undefined;
+  /** Whether each step is followed by a look at the `always` conditions. */
+  private checking = false;
   private started = false;
   private stopping = false;
 
@@ -46,6 +51,8 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     this.graph = options.graph;
     this.onEvent = options.onEvent;
     this.afterStep = options.afterStep;
+    const hasConditions = Object.keys({ ...actor.always, ...actor.atEnd }).length > 0;
+    this.observer = hasConditions ? new Observer(actor as DefinedActor, setup, this.source(), false) : undefined;
     for (let id = 0; id < this.initial; id++) this.initialize(this.host.admit());
   }
 
@@ -124,6 +131,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
       const idle = live === 0 || (endless && live === medium?.futile);
       if (idle || time > until) {
         if (!endless && until > host.time) host.time = until;
+        if (endless && live === 0 && paused.size === 0) this.require("atEnd");
         return idle ? "idle" : "limit";
       }
       if (events >= maxEvents) return "limit";
@@ -245,6 +253,32 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
       for (const event of events) this.onEvent?.(event, to, host.time);
     }
     this.afterStep?.(to);
+    if (this.checking) this.require("always");
+  }
+
+  private require(kind: "always" | "atEnd"): void {
+    const broken = this.observer?.broken(kind);
+    if (broken) throw new CoppiceError("VIOLATION", `${kind}.${broken.name} does not hold at ${this.now} ms`);
+  }
+
+  private source(): SystemSource {
+    const { host, initial } = this;
+    const runs = (id: number, { name }: DefinedActor): boolean =>
+      id >= initial && this.isUp(id) && host.roles[id - initial + 1].actor.name === name;
+    return {
+      get now(): number {
+        return host.time;
+      },
+      get messages(): number {
+        return host.traffic.messages;
+      },
+      topology: host.topology,
+      stateOf: (id: number): unknown => host.states[id],
+      isUp: (id: number): boolean => this.isUp(id),
+      // An actor has no state until its birth.
+      spawnedStates: (actor: DefinedActor): unknown[] =>
+        host.states.filter((state, id) => state !== undefined && runs(id, actor)),
+    };
   }
 
   private enter(id: number): DefinedActor {
@@ -267,6 +301,8 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
       if (this.isPaused(id)) this.host.queue.add(Number.NEGATIVE_INFINITY, START, id, id, undefined);
       else this.step(START, id, id, undefined);
     }
+    this.checking = Object.keys(this.host.roles[0].actor.always).length > 0;
+    this.require("always");
   }
 
   private initialize(id: number): void {

@@ -1,5 +1,6 @@
 import type { DeliveryPolicy } from "../../model/delivery-policy.js";
-import type { Policy } from "../../model/policy.js";
+import { impurityOf, type Policy, REPEATABLE_POLICY } from "../../model/policy.js";
+import { purely } from "../../model/purity.js";
 import { firstDeferred, kindOf } from "../../model/slip.js";
 import type { ChosenPolicy } from "../definitions.js";
 import { policyFault } from "./policy-context.js";
@@ -46,7 +47,10 @@ function problemOf(scheduler: Record<string, unknown>, policy: Policy | Delivery
   if (typeof scheduler !== "object" || scheduler === null || scheduler instanceof Promise)
     return `got ${kindOf(scheduler)} from create, which must return an object with its hooks`;
   const hooks = policy.scope === "delivery" ? DELIVERY_HOOKS : policy.lazy ? LAZY_HOOKS : EXACT_HOOKS;
-  const stray = uncalled(methodsOf(scheduler), hooks, "create" in policy && policy.create);
+  const levels = methodsOf(scheduler);
+  const impurity = impurityOf(levels.flatMap((level) => [...level.values()]));
+  if (impurity) return `is not pure: ${impurity}`;
+  const stray = uncalled(levels, hooks, "create" in policy && policy.create);
   if (stray) {
     const known = `${hooks.slice(0, -1).join(", ")} and pick`;
     return `has ${stray}, but its hooks are ${known}, and nothing else calls it (a helper's name may start with _)`;
@@ -62,11 +66,29 @@ function problemOf(scheduler: Record<string, unknown>, policy: Policy | Delivery
 /** The members with which each policy's schedulers have passed, since a sweep makes one for each trial. */
 const passed = new WeakMap<object, string>();
 
-/** Returns what a policy's `create` gave, unless it has a hook that would never be called. */
+/** How many of a policy's calls in this thread have been watched. */
+const watchedCalls = new WeakMap<object, number>();
+const WATCHED_CALLS = 32;
+
+export function isWatched({ definition }: ChosenPolicy<object>): boolean {
+  return (watchedCalls.get(definition) ?? 0) < WATCHED_CALLS;
+}
+
+/** A policy's text does not show what its helpers call, so its first calls are watched for chance and the time. */
+export function watched<Answer>(policy: ChosenPolicy<Policy | DeliveryPolicy>, call: () => Answer): Answer {
+  if (!isWatched(policy)) return call();
+  const { definition } = policy;
+  const answer = purely(call, `in the policy ${definition.name}, ${REPEATABLE_POLICY}`);
+  watchedCalls.set(definition, (watchedCalls.get(definition) ?? 0) + 1);
+  return answer;
+}
+
+/** Returns what a policy's `create` gives, unless it has a hook that would never be called. */
 export function checkHooks<Scheduler extends object>(
   policy: ChosenPolicy<Policy | DeliveryPolicy>,
-  scheduler: Scheduler,
+  create: () => Scheduler,
 ): Scheduler {
+  const scheduler = watched(policy, create);
   const members = `${scheduler?.constructor?.name} ${Object.keys(scheduler ?? {})}`;
   if (passed.get(policy.definition) === members) return scheduler;
   const problem = problemOf(scheduler as Record<string, unknown>, policy.definition);

@@ -7,7 +7,7 @@ import { refuseOthers } from "../../model/slip.js";
 import { slotName } from "../../model/states.js";
 import type { ChosenPolicy } from "../definitions.js";
 import { type AskOption, optionAsker } from "./choosing.js";
-import { checkHooks } from "./hooks.js";
+import { checkHooks, isWatched, watched } from "./hooks.js";
 import { MachineContext, policyFault, takesSlots } from "./policy-context.js";
 
 const NONE = -1;
@@ -72,6 +72,7 @@ export class Offers {
   private readonly scheduler: Scheduler<number | Iterable<number>>;
   private readonly order: Int32Array;
   private readonly slots: Int32Array;
+  private watching: boolean;
 
   constructor(machine: Machine, policy: ChosenPolicy, shard: number, size: number) {
     const { layout } = machine.setup;
@@ -83,7 +84,8 @@ export class Offers {
     this.list = new CandidateList(nodes);
     const context = Object.assign(new MachineContext(machine, policy, shard, size), { candidates: this.list });
     const definition = policy.definition as ShardPolicy<ParamValues> | GraphPolicy<ParamValues>;
-    this.scheduler = checkHooks(policy, definition.create(context));
+    this.scheduler = checkHooks(policy, () => definition.create(context));
+    this.watching = isWatched(policy);
     this.askOption = optionAsker(machine, policy, this.scheduler);
   }
 
@@ -121,13 +123,18 @@ export class Offers {
   }
 
   pickOne(step: number): number {
-    return this.slotOf(this.scheduler.pick(step), step);
+    return this.slotOf(this.watching ? this.watchPick(step) : this.scheduler.pick(step), step);
   }
 
   pickSet(step: number): Set<number> {
-    const choice = this.scheduler.pick(step);
+    const choice = this.watching ? this.watchPick(step) : this.scheduler.pick(step);
     const nodes = typeof choice === "object" && choice?.[Symbol.iterator] ? Array.from(choice) : [choice];
     return new Set((nodes.length > 0 ? nodes : [undefined]).map((node) => this.slotOf(node, step)));
+  }
+
+  private watchPick(step: number): number | Iterable<number> {
+    this.watching = isWatched(this.policy);
+    return watched(this.policy, () => this.scheduler.pick(step));
   }
 
   private slotOf(node: unknown, step: number): number {

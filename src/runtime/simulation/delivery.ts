@@ -9,7 +9,7 @@ import { sizeOf } from "../../model/setup.js";
 import { kindOf, strictCopy } from "../../model/slip.js";
 import { Random } from "../../random.js";
 import type { ChosenPolicy } from "../definitions.js";
-import { checkHooks } from "../rules/hooks.js";
+import { checkHooks, isWatched, watched } from "../rules/hooks.js";
 import { policyFault } from "../rules/policy-context.js";
 
 export type ChosenDelivery = ChosenPolicy<DeliveryPolicy>;
@@ -32,6 +32,7 @@ export class PolicyScheduler implements DeliveryScheduler {
   private offered: Pending[] = [];
   private tidyAt = 64;
   private step = 1;
+  private watching = true;
 
   constructor(policy: ChosenDelivery, machine: ActorMachine, { until = Infinity, expectedSteps }: Horizon = {}) {
     const { definition } = policy;
@@ -55,10 +56,7 @@ export class PolicyScheduler implements DeliveryScheduler {
       name: (id: number): string => machine.topology.nameOf(id),
       state: (id: number): unknown => readOnlyViews(refuseChange)(machine.stateOf(id)),
     };
-    this.scheduler = checkHooks(
-      policy,
-      this.ask(() => definition.create(context)),
-    );
+    this.scheduler = checkHooks(policy, () => this.ask(() => definition.create(context)));
   }
 
   added(pending: Pending): void {
@@ -86,7 +84,8 @@ export class PolicyScheduler implements DeliveryScheduler {
 
   private ask<Answer>(question: () => Answer): Answer {
     try {
-      return question();
+      this.watching &&= isWatched(this.policy);
+      return this.watching ? watched(this.policy, question) : question();
     } catch (cause) {
       throw cause instanceof CoppiceError ? cause : policyFault(this.policy, this.step, "threw", cause);
     }

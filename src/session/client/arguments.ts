@@ -1,4 +1,5 @@
-// Arguments are converted as Web IDL converts them, and refused with the errors that the Web Locks API names.
+// Arguments other than switches are converted as Web IDL converts them. They are refused with the errors that the Web Locks API names.
+import { wrongSwitch } from "../../known-options.js";
 import type { LockMode } from "../types.js";
 
 export interface Parsed<Options> {
@@ -35,6 +36,8 @@ export function parseRequest<Options extends CommonOptions>(second: unknown, thi
   const mode = options.mode === undefined ? "exclusive" : `${options.mode}`;
   if (mode !== "exclusive" && mode !== "shared")
     throw new TypeError(`mode must be "exclusive" or "shared", not "${mode}"`);
+  const problem = wrongSwitch(options);
+  if (problem) throw new TypeError(problem);
   const signal = checkSignal(options.signal);
   const ifAvailable = Boolean(options.ifAvailable);
   if (signal && ifAvailable) throw notSupported("signal and ifAvailable cannot be used together");

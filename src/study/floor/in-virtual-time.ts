@@ -1,5 +1,6 @@
 import { checkDelay, longDelay } from "../../model/actors/delay.js";
-import type { ClientEvent, ClientTypes } from "../../protocols/floor/client.js";
+import type { ClientEvent, ClientTypes, FloorActor } from "../../protocols/floor/client.js";
+import { floorConditions } from "../../protocols/floor/conditions.js";
 import { Random } from "../../random.js";
 import { VirtualNetwork } from "../../runtime/actors/network.js";
 import { Pacer } from "../../runtime/actors/pacer.js";
@@ -36,6 +37,13 @@ function episodesOf({
   };
 }
 
+/** The recorder's checker does the work of the conditions that every algorithm has, at far less cost. */
+function withOwnConditions(actor: FloorActor): FloorActor {
+  const own = (kind: "always" | "atEnd"): FloorActor["always"] =>
+    Object.fromEntries(Object.entries(actor[kind]).filter(([name]) => !Object.hasOwn(floorConditions[kind], name)));
+  return { ...actor, always: own("always"), atEnd: own("atEnd") };
+}
+
 /** Returns a way to read the traffic, and the run itself: the traffic is wanted even if the checker ends that. */
 export function inVirtualTime(
   trial: Trial,
@@ -49,7 +57,7 @@ export function inVirtualTime(
     if (recorder.done && !comesInRounds(trial)) network.stop();
   };
   const { delay, faults } = options;
-  const network: Network = new VirtualNetwork<unknown, ClientTypes>(actor, {
+  const network: Network = new VirtualNetwork<unknown, ClientTypes>(withOwnConditions(actor), {
     graph,
     seed,
     params,

@@ -1,4 +1,5 @@
 import { CoppiceError } from "../../errors.js";
+import { wrongSwitch } from "../../known-options.js";
 
 export interface NatsTlsOptions {
   readonly caFile?: string;
@@ -54,6 +55,8 @@ export function natsSettings(target: NatsTarget, env: Environment = process.env)
     throw new CoppiceError("USAGE", "nats must be a URL, a list of URLs or an object of connection options");
   }
   refuseFunctions(options);
+  const problem = wrongSwitch(options.tls ?? {});
+  if (problem) throw new CoppiceError("USAGE", `the NATS option tls.${problem}`);
   if (options.domain !== undefined && !/^[^\s.*>]+$/.test(options.domain)) {
     throw new CoppiceError("USAGE", "the NATS option domain must be a name without spaces, dots or wildcards");
   }

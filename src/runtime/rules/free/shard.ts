@@ -81,8 +81,7 @@ class FreeShard {
     this.recorder = segment.recording && new Recorder(segment.recording, shard, machine);
     const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
     const scheduler = lazy
-      ? checkHooks(
-          policy,
+      ? checkHooks(policy, () =>
           definition.create(
             lazyContext(new MachineContext(machine, policy, shard, end - first), machine, segment, flags),
           ),

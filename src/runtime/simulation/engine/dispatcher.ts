@@ -3,7 +3,7 @@ import { quoted } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { LINK_RESET, MESSAGE, START, TIMER } from "../../../model/actors/context.js";
 import { slipOf } from "../../../model/actors/evaluator.js";
-import { actorFailure, unknownActor } from "../../../model/actors/failure.js";
+import { actorFailure, refuseNewState, unknownActor } from "../../../model/actors/failure.js";
 import type { ActorStep } from "../../../model/actors/steps.js";
 import type { Calendar } from "./calendar.js";
 import { type Outlets, ShardContext } from "./context.js";
@@ -121,8 +121,11 @@ export class Dispatcher {
       context.now = due;
       lastTime = Math.max(lastTime, due);
       context.enter(to, slot);
-      if (tag >= 0) actor.onMessage(states[slot], payload, sender, context);
-      else actor.onTimer(states[slot], timers.names[TIMER_TAG - tag], context);
+      const answer: unknown =
+        tag >= 0
+          ? actor.onMessage(states[slot], payload, sender, context)
+          : actor.onTimer(states[slot], timers.names[TIMER_TAG - tag], context);
+      if (answer !== undefined) refuseNewState(states[slot], answer);
       if (context.stopping) this.retire(to, slot);
       if (this.troubled || current.length > 0) break;
     }
