@@ -27,12 +27,12 @@ export async function loadGraph(source: GraphSource, options: LoadOptions): Prom
 export async function mapGraphs<Result>(
   source: GraphSource,
   options: LoadOptions,
-  visit: (graph: Graph) => Result,
+  visit: (graph: Graph, isOneOfMany: boolean) => Result,
 ): Promise<Result[]> {
   const graphs = await wholeGraphs(source, options);
   const results: Result[] = [];
   try {
-    for (const graph of graphs) results.push(visit(await trimmed(graph, options)));
+    for (const graph of graphs) results.push(visit(await trimmed(graph, options), graphs.length > 1));
   } catch (error) {
     if (graphs.length === 1 || !(error instanceof CoppiceError) || error.code === "USAGE") throw error;
     const advice = error.message.includes("not connected") ? ". geng -c lists only connected graphs" : "";

@@ -6,7 +6,7 @@ import type { ConstantSource } from "./constants.js";
 import type { Protocol } from "./protocol.js";
 import type { Setup } from "./setup.js";
 
-/** `every`: the default draws, and a check covered every way in which it can fall. */
+/** `every`: a check covered every way in which a drawn default can fall, or every place for a root. */
 export type ConstantSources = Readonly<Record<string, ConstantSource | "every">>;
 
 export interface AssumedConstant {

@@ -34,10 +34,12 @@ export function mapGraphsFor<Result>(
   protocol: Demands,
   options: ProblemOptions,
   seed: number,
-  visit: (graph: Graph) => Result,
+  visit: (graph: Graph, isOneOfMany: boolean) => Result,
 ): Promise<Result[]> {
   const loading = loadOptionsFor(protocol, options, seed);
-  return mapGraphs(options.graph, loading, (graph) => visit(fitted(protocol, options, graph)));
+  return mapGraphs(options.graph, loading, (graph, isOneOfMany) =>
+    visit(fitted(protocol, options, graph), isOneOfMany),
+  );
 }
 
 function loadOptionsFor(protocol: Demands, options: ProblemOptions, seed: number): LoadOptions {

@@ -1,4 +1,4 @@
-import { replay, run, verify } from "coppice";
+import { defineProtocol, replay, run, verify } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../support/cli.js";
@@ -130,6 +130,25 @@ test("a ring follows its arrows, in a run and in its replay", async () => {
   assert.ok(
     (await run({ protocol, graph: scratch("g.dot", "digraph { a -> b -> c -> a -> c -> b -> a }") })).converged,
   );
+});
+
+test("a root is tried at every node of each graph of a list", async () => {
+  const protocol = defineProtocol({
+    name: "leaf-root",
+    nodeConstants: { root: { default: ({ index }) => (index === 0 ? 1 : 0) } },
+    fields: { bit: "boolean" },
+    rules: ["never"],
+    move() {},
+    legitimate: () => true,
+    property: (system) => system.every((node) => !node.root || node.degree <= node.params.most),
+    params: { most: { default: 1 } },
+  });
+  // An edge, and a path of three with node 0 at one end.
+  const graph = scratch("paths.g6", "A_\nBg\n");
+  const { holds, witnessGraph, constants } = await verify({ protocol, graph });
+  assert.equal([holds, witnessGraph, constants.root], [false, 1, { source: "every", values: { 0: 0, 1: 1, 2: 0 } }]);
+  const wider = await verify({ protocol, graph, params: { most: 2 } });
+  assert.equal([wider.holds, wider.assignments], [true, 5]);
 });
 
 test.run();

@@ -119,4 +119,24 @@ test("folders of format 1 open whole, and the same command writes the same table
   }
 });
 
+test("a slip stops a sweep under every seed, and any other error is a trial's row", async () => {
+  const actorWith = (name, body) =>
+    scratch(
+      `${name}.js`,
+      `export default { name: "${name}", init: () => ({ n: 0 }), params: { slips: { default: 0 } },
+        onStart: (_, self) => self.send(0, { n: 1 }), onMessage(state, message, from, self) { ${body} } };`,
+    );
+  const slips = [
+    [actorWith("meddler", "if (self.params.slips) message.n++;"), /changed a message/],
+    [actorWith("gambler", "if (self.params.slips) state.n = Math.random();"), /Math.random/],
+  ];
+  const grid = { graphs: "path:2", trials: 3, params: { slips: [0, 1] }, workers: 1 };
+  for (const [protocol, cause] of slips) {
+    for (const seed of [1, 2]) await fails(() => smallSweep({ ...grid, protocol, seed }), "ACTOR_FAILED", cause);
+  }
+  const protocol = actorWith("thrower", 'if (self.params.slips) throw new Error("no");');
+  const { trials, succeeded } = await smallSweep({ ...grid, protocol });
+  assert.equal([trials, succeeded], [6, 3]);
+});
+
 test.run();

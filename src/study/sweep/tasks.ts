@@ -69,7 +69,7 @@ async function probe({ grid, survey, code }: Plan, paths: ModulePaths, inputs: I
   for (const [at, source] of grid.graphs.entries()) {
     const { digest } = survey.graphs[at];
     const graph = digest ? unpack<Graph>(inputs, digest) : await study.loadGraph(source, 0).catch(() => undefined);
-    if (graph) study.probe(grid, graph);
+    if (graph) await study.probe(grid, graph);
   }
 }
 

@@ -23,7 +23,7 @@ interface Open {
 }
 
 interface Assignments {
-  /** The constants whose defaults draw. */
+  /** The constants whose defaults draw, and the roots if those are tried everywhere. */
   readonly drawn: readonly string[];
   /** The graph with those as attributes, once for each way in which they can fall. */
   readonly graphs: readonly Graph[];
@@ -81,8 +81,13 @@ function columnOf(
   return column;
 }
 
+/** Whether a constant sets node 0 apart from all the others, as a root does. */
+function isRoot(column: Float64Array): boolean {
+  return column.length > 1 && column.every((value, node) => (value === column[1]) === node > 0);
+}
+
 /** Every way in which a protocol's drawn constants can fall on a graph, so that a proof rests on no seed. */
-function assignmentsOf(protocol: Declared, graph: Graph): Assignments {
+function assignmentsOf(protocol: Declared, graph: Graph, everyRoot: boolean): Assignments {
   const open = graph.nodes > MAX_NODES ? [] : openConstants(protocol, graph);
   const drawn = new Set<string>();
   const distinct = new Map<string, Float64Array[]>();
@@ -111,13 +116,27 @@ function assignmentsOf(protocol: Declared, graph: Graph): Assignments {
       throw error;
     }
   });
+  let assignments = [...distinct.values()];
+  const roots = open.filter(
+    ({ on, name }, at) => everyRoot && on === "node" && !drawn.has(name) && isRoot(assignments[0][at]),
+  );
+  if (roots.length > 0) {
+    const rootedAt = (columns: Float64Array[], node: number): Float64Array[] =>
+      columns.map((column, at) =>
+        roots.includes(open[at]) ? column.with(0, column[node]).with(node, column[0]) : column,
+      );
+    assignments = assignments.flatMap((columns) =>
+      Array.from({ length: graph.nodes }, (_, node) => rootedAt(columns, node)),
+    );
+    for (const { name } of roots) drawn.add(name);
+  }
   const attributes = (columns: readonly Float64Array[], on: Open["on"]): Graph["nodeAttributes"] => ({
     ...graph[`${on}Attributes`],
     ...Object.fromEntries(
       open.flatMap((each, at) => (each.on === on && drawn.has(each.name) ? [[each.name, columns[at]]] : [])),
     ),
   });
-  const graphs = Array.from(distinct.values(), (columns) => ({
+  const graphs = assignments.map((columns) => ({
     ...graph,
     nodeAttributes: attributes(columns, "node"),
     edgeAttributes: attributes(columns, "edge"),
@@ -129,9 +148,11 @@ function assignmentsOf(protocol: Declared, graph: Graph): Assignments {
 export function eachAssignment<Made>(
   protocol: Declared,
   graph: Graph,
+  /** A list of graphs has each shape once, numbered in any way, so that node 0 stands for no place in particular. */
+  everyRoot: boolean,
   make: (assigned: Graph, sources: ConstantSources) => Made,
 ): { made: Made[]; sources: ConstantSources } {
-  const { drawn, graphs } = assignmentsOf(protocol, graph);
+  const { drawn, graphs } = assignmentsOf(protocol, graph, everyRoot);
   const sources = Object.fromEntries(drawn.map((constant) => [constant, "every" as const]));
   const made: Made[] = [];
   let refusal: unknown;

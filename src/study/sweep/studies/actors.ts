@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { CoppiceError, messageOf } from "../../../errors.js";
 import { edgeCount, type Graph } from "../../../graph/graph.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { createActorSetup } from "../../../model/actors/setup.js";
@@ -18,6 +18,30 @@ import { type AxisValues, axesOf, KINDS } from "../kinds.js";
 import type { Study } from "./study.js";
 
 const COUNTS = ["messages", "events", "timeMs"];
+
+/** Looking for slips takes about a millisecond a run. On a graph up to this size, that would be most of a trial. */
+const SMALL_GRAPH = 256;
+/** So a few runs of each scenario are looked at first, and then one trial in so many, for slips that are rare. */
+const PROBED_SEEDS = 8;
+const PROBED_EVENTS = 20_000;
+const CHECKED_EVERY = 16;
+
+function stopAfter(budget: number): (progress: { readonly events: number }) => void {
+  return ({ events }) => {
+    if (events <= budget) return;
+    throw new CoppiceError("LIMIT", `it was still going after ${budget} events: say when to stop, with --until`);
+  };
+}
+
+/** A slip is an error that a trusting run does not meet. Any other is left to the trials that meet it. */
+async function refuseSlip(run: (trusting: boolean) => Promise<unknown>): Promise<void> {
+  try {
+    await run(false);
+  } catch (error) {
+    if (error instanceof CoppiceError && error.code === "LIMIT") return;
+    if ((await run(true).catch(messageOf)) !== messageOf(error)) throw error;
+  }
+}
 
 function outputColumn(name: string): string {
   return (KINDS.actors.axes as readonly string[]).includes(name) ? `output.${name}` : name;
@@ -64,16 +88,41 @@ export async function actorsStudy(source: string, settings: Settings, definition
       return { starts: {} };
     },
 
+    async probe({ params: paramAxes, axes, policies, trials }, graph) {
+      if (graph.nodes > SMALL_GRAPH) return;
+      const hooks = { onProgress: stopAfter(PROBED_EVENTS) };
+      for (const policy of policies.length > 0 ? await Promise.all(policies.map(policyOf)) : [undefined]) {
+        for (const params of combinations(paramAxes)) {
+          for (const chosen of combinations(axes).map(settingsOf)) {
+            for (let seed = 0; seed < Math.min(trials, PROBED_SEEDS); seed++) {
+              await refuseSlip(async (trusting) =>
+                simulateSetup(
+                  actor,
+                  createActorSetup(actor, graph, { params, seed }),
+                  { ...chosen, trusting },
+                  hooks,
+                  policy,
+                ),
+              );
+            }
+          }
+        }
+      }
+    },
+
     async prepare({ contenders }) {
       const policies = await Promise.all(contenders.map(policyOf));
       return async (scenario, contender, graph, seed): Promise<Row> => {
         const setup = createActorSetup(actor, graph, { params: scenario.params, seed });
-        const budget = eventBudget(graph, settings);
-        const onProgress = ({ events }: { readonly events: number }): void => {
-          if (events <= budget) return;
-          throw new CoppiceError("LIMIT", `it was still going after ${budget} events: say when to stop, with --until`);
-        };
-        const result = await simulateSetup(actor, setup, settingsOf(scenario), { onProgress }, policies[contender]);
+        const onProgress = stopAfter(eventBudget(graph, settings));
+        const trusting = graph.nodes <= SMALL_GRAPH && seed % CHECKED_EVERY !== 0;
+        const result = await simulateSetup(
+          actor,
+          setup,
+          { ...settingsOf(scenario), trusting },
+          { onProgress },
+          policies[contender],
+        );
         onProgress(result);
         const { stopped, violation, messages, events, timeMs, params, outputs, samples } = result;
         const verdict = violation

@@ -20,7 +20,7 @@ export interface Study {
   ): Promise<Pick<GraphFacts, "starts" | "grants">>;
   prepare(batch: Batch, inputs: Inputs): Promise<Trial>;
   /** Throws if the definition has a slip. What depends on a trial is left to become its row. */
-  probe?(grid: Grid, graph: Graph): void;
+  probe?(grid: Grid, graph: Graph): void | Promise<void>;
 }
 
 /** Gives a row's `status` and results. */

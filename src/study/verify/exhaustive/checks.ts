@@ -27,6 +27,8 @@ export interface Check extends Daemon {
 /** What is to be checked of one graph. Its assignments are many, so they are made again when their turn comes. */
 export interface Case {
   readonly graph: Graph;
+  /** Whether a root is tried at every node. */
+  readonly everyRoot: boolean;
   /** Over all assignments. */
   readonly states: number;
   /** If there is only one. */
@@ -34,7 +36,13 @@ export interface Case {
 }
 
 /** One check for each assignment of the constants. */
-export function checksOn(protocol: Protocol, graph: Graph, subject: Subject, daemon: Daemon): Check[] {
+export function checksOn(
+  protocol: Protocol,
+  graph: Graph,
+  subject: Subject,
+  daemon: Daemon,
+  everyRoot: boolean,
+): Check[] {
   const { name, randomized } = protocol;
   const layout = layOut(graph);
   const common = {
@@ -46,7 +54,7 @@ export function checksOn(protocol: Protocol, graph: Graph, subject: Subject, dae
     restrictsStarts: protocol.mayStart !== undefined,
     ...daemon,
   };
-  const { made: checks, sources } = eachAssignment(protocol, graph, (assigned, drawn): Check => {
+  const { made: checks, sources } = eachAssignment(protocol, graph, everyRoot, (assigned, drawn): Check => {
     const setup = createSetup(protocol, assigned, { ...subject, layout });
     const states = countStates(name, setup);
     const constants = assumedConstants(protocol, setup, { ...setup.constantSources, ...drawn });
@@ -66,7 +74,7 @@ function statesOf(checks: readonly Check[]): number {
   return checks.reduce((total, { states }) => total + states, 0);
 }
 
-export function caseOf(protocol: Protocol, graph: Graph, subject: Subject, daemon: Daemon): Case {
-  const checks = checksOn(protocol, graph, subject, daemon);
-  return { graph, states: statesOf(checks), check: checks.length === 1 ? checks[0] : undefined };
+export function caseOf(protocol: Protocol, graph: Graph, subject: Subject, daemon: Daemon, everyRoot: boolean): Case {
+  const checks = checksOn(protocol, graph, subject, daemon, everyRoot);
+  return { graph, everyRoot, states: statesOf(checks), check: checks.length === 1 ? checks[0] : undefined };
 }

@@ -30,19 +30,21 @@ const CHUNK_STATES = 1 << 16;
 export async function prepare(subject: Subject): Promise<Case[]> {
   const protocol = await loadProtocol(subject.protocol);
   const daemon = await daemonFor(protocol, subject);
-  return mapGraphsFor(protocol, subject, subject.seed, (graph) => caseOf(protocol, graph, subject, daemon));
+  return mapGraphsFor(protocol, subject, subject.seed, (graph, isOneOfMany) =>
+    caseOf(protocol, graph, subject, daemon, isOneOfMany),
+  );
 }
 
 export async function prepareTrees(subject: Subject, nodes: number): Promise<Case[]> {
   const protocol = await loadProtocol(subject.protocol);
   const daemon = await daemonFor(protocol, subject);
   // The largest come first, so that a refusal comes at once.
-  return Array.from(treesFor(protocol, nodes), (tree) => caseOf(protocol, tree, subject, daemon)).reverse();
+  return Array.from(treesFor(protocol, nodes), (tree) => caseOf(protocol, tree, subject, daemon, false)).reverse();
 }
 
-export async function checksOf(subject: Subject, { graph }: Case): Promise<Check[]> {
+export async function checksOf(subject: Subject, { graph, everyRoot }: Case): Promise<Check[]> {
   const protocol = await loadProtocol(subject.protocol);
-  return checksOn(protocol, graph, subject, await daemonFor(protocol, subject));
+  return checksOn(protocol, graph, subject, await daemonFor(protocol, subject), everyRoot);
 }
 
 /** A check takes one evaluation to stand for all, so an impure rule could be proved right. */

@@ -77,7 +77,7 @@ async function searchAll(
   let unmet: string[] | undefined;
   for (const [witnessGraph, graph] of graphs.entries()) {
     checkInteger("the number of actors to explore", graph.nodes, 1, MOST_ACTORS);
-    const { sources, made } = eachAssignment(actor, graph, (each) =>
+    const { sources, made } = eachAssignment(actor, graph, graphs.length > 1, (each) =>
       createActorSetup(actor, each, { ...options, seed }),
     );
     for (const setup of made) {
