@@ -190,4 +190,21 @@ waitingTest("a small max_payload limits what is sent, and nothing else", async (
   await server.stop();
 });
 
+waitingTest(
+  "nor do many names, or many members that have left, make the directory's records too long for it",
+  async () => {
+    const server = await startNats({ config: "max_payload: 1024" });
+    const member = await join(server.url);
+    const errors = [];
+    member.on("directory", ({ directory }) => errors.push(directory.error));
+    const holds = await Promise.all(Array.from({ length: 300 }, (_, at) => hold(member.locks, `name ${at}`)));
+    await Promise.all(holds.map(({ release }) => release()));
+    for (let count = 0; count < 70; count++) await (await joinSession(member.invite())).close();
+    await until(async () => (await member.status()).members.length === 1);
+    assert.not.match(errors.join(), /max_payload/);
+    await member.close();
+    await server.stop();
+  },
+);
+
 test.run();

@@ -3,7 +3,13 @@ import type { Entry, Key, Records } from "./records.js";
 
 export type DirectoryRequest =
   | { readonly type: "read"; readonly key: Key; readonly ticket: number }
-  | ({ readonly type: "write"; readonly key: Key; readonly ticket: number } & Entry<Records[Key]>);
+  | {
+      readonly type: "write";
+      readonly key: Key;
+      readonly ticket: number;
+      readonly revision: number;
+      readonly record: Records[Key];
+    };
 
 /** `read` may be stale. `conflict` carries what stood in the write's way. */
 export interface DirectoryReply extends Entry<Records[Key]> {

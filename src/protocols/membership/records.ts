@@ -7,6 +7,8 @@ export const RECORD_FORMAT = 2;
 /** The limit on any session, and so the election's C. */
 export const MAX_MEMBERS = 1024;
 
+const FEW_LEFT = 8;
+
 export interface Seat {
   /** Never reused: a member that restarts has a new one. */
   readonly id: number;
@@ -98,6 +100,18 @@ function migrate(key: Key, record: unknown): Records[Key] {
   const { leaseMs, handover, ...kept } = record as FirstAuthority;
   const authorityMs = Math.max(leaseMs, handover?.leaseMs ?? 0);
   return { ...kept, format: RECORD_FORMAT, began: 0, authorityMs, lessees: [], filters: [], listed: 0 };
+}
+
+/**
+ * The text to store. A record that is too long goes without the lists that only spare a successor some waiting: a lessee
+ * with no filter may hold any name, and a member not known to have left is waited for.
+ */
+export function formatRecord(record: Records[Key], maxBytes: number): string {
+  const text = JSON.stringify(record);
+  if (Buffer.byteLength(text) <= maxBytes) return text;
+  return JSON.stringify(
+    "left" in record ? { ...record, left: record.left.slice(-FEW_LEFT) } : { ...record, filters: [] },
+  );
 }
 
 /** Reads a stored record. */

@@ -1,7 +1,7 @@
 // The directory as a NATS key-value bucket, one for each session.
 import { CoppiceError, messageOf } from "../../errors.js";
 import type { DirectoryReply, DirectoryRequest } from "../../protocols/membership/directory.js";
-import { parseRecord } from "../../protocols/membership/records.js";
+import { formatRecord, parseRecord } from "../../protocols/membership/records.js";
 import type { Bucket, Stored } from "../../transport/nats/bucket.js";
 import type { Nats } from "../../transport/nats/connect.js";
 import { apiCodeOf, persevere } from "../../transport/nats/streams.js";
@@ -66,7 +66,7 @@ export class KvDirectory {
   private async ask(request: DirectoryRequest): Promise<DirectoryReply> {
     if (request.type === "read") return replyOf(request, "read", await this.bucket.get(request.key));
     const { key, ticket, revision, record } = request;
-    const result = await this.bucket.compareAndSet(key, revision, JSON.stringify(record));
+    const result = await this.bucket.compareAndSet(key, revision, formatRecord(record, this.bucket.maxBytes));
     if (typeof result !== "number") return replyOf(request, "conflict", result);
     return { type: "entry", outcome: "written", key, ticket, revision: result, record };
   }

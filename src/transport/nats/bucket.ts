@@ -9,6 +9,8 @@ import type { Nats } from "./connect.js";
 import { ensureStream, isConflict, SAFE_REPLICAS } from "./streams.js";
 
 const RESERVED_BYTES = 4 * 2 ** 20;
+/** A write's headers count towards `max_payload`. */
+const HEADER_BYTES = 128;
 /** How often a write is tried again because another key was written first, and the longest pause before it is. */
 const ATTEMPTS = 16;
 const BACK_OFF_MS = 10;
@@ -52,6 +54,11 @@ export class Bucket {
         this.turn = { key, until: performance.now() + Number(forMs) };
       },
     });
+  }
+
+  /** The longest value that the server takes. */
+  get maxBytes(): number {
+    return (this.nats.connection.info?.max_payload ?? Number.POSITIVE_INFINITY) - HEADER_BYTES;
   }
 
   /** Makes it if it is not there: on file storage, with no expiry, and by default on three servers if there are three. */
