@@ -143,11 +143,12 @@ test("readers go on joining a shared hold that a roll call has adopted", () => {
 });
 
 test("ten seconds without any link, or without the directory, lose nothing", () => {
-  for (let offset = 0; offset < 1000; offset += 100) {
+  for (let offset = 0; offset < 2400; offset += 150) {
     const { network, wait, hold, losses, isolate } = session(7);
     for (const id of [1, 2, 7]) hold(id, `name ${id}`);
     wait(offset);
-    if (offset % 200 === 0) isolate();
+    hold(6, "taken at the last moment");
+    if (offset % 300 === 0) isolate();
     else network.partition([DIRECTORY]);
     wait(10_000);
     network.heal();

@@ -8,7 +8,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { connectNats } from "#internal/transport/nats/connect";
 import { fails } from "../support/errors.js";
-import { freePorts, startNats } from "../support/nats.js";
+import { delayedPort, freePorts, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
 import { apart, child, exitWhenDone, FencedCounter, hold, isFree, sideBySide, thread, until } from "./support.js";
 
@@ -191,6 +191,11 @@ for (const [state, records] of Object.entries(written)) {
     await Promise.all([member.close(), connection.close()]);
   });
 }
+
+waitingTest("a lease that is shorter than the round trip to NATS ends the member, and says so", async () => {
+  const where = { ...session(100), nats: `127.0.0.1:${await delayedPort(server.port, 60)}` };
+  await fails(async () => fenceOf(await joinSession(where), "a"), "USAGE", /leaseMs is too short/);
+});
 
 test("a fenced counter loses no update through kills, pauses, and the death of everyone", async () => {
   const where = { ...session(SHORT), degree: 2 };

@@ -68,8 +68,8 @@ function primitives({ resource, natural, integer, real }) {
       clock: real,
       records: fc.boolean(),
     },
-    "keep-alive": { epoch: natural, clock: real, recount: fc.boolean() },
-    lease: { epoch: natural, clock: real, deadline: real },
+    "keep-alive": { epoch: natural, clock: real, recount: fc.boolean(), routine: fc.boolean() },
+    lease: { epoch: natural, clock: real, deadline: real, routine: fc.boolean() },
     disown: { epoch: natural },
     ...Object.fromEntries(
       ["record", "recorded", "erase"].map((type) => [type, { epoch: natural, resources: fc.array(resource) }]),

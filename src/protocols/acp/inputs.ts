@@ -122,6 +122,8 @@ export type AcpInput =
   | { readonly type: "authority"; readonly authority: Authority | null }
   /** Ends this member's requests and holds, and gives back each token as soon as it can. It goes on as a hop. */
   | { readonly type: "leave" }
+  /** The member is awake for a heartbeat, which is a cheap moment to renew its lease. */
+  | { readonly type: "pulse" }
   | { readonly type: "role"; readonly role: Role }
   | (RequestKey & { readonly type: "decide"; readonly verdict: boolean | Poll })
   | (RequestKey & { readonly type: "vote"; readonly member: number; readonly inFavour: boolean })

@@ -5,6 +5,7 @@ import { checkAudience, checkName, checkRequest, checkTerms } from "./checks.js"
 import { sendCommand } from "./commands.js";
 import { setDistance } from "./groups.js";
 import type { AcpInput } from "./inputs.js";
+import { onPulse } from "./live/member-lease.js";
 import { post } from "./post.js";
 import { leave, onAuthority, onTree } from "./repair.js";
 import { decide, onRelease, onRequestInput } from "./requests.js";
@@ -74,6 +75,9 @@ export function onInput(node: AcpState, self: Self, input: AcpInput): void {
       break;
     case "leave":
       leave(node, self);
+      break;
+    case "pulse":
+      if (node.lease !== null) onPulse(node, self, node.lease);
       break;
     case "role":
       checkTerms(input.role);

@@ -31,7 +31,7 @@ export interface Leave {
 
 export interface MemberTypes {
   readonly message: MembershipMessage | AcpMessage;
-  readonly input: Bind | Leave | Exclude<AcpInput, { type: "tree" | "authority" | "leave" }>;
+  readonly input: Bind | Leave | Exclude<AcpInput, { type: "tree" | "authority" | "leave" | "pulse" }>;
   readonly event: MembershipEvent | AcpEvent;
   readonly timer: string;
   readonly config: MemberConfig;
@@ -166,6 +166,8 @@ export const member: DefinedActor<MemberState, MemberTypes> = defineActor<Member
   onMessage(state: MemberState, message: MemberTypes["message"], from: number, self: Self): void {
     if (membershipMessages.has(message.type)) membershipPart.onMessage(state, message as MembershipMessage, from, self);
     else floorPart.onMessage(state, message as AcpMessage, from, self);
+    const isPulse = message.type === "beat" ? message.wantsReply : message.type === "entry";
+    if (isPulse) floorPart.onInput(state, { type: "pulse" }, self);
     writeIfDue(state, self);
   },
 

@@ -31,9 +31,9 @@ export class Links implements LinkOwner<number, Batch> {
     return this.batches.size > 0 || [...members].some((peer) => this.layer.backlog(peer) > 0);
   }
 
-  send(peer: number, message: { readonly type: string }): void {
-    if (message.type === "beat") {
-      // A heartbeat is not worth acknowledging or resending.
+  send(peer: number, message: { readonly type: string; readonly routine?: boolean }): void {
+    if (message.type === "beat" || message.routine) {
+      // A heartbeat, or the routine renewal of a lease, is not worth acknowledging or resending.
       this.publish({ from: this.id, to: peer, bare: message });
       return;
     }

@@ -69,7 +69,13 @@ function spanOf(ledger: Ledger, lessee: Lessee): number {
 }
 
 /** Answers a keep-alive, unless the directory has yet to list the member or to renew the authority. */
-export function extendLease(node: AcpState, self: Self, ledger: Ledger, lessee: Lessee): void {
+export function extendLease(
+  node: AcpState,
+  self: Self,
+  ledger: Ledger,
+  lessee: Lessee,
+  routine: boolean = false,
+): void {
   const { id, clock, heardAt } = lessee;
   invariant(lessee.missed === 0, "only a member that has answered the roll call gets a lease");
   lessee.owed = lessee.needs > ledger.confirmed || self.now >= (node.authority?.until ?? LONG_AGO);
@@ -80,7 +86,7 @@ export function extendLease(node: AcpState, self: Self, ledger: Ledger, lessee: 
   const until = heardAt + Math.min(lessee.leaseMs, spanOf(ledger, lessee) - sinceWriteMs);
   lessee.until = Math.max(lessee.until, until);
   const deadline = clock + afterDrift(until - heardAt, drift);
-  sendOrKeep(node, self, id, { type: "lease", epoch: ledger.roll, clock, deadline });
+  sendOrKeep(node, self, id, { type: "lease", epoch: ledger.roll, clock, deadline, routine });
 }
 
 export function onRecord(

@@ -6,7 +6,7 @@ import { denyWaiting, loseHolds } from "../holds.js";
 import { contains } from "../labels.js";
 import type { AcpMessage } from "../messages.js";
 import { treeOf } from "../routing.js";
-import { type AcpState, countDrop, type Entry, isReserved, NEVER, type Self, sendOrKeep } from "../state.js";
+import { type AcpState, countDrop, type Entry, isIdle, isReserved, NEVER, type Self, sendOrKeep } from "../state.js";
 import { SCANT_SHARE } from "./gates.js";
 import type { FromController, LeaseMessage } from "./messages.js";
 import { answerCall } from "./report.js";
@@ -17,8 +17,12 @@ const KEEP_ALIVES_PER_LEASE = 30;
 const SHORT_LEASE_KEEP_ALIVES = 6;
 const SHORT_LEASE_PERIOD_MS = 250;
 const MAX_PERIOD_MS = 1000;
+/** The timer waits this much longer than a period, so that a heartbeat comes first. */
+const PULSE_SLACK = 0.1;
 /** Holds end a moment before their deadline, so that a running holder is told why before it finds out for itself. */
 const NOTICE_SHARE = 1 / 200;
+/** A member that holds and wants nothing lets its lease run down to this share. */
+const IDLE_SHARE = 0.85;
 const PAUSED_SHARE = 1 / 3;
 
 function periodMs({ config: { leaseMs } }: Self): number {
@@ -45,9 +49,10 @@ export function checkLease(node: AcpState, self: Self, lease: MemberLease): void
   loseEverything(node, self, stalledMs > self.config.leaseMs * PAUSED_SHARE ? "paused" : "unanswered");
 }
 
-export function sendKeepAlive(node: AcpState, self: Self, { roll: epoch, recount }: MemberLease): void {
+export function sendKeepAlive(node: AcpState, self: Self, { roll: epoch, recount, booked }: MemberLease): void {
   if (node.controller < 0 || (epoch === 0 && !contains(treeOf(node, self), self.id))) return;
-  sendOrKeep(node, self, node.controller, { type: "keep-alive", epoch, clock: self.now, recount });
+  const routine = booked && !recount;
+  sendOrKeep(node, self, node.controller, { type: "keep-alive", epoch, clock: self.now, recount, routine });
 }
 
 /** Asks for a roll call if a token was lent to one of these members, or by one. */
@@ -78,13 +83,20 @@ function eraseReleasedNames(node: AcpState, self: Self, { recorded, caller, roll
 
 export function keepAlive(node: AcpState, self: Self, lease: MemberLease): void {
   lease.stalledMs += Math.max(0, self.now - lease.keepAliveAt);
-  lease.keepAliveAt = self.now + periodMs(self);
-  self.setTimer("keep-alive", periodMs(self));
+  const waitMs = periodMs(self) * (1 + PULSE_SLACK);
+  lease.keepAliveAt = self.now + waitMs;
+  self.setTimer("keep-alive", waitMs);
   const gone = [...lease.strangers].filter((id): boolean => !contains(treeOf(node, self), id));
   lease.strangers.clear();
   recountIfLinked(node, self, lease, gone);
   eraseReleasedNames(node, self, lease);
-  sendKeepAlive(node, self, lease);
+  const ample = lease.booked && lease.deadline - self.now > self.config.leaseMs * IDLE_SHARE;
+  if (!ample || lease.recount || !isIdle(node)) sendKeepAlive(node, self, lease);
+}
+
+/** Keep-alives that go with the heartbeats wake the controller once for all of them. */
+export function onPulse(node: AcpState, self: Self, lease: MemberLease): void {
+  if (lease.keepAliveAt - self.now < periodMs(self) / 2) keepAlive(node, self, lease);
 }
 
 /** After an outage many late leases come at once. Only if a later request fares no better is the lease too short. */

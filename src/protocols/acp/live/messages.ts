@@ -43,6 +43,8 @@ export interface KeepAliveMessage {
   readonly clock: number;
   /** A token may have been lost, so it asks for another roll call. */
   readonly recount: boolean;
+  /** It and its answer may be lost, or overtake other messages, without harm. */
+  readonly routine: boolean;
 }
 
 export interface LeaseMessage {
@@ -51,6 +53,7 @@ export interface LeaseMessage {
   /** Both on the member's clock: when it asked, and when the lease ends. */
   readonly clock: number;
   readonly deadline: number;
+  readonly routine: boolean;
 }
 
 /** `record` asks for names to be put in the directory, `recorded` says that they are, and `erase` takes them out. */

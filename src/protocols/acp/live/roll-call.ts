@@ -151,7 +151,7 @@ function onKeepAlive(node: AcpState, self: Self, ledger: Ledger, message: KeepAl
   else {
     lessee.clock = message.clock;
     lessee.heardAt = self.now;
-    extendLease(node, self, ledger, lessee);
+    extendLease(node, self, ledger, lessee, message.routine);
   }
 }
 
