@@ -9,6 +9,7 @@ import { scratch } from "../support/cli.js";
 
 const TWO_HOLDERS = /while node \d+ held it/;
 const LOW_FENCE = /with the fence|granted the fence/;
+const WITHOUT_CLOCK = ["membership/member", "process, wallMicros, clockFences", "process, clockFences"];
 const UNSAFE = /while node \d+ held it|with the fence|granted the fence|the directory says/;
 const TWO_AUTHORITIES = /both have authority/;
 
@@ -85,26 +86,22 @@ const inSessions = [
     "raising the fence at a roll call",
     LOW_FENCE,
     ["acp/live/report", "Math.max(node.highWater, loan.lastFence)", "node.highWater"],
-    ["acp/controller", "self.config.wallMicros?.() ?? 0", "0"],
+    WITHOUT_CLOCK,
   ],
   [
     "the wall clock in each token",
     /after a rival's/,
-    ["acp/controller", "self.config.wallMicros?.() ?? 0", "0"],
+    WITHOUT_CLOCK,
     ["membership/authority", "config.wallMicros?.() ?? 0", "0"],
   ],
   ["telling a rival holder", /leases a name to both/, ["acp/live/roll-call", "refused.length > 0", "false"]],
-  [
-    "the recount after a link reset",
-    /still waiting/,
-    ["acp/repair", "onLeaseLinkReset(node, self, node.lease, peer);", ";"],
-  ],
+  ["striking off the absent", /still waiting/, ["acp/live/ledger", "lessee.until > self.now", "true"]],
   [
     "the successor's start at the ceiling",
     LOW_FENCE,
     ["membership/authority", "record?.fenceCeiling ?? 0", "record?.fenceStart ?? 0"],
     ["membership/authority", "config.wallMicros?.() ?? 0", "0"],
-    ["acp/controller", "self.config.wallMicros?.() ?? 0", "0"],
+    WITHOUT_CLOCK,
   ],
   [
     "the authority's drift margin",
@@ -148,7 +145,6 @@ const needs = {
   "one visit a pass": (faults) => Object.keys(faults).length === 0,
   "the wall clock in each token": ({ lostWrites }) => lostWrites > 0,
   "telling a rival holder": ({ lostWrites }) => lostWrites > 0,
-  "the recount after a link reset": ({ partitions }) => partitions === 3,
 };
 
 async function mutate(name, edits, entry) {

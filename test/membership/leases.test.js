@@ -207,6 +207,19 @@ test("once a session is quiet, its heartbeats do not grow with its size", () => 
   assert.ok(sent.filter(({ type }) => type === "read").length <= 2);
 });
 
+test("a token that a link loses is made again at once, and holders below it lose nothing", () => {
+  const { network, wait, hold, ask, losses } = session(7);
+  hold(4, "kept");
+  network.cut(2, 4);
+  const asked = ask(4, "lost on the way");
+  wait(100);
+  network.resetLink(2, 4);
+  network.heal();
+  wait(200);
+  assert.ok(asked.grant());
+  assert.equal(losses(), []);
+});
+
 test("a lost hold names its cause", () => {
   const faults = {
     paused: ({ network }) => network.pause(3),
