@@ -44,6 +44,10 @@ test("leases reach the far end of a chain of loans under 10% drift", () => {
   }
 });
 
+test("a controller whose members answered a rival's later roll call still gets them back", () => {
+  assert.equal(soakSessions(22933, 1).failures, []);
+});
+
 test("a lease that is too short for the links is refused", async () => {
   await fails(() => simulateSession({ ...scenarioOf(168), delay: 30, floor: { leaseMs: 100 } }), "USAGE", /too short/);
 });

@@ -60,18 +60,29 @@ export function inheritedLeases({ replica }: Authority, now: number): Omit<Hando
   return { lessees: running.map(([id, forMs, filter]): StoredLessee => [id, forMs - stoodMs, filter]), filters };
 }
 
-function nextRecord(record: AuthorityRecord, leases: Omit<HandoverState, "lastFence">): AuthorityRecord {
-  const next = { ...record, renewal: record.renewal + 1 };
+function nextRecord(
+  record: AuthorityRecord,
+  leases: Omit<HandoverState, "lastFence">,
+  lastRoll: number = 0,
+): AuthorityRecord {
+  // A rival whose writes were lost may have called a later roll, and members answer only a call that is later still.
+  const next = { ...record, renewal: Math.max(record.renewal, lastRoll - record.began) + 1 };
   const same = JSON.stringify([record.lessees, record.filters]) === JSON.stringify([leases.lessees, leases.filters]);
   return same ? next : { ...next, ...leases, listed: serialOf(next) };
 }
 
-export function renew(authority: Authority, { lastFence, ...leases }: HandoverState, floor: number, self: Self): void {
+export function renew(
+  authority: Authority,
+  { lastFence, ...leases }: HandoverState,
+  floor: number,
+  lastRoll: number,
+  self: Self,
+): void {
   const { record } = authority.replica;
   if (!record) return;
   const fenceStart = Math.max(record.fenceStart, floor);
   const fenceCeiling = Math.max(record.fenceCeiling, ceilingAbove(Math.max(fenceStart, lastFence), self));
-  propose(authority, { ...nextRecord(record, leases), fenceStart, fenceCeiling }, self);
+  propose(authority, { ...nextRecord(record, leases, lastRoll), fenceStart, fenceCeiling }, self);
 }
 
 /** Only for a controller that will neither lend nor extend again. */

@@ -140,7 +140,9 @@ function writeIfDue(state: MemberState, self: Self): void {
     setAuthority(state, null, self);
     membershipPart.onInput(state, { type: "unbind", handover }, self);
   } else if ((authority.due || hasNews(state.floor)) && !authority.replica.pending && controls(authority, self)) {
-    membershipPart.onInput(state, { type: "renew", handover: handoverOf(state, self) }, self);
+    const { lease } = state.floor;
+    const lastRoll = lease ? Math.max(lease.roll, lease.highestRoll) : 0;
+    membershipPart.onInput(state, { type: "renew", handover: handoverOf(state, self), lastRoll }, self);
   }
 }
 

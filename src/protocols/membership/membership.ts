@@ -148,7 +148,7 @@ export const membership: DefinedActor<Membership, MembershipTypes> = defineActor
       poll(state, self);
       return;
     }
-    if (input.type === "renew") renew(authority, input.handover, fenceFloorOf(state), self);
+    if (input.type === "renew") renew(authority, input.handover, fenceFloorOf(state), input.lastRoll, self);
     if (input.type === "renew" || state.phase !== "inside") return;
     state.phase = "leaving";
     state.handover = input.handover;

@@ -52,8 +52,8 @@ export type MembershipInput =
   | Bind
   /** A controller that will lend no more says what it leaves behind, so that its successor need not wait. */
   | { readonly type: "unbind"; readonly handover: HandoverState }
-  /** The controller writes its record again. */
-  | { readonly type: "renew"; readonly handover: HandoverState };
+  /** The controller writes its record again, with a serial number above every roll call that it knows of. */
+  | { readonly type: "renew"; readonly handover: HandoverState; readonly lastRoll: number };
 
 export type MembershipEvent =
   /** The tree or the controller has changed. */

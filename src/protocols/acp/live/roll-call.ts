@@ -164,6 +164,7 @@ export function toController(
 ): void {
   const { ledger } = node;
   const lessee = ledger?.lessees.get(from);
+  lease.highestRoll = Math.max(lease.highestRoll, message.epoch);
   if (ledger === null || (lessee?.missed !== 0 && lease.left.includes(from))) countDrop(node, "stale");
   else if (message.type === "keep-alive") onKeepAlive(node, self, ledger, message, from);
   else if (message.epoch !== ledger.roll) countDrop(node, "stale");

@@ -8,6 +8,8 @@ export const LONG_AGO = Number.NEGATIVE_INFINITY;
 export interface MemberLease {
   /** The last roll call that it answered, or 0. Demand and tokens of any other are dropped. */
   roll: number;
+  /** The highest that another member says it has answered. Only lost writes put that above its controller's. */
+  highestRoll: number;
   /** Who made that call. */
   caller: number;
   /** The controller has booked that answer. Until then the member neither grants nor lends. */
@@ -92,6 +94,7 @@ export interface Ledger {
 export function newMemberLease(): MemberLease {
   return {
     roll: 0,
+    highestRoll: 0,
     caller: -1,
     booked: false,
     deadline: LONG_AGO,
