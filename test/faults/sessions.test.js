@@ -48,6 +48,12 @@ test("a controller whose members answered a rival's later roll call still gets t
   assert.equal(soakSessions(22933, 1).failures, []);
 });
 
+test("floods do not multiply while 64 members disagree on the tree", () => {
+  const { violation, traffic } = simulateSession(scenarioOf(23249));
+  assert.is(violation, null);
+  assert.ok(traffic.messages < 1_000_000);
+});
+
 test("a lease that is too short for the links is refused", async () => {
   await fails(() => simulateSession({ ...scenarioOf(168), delay: 30, floor: { leaseMs: 100 } }), "USAGE", /too short/);
 });

@@ -16,6 +16,18 @@ function passOn(node: AcpState, self: Self, post: PostMessage, hops: Iterable<nu
   }
 }
 
+/**
+ * While members disagree on the tree it may have cycles, and a flood that went round them would multiply. So one goes
+ * on only if it came from the side of its origin. A cast may outlive its sender's place in the tree.
+ */
+function hasStrayed(node: AcpState, self: Self, post: PostMessage, from: number): boolean {
+  if (node.tree === null || from === SELF) return false;
+  const side = hopToward(node, self, post.origin);
+  if (side === from || (side === NOBODY && post.spread === "group")) return false;
+  countDrop(node, "stale");
+  return true;
+}
+
 /** Sends a post on its way, and returns whether it is also for this node. */
 export function route(node: AcpState, self: Self, post: PostMessage, from: number): boolean {
   const group = node.groups?.get(post.group);
@@ -24,7 +36,8 @@ export function route(node: AcpState, self: Self, post: PostMessage, from: numbe
       passOn(node, self, post, [hopToward(node, self, post.target)]);
       return post.target === self.id;
     case "everyone":
-      passOn(node, self, post, neighboursOf(treeOf(node, self), self.id), from);
+      if (!hasStrayed(node, self, post, from))
+        passOn(node, self, post, neighboursOf(treeOf(node, self), self.id), from);
       return true;
     case "nearest":
       passOn(node, self, post, [group?.via ?? NOBODY]);
@@ -37,7 +50,7 @@ export function route(node: AcpState, self: Self, post: PostMessage, from: numbe
       passOn(node, self, post, group?.behind.keys() ?? [], from, parentOf(treeOf(node, self), self.id));
       return hasJoined(node, post.group);
     case "group":
-      passOn(node, self, post, group?.behind.keys() ?? [], from);
+      if (!hasStrayed(node, self, post, from)) passOn(node, self, post, group?.behind.keys() ?? [], from);
       return hasJoined(node, post.group);
   }
 }
