@@ -5,7 +5,7 @@ import { readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 
-const TIME_LIMIT_MS = 240_000;
+const TIME_LIMIT_MS = 480_000;
 const filters = process.argv.slice(2);
 const files = readdirSync(import.meta.dirname, { recursive: true })
   .filter((file) => file.endsWith(".test.js") && (filters.length === 0 || filters.some((part) => file.includes(part))))

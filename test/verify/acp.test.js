@@ -57,7 +57,7 @@ async function exploreFloor({ spec, wishes, heirs = [], options, actor = acp, so
       "every request is served": ({ monitor }) => monitor.members.every(({ modes }) => modes.length === 0),
       // Hand-offs that overlap may take effect in either order.
       "all agree that an heir is in control"({ actors }) {
-        const [first, ...others] = actors.map(({ seats }) => seats?.get(resource)?.controller ?? 0);
+        const [first, ...others] = actors.map(({ delegations }) => delegations?.get(resource)?.controller ?? 0);
         return heirs.length === 0 || (heirs.includes(first) && others.every((other) => other === first));
       },
     },
@@ -100,7 +100,7 @@ const handOff = { spec: "path:4", wishes: [[], writer(), [], writer()], heirs: [
 test("control is handed off during requests, and none is lost", async () => {
   const sometimes = {
     "control moves while two wait": ({ actors, monitor }) =>
-      waiting(monitor) === 2 && actors.some(({ seats }) => seats?.has(resource)),
+      waiting(monitor) === 2 && actors.some(({ delegations }) => delegations?.has(resource)),
   };
   await assertHolds({ ...handOff, wishes: everyone(), sometimes });
   await assertHolds({ spec: "star:4", wishes: everyone(), heirs: [3], sometimes });
@@ -151,7 +151,7 @@ for (const [bug, [condition, actor]] of Object.entries(seededBugs)) {
 
 test("it is caught if a node misses the news of a hand-off", async () => {
   const actor = hearing((message, { entries }) =>
-    message.body?.type === "seat" && entries.has(resource) ? [] : [message],
+    message.body?.type === "delegation" && entries.has(resource) ? [] : [message],
   );
   const { violation } = await exploreFloor({ ...handOff, actor });
   assert.is(violation?.kind, "atEnd");

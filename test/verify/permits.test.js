@@ -5,7 +5,7 @@ import * as assert from "uvu/assert";
 import { createMachine, DISABLED } from "#internal/model/machine";
 import * as permits from "#internal/model/permits";
 import { ruleActor } from "#internal/model/rule-actor";
-import { graphSite } from "#internal/model/rule-sites";
+import { changingSite } from "#internal/model/rule-sites";
 import { createSetup } from "#internal/model/setup";
 import { MachineSystem } from "#internal/model/system";
 import { election } from "#internal/protocols/election";
@@ -128,13 +128,24 @@ async function exploreElection(spec, start, wrap = (actor) => actor) {
   const setup = createSetup(election, graph, { seed: 0 });
   const truth = createMachine(election, setup);
   const holder = ({ edges }, id) => edges.some((edge) => edge.id === id && permits.holds(edge.end));
+  const actor = ruleActor("election", changingSite(election, setup.params));
+  const init = (place) => ({ ...actor.init(place), fields: [start[place.id]] });
+  // Each move of the election changes its node's level, and a handler makes at most one.
+  const telling =
+    (handler) =>
+    (state, ...rest) => {
+      const [before] = state.fields;
+      handler(state, ...rest);
+      if (state.fields[0] !== before) rest.at(-1).emit(state.fields[0]);
+    };
+  const handlers = ["onStart", "onMessage", "onTimer"].map((name) => [name, telling(actor[name])]);
   return explore({
-    actor: wrap(ruleActor("election", graphSite(election, setup, Int32Array.from(start)))),
+    actor: wrap({ ...actor, init, ...Object.fromEntries(handlers) }),
     graph,
     monitor: { levels: start, stale: false },
-    onEvent(monitor, { rule, fields: [level] }, id) {
+    onEvent(monitor, level, id) {
       truth.state.set(monitor.levels);
-      monitor.stale ||= truth.evaluate(id) !== rule || truth.pending[0] !== level;
+      monitor.stale ||= truth.evaluate(id) === DISABLED || truth.pending[0] !== level;
       monitor.levels[id] = level;
     },
     always: {
