@@ -41,7 +41,7 @@ test("a controller that does not wait for the release is caught", async () => {
 
   // With no checker to end the run, the holders' shared counter shows it too.
   const { graph, actor, params, config } = await prepareTrial({ graph: "star:9", grants: 200, algorithm: hasty });
-  new VirtualNetwork(actor, { graph, params, config }).run();
+  new VirtualNetwork({ ...actor, always: {}, atEnd: {} }, { graph, params, config }).run();
   assert.ok(config.meter.counters[0] > 0 && config.meter.counters[0] < 200);
 });
 

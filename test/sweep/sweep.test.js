@@ -208,8 +208,9 @@ test("nothing is ranked by a metric that the rows lack", async () => {
   assert.is((await smallSweep(words)).resumed, 8);
 });
 
-test("a folder reads back whatever spelled its settings, and misspelt options are refused", async () => {
-  const { out } = await smallSweep({ rounds: 1, spanningTree: 0, format: null });
+test("a folder reads back its settings, and misspelt options are refused", async () => {
+  await fails(() => smallSweep({ rounds: 1 }), "USAGE", /rounds must be true or false/);
+  const { out } = await smallSweep({ rounds: true, spanningTree: false, format: null });
   assert.equal((await readSweep(out)).settings, { rounds: true });
   await fails(() => readSweep(out, { metrics: "steps" }), "USAGE", /no option "metrics"/);
   await fails(() => writeSweepReport(out, scratch("never.html")), "USAGE", /what sweep or readSweep returned/);

@@ -10,8 +10,6 @@ const DEFAULT_TRIALS = 30;
 const MAX_TRIALS = 1_000_000_000;
 
 const SHARED = ["format", "spanningTree"] as const;
-/** The manifest must hold these as booleans, or it could not be read back. */
-const SWITCHES = ["spanningTree", "rounds", "allowAdjacent"];
 
 type Setting =
   | (typeof SHARED)[number]
@@ -85,7 +83,7 @@ function settingsOf(options: SweepOptions, kind: SweepKind): Settings {
   }
   const given = { ...options, delay: delays[0] };
   const settings = [...SHARED, ...(kind.settings as Setting[])]
-    .map((name) => [name, SWITCHES.includes(name) ? Boolean(given[name]) : (given[name] ?? false)])
+    .map((name) => [name, given[name] ?? false])
     .filter(([, value]) => value !== false);
   return Object.fromEntries(settings);
 }
