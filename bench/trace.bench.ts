@@ -32,7 +32,7 @@ for (const graph of ["random:200000", "path:2000"]) {
     { unit: "moves", repeats: 3, warmups: 1 },
   );
   target(`replay on ${graph}, in millions of moves a second`, figures.replay.rate / 1e6, "at least", 0.7);
-  target(`its report on ${graph}, likewise`, figures.report.rate / 1e6, "at least", 0.5);
+  target(`its report on ${graph}, likewise`, figures.report.rate / 1e6, "at least", 0.7);
 }
 
 const actor = join(import.meta.dirname, "../../examples/averaging.ts");
