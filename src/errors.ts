@@ -76,3 +76,7 @@ export function locatedMessageOf(error: unknown, message: string = messageOf(err
 export function usage(problem: string): never {
   throw new CoppiceError("USAGE", problem);
 }
+
+export function checkOneOf<Word extends string>(name: string, words: readonly Word[], given: Word): Word {
+  return words.includes(given) ? given : usage(`${name} must be one of ${words.join(", ")}, not ${given}`);
+}

@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { checkInteger, usage } from "../../errors.js";
 import type { GraphSource } from "../../graph/load.js";
 import { checkKnown } from "../../known-options.js";
 import type { DefinedActor } from "../../model/actor.js";
@@ -105,10 +105,6 @@ function nameOf(algorithm: NonNullable<FloorOptions["algorithm"]>): string {
   return typeof algorithm === "string" || algorithm instanceof URL ? String(algorithm) : algorithm.name;
 }
 
-function refuse(problem: string): never {
-  throw new CoppiceError("USAGE", problem);
-}
-
 /** Reads a load as the command line gives it. */
 export function parseLoad(text: string): FloorLoad {
   const load = text.trim().toLowerCase();
@@ -122,11 +118,11 @@ export function needsSession({ faults }: Pick<FloorOptions, "faults">): boolean 
 
 function checkSessionOptions(options: Omit<FloorOptions, "graph">): void {
   const { algorithm = "acp", load, controllers, twoSteps, policy } = options;
-  if (algorithm !== "acp") refuse(`${nameOf(algorithm)} cannot recover from crashes or churn: only acp can`);
+  if (algorithm !== "acp") usage(`${nameOf(algorithm)} cannot recover from crashes or churn: only acp can`);
   if (load === "light" || load === "burst" || twoSteps)
-    refuse("crashes and churn need a rate, or saturation in one step");
-  if (controllers) refuse("with crashes or churn the controller is elected, so it cannot be named");
-  if (typeof policy === "function") refuse("crashes and churn need a queue policy by name, or from a module");
+    usage("crashes and churn need a rate, or saturation in one step");
+  if (controllers) usage("with crashes or churn the controller is elected, so it cannot be named");
+  if (typeof policy === "function") usage("crashes and churn need a queue policy by name, or from a module");
 }
 
 /** Refuses what is wrong whatever the graph. */
@@ -134,36 +130,33 @@ export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
   const { algorithm = "acp", load = "saturated", policy, entries = 1, windowMs = 0, holdMs = 0, faults } = options;
   const isNamed = typeof algorithm === "string" || algorithm instanceof URL;
   if (typeof algorithm === "string" && !isBuiltInAlgorithm(algorithm) && !isModulePath(algorithm)) {
-    refuse(
-      `there is no algorithm "${algorithm}"; the algorithms are ${floorAlgorithms.join(", ")}, or a module's path`,
-    );
+    usage(`there is no algorithm "${algorithm}"; the algorithms are ${floorAlgorithms.join(", ")}, or a module's path`);
   }
-  if (!isNamed && algorithm?.kind !== "actor") refuse("the algorithm must be a name, a path or a definition");
+  if (!isNamed && algorithm?.kind !== "actor") usage("the algorithm must be a name, a path or a definition");
   if (isBuiltInAlgorithm(algorithm) && Object.keys(options.params ?? {}).length > 0) {
-    refuse(`parameters are for an algorithm of your own: ${algorithm} is set by the other options`);
+    usage(`parameters are for an algorithm of your own: ${algorithm} is set by the other options`);
   }
   if (typeof load === "number" ? !(load >= 1e-9 && load <= 1e9) : !["light", "burst", "saturated"].includes(load)) {
-    refuse(`the load must be light, burst, saturated, or from 1e-9 to 1e9 requests a millisecond, not "${load}"`);
+    usage(`the load must be light, burst, saturated, or from 1e-9 to 1e9 requests a millisecond, not "${load}"`);
   }
   if (algorithm !== "acp" && ((policy ?? "fifo") !== "fifo" || entries !== 1 || windowMs !== 0)) {
-    refuse(`${nameOf(algorithm)} has its own queue, one entry a visit and no window: only acp can change these`);
+    usage(`${nameOf(algorithm)} has its own queue, one entry a visit and no window: only acp can change these`);
   }
-  if (!(Number.isFinite(holdMs) && holdMs >= 0)) refuse(`the hold time must be 0 or more, not ${holdMs}`);
-  if (options.twoSteps && load !== "saturated") refuse("only the saturated load can release and ask in two steps");
+  if (!(Number.isFinite(holdMs) && holdMs >= 0)) usage(`the hold time must be 0 or more, not ${holdMs}`);
+  if (options.twoSteps && load !== "saturated") usage("only the saturated load can release and ask in two steps");
   checkInteger("grants", options.grants ?? 1, 1, MAX_GRANTS);
   checkInteger("resources", options.resources ?? 1, 1, MAX_RESOURCES);
   checkDelay(options.delay ?? 1);
   for (const name of FRACTIONS) checkFraction(name, faults?.[name]);
   for (const name of EPISODES) checkInteger(name, faults?.[name] ?? 0, 0, MAX_EPISODES);
   if (needsSession(options)) checkSessionOptions(options);
-  else if (options.leaseMs !== undefined) refuse("leases are used only with crashes or churn");
+  else if (options.leaseMs !== undefined) usage("leases are used only with crashes or churn");
   if (options.workers === undefined) {
-    if (options.holdMs === 0 && load === "saturated")
-      refuse("under saturation, virtual time needs a hold time above 0");
+    if (options.holdMs === 0 && load === "saturated") usage("under saturation, virtual time needs a hold time above 0");
     return;
   }
-  if (faults || options.delay !== undefined) refuse("delays and faults need virtual time, so they exclude workers");
+  if (faults || options.delay !== undefined) usage("delays and faults need virtual time, so they exclude workers");
   if (typeof policy === "function" || !isNamed) {
-    refuse("workers load your algorithm or queue policy themselves, so give its module's path");
+    usage("workers load your algorithm or queue policy themselves, so give its module's path");
   }
 }

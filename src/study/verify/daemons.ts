@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, checkOneOf } from "../../errors.js";
 import { resolveParams } from "../../model/params.js";
 import type { Protocol } from "../../model/protocol.js";
 import { loadPolicy } from "../../runtime/definitions.js";
@@ -39,9 +39,7 @@ export async function daemonFor(
 ): Promise<Daemon> {
   const daemon = given.policy === undefined ? await declaredDaemon(protocol) : { policy: given.policy };
   const { policy } = daemon;
-  if (!DAEMONS.includes(policy)) {
-    throw new CoppiceError("USAGE", `the policy of a check must be one of ${DAEMONS.join(", ")}, not ${policy}`);
-  }
+  checkOneOf("the policy of a check", DAEMONS, policy);
   if (protocol.exclusive && !given.allowAdjacent && (policy === "distributed" || policy === "synchronous")) {
     const advice = "Pass --allow-adjacent (allowAdjacent) to see what happens if they do";
     throw new CoppiceError(

@@ -91,7 +91,7 @@ export class ExactAnalysis {
   private extreme(
     values: Float64Array,
     aim: Aim,
-    counts: (state: number) => boolean = this.isStart,
+    counts: (state: number) => boolean = () => true,
   ): { state: number; value: number } {
     const sign = aim === "most" ? 1 : -1;
     let best = -1;

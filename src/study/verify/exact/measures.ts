@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger } from "../../../errors.js";
+import { checkInteger, checkOneOf } from "../../../errors.js";
 import type { NamedState } from "../../../model/states.js";
 
 export const MEASURES = ["expected-steps", "rounds"] as const;
@@ -42,17 +42,12 @@ export interface Wanted {
   readonly within: number | undefined;
 }
 
-function oneOf<Word extends string>(name: string, words: readonly Word[], given: Word): Word {
-  if (words.includes(given)) return given;
-  throw new CoppiceError("USAGE", `${name} must be one of ${words.join(", ")}, not ${given}`);
-}
-
 export function checkFairness(fairness: Fairness): Fairness {
-  return oneOf("fairness", FAIRNESSES, fairness);
+  return checkOneOf("fairness", FAIRNESSES, fairness);
 }
 
 export function wantedBy({ measure = [], within }: ExactOptions): Wanted {
-  const measures = [measure].flat().map((each) => oneOf("the measure", MEASURES, each));
+  const measures = [measure].flat().map((each) => checkOneOf("the measure", MEASURES, each));
   return { measures, within: within === undefined ? undefined : checkInteger("within", within, 0, MAX_WITHIN) };
 }
 
