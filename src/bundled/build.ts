@@ -6,7 +6,7 @@ import { build } from "esbuild";
 
 const folder = import.meta.dirname;
 const { metafile } = await build({
-  entryPoints: ["plots", "beta"].map((name) => join(folder, `../../src/bundled/${name}.ts`)),
+  entryPoints: ["plots", "statistics"].map((name) => join(folder, `../../src/bundled/${name}.ts`)),
   outdir: folder,
   bundle: true,
   minify: true,

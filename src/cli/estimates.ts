@@ -1,4 +1,4 @@
-import type { Interval } from "../study/sweep/statistics/types.js";
+import type { Interval } from "../study/statistics/types.js";
 import { count } from "./output.js";
 
 export function figure(value: number | undefined, digits: number = 4): string {

@@ -1,5 +1,5 @@
+import { ALPHA } from "../study/statistics/inference.js";
 import { axesOf, KINDS } from "../study/sweep/kinds.js";
-import { ALPHA } from "../study/sweep/statistics/inference.js";
 import type { Series, SweepCell, SweepGrowth, SweepResult, SweepScenario } from "../study/sweep/summary.js";
 import { againstBest } from "../study/sweep/summary.js";
 import { figure, withInterval } from "./estimates.js";

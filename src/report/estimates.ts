@@ -1,4 +1,4 @@
-import type { Interval } from "../study/sweep/statistics/types.js";
+import type { Interval } from "../study/statistics/types.js";
 import { type ChartSpec, quantity, SHORT_LABELS } from "./chart.js";
 import { html, type Markup, numeral } from "./html.js";
 

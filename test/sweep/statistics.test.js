@@ -4,11 +4,11 @@ import { mean, quantile, sampleStandardDeviation } from "simple-statistics";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Random } from "#internal/random";
+import { holm, medianDepth, proportion } from "#internal/study/statistics/inference";
+import { Pairs } from "#internal/study/statistics/pairs";
+import { fitPowerLaw } from "#internal/study/statistics/power-law";
+import { Sample } from "#internal/study/statistics/sample";
 import { Contest } from "#internal/study/sweep/contest";
-import { holm, medianDepth, proportion } from "#internal/study/sweep/statistics/inference";
-import { Pairs } from "#internal/study/sweep/statistics/pairs";
-import { fitPowerLaw } from "#internal/study/sweep/statistics/power-law";
-import { Sample } from "#internal/study/sweep/statistics/sample";
 
 const A = [412, 388, 530, 471, 402, 655, 399, 447, 512, 388, 420, 701];
 const B = [398, 391, 488, 450, 410, 590, 380, 447, 470, 371, 415, 640];

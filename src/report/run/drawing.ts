@@ -1,6 +1,6 @@
-import { extent, quantile } from "simple-statistics";
 import { degreeOf, edgeCount, type Graph } from "../../graph/graph.js";
 import { breadthFirstParents } from "../../graph/search.js";
+import { quantile } from "../../study/statistics/quantile.js";
 import type { Drawing, Point } from "../browser/timeline.js";
 import { inView } from "../chart.js";
 import { stressLayout } from "./stress-layout.js";
@@ -136,12 +136,22 @@ function fitted(layout: Point[], axes: "alike" | "apart"): Fitted {
       ),
     );
   const fits = roomOfEach((dx, dy) => 0.36 * Math.sqrt(dx * dx + dy * dy));
-  const radius = rounded(Math.max(0.5, Math.min(MAX_RADIUS, quantile(fits, CROWDED_SHARE))));
+  const radius = rounded(Math.max(0.5, Math.min(MAX_RADIUS, roomOfMost(fits))));
   // Where crowded leaves make that too small to read, the nodes with more room take it.
   const radii = fits.map((fit) => Math.max(radius, rounded(Math.min(LEGIBLE_RADIUS, fit))));
   // A name goes under its node, so only the nodes in that strip and beside it are in its way.
   const nameWidths = roomOfEach((dx, dy) =>
     Math.abs(dy) < 8 ? Math.abs(dx) : dy > 0 && dy < 2 * radius + 19 ? 2 * (Math.abs(dx) - radius) : STAGE_WIDTH,
   );
-  return { points, radius, radii, fitsNames: quantile(nameWidths, CROWDED_SHARE) >= SHORT_NAME_WIDTH };
+  return { points, radius, radii, fitsNames: roomOfMost(nameWidths) >= SHORT_NAME_WIDTH };
+}
+
+function extent(values: readonly number[]): [least: number, most: number] {
+  return [Math.min(...values), Math.max(...values)];
+}
+
+/** The room that all but the crowded nodes have. */
+function roomOfMost(rooms: readonly number[]): number {
+  const sorted = Float64Array.from(rooms).sort();
+  return quantile(CROWDED_SHARE, sorted.length, (rank) => sorted[rank]);
 }

@@ -1,6 +1,6 @@
-import { sampleCovariance, sampleVariance } from "simple-statistics";
 import type { Graph } from "../../graph/graph.js";
 import { Random } from "../../random.js";
+import { covariance } from "../../study/statistics/moments.js";
 import type { Point } from "../browser/timeline.js";
 
 /** A pass visits every pair, so a large graph gets fewer. */
@@ -63,8 +63,7 @@ export function stressLayout(graph: Graph): Point[] {
 }
 
 function levelled(xs: number[], ys: number[]): Point[] {
-  const turn =
-    xs.length < 2 ? 0 : Math.atan2(2 * sampleCovariance(xs, ys), sampleVariance(xs) - sampleVariance(ys)) / 2;
+  const turn = Math.atan2(2 * covariance(xs, ys), covariance(xs, xs) - covariance(ys, ys)) / 2;
   const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
   return xs.map((x, node) => [x * cos + ys[node] * sin, ys[node] * cos - x * sin]);
 }

@@ -1,4 +1,4 @@
-import { ALPHA } from "../../study/sweep/statistics/inference.js";
+import { ALPHA } from "../../study/statistics/inference.js";
 import type { SweepCell, SweepScenario, SweepSummary } from "../../study/sweep/summary.js";
 import { againstBest } from "../../study/sweep/summary.js";
 import { withInterval } from "../estimates.js";

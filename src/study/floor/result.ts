@@ -1,6 +1,6 @@
-import { quantileSorted } from "simple-statistics";
 import type { Traffic } from "../../runtime/actors/virtual/options.js";
 import { sum } from "../../sums.js";
+import { quantile } from "../statistics/quantile.js";
 import type { FloorLoad } from "./options.js";
 import type { Recorder } from "./recorder.js";
 import type { Trial } from "./trial.js";
@@ -51,7 +51,7 @@ export function summarize(trial: Trial, recorder: Recorder, figures: HostFigures
   recorder.flush();
   const seconds = (performance.now() - recorder.startedAt) / 1000;
   const sorted = waits.subarray(0, grants).sort();
-  const quantile = (share: number): number => (grants > 0 ? quantileSorted(sorted as unknown as number[], share) : 0);
+  const waitAt = (share: number): number => (grants > 0 ? quantile(share, grants, (rank) => sorted[rank]) : 0);
   const perGrant = (amount: number): number => amount / Math.max(1, grants);
   return {
     algorithm: actor.name,
@@ -65,13 +65,7 @@ export function summarize(trial: Trial, recorder: Recorder, figures: HostFigures
     controllerMessages,
     controllerMessagesPerGrant: perGrant(controllerMessages),
     fairness: grants ** 2 / (graph.nodes * sum(grantsByNode.map((count) => count ** 2)) || 1),
-    waitMs: {
-      mean: perGrant(sum(sorted)),
-      p50: quantile(0.5),
-      p90: quantile(0.9),
-      p99: quantile(0.99),
-      max: quantile(1),
-    },
+    waitMs: { mean: perGrant(sum(sorted)), p50: waitAt(0.5), p90: waitAt(0.9), p99: waitAt(0.99), max: waitAt(1) },
     worstOvertaking: checker.worstOvertaking,
     registeredOvertaking: promise ? { worst: checker.worstRegisteredOvertaking, bound: promise.bound } : null,
     lostUpdates,

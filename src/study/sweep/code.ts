@@ -21,7 +21,7 @@ export interface Code {
 /** Where this machine has each module, by digest. */
 export type ModulePaths = Readonly<Record<string, string>>;
 
-const ENGINE = /^(random\.js|(graph|model|policies|protocols|runtime|study\/floor|study\/sweep)\/.*\.js)$/;
+const ENGINE = /^(random\.js|(graph|model|policies|protocols|runtime|study\/(floor|statistics|sweep))\/.*\.js)$/;
 
 let engine: Omit<Code, "modules"> | undefined;
 

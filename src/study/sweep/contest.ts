@@ -1,7 +1,7 @@
+import { holm, proportion } from "../statistics/inference.js";
+import { Pairs } from "../statistics/pairs.js";
+import { Sample } from "../statistics/sample.js";
 import { STATUSES } from "./batch.js";
-import { holm, proportion } from "./statistics/inference.js";
-import { Pairs } from "./statistics/pairs.js";
-import { Sample } from "./statistics/sample.js";
 import type { SweepCell, SweepComparison, SweepSummary } from "./summary.js";
 
 const QUANTILES = Array.from({ length: 41 }, (_, step) => step / 40);

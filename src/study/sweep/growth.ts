@@ -1,5 +1,5 @@
+import { fitPowerLaw, type SizedMean } from "../statistics/power-law.js";
 import { axesOf } from "./kinds.js";
-import { fitPowerLaw, type SizedMean } from "./statistics/power-law.js";
 import type { SweepGrowth, SweepScenario } from "./summary.js";
 
 /** A fit for each contender on each series of scenarios that differ only in size. */

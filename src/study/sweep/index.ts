@@ -3,10 +3,10 @@ import type { SweepWorkerOptions, SweepWorkerResult } from "./nats/options.js";
 import type { Ranking } from "./options.js";
 import type { SweepSummary } from "./summary.js";
 
+export type { Distribution, Estimate, Interval } from "../statistics/types.js";
 export type { SweepOptions } from "./options.js";
 export type { ScaleOptions } from "./scale/options.js";
 export type { ScaleResult, ScaleRow } from "./scale/result.js";
-export type { Distribution, Estimate, Interval } from "./statistics/types.js";
 export type { SweepCell, SweepComparison, SweepGrowth, SweepResult, SweepScenario } from "./summary.js";
 export type { SweepSummary, SweepWorkerOptions, SweepWorkerResult };
 

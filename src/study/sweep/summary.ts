@@ -1,6 +1,6 @@
+import type { Distribution, Estimate, PairedTest, PowerLaw } from "../statistics/types.js";
 import type { Settings } from "./grid.js";
 import type { AxisValues, KindName } from "./kinds.js";
-import type { Distribution, Estimate, PairedTest, PowerLaw } from "./statistics/types.js";
 
 /** What scenarios on different graphs can have in common. */
 export interface Series extends AxisValues {

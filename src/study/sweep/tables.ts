@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import type { Distribution, Estimate } from "../statistics/types.js";
 import { prefixed, STATUSES } from "./batch.js";
 import { type Row, writeTable } from "./csv.js";
 import { axesOf, KINDS } from "./kinds.js";
-import type { Distribution, Estimate } from "./statistics/types.js";
 import type { Series, SweepCell, SweepScenario, SweepSummary } from "./summary.js";
 
 export function estimateCells(name: string, estimate: Estimate | null | undefined): Row {

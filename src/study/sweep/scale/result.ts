@@ -1,5 +1,5 @@
 import type { ModelledSpeedUp } from "../../../runtime/simulation/engine/window-loads.js";
-import type { Distribution, Estimate } from "../statistics/types.js";
+import type { Distribution, Estimate } from "../../statistics/types.js";
 
 /** One worker count at one move cost. Every figure is over the repetitions that converged, and null if none did. */
 export interface ScaleRow {

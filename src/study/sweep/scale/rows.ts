@@ -1,7 +1,7 @@
 import { sum } from "../../../sums.js";
-import { Pairs } from "../statistics/pairs.js";
-import { Sample } from "../statistics/sample.js";
-import type { Distribution, Interval } from "../statistics/types.js";
+import { Pairs } from "../../statistics/pairs.js";
+import { Sample } from "../../statistics/sample.js";
+import type { Distribution, Interval } from "../../statistics/types.js";
 import type { ScaleRow } from "./result.js";
 
 /** What one run took. */

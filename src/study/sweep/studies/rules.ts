@@ -1,4 +1,3 @@
-import { max, mean, min } from "simple-statistics";
 import { CoppiceError } from "../../../errors.js";
 import { stateLength } from "../../../model/cells.js";
 import { resolveParams } from "../../../model/params.js";
@@ -21,6 +20,7 @@ import {
   startFunctionOf,
 } from "../../../runtime/rules/start.js";
 import type { RuleSample } from "../../../runtime/rules/summary.js";
+import { Sample } from "../../statistics/sample.js";
 import { prefixed } from "../batch.js";
 import type { Cell } from "../csv.js";
 import type { Definitions } from "../definitions.js";
@@ -28,6 +28,8 @@ import { combinations, type Settings } from "../grid.js";
 import { packStart, unpack } from "../inputs.js";
 import { type AxisValues, axesOf, KINDS } from "../kinds.js";
 import type { Study } from "./study.js";
+
+const SAMPLED = ["max", "min", "mean"] as const;
 
 /** What does not suit one drawn graph may suit the sweep's own. */
 function unlessRefused<Result>(action: () => Result): Result | undefined {
@@ -41,8 +43,10 @@ function unlessRefused<Result>(action: () => Result): Result | undefined {
 /** The highest, the lowest and the mean over the samples, for each metric. */
 function sampleCells(samples: readonly RuleSample[]): Record<string, Cell> {
   const cells = Object.keys(samples[0].values).flatMap((name) => {
-    const values = samples.map((sample) => sample.values[name]);
-    return Object.entries({ max, min, mean }).map(([figure, of]) => [`${figure}.${name}`, of(values)]);
+    const sample = new Sample();
+    for (const { values } of samples) sample.add(values[name]);
+    const found = sample.distribution();
+    return SAMPLED.map((figure) => [`${figure}.${name}`, found?.[figure]]);
   });
   return Object.fromEntries(cells);
 }
@@ -68,7 +72,7 @@ export async function rulesStudy(source: string, settings: Settings, definitions
   const sampled = sampleMoves === undefined ? [] : ["enabled", ...ownMetrics];
   const metricColumns = [
     ...ownMetrics.map((name) => `last.${name}`),
-    ...sampled.flatMap((name) => ["max", "min", "mean"].map((figure) => `${figure}.${name}`)),
+    ...sampled.flatMap((name) => SAMPLED.map((figure) => `${figure}.${name}`)),
   ];
 
   return {

@@ -1,3 +1,4 @@
-// The regularized incomplete beta function and its inverse, which simple-statistics lacks.
+// The one library for statistics is stdlib.
 export { default as betainc } from "@stdlib/math-base-special-betainc";
 export { default as betaincinv } from "@stdlib/math-base-special-betaincinv";
+export { default as incrcovariance } from "@stdlib/stats-incr-covariance";

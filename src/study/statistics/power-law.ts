@@ -1,5 +1,6 @@
-import { linearRegression, mean, sum } from "simple-statistics";
+import { sum } from "../../sums.js";
 import { ALPHA, fTail, tInterval } from "./inference.js";
+import { covariance } from "./moments.js";
 import type { Distribution, Interval, PowerLaw } from "./types.js";
 
 export interface SizedMean extends Pick<Distribution, "count" | "mean" | "sd"> {
@@ -11,7 +12,7 @@ const EXACT_FIT = 1e-20;
 
 /** The variance of a sum of independent terms, with Satterthwaite's degrees of freedom. */
 function pooled(terms: readonly number[], points: readonly SizedMean[]): { variance: number; freedom: number } {
-  const variance = sum([...terms]);
+  const variance = sum(terms);
   return { variance, freedom: variance ** 2 / sum(terms.map((term, at) => term ** 2 / (points[at].count - 1))) };
 }
 
@@ -28,8 +29,9 @@ function widest(intervals: readonly Interval[]): Interval | null {
 export function fitPowerLaw(points: readonly SizedMean[]): PowerLaw {
   const xs = points.map(({ nodes }) => Math.log(nodes));
   const ys = points.map((point) => Math.log(point.mean));
-  const { m: slope, b: intercept } = linearRegression(xs.map((x, at) => [x, ys[at]]));
-  const centre = mean(xs);
+  const slope = covariance(xs, ys) / covariance(xs, xs);
+  const centre = sum(xs) / xs.length;
+  const intercept = sum(ys) / ys.length - slope * centre;
   const spread = sum(xs.map((x) => (x - centre) ** 2));
   const scatter = sum(xs.map((x, at) => (ys[at] - intercept - slope * x) ** 2));
   const spare = points.length - 2;

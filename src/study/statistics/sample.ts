@@ -1,5 +1,6 @@
 import { medianDepth } from "./inference.js";
 import { Moments } from "./moments.js";
+import { quantile } from "./quantile.js";
 import type { Distribution } from "./types.js";
 
 /** Past this many distinct values, further new ones are rounded before they are tallied. */
@@ -27,30 +28,29 @@ export class Sample {
     const { count, variance } = this.moments;
     if (count === 0) return null;
     const { value: mean, interval: meanInterval } = this.moments.estimate();
-    const [p5, p25, median, p75, p95, p99] = this.quantiles([0.05, 0.25, 0.5, 0.75, 0.95, 0.99]);
+    const valueAt = this.sorted();
+    const [p5, p25, median, p75, p95, p99] = [0.05, 0.25, 0.5, 0.75, 0.95, 0.99].map((share) =>
+      quantile(share, count, valueAt),
+    );
     const depth = medianDepth(count);
-    const [low, high] = depth === 0 ? [] : this.atRanks([depth - 1, count - depth]);
-    const medianInterval = depth === 0 ? null : { low, high };
+    const medianInterval = depth === 0 ? null : { low: valueAt(depth - 1), high: valueAt(count - depth) };
     const sd = count < 2 ? null : Math.sqrt(variance);
     const { min, max } = this;
     return { count, mean, meanInterval, sd, min, p5, p25, median, medianInterval, p75, p95, p99, max };
   }
 
-  /** For rising shares. Interpolates between neighbouring values, as R and NumPy do by default. */
+  /** None if the sample is empty. */
   quantiles(shares: readonly number[]): number[] {
-    if (this.moments.count === 0) return [];
-    const ranks = shares.map((share) => share * (this.moments.count - 1));
-    const [below, above] = [Math.floor, Math.ceil].map((round) => this.atRanks(ranks.map(round)));
-    return ranks.map((rank, at) => below[at] + (rank % 1) * (above[at] - below[at]));
+    const { count } = this.moments;
+    const valueAt = this.sorted();
+    return count === 0 ? [] : shares.map((share) => quantile(share, count, valueAt));
   }
 
-  /** The values at rising places, counted from 0, of the sorted sample. */
-  private atRanks(ranks: readonly number[]): number[] {
+  /** Gives the value at each place, counted from 0, of the sorted sample. */
+  private sorted(): (rank: number) => number {
     const values = Float64Array.from(this.tally.keys()).sort();
-    let [at, passed] = [-1, 0];
-    return ranks.map((rank) => {
-      while (passed <= rank) passed += this.tally.get(values[++at]) as number;
-      return Math.min(this.max, Math.max(this.min, values[at]));
-    });
+    let passed = 0;
+    const ends = values.map((value) => (passed += this.tally.get(value) as number));
+    return (rank) => Math.min(this.max, Math.max(this.min, values[ends.findIndex((end) => end > rank)]));
   }
 }

@@ -1,3 +1,4 @@
+import { incrcovariance } from "../../bundled/statistics.js";
 import { tInterval } from "./inference.js";
 import type { Estimate } from "./types.js";
 
@@ -29,4 +30,10 @@ export class Moments {
     const { mean, variance, count } = this;
     return { value: mean, interval: count < 2 ? null : tInterval(mean, Math.sqrt(variance / count), count - 1) };
   }
+}
+
+/** The sample covariance, which is 0 for a single pair. */
+export function covariance(xs: readonly number[], ys: readonly number[]): number {
+  const add = incrcovariance();
+  return xs.reduce((_, x, at) => add(x, ys[at]) as number, 0);
 }

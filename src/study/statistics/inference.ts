@@ -1,4 +1,4 @@
-import { betainc, betaincinv } from "../../../bundled/beta.js";
+import { betainc, betaincinv } from "../../bundled/statistics.js";
 import type { Estimate, Interval } from "./types.js";
 
 /** One less the confidence of every interval. */
