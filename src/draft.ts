@@ -1,6 +1,7 @@
 import { channel } from "node:diagnostics_channel";
 import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { CoppiceError, messageOf } from "./errors.js";
+import { inspect } from "node:util";
+import { fileError, usage } from "./errors.js";
 
 /**
  * An output file in the making. It takes its real name only once it is whole, so a failure never costs a good file.
@@ -26,12 +27,19 @@ function writing<Result>(path: string, action: () => Result): Result {
   try {
     return action();
   } catch (cause) {
-    throw new CoppiceError("BAD_FILE", `cannot write ${path}: ${messageOf(cause).split(",")[0]}`, { cause });
+    throw fileError(`write ${path}`, cause);
   }
+}
+
+export function checkOutputPath(path: unknown): string {
+  return typeof path === "string"
+    ? path
+    : usage(`a file to write needs its path as text, not ${inspect(path, { depth: -1 })}`);
 }
 
 /** Call this before the work starts, so that a bad path costs no time. */
 export function openDraft(path: string): Draft {
+  checkOutputPath(path);
   return writing(path, () => {
     const old = existsSync(path) ? statSync(path) : undefined;
     if (old && !old.isFile()) return { path, descriptor: openSync(path, "w") };
@@ -64,20 +72,27 @@ export function discardDraft({ descriptor, scratchPath }: Draft): void {
   if (scratchPath) rmSync(scratchPath, { force: true });
 }
 
+type DraftOf<Path> = Path extends string ? Draft : undefined;
+
 /** Runs `work` with a draft of `path`, if there is a path, and publishes it only if the work succeeds. */
-export async function withDraft<Result>(
-  path: string | undefined,
-  work: (draft: Draft | undefined) => Result | Promise<Result>,
+export async function withDraft<Path extends string | undefined, Result>(
+  path: Path,
+  work: (draft: DraftOf<Path>) => Result | Promise<Result>,
 ): Promise<Result> {
-  if (path === undefined) return work(undefined);
+  if (path === undefined) return work(undefined as DraftOf<Path>);
   const draft = openDraft(path);
   let result: Result;
   try {
-    result = await work(draft);
+    result = await work(draft as DraftOf<Path>);
   } catch (error) {
     discardDraft(draft);
     throw error;
   }
   publishDraft(draft);
   return result;
+}
+
+/** Replaces a file, once the new one is whole. */
+export function writeWhole(path: string, text: string): Promise<void> {
+  return withDraft(checkOutputPath(path), (draft) => writeDraft(draft, [text]));
 }

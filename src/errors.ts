@@ -56,6 +56,16 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Why a system call failed. The rest of Node's message names the call and the path again. */
+export function systemReason(error: unknown): string {
+  return messageOf(error).split(",")[0];
+}
+
+/** `action` completes "cannot ...". */
+export function fileError(action: string, cause: unknown): CoppiceError {
+  return new CoppiceError("BAD_FILE", `cannot ${action}: ${systemReason(cause)}`, { cause });
+}
+
 /** Returns an option's value if it is an integer within bounds. */
 export function checkInteger(name: string, value: unknown, min: number, max: number = Number.MAX_SAFE_INTEGER): number {
   if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;

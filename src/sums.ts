@@ -1,4 +1,4 @@
-export function sum(values: readonly number[] | Float64Array): number {
+export function sum(values: ArrayLike<number>): number {
   let total = 0;
   for (let at = 0; at < values.length; at++) total += values[at];
   return total;

@@ -6,7 +6,8 @@ import type { Flags } from "./flags.js";
 
 export const DELIVERY_POLICIES = "time, random, newest-first, pct";
 
-/** Rule protocols take these too, and then run as actors. */
+export const WIRE_HEADING = "The network (with any of these, a rule protocol runs as message actors):";
+
 export const WIRE_FLAGS: Flags<WireOptions> = {
   delay: [
     "--delay <MS>",

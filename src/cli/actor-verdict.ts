@@ -1,10 +1,9 @@
 // What `verify` and `fuzz` share, for message actors.
-import { assumptionRows, extentText, faultBoundsText, violationText } from "../report/wording.js";
+import { assumptionRows, extentText, faultBoundsText, plural, violationText } from "../report/wording.js";
 import type { ActorVerdict, FaultBounds } from "../study/verify/actor-options.js";
 import { number } from "./arguments.js";
 import type { Flags } from "./flags.js";
 import { duration, table } from "./output.js";
-import { plural } from "./run-text.js";
 
 const SHOWN_STEPS = 60;
 

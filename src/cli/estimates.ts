@@ -1,5 +1,5 @@
+import { count } from "../report/wording.js";
 import type { Interval } from "../study/statistics/types.js";
-import { count } from "./output.js";
 
 export function figure(value: number | undefined, digits: number = 4): string {
   if (value === undefined) return "-";

@@ -7,6 +7,8 @@ export type Flag = readonly [usage: string, help: string, parse?: (text: string,
 /** The one declaration of some options: for each name that the library takes, the flag that gives it. */
 export type Flags<Options> = { readonly [Name in keyof Options]-?: Flag };
 
+const MISFITS = { actor: ["rule protocols", "a message actor"], rules: ["message actors", "a rule protocol"] };
+
 /** Declares the flags; with a heading, as a group of their own in the help. */
 export function addFlags(command: Command, flags: Readonly<Record<string, Flag>>, heading?: string): Command {
   for (const [usage, help, parse] of Object.values(flags)) {
@@ -26,8 +28,15 @@ export function readFlags<Options>(command: Command, flags: Flags<Options>): Par
   return Object.fromEntries(values.filter(([, value]) => value !== undefined));
 }
 
-/** Refuses any of these flags, as in "--until is for message actors, and election is a rule protocol". */
-export function refuseFlags(command: Command, flags: Readonly<Record<string, Flag>>, reason: string): void {
+/** Refuses any of these flags, which are for the other kind of protocol. */
+export function refuseFlags(
+  command: Command,
+  flags: Readonly<Record<string, Flag>>,
+  protocol: string,
+  is: keyof typeof MISFITS,
+): void {
   const [name] = Object.keys(readFlags<Record<string, unknown>>(command, flags));
-  if (name) throw new CoppiceError("USAGE", `${flags[name][0].split(" ")[0]} ${reason}`);
+  const [meant, found] = MISFITS[is];
+  if (name)
+    throw new CoppiceError("USAGE", `${flags[name][0].split(" ")[0]} is for ${meant}, and ${protocol} is ${found}`);
 }

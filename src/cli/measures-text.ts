@@ -1,6 +1,5 @@
+import { count, plural } from "../report/wording.js";
 import type { Verdict } from "../study/verify/options.js";
-import { count } from "./output.js";
-import { plural } from "./run-text.js";
 import { startRow } from "./witness-text.js";
 
 function stepsText(steps: number | null | undefined): string {

@@ -3,11 +3,6 @@ export function printable(text: string): string {
   return text.replace(/(?!\n)\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }
 
-export function count(value: number): string {
-  // `toLocaleString` would spend 15 ms loading locale data.
-  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
 export function duration(seconds: number): string {
   return seconds < 1 ? `${Number((seconds * 1000).toPrecision(3))} ms` : `${Number(seconds.toPrecision(3))} s`;
 }
@@ -23,4 +18,9 @@ export function table(rows: readonly (readonly string[])[]): string {
 export function conclude(json: boolean | undefined, result: object, summary: () => string, holds: boolean): void {
   process.stdout.write(`${json ? JSON.stringify(result) : printable(summary())}\n`);
   process.exitCode = holds ? 0 : 1;
+}
+
+/** Says something on standard error, apart from the result. */
+export function notify(message: string): void {
+  console.error(`coppice: ${printable(message)}`);
 }

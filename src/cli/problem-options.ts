@@ -1,9 +1,9 @@
 import type { ProblemOptions } from "../runtime/problem.js";
 import { assignments, number } from "./arguments.js";
-import type { Flags } from "./flags.js";
+import type { Flag, Flags } from "./flags.js";
 
 export const PROTOCOL_HELP =
-  "election, token-ring, herman, shortest-path, matching, id-election; the actors acp, raymond, raymond-piggybacked, central; or a module's path";
+  "election, token-ring, herman, shortest-path, matching, id-election, bfs-tree, bfs-election; the actors acp, raymond, raymond-piggybacked, central; or a module's path";
 export const GRAPH_HELP = "a file, or a generator such as random:N, path:N, star:N, kary:N,K or ring:N";
 
 /** What every command on a protocol takes. Each adds its own `--graph`, as their needs differ. */
@@ -14,3 +14,5 @@ export const PROBLEM_FLAGS: Flags<Omit<ProblemOptions, "graph">> = {
   constants: ["--constant <NAME=ATTRIBUTE>", "read a constant from an attribute of another name", assignments],
   seed: ["--seed <N>", "fix the graph, the start and every draw", number],
 };
+
+export const WORKERS_FLAG: Flag = ["--workers <N>", "the number of threads (default: one for each core)", number];

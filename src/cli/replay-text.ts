@@ -2,13 +2,15 @@ import {
   actorEndingText,
   assumptionRows,
   brokenText,
+  count,
   failureText,
   faultsText,
+  plural,
   witnessText,
 } from "../report/wording.js";
 import type { ReplayResult, TraceKind } from "../study/replay.js";
-import { count, duration, table } from "./output.js";
-import { outputRows, plural } from "./run-text.js";
+import { duration, table } from "./output.js";
+import { outputRows } from "./run-text.js";
 
 export function replayText(result: ReplayResult<TraceKind>): string {
   if (result.violation) return `The trace is not valid. Line ${result.violation.line}: ${result.violation.message}`;
@@ -17,12 +19,11 @@ export function replayText(result: ReplayResult<TraceKind>): string {
 }
 
 function endingText({ stopped, cycleLength = 0, finding, steps, broken }: ReplayResult): string {
-  const cycle = plural(cycleLength, "step");
   if (finding?.failure === "closure" || finding?.failure === "property")
-    return failureText(finding.failure, steps, cycle, broken);
+    return failureText(finding.failure, steps, cycleLength, broken);
   if (stopped === "converged") return "converged";
   if (stopped === "violation") return `a violation: ${brokenText(broken)}`;
-  return cycleLength ? `in a livelock, a cycle of ${cycle}` : "not converged";
+  return cycleLength ? `in a livelock, a cycle of ${plural(cycleLength, "step")}` : "not converged";
 }
 
 function rulesText(result: ReplayResult): string {

@@ -1,24 +1,16 @@
-import { assumptionRows, brokenText, faultsText } from "../report/wording.js";
+import { assumptionRows, brokenText, count, faultsText, plural, tallyText } from "../report/wording.js";
 import type { Recovery, RunResult } from "../runtime/rules/options.js";
 import { recoveryFigures } from "../runtime/rules/recoveries.js";
 import type { Activity } from "../runtime/rules/summary.js";
-import { count, duration, table } from "./output.js";
+import { duration, table } from "./output.js";
 
 const SHOWN_FAULTS = 8;
-
-export function plural(value: number, noun: string): string {
-  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
-}
 
 export function outputRows(outputs: Activity["outputs"]): string[][] {
   return Object.entries(outputs).map(([name, value]) => [name, String(value ?? "none")]);
 }
 
-function verdictText({
-  stopped,
-  cycleLength = 0,
-  broken,
-}: Pick<Activity, "stopped" | "cycleLength" | "broken">): string {
+function verdictText({ stopped, cycleLength = 0, broken }: Activity | Recovery): string {
   return {
     converged: "converged",
     paused: "was interrupted by the next fault",
@@ -27,12 +19,6 @@ function verdictText({
     violation: `ended in a violation: ${brokenText(broken)}`,
     stuck: "did not converge: no node is enabled, and the state is not legitimate",
   }[stopped];
-}
-
-function movesText({ moves, rules }: Pick<Activity, "moves" | "rules">): string {
-  return `${count(moves)} (${Object.entries(rules)
-    .map(([rule, made]) => `${count(made)} ${rule}`)
-    .join(", ")})`;
 }
 
 function recoveryRows(recovery: Recovery): string[][] {
@@ -54,13 +40,8 @@ function aftermathRows({ recoveries, skippedFaults, continued, metrics, nodes }:
     const movers = `${count(continued.nodesMoved)} of ${plural(nodes, "node")} moved`;
     rows.push(["continued", `${plural(continued.steps, "step")} past legitimacy, in which ${movers}`]);
   }
-  if (metrics)
-    rows.push([
-      "metrics",
-      Object.entries(metrics)
-        .map((pair) => pair.join("="))
-        .join(" "),
-    ]);
+  const values = Object.entries(metrics ?? {}).map((pair) => pair.join("="));
+  if (metrics) rows.push(["metrics", values.join(" ")]);
   return rows;
 }
 
@@ -87,7 +68,7 @@ function networkRows({ timeMs, messages, resends }: NonNullable<Activity["networ
 
 export function runText(result: RunResult): string {
   const { protocol, nodes, policy, seed, steps, rounds, seconds, workers, cutEdges } = result;
-  const rows = [...outputRows(result.outputs), ["moves", movesText(result)]];
+  const rows = [...outputRows(result.outputs), ["moves", `${count(result.moves)} (${tallyText(result.rules)})`]];
   if (steps !== undefined && steps !== result.moves) rows.push(["steps", count(steps)]);
   if (rounds !== undefined) rows.push(["rounds", count(rounds)]);
   if (result.network) rows.push(...networkRows(result.network));

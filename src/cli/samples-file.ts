@@ -17,7 +17,7 @@ export async function withSamplesFile<Clock extends string, Result extends Sampl
     const { samples = [] } = result;
     const columns = Object.keys(samples[0]?.values ?? {});
     const rows = samples.map((sample) => [sample[clock], ...columns.map((column) => sample.values[column])]);
-    if (draft) writeDraft(draft, [csvText([[clock, ...columns], ...rows])]);
+    writeDraft(draft, [csvText([[clock, ...columns], ...rows])]);
     return result;
   });
 }

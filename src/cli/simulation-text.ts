@@ -1,7 +1,7 @@
-import { actorEndingText, faultsText } from "../report/wording.js";
+import { actorEndingText, count, faultsText, plural } from "../report/wording.js";
 import type { SimulationResult } from "../runtime/simulation/options.js";
-import { count, duration, table } from "./output.js";
-import { outputRows, plural } from "./run-text.js";
+import { duration, table } from "./output.js";
+import { outputRows } from "./run-text.js";
 
 export function simulationText(result: SimulationResult): string {
   const { actor, nodes, links, events, messages, timeMs, faults, samples, workers, serial, seconds, seed } = result;

@@ -5,17 +5,12 @@ import { number } from "./arguments.js";
 import { addFlags, type Flags, readFlags } from "./flags.js";
 import { interruption } from "./interruption.js";
 import { PROBLEM_FLAGS } from "./problem-options.js";
-
-export interface OutputFlags {
-  readonly graph: string;
-  readonly trace?: string;
-  readonly report?: string;
-  readonly json?: boolean;
-}
+import { type OutputFlags, withReport } from "./report-file.js";
+import { RULE_FLAGS } from "./rule-flags.js";
 
 export const DAEMON_FLAGS: Flags<Pick<StudyOptions, "policy" | "allowAdjacent">> = {
   policy: ["--policy <daemon>", "central, independent, maximal, distributed or synchronous (default: the protocol's)"],
-  allowAdjacent: ["--allow-adjacent", "let neighbours move together"],
+  allowAdjacent: RULE_FLAGS.allowAdjacent,
 };
 
 const STUDY_FLAGS: Flags<Omit<ProblemOptions, "graph"> & Pick<StudyOptions, "policy" | "allowAdjacent" | "workers">> = {
@@ -40,16 +35,4 @@ export async function withStudyOptions<Result>(
   const flags = command.opts<OutputFlags>();
   const options = { protocol, graph: flags.graph, ...readFlags(command, STUDY_FLAGS), signal: interruption.signal() };
   return withReport(protocol, flags, (trace) => work({ ...options, trace }));
-}
-
-/** Runs `work` with the file to trace into, and then writes the report, if one is wanted. */
-export async function withReport<Result>(
-  protocol: string,
-  { graph, trace, report }: OutputFlags,
-  work: (trace: string | undefined) => Promise<Result>,
-): Promise<Result> {
-  if (report === undefined) return work(trace);
-  (await import("../runtime/distinct-files.js")).requireDistinctFiles([report, trace], [graph, protocol]);
-  const { withRunReport } = await import("../report/run/write.js");
-  return withRunReport(report, { trace, protocol, signal: interruption.signal() }, work);
 }

@@ -1,9 +1,10 @@
 // What the main thread does for every command, so that no way of ending passes for a verdict or leaves half a file.
+
 import { subscribe } from "node:diagnostics_channel";
 import { fstatSync, rmSync, writeFileSync } from "node:fs";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
 import { SCRATCH_CHANNEL } from "../draft.js";
-import { exitStatuses, messageOf } from "../errors.js";
+import { exitStatuses, systemReason } from "../errors.js";
 import { fail } from "./failure.js";
 import { interruption } from "./interruption.js";
 
@@ -48,7 +49,7 @@ function guardOutput(): void {
   process.stderr.on("error", () => {});
   process.stdout.on("error", () => {});
   process.stdout.once("error", (error: NodeJS.ErrnoException) => {
-    const cause = error.code === "EPIPE" ? "its reader has closed it" : messageOf(error).split(",")[0];
+    const cause = error.code === "EPIPE" ? "its reader has closed it" : systemReason(error);
     console.error(`coppice: cannot write to standard output: ${cause}`);
     process.on("exit", () => {
       // A reader such as `head` may have had all that it wants, and then success is no lie.

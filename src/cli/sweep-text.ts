@@ -1,10 +1,10 @@
+import { count, plural, tallyText } from "../report/wording.js";
 import { ALPHA } from "../study/statistics/inference.js";
 import { axesOf, KINDS } from "../study/sweep/kinds.js";
 import type { Series, SweepCell, SweepGrowth, SweepResult, SweepScenario } from "../study/sweep/summary.js";
 import { againstBest } from "../study/sweep/summary.js";
 import { figure, withInterval } from "./estimates.js";
-import { count, duration, table } from "./output.js";
-import { plural } from "./run-text.js";
+import { duration, table } from "./output.js";
 
 const MAX_ROWS = 120;
 const MAX_FAILURES = 5;
@@ -29,12 +29,6 @@ function againstBestText(cell: SweepCell, scenario: SweepScenario): string {
   return `${times}${withInterval(value, interval)}, ${p}${adjustedP < ALPHA ? "" : ": unclear"}`;
 }
 
-function failuresOf({ failures }: SweepCell): string {
-  return Object.entries(failures)
-    .map(([status, trials]) => `${count(trials)} ${status}`)
-    .join(", ");
-}
-
 function rankingText(scenario: SweepScenario, { kind, metric, trialsPerCell }: SweepResult): string {
   const failed = scenario.cells.some(({ succeeded }) => succeeded < trialsPerCell);
   const rows = scenario.cells.map((cell) => {
@@ -47,7 +41,7 @@ function rankingText(scenario: SweepScenario, { kind, metric, trialsPerCell }: S
       mean,
       ...quantiles,
       againstBestText(cell, scenario),
-      failuresOf(cell),
+      tallyText(cell.failures),
     ];
   });
   const header = ["#", KINDS[kind].contender, `mean ${metric}`, "median", "p95", "p99"];

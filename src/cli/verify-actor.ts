@@ -1,13 +1,14 @@
 import type { Command } from "commander";
+import { count } from "../report/wording.js";
 import type { Exploration, ExploreOptions } from "../study/verify/interleavings/options.js";
 import { BOUND_FLAGS, verdictText } from "./actor-verdict.js";
 import { number } from "./arguments.js";
 import { type Flags, readFlags } from "./flags.js";
 import { interruption } from "./interruption.js";
-import { conclude, count } from "./output.js";
+import { conclude } from "./output.js";
 import { PROBLEM_FLAGS } from "./problem-options.js";
 import { showProgress } from "./progress.js";
-import { type OutputFlags, withReport } from "./study-options.js";
+import { type OutputFlags, withReport } from "./report-file.js";
 
 export const EXPLORE_FLAGS: Flags<
   Pick<ExploreOptions, "drops" | "duplicates" | "crashes" | "maxStates" | "stoppedClock">

@@ -2,7 +2,6 @@ import { type NamedState, valueText } from "../model/states.js";
 import { assumptionRows, failureText } from "../report/wording.js";
 import type { Failure, StudyReport, Witness, WitnessMove } from "../study/verify/options.js";
 import { table } from "./output.js";
-import { plural } from "./run-text.js";
 
 const SHOWN_NODES = 32;
 const SHOWN_STEPS = 20;
@@ -37,7 +36,7 @@ export function daemonRows(report: StudyReport): string[][] {
 
 export function counterexampleText(failure: Failure, witness: Witness): string {
   const { steps, cycleLength = 0 } = witness;
-  const heading = failureText(failure, steps.length, plural(cycleLength, "step"), witness.broken);
+  const heading = failureText(failure, steps.length, cycleLength, witness.broken);
   const rows = steps.slice(0, SHOWN_STEPS).map((moves, step) => [`step ${step + 1}`, moves.map(moveText).join("; ")]);
   if (steps.length > SHOWN_STEPS) rows.push(["...", "--trace writes every step"]);
   return `${heading}.\n\n${table([startRow(witness), ...rows])}`;

@@ -1,5 +1,5 @@
 import { createReadStream, promises } from "node:fs";
-import { messageOf } from "../errors.js";
+import { systemReason } from "../errors.js";
 import { Malformed } from "./malformed.js";
 
 /** Just under the longest string that Node can make. */
@@ -36,7 +36,7 @@ function unreadable(error: NodeJS.ErrnoException): never {
   if (error instanceof Malformed) throw error;
   if (error.code === "ERR_BUFFER_TOO_LARGE") throw tooLarge();
   const cause = { ENOENT: "there is no such file", EISDIR: "it is a folder, not a file" }[error.code ?? ""];
-  throw new Malformed(cause ?? `it cannot be read: ${messageOf(error).split(",")[0]}`);
+  throw new Malformed(cause ?? `it cannot be read: ${systemReason(error)}`);
 }
 
 async function readBytes(path: string): Promise<Buffer> {

@@ -4,7 +4,8 @@ import { strayKey, strayKeyOf } from "../known-options.js";
 import type { PackedError } from "../packed-error.js";
 import type { Settled } from "./actors/letters.js";
 import { type Supervision, supervisionProblem } from "./actors/supervision.js";
-import { type DeclaredParams, PARAM_KEYS, type ParamSpecs, type ParamsOf, type ParamValues } from "./params.js";
+import { declarationProblem } from "./declarations.js";
+import type { DeclaredParams, ParamSpecs, ParamsOf, ParamValues } from "./params.js";
 import type { ConstantSpec, OutputValue, Traits } from "./protocol.js";
 
 /** What an actor exchanges with the world. Leave out whatever it does not use. */
@@ -323,7 +324,11 @@ function check(definition: object): DefinedActor {
   if (typeof actor.name !== "string" || actor.name === "") {
     throw new CoppiceError("BAD_DEFINITION", "an actor needs a name");
   }
-  const problem = handlerProblem(actor) ?? settingProblem(actor) ?? effectProblem(actor) ?? readingProblem(actor);
+  const problem =
+    handlerProblem(actor) ??
+    settingProblem(actor) ??
+    effectProblem(actor) ??
+    declarationProblem(actor, READINGS, RESULT_MEMBERS);
   if (problem) throw new CoppiceError("BAD_DEFINITION", `actor "${actor.name}": ${problem}`);
   return actor;
 }
@@ -345,18 +350,14 @@ function handlerProblem(actor: DefinedActor): string | undefined {
 }
 
 function settingProblem(actor: DefinedActor): string | undefined {
-  const { links, durable, topology, sampleMs, nodeConstants, edgeConstants } = actor;
+  const { links, durable, sampleMs, supervision } = actor;
   if (links !== "reliable" && links !== "datagram") return `links must be "reliable" or "datagram", not ${links}`;
   if (!Array.isArray(durable) || durable.some((key) => typeof key !== "string")) {
     return "durable must be a list of the state's keys";
   }
-  if (!["any", "connected", "tree", "ring"].includes(topology)) return `there is no topology ${topology}`;
+
   if (!(Number.isFinite(sampleMs) && sampleMs > 0)) return `sampleMs must be above 0, not ${sampleMs}`;
-  return (
-    supervisionProblem(actor.supervision ?? "fail") ??
-    strayKeyOf("constant", { ...nodeConstants, ...edgeConstants }, "default missing min max real unique sum") ??
-    strayKeyOf("parameter", actor.params, PARAM_KEYS)
-  );
+  return supervisionProblem(supervision ?? "fail");
 }
 
 function effectProblem({ effects, onResult }: DefinedActor): string | undefined {
@@ -375,17 +376,6 @@ function effectProblem({ effects, onResult }: DefinedActor): string | undefined 
     if (!(failureRate >= 0 && failureRate <= 1)) return `the failureRate of ${name} must be from 0 to 1`;
   }
   return strayKeyOf("effect", effects, "standIn delayMs failureRate");
-}
-
-function readingProblem(actor: DefinedActor): string | undefined {
-  for (const key of READINGS) {
-    // A bare function has no entries, so nothing would be checked.
-    const named = typeof actor[key] === "object" && actor[key] !== null;
-    if (named && Object.values(actor[key]).every((read) => typeof read === "function")) continue;
-    return `${key} must hold named functions, as in { oneLeader: (system) => ... }`;
-  }
-  const clash = RESULT_MEMBERS.split(" ").find((member) => Object.hasOwn(actor.outputs, member));
-  return clash && `an output cannot be called ${clash}, which every result has`;
 }
 
 /** The whole system, for conditions, outputs and metrics. It is for reading only. */

@@ -1,10 +1,11 @@
 import { CoppiceError } from "../errors.js";
-import { strayKey, strayKeyOf } from "../known-options.js";
+import { strayKey } from "../known-options.js";
 import { clashOf, compose, type EdgeTest } from "./compose.js";
 import { showsChoice } from "./copies.js";
+import { declarationProblem } from "./declarations.js";
 import { type FieldSpec, fieldProblem, type StateOf } from "./field-spec.js";
 import type { NodeView } from "./node-view.js";
-import { type DeclaredParams, PARAM_KEYS, type ParamsOf } from "./params.js";
+import type { DeclaredParams, ParamsOf } from "./params.js";
 import type { Behavior, ConstantSpec, Protocol, Traits } from "./protocol.js";
 import { firstDeferred, kindOf } from "./slip.js";
 
@@ -36,6 +37,7 @@ interface Layering<State, Params, OnNode extends string, OnEdge extends string> 
 const KEYS =
   "kind name topology minNodes refuse exclusive silent randomized chooses policy fairness params nodeConstants edgeConstants fields " +
   "rules move legitimate property tally potential pointers marks outputs invariants mayStart metrics base edges";
+const READINGS = ["outputs", "pointers", "marks", "invariants", "metrics"] as const;
 const VIEW_MEMBERS = "params nodes max degree successor predecessor neighbor random chance back constructor node";
 const RESULT_MEMBERS =
   "protocol policy params graph seed trial status error converged stopped legitimate nodes edges moves rules steps " +
@@ -124,7 +126,7 @@ function layeringProblem(own: Protocol, base: Protocol | undefined, edges: EdgeT
 }
 
 function problemOf(protocol: Protocol): string | undefined {
-  const { name, fields, rules, topology, nodeConstants, edgeConstants, pointers, outputs } = protocol;
+  const { name, fields, rules, nodeConstants, edgeConstants, pointers, outputs } = protocol;
   if (typeof name !== "string" || name === "") return "it needs a name";
   const stray = strayKey(protocol, KEYS);
   if (stray) return `a definition has no key ${stray}`;
@@ -133,13 +135,8 @@ function problemOf(protocol: Protocol): string | undefined {
   if (new Set(rules).size < rules.length) return "two rules have the same name";
   if (typeof protocol.move !== "function") return "it needs a move function";
   if (typeof protocol.legitimate !== "function") return "it needs a legitimate function";
-  const loose = (["marks", "invariants", "metrics"] as const).find(
-    (key) =>
-      typeof protocol[key] !== "object" ||
-      Object.values(protocol[key] ?? [0]).some((read) => typeof read !== "function"),
-  );
-  if (loose)
-    return `${loose} must hold named functions, as in { name: (${loose === "marks" ? "node" : "system"}) => ... }`;
+  const declared = declarationProblem(protocol, READINGS, RESULT_MEMBERS);
+  if (declared) return declared;
   const reserved = ["property", "closure"].find((name) => Object.hasOwn(protocol.invariants, name));
   if (reserved) return `an invariant cannot be called ${reserved}`;
   const flag = (["exclusive", "silent", "randomized", "chooses"] as const).find(
@@ -148,19 +145,13 @@ function problemOf(protocol: Protocol): string | undefined {
   if (flag) return `${flag} must be true or false, not ${kindOf(protocol[flag])}`;
   const deferred = firstDeferred({ ...outputs, ...pointers, ...protocol.invariants, ...protocol.metrics, ...protocol });
   if (deferred) return deferred;
-  if (!["any", "connected", "tree", "ring"].includes(topology)) return `there is no topology ${topology}`;
-  const badField = Object.entries(fields).flatMap(([field, spec]) => fieldProblem(field, spec) ?? [])[0];
-  const strayWithin =
-    badField ??
-    strayKeyOf("constant", { ...nodeConstants, ...edgeConstants }, "default missing min max real unique sum") ??
-    strayKeyOf("parameter", protocol.params, PARAM_KEYS);
-  if (strayWithin) return strayWithin;
+  const [badField] = Object.entries(fields).flatMap(([field, spec]) => fieldProblem(field, spec) ?? []);
+  if (badField) return badField;
   const taken = new Set([...VIEW_MEMBERS.split(" "), ...(protocol.chooses ? ["choose"] : [])]);
   for (const member of [fields, nodeConstants, edgeConstants, pointers].flatMap(Object.keys)) {
     if (!/^[A-Za-z]\w*$/.test(member)) return `${member} is not a name: use letters, digits and _`;
     if (taken.has(member)) return `the name ${member} is taken`;
     taken.add(member);
   }
-  const clash = RESULT_MEMBERS.split(" ").find((member) => Object.hasOwn(outputs, member));
-  return clash && `an output cannot be called ${clash}, which every result has`;
+  return undefined;
 }

@@ -1,6 +1,7 @@
 import { CoppiceError, locatedMessageOf } from "../errors.js";
 import { nodeName } from "../graph/names.js";
 import type { Evaluator } from "./machine-types.js";
+import { noSuchPort } from "./move-checks.js";
 import type { System } from "./node-view.js";
 import type { OutputValue, Protocol } from "./protocol.js";
 import { kindOf, refuseOthers, Slip, shareOf } from "./slip.js";
@@ -53,16 +54,13 @@ export class MachineSystem implements System<unknown> {
 
   neighbor(index: number, port: number): number {
     const { offsets, targets } = this.machine.setup.graph;
-    if (!(Number.isInteger(port) && port >= 0 && offsets[index] + port < offsets[index + 1]))
-      throw new RangeError(`it has no port ${port}`);
+    if (!(Number.isInteger(port) && port >= 0 && offsets[index] + port < offsets[index + 1])) noSuchPort(port);
     return targets[offsets[index] + port];
   }
 
   every(test: Test): boolean {
-    const {
-      layout: { order },
-      faulty,
-    } = this.machine.setup;
+    const { layout, faulty } = this.machine.setup;
+    const { order } = layout;
     for (let slot = 0; slot < this.nodes; slot++)
       if (!faulty?.[slot] && !passes(test(this.machine.view(slot), order[slot]))) return false;
     return true;
@@ -79,10 +77,8 @@ export class MachineSystem implements System<unknown> {
   }
 
   private passing(test: Test): number[] {
-    const {
-      layout: { order },
-      faulty,
-    } = this.machine.setup;
+    const { layout, faulty } = this.machine.setup;
+    const { order } = layout;
     const indices: number[] = [];
     for (let slot = 0; slot < this.nodes; slot++)
       if (!faulty?.[slot] && passes(test(this.machine.view(slot), order[slot]))) indices.push(order[slot]);
@@ -150,6 +146,10 @@ export function endsSegment(protocol: Protocol, system: System<unknown>, beyond:
   return beyond ? !(isLegitimate && holds(protocol, "property", system)) : isLegitimate;
 }
 
+export function isOutputValue(value: unknown): value is OutputValue {
+  return value === null || ["string", "number", "boolean"].includes(typeof value);
+}
+
 export function outputsOf(machine: Evaluator): Record<string, OutputValue> {
   const { protocol } = machine;
   const system = new MachineSystem(machine);
@@ -161,7 +161,7 @@ export function outputsOf(machine: Evaluator): Record<string, OutputValue> {
       const message = `protocol ${protocol.name} failed in its output ${name}: ${locatedMessageOf(cause)}`;
       throw new CoppiceError("PROTOCOL_FAULT", message, { cause });
     }
-    if (outputs[name] === null || ["string", "number", "boolean"].includes(typeof outputs[name])) continue;
+    if (isOutputValue(outputs[name])) continue;
     throw new CoppiceError(
       "PROTOCOL_FAULT",
       `protocol ${protocol.name}: the output ${name} must be a string, a number, a boolean or null`,

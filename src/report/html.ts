@@ -34,10 +34,6 @@ export function numeral(value: number | null | undefined): string {
   return (Math.abs(value) >= 100 ? FOUR_FIGURES : THREE_FIGURES).format(value);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${numeral(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export interface Column<Row> {
   readonly title: string;
   readonly cell: (row: Row) => Content;

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { type Draft, withDraft, writeDraft } from "../draft.js";
+import { writeWhole } from "../draft.js";
 import { type Content, html, Markup } from "./html.js";
 import { STYLE } from "./style.js";
 
@@ -42,5 +42,5 @@ export function pageText({ title, verdict, facts, body, scripts = [] }: Page): s
 }
 
 export function writePage(path: string, page: Page): Promise<void> {
-  return withDraft(path, (draft) => writeDraft(draft as Draft, [pageText(page)]));
+  return writeWhole(path, pageText(page));
 }

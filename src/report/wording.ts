@@ -15,6 +15,16 @@ const SOURCES: Record<AssumedConstant["source"], string> = {
   every: "every assignment was checked; the witness has these",
 };
 
+/** A whole number, with commas between its thousands. */
+export function count(value: number): string {
+  // `toLocaleString` would spend 15 ms loading locale data.
+  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function plural(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
 function constantText({ source, value, values }: AssumedConstant): string {
   if (value !== undefined) return `${value} everywhere (${SOURCES[source]})`;
   const pairs = Object.entries(values ?? {}).map(([at, each]) => `${at.replace(" -- ", "-")}=${each}`);
@@ -51,17 +61,16 @@ export function brokenText(broken: string = "property", state: string = "the sta
   return `${state} is legitimate, but ${broken === "property" ? "lacks the protocol's property" : `breaks the invariant ${broken}`}`;
 }
 
-/** `cycle` is the length of a livelock's cycle, in words. */
 export function failureText(
   failure: NonNullable<Finding["failure"]>,
   steps: number,
-  cycle: string,
+  cycleLength: number,
   broken?: string,
 ): string {
   const state = steps === 0 ? "this state" : "the last state";
   return {
     deadlock: `Deadlock: ${state} is not legitimate, and no node is enabled`,
-    livelock: `Livelock: a cycle of ${cycle} leads back to its start`,
+    livelock: `Livelock: a cycle of ${plural(cycleLength, "step")} leads back to its start`,
     closure: "No closure: this step leads from a legitimate state to one that is not",
     property: `Violation: ${brokenText(broken, state)}`,
   }[failure];
@@ -79,7 +88,7 @@ export function faultBoundsText(
 /** How far a verdict on actors that holds goes. */
 export function extentText({ runs }: Pick<TracedVerdict, "runs">): string {
   if (runs === undefined) return "in every interleaving";
-  return `in ${runs.toLocaleString("en")} random run${runs === 1 ? "" : "s"}, which is no proof`;
+  return `in ${plural(runs, "random run")}, which is no proof`;
 }
 
 export function violationText({ kind, name }: BrokenCondition): string {
@@ -89,7 +98,7 @@ export function violationText({ kind, name }: BrokenCondition): string {
   return `Violation: ${name} is false ${kind === "atEnd" ? "when nothing is left to happen" : "after these steps"}`;
 }
 
-export const LOWER_BOUND = "This is a lower bound: a longer execution may exist.";
+const LOWER_BOUND = "This is a lower bound: a longer execution may exist.";
 export const UNFINISHED = "That execution had not converged when the search had to leave it.";
 
 export function daemonName(policy: string, fairness: string = "none"): string {
@@ -121,12 +130,14 @@ export function actorEndingText({
   return stopped === "idle" ? "ran until nothing was left to happen" : "ran to its limit";
 }
 
+/** As in "3 crash, 1 pause". */
+export function tallyText(counts: Readonly<Record<string, number>>): string {
+  const parts = Object.entries(counts).map(([kind, times]) => `${count(times)} ${kind}`);
+  return parts.join(", ");
+}
+
 export function faultsText(faults: Readonly<Record<string, number>>): string {
-  return (
-    Object.entries(faults)
-      .map(([kind, times]) => `${times} ${kind}`)
-      .join(", ") || "none"
-  );
+  return tallyText(faults) || "none";
 }
 
 export function modelText(model: readonly { readonly shards: number; readonly speedUp: number }[]): string {

@@ -5,7 +5,7 @@ import type { ParamValues } from "../model/params.js";
 import type { Policy } from "../model/policy.js";
 import type { Protocol } from "../model/protocol.js";
 import type { floorActors } from "../protocols/floor/built-ins.js";
-import { importDefault, importExports, isModulePath, type PinnedModule, pinModule } from "./modules.js";
+import { importDefault, importExports, isModulePath, isNamed, type PinnedModule, pinModule } from "./modules.js";
 
 /** A built-in's name, the path or URL of a module whose default export is a definition, or the definition itself. */
 export type Source<Definition> = string | URL | Definition;
@@ -72,6 +72,11 @@ export async function exportedActors(module: PinnedModule): Promise<DefinedActor
   return exported.filter((value) => Object(value).kind === "actor").map((actor) => defineActor(actor as DefinedActor));
 }
 
+/** An actor may be a plain object, which `defineActor` then checks. */
+export function definitionKind(exported: object): unknown {
+  return Reflect.get(exported, "kind") ?? ("init" in exported ? "actor" : undefined);
+}
+
 async function load<Loaded extends { readonly kind: string }>(
   kinds: readonly Loaded["kind"][],
   catalogue: Catalogue<Loaded>,
@@ -90,13 +95,12 @@ async function load<Loaded extends { readonly kind: string }>(
       : `give one of ${known}, or a module's path`;
     throw new CoppiceError("USAGE", `there is no ${kinds[0]} called ${source}: ${advice}`);
   }
-  const isModule = typeof source === "string" || source instanceof URL || "files" in Object(source);
-  const module = typeof source === "string" || source instanceof URL ? pinModule(source) : (source as PinnedModule);
+  const isModule = isNamed(source) || "files" in Object(source);
+  const module = isNamed(source) ? pinModule(source) : (source as PinnedModule);
   const found = Object(isModule ? await importDefault(module) : source);
-  // An actor may be a plain object, which `defineActor` then checks.
-  const kind = found.kind ?? ("init" in found ? "actor" : undefined);
+  const kind = definitionKind(found);
   if (kind === "actor" && Object.is(catalogue, protocols)) throw notRules("BAD_DEFINITION", found.name ?? "this");
-  if (kinds.includes(kind)) {
+  if (kinds.includes(kind as string)) {
     if (kind !== "actor") return found;
     const converses = isModule && (await exportedActors(module)).some((other) => other.converses);
     return (converses ? conversant(defineActor(found)) : defineActor(found)) as unknown as Loaded;

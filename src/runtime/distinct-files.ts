@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { checkOutputPath } from "../draft.js";
 import { CoppiceError } from "../errors.js";
-import { pinModule } from "./modules.js";
+import { isNamed, pinModule, portable } from "./modules.js";
 
 function realPath(path: string): string {
   return existsSync(path) && statSync(path).isFile() ? realpathSync(path) : resolve(path);
@@ -10,8 +10,8 @@ function realPath(path: string): string {
 
 /** A module comes with the files that it imports. */
 function filesOf(input: unknown): string[] {
-  if (typeof input !== "string" && !(input instanceof URL)) return [];
-  const path = input instanceof URL ? fileURLToPath(input) : input;
+  if (!isNamed(input)) return [];
+  const path = portable(input);
   return /\.[cm]?[jt]s$/.test(path) && existsSync(path) ? pinModule(path).files.map((file) => file.path) : [path];
 }
 
@@ -20,7 +20,7 @@ export function requireDistinctFiles(outputs: readonly (string | undefined)[], i
   if (outputs.every((output) => output === undefined)) return;
   const taken = inputs.flatMap(filesOf).map(realPath);
   for (const output of outputs) {
-    if (output === undefined || output.startsWith("/dev/")) continue;
+    if (output === undefined || checkOutputPath(output).startsWith("/dev/")) continue;
     if (taken.includes(realPath(output)))
       throw new CoppiceError("USAGE", `${output} is named twice, and writing it would lose one of its uses`);
     taken.push(realPath(output));

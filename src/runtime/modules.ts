@@ -13,6 +13,16 @@ export function isModulePath(source: string): boolean {
   return /\.[cm]?[jt]s$|[/\\]/.test(source);
 }
 
+/** Whether a source is a name, a path or a URL, and not the thing itself. */
+export function isNamed(source: unknown): source is string | URL {
+  return typeof source === "string" || source instanceof URL;
+}
+
+/** A URL cannot be copied to a thread, so it becomes a path. Anything else stays as it is. */
+export function portable<Other>(source: URL | Other): string | Other {
+  return source instanceof URL ? fileURLToPath(source) : source;
+}
+
 /** A start may be any other file too, so only its extension tells. */
 export function isStartModule(init: unknown): init is string {
   return typeof init === "string" && /\.[cm]?[jt]s$/.test(init);
@@ -43,6 +53,12 @@ export function pinModule(source: string | URL): PinnedModule {
   }
 }
 
+/** A module as it is now, so that every thread has the same. Anything else stays as it is. */
+export function pinned<Other>(source: URL | Other): string | PinnedModule | Other {
+  const path = portable(source);
+  return typeof path === "string" && isModulePath(path) ? pinModule(path) : path;
+}
+
 /**
  * The default export of a user's `.js`, `.mjs` or `.ts` file. Wherever the file is, its `import "coppice"` gets this
  * copy. A thread loads it again only when its files have changed, so warm workers stay warm and never stale.
@@ -57,7 +73,7 @@ function defaultOf(exports: unknown): unknown {
 }
 
 export async function importExports(source: string | URL | PinnedModule): Promise<unknown> {
-  const { path, files } = typeof source === "string" || source instanceof URL ? pinModule(source) : source;
+  const { path, files } = isNamed(source) ? pinModule(source) : source;
   try {
     if (!isDeepStrictEqual(loaded.get(path)?.files, files)) loaded.set(path, { files, value: evaluate(files) });
     return await loaded.get(path)?.value;

@@ -1,4 +1,4 @@
-import { type Draft, withDraft } from "../draft.js";
+import { checkOutputPath, type Draft, withDraft } from "../draft.js";
 import { CoppiceError } from "../errors.js";
 import type { Graph } from "../graph/graph.js";
 import { nodeLookup, nodeName, quoted } from "../graph/names.js";
@@ -15,6 +15,7 @@ import { RuleExecution, type RuleStep } from "../model/rule-execution.js";
 import { createSetup } from "../model/setup.js";
 import { chooseSeed } from "../random.js";
 import { type Definition, loadDefinition, type Source } from "./definitions.js";
+import { requireDistinctFiles } from "./distinct-files.js";
 import { loadGraphFor, PROBLEM_OPTIONS, type ProblemOptions } from "./problem.js";
 import { applyStart, type Init, loadStart } from "./rules/start.js";
 import { writeActorTrace } from "./trace/actor-writer.js";
@@ -52,7 +53,12 @@ export class Stepper<State = unknown> {
   /** Absent when it has to be made again from the steps. */
   private current: Execution<Step> | undefined;
 
-  constructor(origin: Origin, graph: Graph, seed: number) {
+  constructor(
+    origin: Origin,
+    graph: Graph,
+    seed: number,
+    private readonly inputs: readonly unknown[],
+  ) {
     this.origin = origin;
     this.seed = seed;
     this.names = Array.from({ length: graph.nodes }, (_, node) => nodeName(graph, node));
@@ -109,8 +115,9 @@ export class Stepper<State = unknown> {
   }
 
   /** Writes the steps so far as a trace, for `replay` and `writeRunReport`. */
-  writeTrace(path: string): Promise<void> {
-    return withDraft(path, (draft) => this.origin.write(draft as Draft, this.taken));
+  async writeTrace(path: string): Promise<void> {
+    requireDistinctFiles([checkOutputPath(path)], this.inputs);
+    return withDraft(path, (draft) => this.origin.write(draft, this.taken));
   }
 
   private get execution(): Execution<Step> {
@@ -176,5 +183,5 @@ export async function createStepper<State>(options: StepperOptions): Promise<Ste
     definition.kind === "actor"
       ? actorOrigin(definition, graph, seed, options)
       : await ruleOrigin(definition, graph, seed, options);
-  return new Stepper(origin, graph, seed);
+  return new Stepper(origin, graph, seed, [options.protocol, options.graph, options.init]);
 }

@@ -46,7 +46,7 @@ test("either end of a metric can rank first", async () => {
   const { out, scenarios } = await smallSweep({ policies: ["fifo", "maximal"] });
   const order = ([{ cells }]) => cells.map(({ contender }) => contender);
   assert.equal(order((await readSweep(out, { better: "higher" })).scenarios), order(scenarios).reverse());
-  await fails(() => readSweep(out, { better: "most" }), "USAGE", /lower or higher/);
+  await fails(() => readSweep(out, { better: "most" }), "USAGE", /one of lower, higher/);
 });
 
 test("a broken condition is a failed row, and its command repeats it", async () => {

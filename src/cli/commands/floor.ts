@@ -1,14 +1,15 @@
 import { type Command, Option } from "commander";
 import { CoppiceError } from "../../errors.js";
+import { count, plural } from "../../report/wording.js";
 import { type Figure3Row, figure3 } from "../../study/floor/figure3.js";
 import { type FloorResult, measureFloor } from "../../study/floor/measure.js";
 import { floorAlgorithms, parseLoad } from "../../study/floor/options.js";
+import { figure } from "../estimates.js";
 import { addFlags, readFlags } from "../flags.js";
 import { FLOOR_FAULT_FLAGS, FLOOR_FLAGS } from "../floor-flags.js";
 import { interruption } from "../interruption.js";
-import { conclude, count, duration, table } from "../output.js";
+import { conclude, duration, table } from "../output.js";
 import { showProgress } from "../progress.js";
-import { plural } from "../run-text.js";
 
 interface Output {
   readonly report?: string;
@@ -43,22 +44,17 @@ async function showMeasurement({ report, json }: Output, command: Command): Prom
   conclude(json, result, () => describe(result), result.violation === null);
 }
 
-function rounded(value: number): string {
-  return value >= 1000 ? count(value) : String(Number(value.toPrecision(4)));
-}
-
 function describe(result: FloorResult): string {
   const { algorithm, load, nodes, workers, grants, registeredOvertaking: registered, traffic, violation } = result;
-  const named = (values: object): string[] =>
-    Object.entries(values).map(([name, value]) => `${name} ${rounded(value)}`);
+  const named = (values: object): string[] => Object.entries(values).map(([name, value]) => `${name} ${figure(value)}`);
   const pace = typeof load === "number" ? `${load} requests a millisecond` : `${load} load`;
   const host = workers === null ? "in virtual time" : `on ${plural(workers, "thread")}`;
   const bounded = registered ? `; ${registered.worst} once registered, where the bound is ${registered.bound}` : "";
   const rows = [
-    ["messages a grant", rounded(result.messagesPerGrant)],
-    ["  at the controller", rounded(result.controllerMessagesPerGrant)],
+    ["messages a grant", figure(result.messagesPerGrant)],
+    ["  at the controller", figure(result.controllerMessagesPerGrant)],
     ["wait (ms)", named(result.waitMs).join(", ")],
-    ["fairness (Jain)", rounded(result.fairness)],
+    ["fairness (Jain)", figure(result.fairness)],
     ["worst overtaking", `${count(result.worstOvertaking)}${bounded}`],
   ];
   if (traffic) {
@@ -67,7 +63,7 @@ function describe(result: FloorResult): string {
   }
   rows.push([
     "time",
-    `${workers === null ? `${rounded(result.timeMs)} ms simulated in ` : ""}${duration(result.seconds)}`,
+    `${workers === null ? `${figure(result.timeMs)} ms simulated in ` : ""}${duration(result.seconds)}`,
   ]);
   rows.push(["seed", String(result.seed)]);
   const verdict = violation

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { CoppiceError } from "../../errors.js";
+import { count, plural } from "../../report/wording.js";
 import { isActor } from "../../runtime/definitions.js";
 import { fuzz } from "../../study/verify/fuzz/fuzz.js";
 import type { FuzzOptions, FuzzResult } from "../../study/verify/fuzz/options.js";
@@ -8,11 +9,10 @@ import { BOUND_FLAGS, verdictText } from "../actor-verdict.js";
 import { number } from "../arguments.js";
 import { addFlags, type Flags, readFlags } from "../flags.js";
 import { interruption } from "../interruption.js";
-import { conclude, count } from "../output.js";
-import { GRAPH_HELP, PROBLEM_FLAGS } from "../problem-options.js";
+import { conclude } from "../output.js";
+import { GRAPH_HELP, PROBLEM_FLAGS, WORKERS_FLAG } from "../problem-options.js";
 import { showProgress } from "../progress.js";
-import { plural } from "../run-text.js";
-import { type OutputFlags, withReport } from "../study-options.js";
+import { type OutputFlags, withReport } from "../report-file.js";
 
 const FUZZ_FLAGS: Flags<
   Pick<FuzzOptions, "drops" | "duplicates" | "crashes" | "runs" | "maxSteps" | "policy" | "delay" | "workers">
@@ -22,7 +22,7 @@ const FUZZ_FLAGS: Flags<
   maxSteps: ["--max-steps <N>", "cut each off after this many steps (default: from sample runs)", number],
   policy: ["--policy <policy>", `${DELIVERY_POLICIES} or a module's path (default: several, in turn)`],
   delay: ["--delay <MS>", "each message's delay, as for run (default: exponential:10)"],
-  workers: ["--workers <N>", "the number of threads (default: one for each core)", number],
+  workers: WORKERS_FLAG,
 };
 
 export function define(command: Command): void {

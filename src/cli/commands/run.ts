@@ -4,23 +4,20 @@ import { isActor, loadActor } from "../../runtime/definitions.js";
 import { requireDistinctFiles } from "../../runtime/distinct-files.js";
 import type { RunOptions } from "../../runtime/rules/options.js";
 import { run } from "../../runtime/rules/run.js";
-import { DELIVERY_POLICIES, FAULT_FLAGS, FAULT_HEADING, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";
+import { DELIVERY_POLICIES, FAULT_FLAGS, FAULT_HEADING, TIME_FLAGS, WIRE_FLAGS, WIRE_HEADING } from "../actor-flags.js";
 import { number } from "../arguments.js";
 import { addFlags, type Flags, readFlags, refuseFlags } from "../flags.js";
 import { interruption } from "../interruption.js";
 import { conclude } from "../output.js";
 import { GRAPH_HELP, PROBLEM_FLAGS, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
+import { type OutputFlags, withReport } from "../report-file.js";
 import { COURSE_FLAGS, DAEMONS, RULE_FLAGS } from "../rule-flags.js";
 import { runText } from "../run-text.js";
 import { withSamplesFile } from "../samples-file.js";
 
-interface Files {
-  readonly graph: string;
-  readonly trace?: string;
-  readonly report?: string;
+interface Files extends OutputFlags {
   readonly metrics?: string;
-  readonly json?: boolean;
 }
 
 const RUN_FLAGS: Flags<{ policy: string; workers: number }> = {
@@ -58,7 +55,7 @@ export function define(command: Command): void {
     .option("--trace <file>", "write every step, for coppice replay")
     .option("--report <file>", "write an HTML page that plays the run")
     .option("--metrics <file>", "write the samples of the metrics as CSV");
-  addFlags(command, WIRE_FLAGS, "The network (with any of these, a rule protocol runs as message actors):");
+  addFlags(command, WIRE_FLAGS, WIRE_HEADING);
   addFlags(command, RULES_ONLY, "Rule protocols:");
   addFlags(command, TIME_FLAGS, "Message actors, in virtual time:");
   addFlags(command, FAULT_FLAGS, FAULT_HEADING);
@@ -67,19 +64,8 @@ export function define(command: Command): void {
     .action(async (protocol: string) => ((await isActor(protocol)) ? runActor : runRules)(protocol, command));
 }
 
-/** Runs `work` with the file to trace into, and then writes the report, if one is wanted. */
-async function reporting<Result>(
-  protocol: string,
-  { trace, report }: Files,
-  work: (trace: string | undefined) => Promise<Result>,
-): Promise<Result> {
-  if (report === undefined) return work(trace);
-  const { withRunReport } = await import("../../report/run/write.js");
-  return withRunReport(report, { trace, protocol, signal: interruption.signal() }, work);
-}
-
 async function runRules(protocol: string, command: Command): Promise<void> {
-  refuseFlags(command, TIME_FLAGS, `is for message actors, and ${protocol} is a rule protocol`);
+  refuseFlags(command, TIME_FLAGS, protocol, "rules");
   const files = command.opts<Files>();
   const [{ nodes }, wire] = [readFlags(command, CORRUPTION_FLAGS), readFlags(command, WIRE_FLAGS)];
   const { faults = [], ...rates } = readFlags(command, FAULT_FLAGS);
@@ -104,7 +90,7 @@ async function runRules(protocol: string, command: Command): Promise<void> {
   requireDistinctFiles([files.report, files.metrics], [files.graph, options.init, protocol, options.out, files.trace]);
   const progress = await showProgress("moves");
   const result = await withSamplesFile(files.metrics, "moves", () =>
-    reporting(protocol, files, (trace) =>
+    withReport(protocol, files, (trace) =>
       run({ ...options, trace })
         .on("progress", ({ moves }) => progress.update(moves))
         .result.finally(progress.stop),
@@ -115,7 +101,7 @@ async function runRules(protocol: string, command: Command): Promise<void> {
 }
 
 async function runActor(actor: string, command: Command): Promise<void> {
-  refuseFlags(command, RULES_ONLY, `is for rule protocols, and ${actor} is a message actor`);
+  refuseFlags(command, RULES_ONLY, actor, "actor");
   const files = command.opts<Files>();
   const sampled = files.metrics === undefined ? undefined : await loadActor(actor);
   if (sampled && Object.keys(sampled.metrics).length === 0)
@@ -138,7 +124,7 @@ async function runActor(actor: string, command: Command): Promise<void> {
   };
   requireDistinctFiles([files.report, files.trace, files.metrics], [files.graph, actor, options.policy]);
   const result = await withSamplesFile(files.metrics, "timeMs", () =>
-    reporting(actor, files, (trace) => simulateActors({ ...options, trace }).finally(progress.stop)),
+    withReport(actor, files, (trace) => simulateActors({ ...options, trace }).finally(progress.stop)),
   );
   const { outputs, ...rest } = result;
   conclude(files.json, { ...rest, ...outputs }, () => simulationText(result), result.stopped !== "violation");

@@ -1,20 +1,19 @@
 import type { Command } from "commander";
 import { scale } from "../../report/index.js";
-import { modelText } from "../../report/wording.js";
+import { count, modelText, plural } from "../../report/wording.js";
 import { isActor } from "../../runtime/definitions.js";
 import type { ScaleOptions } from "../../study/sweep/scale/options.js";
 import type { ScaleResult, ScaleRow } from "../../study/sweep/scale/result.js";
-import { FAULT_FLAGS, TIME_FLAGS, WIRE_FLAGS } from "../actor-flags.js";
+import { FAULT_FLAGS, TIME_FLAGS, WIRE_FLAGS, WIRE_HEADING } from "../actor-flags.js";
 import { number } from "../arguments.js";
 import { figure, withInterval } from "../estimates.js";
 import { addFlags, type Flags, readFlags, refuseFlags } from "../flags.js";
 import { interruption } from "../interruption.js";
 import { numbers } from "../lists.js";
-import { conclude, count, table } from "../output.js";
+import { conclude, table } from "../output.js";
 import { GRAPH_HELP, PROBLEM_FLAGS, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
 import { RULE_FLAGS } from "../rule-flags.js";
-import { plural } from "../run-text.js";
 
 const MEASURING_FLAGS: Flags<Pick<ScaleOptions, "workers" | "repeats" | "warmups" | "out">> = {
   workers: ["--workers <N...>", "the worker counts to compare with one (default: 2, 4, … up to the cores)", numbers],
@@ -39,7 +38,7 @@ Examples:
 export function define(command: Command): void {
   command.argument("<protocol>", PROTOCOL_HELP).requiredOption("--graph <graph>", GRAPH_HELP);
   addFlags(command, { ...PROBLEM_FLAGS, ...MEASURING_FLAGS });
-  addFlags(command, WIRE_FLAGS, "The network (with any of these, a rule protocol runs as message actors):");
+  addFlags(command, WIRE_FLAGS, WIRE_HEADING);
   addFlags(command, RULES_ONLY, "Rule protocols:");
   addFlags(command, ACTORS_ONLY, "Message actors, in virtual time:");
   command.addHelpText("after", EXAMPLES).action((protocol: string) => act(protocol, command));
@@ -47,8 +46,8 @@ export function define(command: Command): void {
 
 async function act(protocol: string, command: Command): Promise<void> {
   const actor = await isActor(protocol);
-  if (actor) refuseFlags(command, RULES_ONLY, `is for rule protocols, and ${protocol} is a message actor`);
-  else refuseFlags(command, ACTORS_ONLY, `is for message actors, and ${protocol} is a rule protocol`);
+  if (actor) refuseFlags(command, RULES_ONLY, protocol, "actor");
+  else refuseFlags(command, ACTORS_ONLY, protocol, "rules");
   const { graph, json } = command.opts<{ graph: string; json?: boolean }>();
   const wire = readFlags(command, WIRE_FLAGS);
   const options = {

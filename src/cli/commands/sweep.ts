@@ -7,8 +7,8 @@ import { addFlags, type Flag, type Flags, readFlags } from "../flags.js";
 import { FLOOR_FLAGS } from "../floor-flags.js";
 import { interruption } from "../interruption.js";
 import { delays, names, numbers, valueLists } from "../lists.js";
-import { conclude, printable } from "../output.js";
-import { GRAPH_HELP, PROBLEM_FLAGS, PROTOCOL_HELP } from "../problem-options.js";
+import { conclude, notify } from "../output.js";
+import { GRAPH_HELP, PROBLEM_FLAGS, PROTOCOL_HELP, WORKERS_FLAG } from "../problem-options.js";
 import { showProgress } from "../progress.js";
 import { COURSE_FLAGS, RULE_FLAGS } from "../rule-flags.js";
 import { sweepText } from "../sweep-text.js";
@@ -64,7 +64,7 @@ const GROUPS = {
     holdMs: FLOOR_FLAGS.holdMs,
   },
   "Where trials run:": {
-    workers: ["--workers <N>", "the number of threads (default: one for each core)", number],
+    workers: WORKERS_FLAG,
     nats: ["--nats [URL]", "send them to the coppice worker processes on this server (default: NATS_URL)"],
     waitSeconds: ["--wait <SECONDS>", "how long to do without any such worker (default: 30)", number],
   },
@@ -98,7 +98,7 @@ async function act(protocol: string, command: Command): Promise<void> {
     nats: nats === true ? {} : nats,
     signal: interruption.signal(),
     onProgress: progress.update,
-    onNotice: (message) => console.error(`coppice: ${printable(message)}`),
+    onNotice: notify,
   }).finally(progress.stop);
   conclude(json, result, () => sweepText(result), result.succeeded === result.trials);
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { CoppiceError } from "../../errors.js";
-import { daemonName } from "../../report/wording.js";
+import { count, daemonName, plural } from "../../report/wording.js";
 import { isActor } from "../../runtime/definitions.js";
 import type { ExactOptions } from "../../study/verify/exact/measures.js";
 import type {
@@ -15,11 +15,11 @@ import { number } from "../arguments.js";
 import { addFlags, type Flags as FlagTable, readFlags, refuseFlags } from "../flags.js";
 import { names } from "../lists.js";
 import { measureRows } from "../measures-text.js";
-import { conclude, count, duration, table } from "../output.js";
+import { conclude, duration, table } from "../output.js";
 import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
-import { plural } from "../run-text.js";
-import { addStudyOptions, DAEMON_FLAGS, type OutputFlags, withStudyOptions } from "../study-options.js";
+import type { OutputFlags } from "../report-file.js";
+import { addStudyOptions, DAEMON_FLAGS, withStudyOptions } from "../study-options.js";
 import { EXPLORE_FLAGS, verifyActor } from "../verify-actor.js";
 import { counterexampleText, daemonRows, startRow } from "../witness-text.js";
 
@@ -33,6 +33,8 @@ const EXACT_FLAGS: FlagTable<ExactOptions> = {
   fairness: ["--fairness <kind>", "what to assume of the daemon: none, weak or strong (default: the protocol's)"],
 };
 
+const ALL_TREES = ["--all-trees <N>", "check every tree of up to N nodes, instead of one graph"] as const;
+
 const EXAMPLES = `
 Examples:
   coppice verify election --graph path:7 --trace worst.ndjson
@@ -40,7 +42,7 @@ Examples:
   coppice verify examples/paxos.ts --graph clique:3 --drops 1 --crashes 1`;
 
 export function define(command: Command): void {
-  const allTrees = new Option("--all-trees <N>", "check every tree of up to N nodes, instead of one graph")
+  const allTrees = new Option(...ALL_TREES)
     .argParser(number)
     .conflicts(["graph", "format", "spanningTree", "constant"]);
   command
@@ -56,12 +58,10 @@ async function act(protocol: string, flags: Flags, command: Command): Promise<vo
   if (allTrees === undefined && flags.graph === undefined)
     throw new CoppiceError("USAGE", "give --graph or --all-trees");
   if (await isActor(protocol)) {
-    const reason = `is for rule protocols, and ${protocol} is a message actor`;
-    refuseFlags(command, { ...DAEMON_FLAGS, ...EXACT_FLAGS }, reason);
-    if (allTrees !== undefined) throw new CoppiceError("USAGE", `--all-trees ${reason}`);
+    refuseFlags(command, { ...DAEMON_FLAGS, ...EXACT_FLAGS, allTrees: ALL_TREES }, protocol, "actor");
     return verifyActor(protocol, command);
   }
-  refuseFlags(command, EXPLORE_FLAGS, `is for message actors, and ${protocol} is a rule protocol`);
+  refuseFlags(command, EXPLORE_FLAGS, protocol, "rules");
   // Each phase has a pace of its own, and so a bar of its own. Over many graphs they alternate, so the slowest stands for all.
   const bars = {
     legitimacy: await showProgress("states tested for legitimacy"),

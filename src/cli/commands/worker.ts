@@ -1,15 +1,15 @@
 import type { Command } from "commander";
+import { plural } from "../../report/wording.js";
 import { runSweepWorker } from "../../study/sweep/nats/worker.js";
-import { number } from "../arguments.js";
 import { addFlags, type Flags, readFlags } from "../flags.js";
 import { interruption } from "../interruption.js";
-import { conclude, printable } from "../output.js";
-import { plural } from "../run-text.js";
+import { conclude, notify } from "../output.js";
+import { WORKERS_FLAG } from "../problem-options.js";
 
 const WORKER_FLAGS: Flags<{ nats: string | true; modules: string[]; workers: number }> = {
   nats: ["--nats [URL]", "the server, or several separated by commas (default: NATS_URL, or this machine)"],
   modules: ["--module <files...>", "protocols and policies that it may run besides the built-ins"],
-  workers: ["--workers <N>", "the number of threads (default: one for each core)", number],
+  workers: WORKERS_FLAG,
 };
 
 export function define(command: Command): void {
@@ -25,7 +25,7 @@ async function act({ json }: { json?: boolean }, command: Command): Promise<void
     modules,
     workers,
     signal: interruption.signal(),
-    onNotice: (message) => console.error(`coppice: ${printable(message)}`),
+    onNotice: notify,
   });
   conclude(json, result, () => `Ran ${plural(result.trials, "trial")} for ${plural(result.sweeps, "sweep")}.`, true);
 }

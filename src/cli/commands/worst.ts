@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { witnessText } from "../../report/wording.js";
+import { count, plural, witnessText } from "../../report/wording.js";
 import type { WorstCase, WorstOptions } from "../../study/verify/options.js";
 import { worst } from "../../study/verify/worst.js";
 import { number } from "../arguments.js";
 import { addFlags, type Flags, readFlags } from "../flags.js";
-import { conclude, count, duration, table } from "../output.js";
+import { conclude, duration, table } from "../output.js";
 import { GRAPH_HELP, PROTOCOL_HELP } from "../problem-options.js";
 import { showProgress } from "../progress.js";
-import { plural } from "../run-text.js";
-import { addStudyOptions, type OutputFlags, withStudyOptions } from "../study-options.js";
+import type { OutputFlags } from "../report-file.js";
+import { addStudyOptions, withStudyOptions } from "../study-options.js";
 import { counterexampleText, daemonRows, startRow } from "../witness-text.js";
 
 const SEARCH_FLAGS: Flags<Pick<WorstOptions, "measure" | "budget" | "runs">> = {

@@ -1,5 +1,6 @@
 import { slotOf } from "../../graph/graph.js";
 import { nodeName } from "../../graph/names.js";
+import { noSuchPort } from "../move-checks.js";
 import type { ActorSetup } from "./setup.js";
 import type { SystemFault } from "./steps.js";
 
@@ -67,8 +68,7 @@ export class Topology {
 
   neighbor(id: number, port: number): number {
     const neighbor: number | undefined = this.neighborsOf(id)[port];
-    if (typeof port !== "number" || neighbor === undefined) throw new RangeError(`it has no port ${port}`);
-    return neighbor;
+    return typeof port === "number" && neighbor !== undefined ? neighbor : noSuchPort(port);
   }
 
   constant(name: string, id: number): number {

@@ -1,9 +1,17 @@
 import { actorConstants } from "../../model/assumptions.js";
 import type { ReplayResult } from "../../study/replay.js";
 import type { ChartSpec } from "../chart.js";
-import { counted, html, numeral } from "../html.js";
+import { html, numeral } from "../html.js";
 import type { Page } from "../page.js";
-import { actorEndingText, assumptionRows, extentText, faultBoundsText, faultsText, violationText } from "../wording.js";
+import {
+  actorEndingText,
+  assumptionRows,
+  extentText,
+  faultBoundsText,
+  faultsText,
+  plural,
+  violationText,
+} from "../wording.js";
 import type { ActorRecording } from "./actor-recording.js";
 import { MAX_SAMPLES, type Plot, type Sample } from "./curves.js";
 import { outputFacts, PLAYER_SCRIPTS, playerMarkup, titleOf } from "./player-markup.js";
@@ -40,7 +48,7 @@ function verdictOf({ header }: ActorRecording, result: ReplayResult<"actors">): 
 }
 
 function findingText({ header: { tool, verdict }, steps }: ActorRecording): string {
-  const length = `of ${counted(steps, "step")} after the nodes' starts`;
+  const length = `of ${plural(steps, "step")} after the nodes' starts`;
   const isSample = verdict?.holds || verdict?.violation?.kind === "sometimes";
   return isSample
     ? `This is one of the executions that coppice ${tool} checked, ${length}.`

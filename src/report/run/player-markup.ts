@@ -1,8 +1,9 @@
 import type { OutputValue } from "../../model/protocol.js";
 import type { Timeline } from "../browser/timeline.js";
-import { counted, html, jsonElement, type Markup, numeral } from "../html.js";
+import { html, jsonElement, type Markup, numeral } from "../html.js";
 import type { Page } from "../page.js";
 import { FONT } from "../style.js";
+import { plural } from "../wording.js";
 
 /** The browser modules that bring this markup to life. */
 export const PLAYER_SCRIPTS =
@@ -11,7 +12,7 @@ export const PLAYER_SCRIPTS =
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 
 export function titleOf(protocol: string, graph: string | undefined, nodes: number): string {
-  return `${protocol} on ${graph === undefined ? "" : `${graph}, `}${counted(nodes, "node")}`;
+  return `${protocol} on ${graph === undefined ? "" : `${graph}, `}${plural(nodes, "node")}`;
 }
 
 export function outputFacts(outputs: Readonly<Record<string, OutputValue>>): Page["facts"] {

@@ -1,9 +1,9 @@
 import type { Finding } from "../../runtime/trace/format.js";
 import type { ReplayResult } from "../../study/replay.js";
 import { SHORT_LABELS } from "../chart.js";
-import { counted, html, type Markup, numeral, section, table } from "../html.js";
+import { html, type Markup, numeral, section, table } from "../html.js";
 import type { Page } from "../page.js";
-import { assumptionRows, daemonName, failureText, witnessText } from "../wording.js";
+import { assumptionRows, daemonName, failureText, plural, witnessText } from "../wording.js";
 import type { Plot } from "./curves.js";
 import { outputFacts, PLAYER_SCRIPTS, playerMarkup, titleOf } from "./player-markup.js";
 import type { RuleRecording } from "./rule-recording.js";
@@ -58,9 +58,9 @@ function plotsOf({ machine, gauges, curves: { samples } }: RuleRecording): Plot[
 function findingNote(finding: Finding, { converged, policy }: ReplayResult): string {
   const { tool, failure, states = 0, graphs = 1, assignments = 1 } = finding;
   const covered = [
-    counted(states, "state"),
-    graphs > 1 && `on ${counted(graphs, "graph")}`,
-    assignments > graphs && `over ${counted(assignments, "assignment")} of the constants`,
+    plural(states, "state"),
+    graphs > 1 && `on ${plural(graphs, "graph")}`,
+    assignments > graphs && `over ${plural(assignments, "assignment")} of the constants`,
   ].filter((part) => part !== false);
   const work = tool === "verify" ? `checked ${covered.join(", ")}` : "searched starts and schedules";
   return `coppice ${tool} ${work} under the ${daemonName(policy, finding.fairness)} daemon. ${failure ? "This is its counterexample." : witnessText(finding, converged)}`;
@@ -68,18 +68,18 @@ function findingNote(finding: Finding, { converged, policy }: ReplayResult): str
 
 function findingVerdict({ tool, failure, byLuck, fairness }: Finding, result: ReplayResult): Page["verdict"] {
   const { steps, moves, converged, cycleLength = 0 } = result;
-  if (failure) return { isGood: false, text: failureText(failure, steps, counted(cycleLength, "step"), result.broken) };
+  if (failure) return { isGood: false, text: failureText(failure, steps, cycleLength, result.broken) };
   const holds = `Holds${byLuck ? " with probability 1" : ""}${fairness ? ` under ${fairness} fairness` : ""}`;
   if (tool === "verify") return { isGood: true, text: holds };
-  return { isGood: converged, text: `At least ${counted(moves, "move")}: a lower bound on the worst case` };
+  return { isGood: converged, text: `At least ${plural(moves, "move")}: a lower bound on the worst case` };
 }
 
 function verdictOf(result: ReplayResult): Page["verdict"] {
   const { violation, stopped, cycleLength, finding } = result;
   if (violation) return { isGood: false, text: `Not valid at line ${violation.line}: ${violation.message}` };
   if (finding) return findingVerdict(finding, result);
-  if (cycleLength) return { isGood: false, text: `Livelock: a cycle of ${counted(cycleLength, "step")}` };
-  if (stopped === "violation") return { isGood: false, text: failureText("property", result.steps, "", result.broken) };
+  if (cycleLength) return { isGood: false, text: `Livelock: a cycle of ${plural(cycleLength, "step")}` };
+  if (stopped === "violation") return { isGood: false, text: failureText("property", result.steps, 0, result.broken) };
   if (stopped === "stuck") return { isGood: false, text: "Stuck: no node is enabled, and the state is not legitimate" };
   return { isGood: stopped === "converged", text: stopped === "converged" ? "Converged" : "Not converged" };
 }

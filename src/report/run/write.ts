@@ -1,13 +1,23 @@
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Draft, discardDraft, noteScratch, openDraft, publishDraft, withDraft, writeDraft } from "../../draft.js";
+import {
+  checkOutputPath,
+  type Draft,
+  discardDraft,
+  noteScratch,
+  openDraft,
+  publishDraft,
+  withDraft,
+  writeDraft,
+} from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
 import { loadDefinition } from "../../runtime/definitions.js";
 import { requireDistinctFiles } from "../../runtime/distinct-files.js";
+import { pinned } from "../../runtime/modules.js";
 import { claimedLength } from "../../runtime/trace/reader.js";
 import { type ReplayOptions, type ReplayResult, replay } from "../../study/replay.js";
-import { pinned } from "../../study/verify/study.js";
+
 import { pageText } from "../page.js";
 import { actorPage } from "./actor-page.js";
 import { ActorRecording } from "./actor-recording.js";
@@ -27,7 +37,7 @@ async function replayInto(draft: Draft, trace: string, options: ReplayOptions): 
 /** Replays a trace, and writes a page that plays it. A trace that is not valid plays as far as it is. */
 export async function writeRunReport(trace: string, report: string, options: ReplayOptions = {}): Promise<Drawn> {
   requireDistinctFiles([report], [trace, options.protocol]);
-  return withDraft(report, (draft) => replayInto(draft as Draft, trace, options));
+  return withDraft(checkOutputPath(report), (draft) => replayInto(draft, trace, options));
 }
 
 /**

@@ -1,9 +1,9 @@
 import type { ScaleResult, ScaleRow } from "../../study/sweep/scale/result.js";
 import { type ChartSpec, chart, quantity, seriesColor } from "../chart.js";
 import { curveLayers, estimateRow, logAxis, withInterval } from "../estimates.js";
-import { counted, type Markup, numeral, section, table } from "../html.js";
+import { type Markup, numeral, section, table } from "../html.js";
 import { writePage } from "../page.js";
-import { modelText } from "../wording.js";
+import { modelText, plural } from "../wording.js";
 
 const ACTIVITIES = ["busy", "blocked", "idle"] as const;
 
@@ -21,8 +21,8 @@ export async function writeScaleReport(result: ScaleResult, path: string): Promi
     facts: [
       ["nodes", numeral(nodes)],
       ["policy", policy],
-      ["runs", `${numeral(repeats)}, after ${counted(warmups, "warm-up")}`],
-      ["machine", `${counted(machine.cores, "core")}, ${machine.cpu}`],
+      ["runs", `${numeral(repeats)}, after ${plural(warmups, "warm-up")}`],
+      ["machine", `${plural(machine.cores, "core")}, ${machine.cpu}`],
       ["Node", machine.node],
       ["seed", seed],
       ["Coppice", machine.coppice],
@@ -106,7 +106,7 @@ function speedChart({ rows, machine, model, protocol }: ScaleResult): Promise<Ma
 function sharesChart({ rows, model }: ScaleResult): Promise<Markup> {
   const values = rows.flatMap((row) =>
     ACTIVITIES.map((series, order) => ({
-      run: `${model ? "" : `${costOf(row)}, `}${counted(row.workers, "worker")}`,
+      run: `${model ? "" : `${costOf(row)}, `}${plural(row.workers, "worker")}`,
       series,
       order,
       share: row.shares?.[series],

@@ -1,15 +1,17 @@
 import { ALPHA } from "../../study/statistics/inference.js";
 import type { SweepCell, SweepScenario, SweepSummary } from "../../study/sweep/summary.js";
 import { againstBest } from "../../study/sweep/summary.js";
+import { sum } from "../../sums.js";
 import { withInterval } from "../estimates.js";
 import { type Content, html, type Markup, numeral, section, table } from "../html.js";
+import { tallyText } from "../wording.js";
 import { capped, contenderNoun, type Labeller, metricTitle } from "./labels.js";
 
 const MAX_CELLS = 1500;
 const MAX_FAILURES = 200;
 
 export function failedTrials({ failures }: SweepCell): number {
-  return Object.values(failures).reduce((sum, count) => sum + count, 0);
+  return sum(Object.values(failures));
 }
 
 function isLevelWithBest(scenario: SweepScenario, cell: SweepCell): boolean {
@@ -100,14 +102,7 @@ export function failureSection(summary: SweepSummary, label: Labeller): Markup |
     table(rows, [
       { title: "Graph", cell: ({ scenario }) => label(scenario.graph, scenario), isText: true },
       { title: "Under", cell: ({ cell }) => cell.contender, isText: true },
-      {
-        title: "Trials",
-        cell: ({ cell }) =>
-          Object.entries(cell.failures)
-            .map(([status, count]) => `${numeral(count)} ${status}`)
-            .join(", "),
-        isText: true,
-      },
+      { title: "Trials", cell: ({ cell }) => tallyText(cell.failures), isText: true },
       {
         title: "The first",
         cell: ({ cell }) =>

@@ -1,8 +1,9 @@
 import { CoppiceError } from "../../errors.js";
 import type { Figure3Row } from "../../study/floor/figure3.js";
 import type { SweepSummary } from "../../study/sweep/summary.js";
-import { counted, type Markup, numeral } from "../html.js";
+import { type Markup, numeral } from "../html.js";
 import { writePage } from "../page.js";
+import { plural } from "../wording.js";
 import { axisSections } from "./axes.js";
 import { distributionSection } from "./distributions.js";
 import { figure3Section } from "./figure3.js";
@@ -27,7 +28,7 @@ export async function writeSweepReport(summary: SweepSummary, path: string): Pro
     title: `A sweep of ${kind === "floor" ? "floor control" : protocol}`,
     verdict: {
       isGood: failed === 0,
-      text: failed === 0 ? "Every trial succeeded" : `${counted(failed, "trial")} failed`,
+      text: failed === 0 ? "Every trial succeeded" : `${plural(failed, "trial")} failed`,
     },
     facts: [
       ["trials", numeral(trials)],

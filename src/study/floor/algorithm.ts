@@ -4,7 +4,7 @@ import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.
 import type { FloorTypes } from "../../protocols/floor/algorithm.js";
 import { type ClientConfig, type FloorActor, withClients } from "../../protocols/floor/client.js";
 import { loadActor } from "../../runtime/definitions.js";
-import { importDefault, isModulePath } from "../../runtime/modules.js";
+import { importDefault, isModulePath, portable } from "../../runtime/modules.js";
 import type { FloorOptions } from "./options.js";
 
 /** With the paths of the modules that a thread has to load for itself. */
@@ -17,11 +17,12 @@ export async function loadAlgorithm(source: FloorOptions["algorithm"] = "acp"): 
   return withClients((await loadActor(source)) as DefinedActor<unknown, FloorTypes>);
 }
 
-export async function loadQueuePolicy(source: FloorOptions["policy"]): Promise<QueuePolicyName | QueuePolicy> {
-  if (!(source instanceof URL || (typeof source === "string" && isModulePath(source)))) {
-    return (source ?? "cursor") as QueuePolicyName | QueuePolicy;
-  }
-  return checkQueuePolicy(await importDefault(source), String(source));
+export async function loadQueuePolicy(
+  source: FloorOptions["policy"] = "cursor",
+): Promise<QueuePolicyName | QueuePolicy> {
+  const path = portable(source);
+  const isModule = typeof path === "string" && isModulePath(path);
+  return isModule ? checkQueuePolicy(await importDefault(path), path) : (path as QueuePolicyName | QueuePolicy);
 }
 
 export function checkQueuePolicy(exported: unknown, path: string): QueuePolicy {

@@ -18,7 +18,7 @@ export async function measureInSession(options: FloorOptions, draft: Draft | und
   const { graph, seed, load, params, config } = trial;
   const [{ resources }, { grants }, { holdMs }, { policy }] = [config, config.meter, params, config.floor];
   const { delay = 1, faults, entries: entriesPerVisit, windowMs } = options;
-  const height = Math.max(...distancesFrom(graph, [0]));
+  const height = distancesFrom(graph, [0]).reduce((most, depth) => Math.max(most, depth));
   const leaseMs =
     options.leaseMs ?? (LEASE_DELAYS + LEASE_DELAYS_A_LEVEL * height) * (longDelay(checkDelay(delay)) || 1);
   const floor = { policy, entriesPerVisit, windowMs, leaseMs, drift: faults?.drift ?? 0 };

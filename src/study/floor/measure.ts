@@ -1,9 +1,11 @@
 import { type Draft, withDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
+import { requireDistinctFiles } from "../../runtime/distinct-files.js";
+import { portable } from "../../runtime/modules.js";
 import { sum } from "../../sums.js";
 import type * as InSession from "./in-session.js";
 import { inVirtualTime } from "./in-virtual-time.js";
-import { type FloorOptions, located, needsSession } from "./options.js";
+import { type FloorOptions, needsSession } from "./options.js";
 import { Recorder } from "./recorder.js";
 import { type FloorResult, summarize } from "./result.js";
 import { prepareTrial, type Trial } from "./trial.js";
@@ -39,7 +41,7 @@ async function inSession({ options, graph, seed }: Trial, draft: Draft | undefin
     ...options,
     graph,
     seed,
-    policy: options.policy && located(options.policy),
+    policy: portable(options.policy),
     pool: undefined,
     signal: undefined,
     onProgress: undefined,
@@ -51,7 +53,8 @@ async function inSession({ options, graph, seed }: Trial, draft: Draft | undefin
 }
 
 /** Runs floor control under a load and a checker. */
-export function measureFloor(options: FloorOptions): Promise<FloorResult> {
+export async function measureFloor(options: FloorOptions): Promise<FloorResult> {
+  requireDistinctFiles([options.trace], [options.graph, options.algorithm, options.policy]);
   return withDraft(options.trace, async (draft) => {
     const trial = await prepareTrial(options);
     return needsSession(options) ? inSession(trial, draft) : onFixedTree(trial, draft);

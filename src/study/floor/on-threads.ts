@@ -1,8 +1,8 @@
 import { ownModule } from "../../own-files.js";
 import type { ClientEvent, ClientTypes } from "../../protocols/floor/client.js";
 import { startActorRun } from "../../runtime/actors/threads/start.js";
+import { portable } from "../../runtime/modules.js";
 import type { ThreadConfig } from "./algorithm.js";
-import { located } from "./options.js";
 import type { Recorder } from "./recorder.js";
 import { comesInRounds, roundsOf } from "./rounds.js";
 import type { Trial } from "./trial.js";
@@ -12,7 +12,11 @@ const PROGRESS_MS = 100;
 export async function onThreads(trial: Trial, recorder: Recorder): Promise<void> {
   const { graph, seed, params } = trial;
   const { workers, pool, signal, onProgress, algorithm = "acp", policy = "cursor" } = trial.options;
-  const config: ThreadConfig = { ...trial.config, algorithm: located(algorithm), policy: located(policy) };
+  const config: ThreadConfig = {
+    ...trial.config,
+    algorithm: String(portable(algorithm)),
+    policy: String(portable(policy)),
+  };
   const module = { builtIn: ownModule("./algorithm.js", import.meta.url).href };
   const run = await startActorRun<unknown, ClientTypes>(module, { graph, seed, params, config, workers, pool, signal });
   const progress = setInterval(() => onProgress?.(recorder.grants, trial.config.meter.grants), PROGRESS_MS);

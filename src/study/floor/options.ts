@@ -7,7 +7,7 @@ import { checkFraction } from "../../model/actors/wire.js";
 import type { ParamValues } from "../../model/params.js";
 import type { QueuePolicy, QueuePolicyName } from "../../protocols/acp/policies.js";
 import { MAX_RESOURCES } from "../../protocols/floor/client.js";
-import { isModulePath, modulePath } from "../../runtime/modules.js";
+import { isModulePath, isNamed } from "../../runtime/modules.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
 
 export const floorAlgorithms = ["acp", "raymond", "raymond-piggybacked", "central"] as const;
@@ -96,13 +96,8 @@ export function isBuiltInAlgorithm(algorithm: unknown): algorithm is FloorAlgori
   return floorAlgorithms.includes(algorithm as FloorAlgorithm);
 }
 
-/** A name or a module, as text that means the same in every thread. */
-export function located(source: unknown): string {
-  return source instanceof URL ? modulePath(source) : String(source);
-}
-
 function nameOf(algorithm: NonNullable<FloorOptions["algorithm"]>): string {
-  return typeof algorithm === "string" || algorithm instanceof URL ? String(algorithm) : algorithm.name;
+  return isNamed(algorithm) ? String(algorithm) : algorithm.name;
 }
 
 /** Reads a load as the command line gives it. */
@@ -128,11 +123,11 @@ function checkSessionOptions(options: Omit<FloorOptions, "graph">): void {
 /** Refuses what is wrong whatever the graph. */
 export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
   const { algorithm = "acp", load = "saturated", policy, entries = 1, windowMs = 0, holdMs = 0, faults } = options;
-  const isNamed = typeof algorithm === "string" || algorithm instanceof URL;
+
   if (typeof algorithm === "string" && !isBuiltInAlgorithm(algorithm) && !isModulePath(algorithm)) {
     usage(`there is no algorithm "${algorithm}"; the algorithms are ${floorAlgorithms.join(", ")}, or a module's path`);
   }
-  if (!isNamed && algorithm?.kind !== "actor") usage("the algorithm must be a name, a path or a definition");
+  if (!isNamed(algorithm) && algorithm?.kind !== "actor") usage("the algorithm must be a name, a path or a definition");
   if (isBuiltInAlgorithm(algorithm) && Object.keys(options.params ?? {}).length > 0) {
     usage(`parameters are for an algorithm of your own: ${algorithm} is set by the other options`);
   }
@@ -156,7 +151,7 @@ export function checkFloorOptions(options: Omit<FloorOptions, "graph">): void {
     return;
   }
   if (faults || options.delay !== undefined) usage("delays and faults need virtual time, so they exclude workers");
-  if (typeof policy === "function" || !isNamed) {
+  if (typeof policy === "function" || !isNamed(algorithm)) {
     usage("workers load your algorithm or queue policy themselves, so give its module's path");
   }
 }

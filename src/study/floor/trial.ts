@@ -10,6 +10,7 @@ import { fixedTreeConfig } from "../../protocols/acp/config.js";
 import { type ClientConfig, type FloorActor, resourceNames, type Workload } from "../../protocols/floor/client.js";
 import { createMeter, type Meter } from "../../protocols/floor/meter.js";
 import { chooseSeed } from "../../random.js";
+import { sum } from "../../sums.js";
 import { loadAlgorithm, loadQueuePolicy } from "./algorithm.js";
 import { checkFloorOptions, type FloorLoad, type FloorOptions, isBuiltInAlgorithm, needsSession } from "./options.js";
 
@@ -56,7 +57,7 @@ function defaultGrants(options: FloorOptions, clients: number, depths: Int32Arra
   const { algorithm, load = "saturated", holdMs = 0, workers } = options;
   if (load === "burst") return clients;
   if (needsSession(options)) return SESSION_GRANTS;
-  const meanDepth = depths.reduce((sum, depth) => sum + depth, 0) / depths.length;
+  const meanDepth = sum(depths) / depths.length;
   const cost = GRANT_COST + (load === "saturated" && algorithm !== "central" ? 2 : 3 * meanDepth);
   // On threads a hold, a wait for the next request and a wait for quiet are real time: aim for two seconds of them.
   const realMs = holdMs + (typeof load === "number" ? 1 / load : load === "light" ? 0.5 : 0);

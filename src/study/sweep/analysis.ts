@@ -1,4 +1,5 @@
 import { CoppiceError } from "../../errors.js";
+import { sumOf } from "../../sums.js";
 import { type Observations, STATUSES } from "./batch.js";
 import { Contest } from "./contest.js";
 import { growthOf } from "./growth.js";
@@ -78,10 +79,8 @@ export class Analysis {
       const { cells, comparisons } = this.contests[index].standings(this.trials, better);
       return { ...conditions, cells: cells.map((cell) => this.withFirstFailure(cell, index)), comparisons };
     });
-    requireValues(
-      metric,
-      scenarios.flatMap(({ cells }) => cells),
-    );
+    const cells = scenarios.flatMap((scenario) => scenario.cells);
+    requireValues(metric, cells);
     return {
       kind: grid.kind,
       protocol: grid.protocol,
@@ -90,7 +89,7 @@ export class Analysis {
       settings: grid.settings,
       trialsPerCell: this.trials,
       trials: this.trials * this.cells,
-      succeeded: scenarios.flatMap(({ cells }) => cells).reduce((sum, { succeeded }) => sum + succeeded, 0),
+      succeeded: sumOf(cells, "succeeded"),
       metric,
       better,
       contenders: survey.contenders,

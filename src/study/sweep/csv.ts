@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { withDraft, writeDraft } from "../../draft.js";
+import { writeWhole } from "../../draft.js";
 
 export type Cell = string | number | boolean | null | undefined;
 export type Row = Readonly<Record<string, Cell>>;
@@ -18,6 +18,5 @@ export function csvText(rows: readonly (readonly Cell[])[]): string {
 
 /** Replaces the file, once the new one is whole. */
 export function writeTable(path: string, columns: readonly string[], rows: readonly Row[]): Promise<void> {
-  const text = csvText([columns, ...rows.map((row) => columns.map((column) => row[column]))]);
-  return withDraft(path, (draft) => draft && writeDraft(draft, [text]));
+  return writeWhole(path, csvText([columns, ...rows.map((row) => columns.map((column) => row[column]))]));
 }

@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { CoppiceError, checkInteger, checkOneOf } from "../../errors.js";
 import { isGeneratorSpec } from "../../graph/generators.js";
 import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
@@ -44,9 +44,8 @@ function optionsOf({ axes, settings, lists }: SweepKind): (keyof SweepOptions)[]
 
 const OF_SOME_KIND = [...new Set(Object.values(KINDS).flatMap(optionsOf))];
 
-export function checkBetter(better: unknown): void {
-  if (better === undefined || better === "lower" || better === "higher") return;
-  throw new CoppiceError("USAGE", `better must be lower or higher, not ${better}`);
+export function checkBetter(better: SweepOptions["better"] = "lower"): void {
+  checkOneOf("better", ["lower", "higher"], better);
 }
 
 export function namesOf(options: SweepOptions): Names {

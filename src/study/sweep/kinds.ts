@@ -103,3 +103,15 @@ export const KINDS: Readonly<Record<KindName, SweepKind>> = {
 export function axesOf(conditions: AxisValues): AxisValues {
   return Object.fromEntries(AXIS_NAMES.flatMap((name) => (conditions[name] ? [[name, conditions[name]]] : [])));
 }
+
+/** The axes of delays and faults, as the options of one run. */
+export function axisOptions(conditions: AxisValues): Record<string, string | number> {
+  const { init: _init, delay, downtime, ...amounts } = axesOf(conditions);
+  const numbers = Object.entries(amounts).map(([name, text]) => [name, Number(text)]);
+  return { ...(delay && { delay }), downtime, ...Object.fromEntries(numbers) };
+}
+
+/** Of the fixed columns of trials.csv, the axes are the only ones that an output may be named after. */
+export function outputColumn(kind: KindName, name: string): string {
+  return KINDS[kind].axes.includes(name as AxisName) ? `output.${name}` : name;
+}

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { withDraft, writeDraft } from "../../draft.js";
-import { CoppiceError, messageOf } from "../../errors.js";
+import { writeWhole } from "../../draft.js";
+import { CoppiceError, fileError } from "../../errors.js";
 import type { Grid } from "./grid.js";
 import { AXES, type AxisName } from "./kinds.js";
 import type { Plan } from "./plan.js";
@@ -17,7 +17,7 @@ export function inFolder<Result>(folder: string, action: () => Result): Result {
     return action();
   } catch (cause) {
     if (cause instanceof CoppiceError) throw cause;
-    throw new CoppiceError("BAD_FILE", `cannot use the folder ${folder}: ${messageOf(cause).split(",")[0]}`, { cause });
+    throw fileError(`use the folder ${folder}`, cause);
   }
 }
 
@@ -91,7 +91,7 @@ export async function requireNotExtended(folder: string, { grid }: Plan): Promis
 /** For a sweep that is to have more trials. What was derived from the fewer must not pass for its result. */
 export function replaceManifest(folder: string, plan: Plan): Promise<void> {
   for (const name of DERIVED) inFolder(folder, () => rmSync(join(folder, name), { force: true }));
-  return withDraft(join(folder, MANIFEST), (draft) => draft && writeDraft(draft, [manifestText(plan)]));
+  return writeWhole(join(folder, MANIFEST), manifestText(plan));
 }
 
 function refuse(folder: string, difference: string): never {

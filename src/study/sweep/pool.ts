@@ -1,20 +1,14 @@
-import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
-import { CoppiceError, checkInteger, messageOf } from "../../errors.js";
+import { CoppiceError, messageOf } from "../../errors.js";
 import { ownModule } from "../../own-files.js";
 import { unpackError } from "../../packed-error.js";
 import type { Outcome } from "../../runtime/threads/outcome.js";
-import { MAX_WORKERS } from "../../runtime/threads/pool.js";
 import type { ModulePaths } from "./code.js";
 import type { Tasks } from "./tasks.js";
 
 const KEEP_WARM_MS = 30_000;
 
 let spare: { readonly pool: TrialPool; readonly timer: NodeJS.Timeout } | undefined;
-
-export function threadCount(workers: number = availableParallelism()): number {
-  return checkInteger("workers", workers, 1, MAX_WORKERS);
-}
 
 /** Threads for independent trials. Idle ones never keep the process alive. */
 export class TrialPool {

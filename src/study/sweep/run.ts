@@ -1,4 +1,5 @@
 import { CoppiceError } from "../../errors.js";
+import { workerCount } from "../../runtime/threads/worker-group.js";
 import { Analysis } from "./analysis.js";
 import { inputsOf } from "./batch.js";
 import { codeOf, pathsOf } from "./code.js";
@@ -16,7 +17,7 @@ import {
 } from "./manifest.js";
 import type { SweepOptions } from "./options.js";
 import { checkGridSize, measuredColumns, type Plan } from "./plan.js";
-import { TrialPool, threadCount } from "./pool.js";
+import { TrialPool } from "./pool.js";
 import { type Executor, runRows } from "./schedule.js";
 import type { SweepResult } from "./summary.js";
 import { writeTables } from "./tables.js";
@@ -31,7 +32,10 @@ export async function runSweep(options: SweepOptions): Promise<SweepResult> {
   signal?.throwIfAborted();
   const stored = await readManifest(out);
   const code = codeOf(names, options.inits);
-  const pool = TrialPool.take(options.nats === undefined ? threadCount(options.workers) : 1, pathsOf(code.modules));
+  const pool = TrialPool.take(
+    options.nats === undefined ? workerCount(options.workers, false) : 1,
+    pathsOf(code.modules),
+  );
   const stop = (): Promise<void> => pool.close();
   signal?.addEventListener("abort", stop);
   try {

@@ -14,26 +14,11 @@ export function estimateCells(name: string, estimate: Estimate | null | undefine
 }
 
 function distributionCells(distribution: Distribution | undefined): Row {
-  const {
-    count = 0,
-    mean,
-    meanInterval,
-    sd,
-    min,
-    p5,
-    p25,
-    median,
-    medianInterval,
-    p75,
-    p95,
-    p99,
-    max,
-  } = {
-    ...distribution,
-  };
-  const [meanLow, meanHigh] = [meanInterval?.low, meanInterval?.high];
-  const [medianLow, medianHigh] = [medianInterval?.low, medianInterval?.high];
-  return { count, mean, meanLow, meanHigh, sd, min, p5, p25, median, medianLow, medianHigh, p75, p95, p99, max };
+  const { count = 0, sd, min, p5, p25, p75, p95, p99, max } = distribution ?? {};
+  const [mean, median] = (["mean", "median"] as const).map((name) =>
+    estimateCells(name, distribution && { value: distribution[name], interval: distribution[`${name}Interval`] }),
+  );
+  return { count, ...mean, sd, min, p5, p25, ...median, p75, p95, p99, max };
 }
 
 /** Writes the four tables that follow from trials.csv. */

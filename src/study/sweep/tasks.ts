@@ -1,10 +1,11 @@
 // What the pool's threads do. Users' code is loaded here, and never in the main thread.
+
 import { CoppiceError, messageOf } from "../../errors.js";
 import { isGeneratorSpec } from "../../graph/generators.js";
 import type { Graph } from "../../graph/graph.js";
 import { packError } from "../../packed-error.js";
 import { seedKey } from "../../random.js";
-import { type Definition, loadDefinition } from "../../runtime/definitions.js";
+import { type Definition, definitionKind, loadDefinition } from "../../runtime/definitions.js";
 import type { Outcome } from "../../runtime/threads/outcome.js";
 import { type Batch, failure, placeOf, type Rows, rowsOf } from "./batch.js";
 import type { Code, ModulePaths } from "./code.js";
@@ -26,7 +27,7 @@ async function kindOf(protocol: string, modules: Code["modules"], paths: ModuleP
 }
 
 function isDefinition(exported: object): boolean {
-  return "init" in exported || ("kind" in exported && exported.kind === "protocol");
+  return ["protocol", "actor"].includes(definitionKind(exported) as string);
 }
 
 async function studyOf({ kind, protocol, settings }: Grid | Batch, definitions: Definitions): Promise<Study> {

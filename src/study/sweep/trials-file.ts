@@ -1,6 +1,6 @@
 import { closeSync, constants, createReadStream, existsSync, ftruncateSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, fileError } from "../../errors.js";
 import { labelsOf, numberIn, type Observations, placeOf, statusIndex } from "./batch.js";
 import { csvText } from "./csv.js";
 import { inFolder } from "./manifest.js";
@@ -126,7 +126,7 @@ export async function readTrials(
   } catch (error) {
     if (error instanceof CsvError) throw altered(`after line ${row + 1}`);
     if (!(error instanceof Error && "syscall" in error)) throw error;
-    throw new CoppiceError("BAD_FILE", `cannot read ${path}: ${error.message.split(",")[0]}`, { cause: error });
+    throw fileError(`read ${path}`, error);
   }
   return { rows: Math.max(0, row), bytes };
 }

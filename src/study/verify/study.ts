@@ -1,10 +1,9 @@
-import { fileURLToPath } from "node:url";
 import { type Draft, withDraft } from "../../draft.js";
 import type { Protocol } from "../../model/protocol.js";
 import { chooseSeed } from "../../random.js";
 import type { Source } from "../../runtime/definitions.js";
 import { requireDistinctFiles } from "../../runtime/distinct-files.js";
-import { isModulePath, type PinnedModule, pinModule } from "../../runtime/modules.js";
+import { type PinnedModule, pinned, portable } from "../../runtime/modules.js";
 import type { ProblemOptions } from "../../runtime/problem.js";
 import { type WorkerGroup, withWorkers, workerCount } from "../../runtime/threads/worker-group.js";
 import type { VerifyOptions } from "./options.js";
@@ -29,16 +28,6 @@ export const STUDY_OPTIONS = [
 ] as const;
 export const GRAPH_OPTIONS = ["graph", "format", "spanningTree", "constants"] as const;
 
-export function portable<Other>(source: URL | Other): string | Other {
-  return source instanceof URL ? fileURLToPath(source) : source;
-}
-
-/** A module as it is now, so that every thread has the same. Anything else stays as it is. */
-export function pinned<Other>(source: URL | Other): string | PinnedModule | Other {
-  const path = portable(source);
-  return typeof path === "string" && isModulePath(path) ? pinModule(path) : path;
-}
-
 /** Runs `work` with workers for the jobs at `url`, and with a draft of the trace if one is wanted. */
 export function study<Jobs, Result>(
   url: URL,
@@ -47,18 +36,8 @@ export function study<Jobs, Result>(
 ): Promise<Result> {
   const { format, spanningTree, params, constants, policy, allowAdjacent, fairness, trace } = options;
   const [protocol, graph, seed] = [portable(options.protocol), portable(options.graph), chooseSeed(options.seed)];
-  const subject = {
-    protocol: pinned(protocol),
-    graph,
-    seed,
-    format,
-    spanningTree,
-    params,
-    constants,
-    policy,
-    allowAdjacent,
-    fairness,
-  };
+  const problem = { graph, seed, format, spanningTree, params, constants };
+  const subject = { protocol: pinned(protocol), ...problem, policy, allowAdjacent, fairness };
   requireDistinctFiles([trace], [protocol, graph]);
   const local = typeof protocol !== "string";
   const workers = workerCount(options.workers, local);

@@ -4,6 +4,7 @@ import { checkKnown } from "../../known-options.js";
 import { ownModule } from "../../own-files.js";
 import type { RemoteModule } from "../../runtime/threads/thread.js";
 import type { WorkerGroup } from "../../runtime/threads/worker-group.js";
+import { sumOf } from "../../sums.js";
 import { combineMeasures, wantedBy } from "./exact/measures.js";
 import type { Case } from "./exhaustive/checks.js";
 import { type Decided, Decision, type Jobs } from "./exhaustive/decide.js";
@@ -42,7 +43,7 @@ function decideAll(
   const url = ownModule("./exhaustive/jobs.js", import.meta.url);
   return study(url, options, async (group: WorkerGroup<Jobs>, most, subject, draft) => {
     const cases = await prepare(group.worker(0), subject);
-    const total = cases.reduce((states, each) => states + each.states, 0);
+    const total = sumOf(cases, "states");
     const graphs: Decided[] = [];
     let before = 0;
     for (const each of cases) {
@@ -137,8 +138,7 @@ function overall(parts: readonly Decided[]): Decided {
   const verdicts = parts.map(({ verdict }) => verdict);
   const telling = parts[mostTelling(verdicts)];
   const all = (name: "convergence" | "closure" | "property"): boolean => verdicts.every((verdict) => verdict[name]);
-  const sum = (name: "assignments" | "states" | "legitimateStates" | "divergentStarts"): number =>
-    verdicts.reduce((total, verdict) => total + verdict[name], 0);
+
   const lengths = verdicts.map(({ worstSteps }) => worstSteps);
   const verdict = {
     ...telling.verdict,
@@ -147,11 +147,11 @@ function overall(parts: readonly Decided[]): Decided {
     convergence: all("convergence"),
     closure: all("closure"),
     property: telling.check.hasProperty ? all("property") : null,
-    assignments: sum("assignments"),
-    states: sum("states"),
+    assignments: sumOf(verdicts, "assignments"),
+    states: sumOf(verdicts, "states"),
     ...(telling.check.restrictsStarts && { starts: verdicts.reduce((total, { starts = 0 }) => total + starts, 0) }),
-    legitimateStates: sum("legitimateStates"),
-    divergentStarts: sum("divergentStarts"),
+    legitimateStates: sumOf(verdicts, "legitimateStates"),
+    divergentStarts: sumOf(verdicts, "divergentStarts"),
     worstSteps: lengths.every((steps) => steps !== null)
       ? lengths.reduce((most, steps) => Math.max(most, steps))
       : null,

@@ -5,9 +5,10 @@ import { CoppiceError, messageOf } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 import { moduleDigest } from "../../../runtime/digest.js";
 import { modulePath, pinModule } from "../../../runtime/modules.js";
+import { workerCount } from "../../../runtime/threads/worker-group.js";
 import { connectNats, type Nats } from "../../../transport/nats/connect.js";
 import { type Code, engineCode, pathsOf } from "../code.js";
-import { TrialPool, threadCount } from "../pool.js";
+import { TrialPool } from "../pool.js";
 import { Assignment } from "./assignment.js";
 import {
   type Answer,
@@ -30,7 +31,7 @@ const FORGET_MS = 60_000;
 /** Runs the trials of every sweep whose code it has, until the signal aborts. */
 export async function runSweepWorker(options: SweepWorkerOptions): Promise<SweepWorkerResult> {
   checkKnown("sweepWorker", options, ["nats", "modules", "workers", "signal", "onNotice"]);
-  const threads = threadCount(options.workers);
+  const threads = workerCount(options.workers, false);
   const paths = [options.modules ?? []].flat().map(modulePath);
   const code = {
     ...engineCode(),

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { withDraft, writeDraft } from "../../../draft.js";
+import { writeWhole } from "../../../draft.js";
 import { CoppiceError } from "../../../errors.js";
 import { type Row, writeTable } from "../csv.js";
 import { inFolder, MANIFEST } from "../manifest.js";
@@ -39,17 +39,8 @@ export function claimFolder(folder: string, options: ScaleOptions): void {
   throw new CoppiceError("MISMATCH", `${folder} holds a ${taken} from a different study: choose another folder`);
 }
 
-function cellsOf({
-  moveCostUs,
-  workers,
-  converged,
-  cutEdges,
-  seconds,
-  speedUp,
-  moves,
-  permitWaits,
-  shares,
-}: ScaleRow): Row {
+function cellsOf(row: ScaleRow): Row {
+  const { moveCostUs, workers, converged, cutEdges, seconds, speedUp, moves, permitWaits, shares } = row;
   return {
     moveCostUs,
     workers,
@@ -76,7 +67,7 @@ export async function writeScaleFiles(
   const rows = result.rows.map(cellsOf);
   const columnsOf = (row: object): string[] =>
     Object.keys(row).filter((name) => !(result.model && RULES_ONLY.includes(name)));
-  await withDraft(join(folder, RECORD), (draft) => draft && writeDraft(draft, [record]));
+  await writeWhole(join(folder, RECORD), record);
   await writeTable(join(folder, "scale.csv"), columnsOf(rows[0]), rows);
   await writeTable(join(folder, "runs.csv"), columnsOf(timings[0]), timings);
 }

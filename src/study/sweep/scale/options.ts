@@ -1,8 +1,9 @@
+import { PROBLEM_OPTIONS } from "../../../runtime/problem.js";
 import type { RunOptions } from "../../../runtime/rules/options.js";
 import type { SimulationSettings } from "../../../runtime/simulation/options.js";
 import type { Axis } from "../options.js";
 
-export const PROBLEM = ["protocol", "graph", "format", "spanningTree", "params", "constants", "seed"] as const;
+export const PROBLEM = ["protocol", ...PROBLEM_OPTIONS] as const;
 export const RUNNING = [
   "policy",
   "policyParams",

@@ -4,7 +4,7 @@ import { loadProtocol } from "../../../runtime/definitions.js";
 import { loadGraphFor } from "../../../runtime/problem.js";
 import { run } from "../../../runtime/rules/run.js";
 import { MAX_WORKERS, type WorkerPool } from "../../../runtime/threads/pool.js";
-import { sum } from "../../../sums.js";
+import { sum, sumOf } from "../../../sums.js";
 import { defaultBudget } from "../plan.js";
 import { MEASURING, PROBLEM, RUNNING, type ScaleOptions } from "./options.js";
 import type { Measure } from "./rows.js";
@@ -29,17 +29,11 @@ export async function ruleSubject(options: ScaleOptions, seed: number): Promise<
     const maxMoves = first.converged ? options.maxMoves : budget;
     const affordable = DEFAULT_COSTS_US.filter((cost) => (cost * first.moves) / 1e6 <= LONGEST_DEFAULT_SECONDS);
     const time = async (count: number, moveCostUs: number): Promise<Measure> => {
-      const {
-        stopped: status,
-        seconds,
-        moves,
-        cutEdges,
-        workers,
-        serial,
-      } = await run({ ...fixed, workers: count, moveCostUs, maxMoves });
+      const result = await run({ ...fixed, workers: count, moveCostUs, maxMoves });
+      const { stopped: status, seconds, moves, cutEdges, workers, serial } = result;
       if (serial) throw new CoppiceError("USAGE", `this run keeps to one worker, since ${serial}`);
       const spent = (kind: "busy" | "idle" | "blocked"): number => sum(workers.map((worker) => worker.seconds[kind]));
-      const permitWaits = sum(workers.map((worker) => worker.permitWaits));
+      const permitWaits = sumOf(workers, "permitWaits");
       return {
         status,
         seconds: seconds.run,

@@ -1,7 +1,8 @@
 import { availableParallelism, cpus } from "node:os";
-import { CoppiceError, checkInteger } from "../../../errors.js";
+import { CoppiceError, checkInteger, usage } from "../../../errors.js";
 import { chooseSeed } from "../../../random.js";
 import { isActor } from "../../../runtime/definitions.js";
+import { isNamed } from "../../../runtime/modules.js";
 import { checkMoveOptions } from "../../../runtime/rules/options.js";
 import { WorkerPool } from "../../../runtime/threads/pool.js";
 import { engineCode } from "../code.js";
@@ -31,6 +32,7 @@ function workerCounts(given: Axis<number> | undefined, most: number): number[] {
 /** Times one problem on each number of workers, one run at a time, and writes all but the report. */
 export async function runScale(options: ScaleOptions): Promise<ScaleResult> {
   const { out, onProgress, moveCostsUs, repeats = 10, warmups = 2 } = options;
+  if (!isNamed(options.protocol)) usage("scale runs on workers, so give its protocol by name or by its module's path");
   checkInteger("repeats", repeats, 1, MAX_RUNS);
   checkInteger("warmups", warmups, 0, MAX_RUNS);
   const asked = moveCostsUs === undefined ? undefined : rising("move costs", moveCostsUs);
@@ -62,7 +64,7 @@ export async function runScale(options: ScaleOptions): Promise<ScaleResult> {
     const rows = timings.flatMap((byCount) => byCount.map((runs) => scaleRow(runs, byCount[0])));
     const result: ScaleResult = {
       ...facts,
-      graph: typeof options.graph === "string" || options.graph instanceof URL ? String(options.graph) : "a graph",
+      graph: isNamed(options.graph) ? String(options.graph) : "a graph",
       nodes: subject.nodes,
       seed,
       repeats,

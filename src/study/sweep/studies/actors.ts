@@ -14,7 +14,7 @@ import { COMPLETED, prefixed } from "../batch.js";
 import type { Row } from "../csv.js";
 import type { Definitions } from "../definitions.js";
 import { combinations, type Settings } from "../grid.js";
-import { type AxisValues, axesOf, KINDS } from "../kinds.js";
+import { type AxisValues, axisOptions, outputColumn } from "../kinds.js";
 import type { Study } from "./study.js";
 
 const COUNTS = ["messages", "events", "timeMs"];
@@ -43,10 +43,6 @@ async function refuseSlip(run: (trusting: boolean) => Promise<unknown>): Promise
   }
 }
 
-function outputColumn(name: string): string {
-  return (KINDS.actors.axes as readonly string[]).includes(name) ? `output.${name}` : name;
-}
-
 /** Without a time to stop at, an actor whose timers never end would hold up the sweep for ever. */
 function eventBudget(graph: Graph, { until }: Settings): number {
   return until === undefined ? 1e6 + 10_000 * (graph.nodes + edgeCount(graph)) : Number.POSITIVE_INFINITY;
@@ -57,17 +53,19 @@ export async function actorsStudy(source: string, settings: Settings, definition
   const { format, spanningTree, constants, until, sampleMs, faults, calmAfter } = settings;
   const policyOf = (contender: string): ReturnType<typeof loadDeliveryPolicy> =>
     definitions.policy(contender, loadDeliveryPolicy);
-  const settingsOf = (conditions: AxisValues): SimulationSettings => {
-    const { delay, downtime, ...rates } = axesOf(conditions);
-    const numbers = Object.entries(rates).map(([name, text]) => [name, Number(text)]);
-    return { delay, downtime, ...Object.fromEntries(numbers), until, sampleMs, faults, calmAfter };
-  };
+  const settingsOf = (conditions: AxisValues): SimulationSettings => ({
+    ...axisOptions(conditions),
+    until,
+    sampleMs,
+    faults,
+    calmAfter,
+  });
 
   return {
     async describe({ policies, axes }) {
       const params = Object.keys(actor.params).map((name) => `param.${name}`);
       const lasts = Object.keys(actor.metrics).map((name) => `last.${name}`);
-      const metrics = [...COUNTS, ...Object.keys(actor.outputs).map(outputColumn), ...lasts];
+      const metrics = [...COUNTS, ...Object.keys(actor.outputs).map((name) => outputColumn("actors", name)), ...lasts];
       const labels = ["graph", "nodes", "policy", ...Object.keys(axes), ...params, "trial", "seed"];
       const columns = [...labels, "status", "stopped", ...metrics, "error"];
       return { contenders: policies.length > 0 ? policies : ["time"], columns, metrics, outputs: [] };
@@ -95,15 +93,10 @@ export async function actorsStudy(source: string, settings: Settings, definition
         for (const params of combinations(paramAxes)) {
           for (const chosen of combinations(axes).map(settingsOf)) {
             for (let seed = 0; seed < Math.min(trials, PROBED_SEEDS); seed++) {
-              await refuseSlip(async (trusting) =>
-                simulateSetup(
-                  actor,
-                  createActorSetup(actor, graph, { params, seed }),
-                  { ...chosen, trusting },
-                  hooks,
-                  policy,
-                ),
-              );
+              await refuseSlip(async (trusting) => {
+                const setup = createActorSetup(actor, graph, { params, seed });
+                return simulateSetup(actor, setup, { ...chosen, trusting }, hooks, policy);
+              });
             }
           }
         }
@@ -116,20 +109,15 @@ export async function actorsStudy(source: string, settings: Settings, definition
         const setup = createActorSetup(actor, graph, { params: scenario.params, seed });
         const onProgress = stopAfter(eventBudget(graph, settings));
         const trusting = graph.nodes <= SMALL_GRAPH && seed % CHECKED_EVERY !== 0;
-        const result = await simulateSetup(
-          actor,
-          setup,
-          { ...settingsOf(scenario), trusting },
-          { onProgress },
-          policies[contender],
-        );
+        const options = { ...settingsOf(scenario), trusting };
+        const result = await simulateSetup(actor, setup, options, { onProgress }, policies[contender]);
         onProgress(result);
         const { stopped, violation, messages, events, timeMs, params, outputs, samples } = result;
         const verdict = violation
           ? { status: "violation", error: `${violation.kind}.${violation.name} does not hold` }
           : { status: COMPLETED };
         const row: Row = { ...verdict, stopped, messages, events, timeMs, ...prefixed("param", params) };
-        const results = Object.entries(outputs).map(([name, value]) => [outputColumn(name), value]);
+        const results = Object.entries(outputs).map(([name, value]) => [outputColumn("actors", name), value]);
         return { ...row, ...Object.fromEntries(results), ...prefixed("last", samples.at(-1)?.values ?? {}) };
       };
     },

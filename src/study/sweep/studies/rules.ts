@@ -26,7 +26,7 @@ import type { Cell } from "../csv.js";
 import type { Definitions } from "../definitions.js";
 import { combinations, type Settings } from "../grid.js";
 import { packStart, unpack } from "../inputs.js";
-import { type AxisValues, axesOf, KINDS } from "../kinds.js";
+import { type AxisValues, axisOptions, outputColumn } from "../kinds.js";
 import type { Study } from "./study.js";
 
 const SAMPLED = ["max", "min", "mean"] as const;
@@ -55,19 +55,14 @@ export async function rulesStudy(source: string, settings: Settings, definitions
   const protocol = await loadProtocol(await definitions.find<Protocol>(source));
   const { format, spanningTree, constants, rounds, allowAdjacent, faults, calmAfter, continueSteps, sampleMoves } =
     settings;
-  const courseOf = (conditions: AxisValues): CourseOptions => {
-    const { init: _init, downtime, ...amounts } = axesOf(conditions);
-    const numbers = Object.fromEntries(Object.entries(amounts).map(([name, text]) => [name, Number(text)]));
-    return { rounds, allowAdjacent, faults, calmAfter, continueSteps, sampleMoves, downtime, ...numbers };
-  };
+  const course = { rounds, allowAdjacent, faults, calmAfter, continueSteps, sampleMoves };
+  const courseOf = (conditions: AxisValues): CourseOptions => ({ ...course, ...axisOptions(conditions) });
   const computed = async (path: string): Promise<StartFunction> => startFunctionOf(path, await definitions.find(path));
   const columnsFor = (names: readonly string[], column: (name: string) => string): [string, string][] =>
     names.map((name) => [column(name), name]);
   const paramColumns = columnsFor(Object.keys(protocol.params), (name) => `param.${name}`);
   const ruleColumns = columnsFor(protocol.rules, (name) => `moves.${name}`);
-  // Of the fixed columns, the axes are the only ones that an output may be named after.
-  const isAxis = (name: string): boolean => (KINDS.rules.axes as readonly string[]).includes(name);
-  const outputColumns = columnsFor(Object.keys(protocol.outputs), (name) => (isAxis(name) ? `output.${name}` : name));
+  const outputColumns = columnsFor(Object.keys(protocol.outputs), (name) => outputColumn("rules", name));
   const ownMetrics = Object.keys(protocol.metrics);
   const sampled = sampleMoves === undefined ? [] : ["enabled", ...ownMetrics];
   const metricColumns = [

@@ -1,7 +1,7 @@
 import { checkInteger, checkOneOf } from "../../../errors.js";
 import type { NamedState } from "../../../model/states.js";
 
-export const MEASURES = ["expected-steps", "rounds"] as const;
+const MEASURES = ["expected-steps", "rounds"] as const;
 const FAIRNESSES = ["none", "weak", "strong"] as const;
 const MAX_WITHIN = 1_000_000_000;
 

@@ -6,12 +6,13 @@ import { ownModule } from "../../../own-files.js";
 import { chooseSeed } from "../../../random.js";
 import { splitPolicy } from "../../../runtime/definitions.js";
 import { requireDistinctFiles } from "../../../runtime/distinct-files.js";
+import { isNamed, pinned, portable } from "../../../runtime/modules.js";
 import { graphName } from "../../../runtime/rules/assumptions.js";
 import { type WorkerGroup, withWorkers, workerCount } from "../../../runtime/threads/worker-group.js";
 import { shared } from "../../../shared-memory.js";
-import { sum } from "../../../sums.js";
+import { sum, sumOf } from "../../../sums.js";
 import { CHECK_OPTIONS, faultBounds } from "../actor-check.js";
-import { pinned, portable } from "../study.js";
+
 import type { Plan } from "./campaign.js";
 import type { Tally, Totals } from "./jobs.js";
 import type { FuzzOptions, FuzzResult } from "./options.js";
@@ -33,7 +34,7 @@ function policiesOf({ policy, policyParams }: FuzzOptions): Pick<Plan, "policies
 
 function totalsOf(tallies: readonly Tally[]): Totals {
   const names = ["steps", "drops", "duplicates", "crashes", "cutOff"] as const;
-  return Object.fromEntries(names.map((name) => [name, sum(tallies.map((tally) => tally[name]))])) as Totals;
+  return Object.fromEntries(names.map((name) => [name, sumOf(tallies, name)])) as Totals;
 }
 
 export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
@@ -44,7 +45,7 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   const maxSteps = options.maxSteps === undefined ? undefined : checkInteger("maxSteps", options.maxSteps, 1);
   const [actor, seed] = [pinned(options.actor) as Plan["actor"], chooseSeed(options.seed)];
   const given = { actor, seed, params, config, delay, ...faultBounds(options), ...policiesOf(options) };
-  const local = [options.actor, options.policy ?? ""].some((source) => typeof portable(source) !== "string");
+  const local = [options.actor, options.policy ?? ""].some((source) => !isNamed(source));
   const workers = Math.min(total, workerCount(options.workers, local));
   requireDistinctFiles([trace], [options.actor, options.graph, options.policy]);
   const url = ownModule("./jobs.js", import.meta.url);

@@ -1,4 +1,5 @@
 // What `fuzz` asks of its workers.
+
 import type { Draft } from "../../../draft.js";
 import { CoppiceError } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
@@ -13,6 +14,7 @@ import { loadGraphFor, type ProblemOptions } from "../../../runtime/problem.js";
 import { type JobSlice, pacer, showGauges } from "../../../runtime/threads/job-slice.js";
 import { requireOngoing } from "../../../runtime/threads/thread-lease.js";
 import { writeActorTrace } from "../../../runtime/trace/actor-writer.js";
+import { sum } from "../../../sums.js";
 import { groundsOf, tracedVerdict } from "../actor-check.js";
 import { brokenAfter, play, stepFor, unrepeatable } from "../counterexample.js";
 import type { ExploredStep } from "../interleavings/options.js";
@@ -62,7 +64,7 @@ export async function measure(plan: Plan, given: number | undefined): Promise<Le
     if (trial.steps < limits.maxSteps) ended.push(trial.steps);
   }
   const maxSteps = given ?? Math.max(LEAST_MAX_STEPS, 10 * Math.max(size, ...ended));
-  const mean = ended.reduce((sum, steps) => sum + steps, 0) / ended.length;
+  const mean = sum(ended) / ended.length;
   return { expectedSteps: Math.max(1, Math.round(ended.length > 0 ? mean : maxSteps / 2)), maxSteps };
 }
 

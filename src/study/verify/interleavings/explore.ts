@@ -6,6 +6,7 @@ import type { DefinedActor } from "../../../model/actor.js";
 import { ActorMachine } from "../../../model/actors/machine.js";
 import { type ActorSetup, createActorSetup } from "../../../model/actors/setup.js";
 import type { ConstantSources } from "../../../model/assumptions.js";
+import { holdsFunctions } from "../../../model/declarations.js";
 import { loadActor, type Source } from "../../../runtime/definitions.js";
 import { requireDistinctFiles } from "../../../runtime/distinct-files.js";
 import { mapGraphsFor } from "../../../runtime/problem.js";
@@ -33,13 +34,8 @@ const OWN_OPTIONS = [
 
 function checkOptions(options: ExploreOptions): void {
   checkKnown("explore", options, [...CHECK_OPTIONS, ...CONDITIONS, ...OWN_OPTIONS]);
-  for (const kind of CONDITIONS) {
-    const conditions = options[kind] ?? {};
-    // A bare function has no entries, so nothing would be checked.
-    if (typeof conditions === "object" && Object.values(conditions).every((test) => typeof test === "function"))
-      continue;
-    throw new CoppiceError("USAGE", `${kind} must name its conditions, as in { exclusion: (world) => ... }`);
-  }
+  const loose = CONDITIONS.find((kind) => !holdsFunctions(options[kind] ?? {}));
+  if (loose) throw new CoppiceError("USAGE", `${loose} must name its conditions, as in { exclusion: (world) => ... }`);
   const { draws = [0] } = options;
   if (Array.isArray(draws) && draws.length > 0 && draws.every((draw) => draw >= 0 && draw < 1)) return;
   throw new CoppiceError("USAGE", "draws must list at least one number, each at least 0 and below 1");

@@ -17,7 +17,7 @@ const MOVER_SHIFT = 2 * SLEEPERS;
 const MOVER_BITS = 63;
 export const BY_FAULT: number = 1 << 30;
 
-export const NO_FAULT = -1;
+const NO_FAULT = -1;
 const ANYONE = -1;
 
 export interface Move {
