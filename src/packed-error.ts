@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { serialize } from "node:v8";
+import { deserialize, serialize } from "node:v8";
 import { CoppiceError, type ErrorCode } from "./errors.js";
 
 /** An error as plain data, with its own fields: structured cloning alone would lose those, and its class. */
@@ -16,12 +16,15 @@ export interface PackedError {
 const MAX_DEPTH = 8;
 const builtInErrors: readonly ErrorConstructor[] = [TypeError, RangeError, SyntaxError, ReferenceError];
 
-function canCross(value: unknown): boolean {
+/** A field as plain data. Undefined for one of which nothing can be copied, such as a socket or a URL. */
+function plainOf(value: unknown): unknown {
   try {
-    serialize(value);
-    return true;
+    const copy = deserialize(serialize(value));
+    const isHusk =
+      copy?.constructor === Object && Object.keys(copy).length === 0 && Object(value).constructor !== Object;
+    return isHusk ? undefined : copy;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -30,7 +33,6 @@ function isPacked(value: unknown): value is PackedError {
   return typeof name === "string" && typeof message === "string";
 }
 
-/** A field that cannot be copied, such as a socket, is left out. */
 export function packError(thrown: unknown, withStack: boolean = true, depth: number = 0): PackedError {
   if (!isPacked(thrown)) return { name: "Error", message: typeof thrown === "string" ? thrown : inspect(thrown) };
   const { name, message, stack, code, cause, errors } = thrown;
@@ -40,7 +42,8 @@ export function packError(thrown: unknown, withStack: boolean = true, depth: num
       ? { cause: pack(cause), errors: Array.isArray(errors) ? errors.map(pack) : errors }
       : { cause: undefined, errors: undefined };
   const fields = Object.entries({ ...thrown, code, ...nested, stack: withStack ? stack : undefined });
-  return { ...Object.fromEntries(fields.filter(([, value]) => value !== undefined && canCross(value))), name, message };
+  const copies = fields.map(([key, value]) => [key, plainOf(value)]);
+  return { ...Object.fromEntries(copies.filter(([, copy]) => copy !== undefined)), name, message };
 }
 
 export function unpackError({ name, message, stack, cause, ...fields }: PackedError): Error {

@@ -77,7 +77,7 @@ export interface Floors {
   handOff(name: string, member: number): void;
   join(group: string): void;
   quit(group: string): void;
-  /** Sends any value that `structuredClone` accepts. */
+  /** Sends plain data. What would arrive as something else, such as an instance of a class, is a `TypeError`. */
   send(to: Audience, value: unknown, options?: CastOptions): void;
   /** Asks the nearest member that knows, and follows the token from there to its holders. */
   query(name: string): Promise<FloorState>;

@@ -1,5 +1,6 @@
-import { deserialize, serialize } from "node:v8";
+import { deserialize } from "node:v8";
 import { EventEmitter } from "eventemitter3";
+import { faithfulBytes } from "../../copying.js";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { checkCast } from "../../protocols/acp/checks.js";
@@ -56,7 +57,7 @@ function audienceOf(to: Audience): Audience {
 }
 
 function payloadOf(value: unknown, { maxPayload }: Connection): Uint8Array {
-  const payload = serialize(value);
+  const payload = faithfulBytes(value);
   if (payload.length <= Math.min(MAX_VALUE_BYTES, maxPayload)) return payload;
   const limit =
     maxPayload < MAX_VALUE_BYTES ? `the NATS server's max_payload is ${maxPayload}` : `the limit is ${MAX_VALUE_BYTES}`;

@@ -1,5 +1,6 @@
 import { nextTick } from "node:process";
 import { setImmediate, setTimeout } from "node:timers/promises";
+import { deserialize } from "node:v8";
 import { EventEmitter } from "eventemitter3";
 import { CoppiceError, checkInteger } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
@@ -162,8 +163,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
       await Promise.all(this.jobs.map((job, shard) => job.open(this.plan, shard)));
       if (!this.ending) this.border?.attach(this);
     } catch (error) {
-      const uncopied = error instanceof DOMException && error.name === "DataCloneError";
-      this.end(uncopied ? new CoppiceError("USAGE", `config is copied to each thread, but ${error.message}`) : error);
+      this.end(error);
     }
     this.checkOpen();
     this.wake();
@@ -237,7 +237,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     const home = this.homeOf(id);
     if (home === this.encoders.length) throw new CoppiceError("USAGE", `actor ${id} runs in another process: use peek`);
     await this.idle();
-    const found = await this.jobs[home].stateOf(id);
+    const found = deserialize(await this.jobs[home].stateOf(id));
     this.checkOpen();
     if (found.length === 0) throw new CoppiceError("STOPPED", `actor ${id} has stopped`);
     return found[0] as StateAt<Id, State>;
@@ -246,7 +246,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   /** A copy of every node's state, by id, once the run is idle. */
   async states(): Promise<State[]> {
     await this.idle();
-    const bySlot = (await Promise.all(this.jobs.map((job) => job.nodeStates()))).flat();
+    const bySlot = (await Promise.all(this.jobs.map((job) => job.nodeStates()))).flatMap((bytes) => deserialize(bytes));
     return Array.from(this.plan.layout.slots, (slot) => bySlot[slot] as State);
   }
 

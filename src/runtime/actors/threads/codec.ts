@@ -1,4 +1,5 @@
-import { deserialize, serialize } from "node:v8";
+import { deserialize } from "node:v8";
+import { faithfulBytes } from "../../../copying.js";
 import { grown } from "../../../graph/names.js";
 import type { RecordQueue } from "../../router/ring.js";
 import { HEADER_WORDS, KIND_BITS, SHAPE, STRING } from "./records.js";
@@ -23,12 +24,20 @@ const MAX_DEPTH = 32;
 const float = new Float64Array(1);
 const floatWords = new Int32Array(float.buffer);
 
+/** Whether a number fits beside its tag. */
+function isSmall(value: number): boolean {
+  return (value << TAG_BITS) >> TAG_BITS === value && (value !== 0 || 1 / value > 0);
+}
+
 /** A list of keys that objects have begun with. */
 class Shape {
   /** Its index on the link, once an object has ended here. */
   index = -1;
   lastKey: string | undefined = undefined;
   lastChild: Shape = this;
+  /** The known string that its last key had most recently, as a message's type does again and again. */
+  lastText: string | undefined = undefined;
+  lastTextIndex = 0;
   readonly children = new Map<string, Shape>();
   readonly keys: readonly string[];
 
@@ -39,7 +48,8 @@ class Shape {
 
 /**
  * Writes values to one link. It learns the short strings and the shapes of objects that cross it and from then on
- * sends their indices, so plain messages are fast with no schema. Anything else goes as a structured clone.
+ * sends their indices, so plain messages are fast with no schema. Anything else goes as a structured clone,
+ * or is refused if that would change it.
  */
 export class Encoder {
   readonly link: RecordQueue;
@@ -55,6 +65,19 @@ export class Encoder {
   }
 
   send(kind: number, subject: number, sender: number, value: unknown): void {
+    if (!(typeof value === "number" && isSmall(value) && subject < 2 ** 31)) {
+      this.sendAny(kind, subject, sender, value);
+      return;
+    }
+    const at = this.link.record(HEADER_WORDS + 1);
+    const { words } = this.link;
+    words[at] = kind;
+    words[at + 1] = subject;
+    words[at + 2] = sender;
+    words[at + 3] = (value << TAG_BITS) | INTEGER;
+  }
+
+  private sendAny(kind: number, subject: number, sender: number, value: unknown): void {
     this.length = 0;
     if (!this.write(value, 0)) {
       this.length = 0;
@@ -102,14 +125,14 @@ export class Encoder {
     else if (value === null) this.put(KNOWN, 1);
     else if (typeof value === "boolean") this.put(KNOWN, value ? 3 : 2);
     else if (depth === MAX_DEPTH) return false;
-    else if (Array.isArray(value)) return this.writeArray(value, depth + 1);
     else if (value.constructor === Object) return this.writeObject(value as Record<string, unknown>, depth + 1);
+    else if (value.constructor === Array && Array.isArray(value)) return this.writeArray(value, depth + 1);
     else this.writeClone(value);
     return true;
   }
 
   private writeNumber(value: number): void {
-    if (Object.is((value << TAG_BITS) >> TAG_BITS, value)) {
+    if (isSmall(value)) {
       this.put(INTEGER, value);
       return;
     }
@@ -120,7 +143,8 @@ export class Encoder {
     this.words[at + 2] = floatWords[1];
   }
 
-  private writeString(text: string): void {
+  /** Returns its index on the link, or -1 if it has none. */
+  private writeString(text: string): number {
     let index = text.length > MAX_KNOWN_LENGTH ? -1 : this.known.get(text);
     if (index === undefined && this.known.size < MAX_KNOWN) {
       index = this.known.size;
@@ -129,6 +153,17 @@ export class Encoder {
     }
     if (index === undefined || index < 0) this.writeText(text);
     else this.put(KNOWN, index);
+    return index ?? -1;
+  }
+
+  private writeField(text: string, shape: Shape): void {
+    if (text === shape.lastText) this.put(KNOWN, shape.lastTextIndex);
+    else {
+      const index = this.writeString(text);
+      if (index < 0) return;
+      shape.lastText = text;
+      shape.lastTextIndex = index;
+    }
   }
 
   private writeText(text: string): void {
@@ -149,7 +184,10 @@ export class Encoder {
     for (const key in object) {
       if (key !== shape.lastKey && !this.extend(shape, key)) return false;
       shape = shape.lastChild;
-      if (!this.write(object[key], depth)) return false;
+      const part = object[key];
+      if (typeof part === "number") this.writeNumber(part);
+      else if (typeof part === "string") this.writeField(part, shape);
+      else if (!this.write(part, depth)) return false;
     }
     if (shape.index < 0) {
       shape.index = this.shapes++;
@@ -173,7 +211,7 @@ export class Encoder {
   }
 
   private writeClone(value: unknown): void {
-    const bytes = serialize(value);
+    const bytes = faithfulBytes(value);
     this.put(CLONED, bytes.length);
     const at = this.claim((bytes.length + 3) >> 2);
     new Uint8Array(this.words.buffer).set(bytes, 4 * at);
@@ -192,10 +230,14 @@ export class Decoder {
     this.words = words;
     this.at = at + HEADER_WORDS;
     const value = this.read();
-    // A string that has served as a key is interned, and then compares with literals by address.
-    if (words[at] === STRING) this.known.push(Object.keys({ [value as string]: 0 })[0]);
-    else if (words[at] === SHAPE) this.builders.push(compileBuilder(JSON.parse(value as string)));
+    if (words[at] === STRING || words[at] === SHAPE) this.remember(words[at], value as string);
     return value;
+  }
+
+  private remember(kind: number, text: string): void {
+    // A string that has served as a key is interned, and then compares with literals by address.
+    if (kind === STRING) this.known.push(Object.keys({ [text]: 0 })[0]);
+    else this.builders.push(compileBuilder(JSON.parse(text)));
   }
 
   read(): unknown {
@@ -205,15 +247,13 @@ export class Decoder {
     if (tag === INTEGER) return argument;
     if (tag === KNOWN) return this.known[argument];
     if (tag === OBJECT) return this.builders[argument](this);
-    return this.readRarer(tag, word >>> TAG_BITS);
+    if (tag !== FLOAT) return this.readRarer(tag, word >>> TAG_BITS);
+    floatWords[0] = this.words[this.at++];
+    floatWords[1] = this.words[this.at++];
+    return float[0];
   }
 
   private readRarer(tag: number, length: number): unknown {
-    if (tag === FLOAT) {
-      floatWords[0] = this.words[this.at++];
-      floatWords[1] = this.words[this.at++];
-      return float[0];
-    }
     if (tag === ARRAY) {
       const array: unknown[] = [];
       while (array.length < length) array.push(this.read());

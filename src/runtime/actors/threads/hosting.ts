@@ -147,7 +147,15 @@ export class Hosting implements DeliverySite {
     if (!unsaved?.size) return;
     for (const place of unsaved) {
       const state = roster.states[place] as Record<string, unknown>;
-      office.toMain.send(SAVE, roster.ids[place], 0, Object.fromEntries(this.durable.map((key) => [key, state[key]])));
+      const kept = Object.fromEntries(this.durable.map((key) => [key, state[key]]));
+      try {
+        office.toMain.send(SAVE, roster.ids[place], 0, kept);
+      } catch (cause) {
+        // A restart would keep those keys, and so fail again.
+        this.context.enterPlace(place);
+        this.fatal = this.failure(cause);
+        throw this.fatal;
+      }
     }
     unsaved.clear();
     office.toMain.send(COMMIT, 0, 0, undefined);

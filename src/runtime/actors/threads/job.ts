@@ -1,4 +1,5 @@
 // What a worker thread does for a run of actors. A thread serves one run at a time.
+import { faithfulBytes } from "../../../copying.js";
 import { CoppiceError } from "../../../errors.js";
 import { loadKinds } from "../load.js";
 import type { ShardCounts, ShardPlan } from "./plan.js";
@@ -16,12 +17,12 @@ export async function run(): Promise<{ readonly idle: boolean; readonly counts: 
   return { idle: await running.run(), counts: running.counts };
 }
 
-export function nodeStates(): unknown[] {
-  return shard?.nodeStates ?? [];
+export function nodeStates(): Uint8Array {
+  return faithfulBytes(shard?.nodeStates ?? []);
 }
 
-export function stateOf(id: number): unknown[] {
-  return shard?.stateOf(id) ?? [];
+export function stateOf(id: number): Uint8Array {
+  return faithfulBytes(shard?.stateOf(id) ?? []);
 }
 
 export function close(): void {

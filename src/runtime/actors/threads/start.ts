@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { checkConfigCopy } from "../../../copying.js";
 import { CoppiceError, checkInteger } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 import type { ActorTypes } from "../../../model/actor.js";
@@ -56,6 +57,7 @@ export async function startActorRun<State, Types extends ActorTypes>(
   checkEffects(kinds, effects);
   const graph = await loadGraphFor(kinds[0], { ...options, graph: options.graph ?? "empty:1" }, seed);
   const setup = createActorSetup(kinds[0], graph, { ...options, seed });
+  checkConfigCopy(setup.config);
   const wanted = Math.max(Math.ceil(graph.nodes / ACTORS_TO_SHARE), kinds.length > 1 ? THREADS_FOR_KINDS : 1);
   const fitting = Math.min(wanted, availableParallelism(), MAX_SHARDS);
   // What several threads had stored might not be a state that they were ever in together.

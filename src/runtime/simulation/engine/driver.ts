@@ -1,7 +1,7 @@
 // Runs the shards of a simulation in turns, between which the caller hears what happened and may abort.
 
 import { availableParallelism } from "node:os";
-import { CoppiceError } from "../../../errors.js";
+import { checkConfigCopy } from "../../../copying.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { ownModule } from "../../../own-files.js";
 import { type PackedError, unpackError } from "../../../packed-error.js";
@@ -96,6 +96,7 @@ export function runOnWorkers(
 ): Promise<Outcome> {
   const url = ownModule("./job.js", import.meta.url);
   const { nodes } = task.setup.graph;
+  checkConfigCopy(task.setup.config);
   const fitting = Math.floor(nodes / NODES_WORTH_A_SHARD);
   const reader = new JournalReader(hooks);
   return withWorkers<typeof Job, Outcome>(url, hooks, async (group): Promise<Outcome> => {
@@ -105,7 +106,7 @@ export function runOnWorkers(
       const router = shards > 1 ? planRouter(shards, everyPair(shards)) : undefined;
       const plan = { ...planOf(task, hooks), router, tentative: workers === undefined, suspect };
       const jobs = Array.from({ length: shards }, (_, index) => group.worker(index));
-      await Promise.all(jobs.map((job, index) => job.open(module, plan, index))).catch(explainCloning);
+      await Promise.all(jobs.map((job, index) => job.open(module, plan, index)));
       began ||= performance.now();
       reader.rewind();
       return takeTurns(() => Promise.all(jobs.map((job) => job.turn(WORKER_TURN_MS))), reader, hooks);
@@ -135,9 +136,4 @@ async function takeTurns(
     if (!next) return reports;
     reports = await next;
   }
-}
-
-function explainCloning(error: unknown): never {
-  if (!(error instanceof DOMException && error.name === "DataCloneError")) throw error;
-  throw new CoppiceError("USAGE", `config is copied to each thread, but ${error.message}`);
 }
