@@ -23,17 +23,32 @@ export interface ClientState {
 
 type System = ActorSystem<ClientState>;
 
-function forEachResource(system: System, test: (turns: Turn[]) => boolean): boolean {
-  const states = system.states();
-  for (let resource = 0; resource < (system.params.resources as number); resource++) {
-    if (!test(states.flatMap(({ client }) => client.turns[resource] ?? []))) return false;
+// These run after every step and look at every node, so they make one pass and no lists.
+
+function oneHolder(system: System): boolean {
+  const isHeld: boolean[] = [];
+  for (const { client } of system.states()) {
+    for (let resource = 0; resource < client.turns.length; resource++) {
+      if (!client.turns[resource]?.held) continue;
+      if (isHeld[resource]) return false;
+      isHeld[resource] = true;
+    }
   }
   return true;
 }
 
-function holderHasHighestFence(turns: readonly Turn[]): boolean {
-  const holder = turns.find(({ held }) => held);
-  return !holder || turns.every((turn) => turn === holder || turn.fence < holder.fence);
+/** Each holder's fence is above that of every other node's latest turn. */
+function fencesRise(system: System): boolean {
+  const resources = system.params.resources as number;
+  const [held, highestOther] = [Infinity, -Infinity].map((bound) => new Array<number>(resources).fill(bound));
+  for (const { client } of system.states()) {
+    for (let resource = 0; resource < client.turns.length; resource++) {
+      const turn = client.turns[resource];
+      if (turn?.held && held[resource] === Infinity) held[resource] = turn.fence;
+      else if (turn && turn.fence > highestOther[resource]) highestOther[resource] = turn.fence;
+    }
+  }
+  return held.every((fence, resource) => fence > highestOther[resource]);
 }
 
 function grants(system: System): number {
@@ -43,10 +58,9 @@ function grants(system: System): number {
 /** What every floor-control algorithm is held to, and what it reports. */
 export const floorConditions = {
   always: {
-    oneHolder: (system: System): boolean =>
-      forEachResource(system, (turns) => turns.filter(({ held }) => held).length <= 1),
-    fencesRise: (system: System): boolean => forEachResource(system, holderHasHighestFence),
-    onlyWhenAsked: (system: System): boolean => system.every(({ client }) => client.grants <= client.requests),
+    oneHolder,
+    fencesRise,
+    onlyWhenAsked: (system: System): boolean => system.states().every(({ client }) => client.grants <= client.requests),
   },
   atEnd: {
     allServed: (system: System): boolean => system.every(({ client }) => client.grants === client.requests),
