@@ -1,7 +1,8 @@
 // A structured clone turns an instance of most classes into a plain object, and one with private fields into {}.
+
 import { types } from "node:util";
 import { deserialize, serialize } from "node:v8";
-import { CoppiceError } from "./errors.js";
+import { usage } from "./errors.js";
 
 type Check = (value: unknown) => string | undefined;
 
@@ -59,5 +60,5 @@ export function checkConfigCopy(config: unknown): void {
   } catch (error) {
     problem = (error as Error).message;
   }
-  if (problem) throw new CoppiceError("USAGE", `config is copied to each thread, but ${problem}`);
+  if (problem) usage(`config is copied to each thread, but ${problem}`);
 }

@@ -41,14 +41,16 @@ export const exitStatuses = {
 export type ErrorCode = keyof typeof exitStatuses;
 
 export class CoppiceError extends Error {
-  readonly code: ErrorCode;
   /** With `LOCK_LOST`: its one cause, as a word. */
   declare readonly reason?: string;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
     super(message, options);
     this.name = "CoppiceError";
-    this.code = code;
   }
 }
 

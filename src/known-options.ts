@@ -1,4 +1,4 @@
-import { CoppiceError } from "./errors.js";
+import { usage } from "./errors.js";
 
 /** The options and keys that are true or false, whichever call or definition takes them. */
 const SWITCHES = new Set(
@@ -19,11 +19,11 @@ export function wrongSwitch(options: object): string | undefined {
 export function requireOptions<Options>(taker: string, options: Options, names?: readonly PropertyKey[]): Options {
   if (typeof options === "object" && options !== null) {
     const problem = wrongSwitch(options);
-    if (problem) throw new CoppiceError("USAGE", `${taker}: ${problem}`);
+    if (problem) usage(`${taker}: ${problem}`);
     return options;
   }
   const hint = names ? ` (${names.join(", ")})` : "";
-  throw new CoppiceError("USAGE", `${taker} takes an object of options${hint}, not ${String(options)}`);
+  usage(`${taker} takes an object of options${hint}, not ${String(options)}`);
 }
 
 const FOR_RULES_ONLY = ["run", "simulate", "verify", "verifyTrees", "worst"];
@@ -41,7 +41,7 @@ export function checkKnown<Options extends object>(
       name === "actor" && FOR_RULES_ONLY.includes(taker)
         ? "give a message actor to simulateActors, explore or fuzz"
         : `its options are ${names.join(", ")}`;
-    throw new CoppiceError("USAGE", `${taker} has no option "${name}"; ${advice}`);
+    usage(`${taker} has no option "${name}"; ${advice}`);
   }
 }
 

@@ -31,16 +31,13 @@ export interface Part<OuterState, Outer extends ActorTypes, State, Inner extends
 type AnyWiring = Wiring<unknown, ActorTypes, unknown, ActorTypes>;
 
 class PartContext implements ActorContext {
-  private readonly outer: ActorContext;
-  private readonly wiring: AnyWiring;
-  private readonly prefix: string;
   private events: unknown[] | undefined = undefined;
 
-  constructor(outer: ActorContext, wiring: AnyWiring, prefix: string) {
-    this.outer = outer;
-    this.wiring = wiring;
-    this.prefix = prefix;
-  }
+  constructor(
+    private readonly outer: ActorContext,
+    private readonly wiring: AnyWiring,
+    private readonly prefix: string,
+  ) {}
 
   get id(): number {
     return this.outer.id;

@@ -11,15 +11,13 @@ import { refuseOthers } from "./slip.js";
 class Defaults implements ConstantContext {
   index = 0;
   drew = false;
-  readonly nodes: number;
-  private readonly key: number;
   private bits = 0;
   private shuffle: Int32Array | undefined;
 
-  constructor(nodes: number, key: number) {
-    this.nodes = nodes;
-    this.key = key;
-  }
+  constructor(
+    readonly nodes: number,
+    private readonly key: number,
+  ) {}
 
   get shuffled(): number {
     this.drew = true;

@@ -11,12 +11,14 @@ export interface Draws {
 export class KeyedDraws implements Draws {
   private readonly key: number;
   private readonly order: Int32Array;
-  private readonly moveCounts: Uint32Array;
 
-  constructor({ seed, layout }: Setup, moveCounts: Uint32Array, purpose: "draws" | "choices" = "draws") {
+  constructor(
+    { seed, layout }: Setup,
+    private readonly moveCounts: Uint32Array,
+    purpose: "draws" | "choices" = "draws",
+  ) {
     this.key = seedKey(seed, purpose);
     this.order = layout.order;
-    this.moveCounts = moveCounts;
   }
 
   below(slot: number, nth: number, bound: number): number {

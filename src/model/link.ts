@@ -82,14 +82,12 @@ interface Channel<Message> {
 /** One endpoint's links: FIFO and without duplicates, over a network that loses, repeats and reorders frames. */
 export class LinkLayer<Peer, Message> {
   private readonly channels = new Map<Peer, Channel<Message>>();
-  private readonly owner: LinkOwner<Peer, Message>;
-  private readonly options: LinkOptions;
   private generations = 0;
 
-  constructor(owner: LinkOwner<Peer, Message>, options: LinkOptions) {
-    this.owner = owner;
-    this.options = options;
-  }
+  constructor(
+    private readonly owner: LinkOwner<Peer, Message>,
+    private readonly options: LinkOptions,
+  ) {}
 
   send(peer: Peer, message: Message, now: number): void {
     const channel = this.channelTo(peer);

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../errors.js";
+import { usage } from "../errors.js";
 import { strictCopy } from "./slip.js";
 
 export interface GraphSize {
@@ -43,7 +43,7 @@ export function resolveParams(owner: string, specs: ParamSpecs, given: ParamValu
   for (const name of Object.keys(given)) {
     if (Object.hasOwn(specs, name)) continue;
     const known = Object.keys(specs).join(", ") || "none";
-    throw new CoppiceError("USAGE", `${owner} has no parameter ${name} (it has: ${known})`);
+    usage(`${owner} has no parameter ${name} (it has: ${known})`);
   }
   const values: Record<string, ParamValue> = {};
   for (const [name, spec] of Object.entries(specs))
@@ -55,7 +55,7 @@ function resolve(label: string, spec: ParamSpec, given: ParamValue | undefined, 
   const sized = (bound: Sized): number => (typeof bound === "function" ? bound(size) : bound);
   const text = String(given ?? (typeof spec.default === "function" ? spec.default(size) : spec.default));
   const refuse = (wanted: string): never => {
-    throw new CoppiceError("USAGE", `${label} must be ${wanted}, not ${text || "empty"}`);
+    usage(`${label} must be ${wanted}, not ${text || "empty"}`);
   };
   if ("choices" in spec) return spec.choices.includes(text) ? text : refuse(`one of ${spec.choices.join(", ")}`);
   if (typeof spec.default === "boolean") return text === "true" || (text === "false" ? false : refuse("true or false"));

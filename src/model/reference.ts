@@ -32,11 +32,7 @@ export type Undo = readonly Pick<RuleMove, "slot" | "fields">[];
  * and refuses every slip that it can see. The engines are fast ways to produce executions that it accepts.
  */
 export class ReferenceMachine implements Evaluator {
-  readonly protocol: Protocol;
-  readonly setup: Setup;
   readonly params: object;
-  readonly state: Int32Array;
-  readonly moveCounts: Uint32Array;
   readonly pending: Int32Array;
   readonly choices: Choices;
   draws: Draws;
@@ -44,16 +40,12 @@ export class ReferenceMachine implements Evaluator {
   drawn = 0;
 
   constructor(
-    protocol: Protocol,
-    setup: Setup,
-    state: Int32Array = new Int32Array(stateLength(setup)),
-    moveCounts: Uint32Array = new Uint32Array(countsMoves(protocol) ? setup.layout.nodes : 0),
+    readonly protocol: Protocol,
+    readonly setup: Setup,
+    readonly state: Int32Array = new Int32Array(stateLength(setup)),
+    readonly moveCounts: Uint32Array = new Uint32Array(countsMoves(protocol) ? setup.layout.nodes : 0),
   ) {
-    this.protocol = protocol;
-    this.setup = setup;
     this.params = strictParams(setup.params);
-    this.state = state;
-    this.moveCounts = moveCounts;
     this.pending = new Int32Array(setup.mostCells);
     this.choices = new Choices(new KeyedDraws(setup, moveCounts, "choices"));
     this.draws = new KeyedDraws(setup, moveCounts);

@@ -47,12 +47,13 @@ export function moveFor(machine: ReferenceMachine, step: Omit<MoveStep, "kind">)
 
 /** A rule protocol under way on the reference machine, one chosen step at a time. */
 export class RuleExecution implements Execution<RuleStep> {
-  readonly machine: ReferenceMachine;
   private readonly allowAdjacent: boolean;
   private readonly history: Undo[] = [];
 
-  constructor(machine: ReferenceMachine, allowAdjacent: boolean = false) {
-    this.machine = machine;
+  constructor(
+    readonly machine: ReferenceMachine,
+    allowAdjacent: boolean = false,
+  ) {
     this.allowAdjacent = allowAdjacent || !machine.protocol.exclusive;
   }
 

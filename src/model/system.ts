@@ -18,12 +18,11 @@ export interface Census {
 export class MachineSystem implements System<unknown> {
   readonly params: unknown;
   readonly nodes: number;
-  private readonly machine: Evaluator;
-  private readonly census: Census | undefined;
 
-  constructor(machine: Evaluator, census?: Census) {
-    this.machine = machine;
-    this.census = census;
+  constructor(
+    private readonly machine: Evaluator,
+    private readonly census?: Census,
+  ) {
     this.params = machine.params;
     this.nodes = machine.setup.layout.nodes;
   }

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../errors.js";
+import { CoppiceError, usage } from "../errors.js";
 import { conversant, type DefinedActor, defineActor } from "../model/actor.js";
 import type { DeliveryPolicy } from "../model/delivery-policy.js";
 import type { ParamValues } from "../model/params.js";
@@ -93,7 +93,7 @@ async function load<Loaded extends { readonly kind: string }>(
     const advice = source.includes(":")
       ? "parameters are written as in distributed:p=0.3"
       : `give one of ${known}, or a module's path`;
-    throw new CoppiceError("USAGE", `there is no ${kinds[0]} called ${source}: ${advice}`);
+    usage(`there is no ${kinds[0]} called ${source}: ${advice}`);
   }
   const isModule = isNamed(source) || "files" in Object(source);
   const module = isNamed(source) ? pinModule(source) : (source as PinnedModule);
@@ -164,7 +164,7 @@ async function choose(
     ? ["message actors", "a rule protocol", '"shard", "graph" or "node"']
     : ["rule protocols", "an actor", '"delivery"'];
   const advice = `${wanted} takes ${Object.keys(own).join(", ")}, or a policy whose scope is ${scope}`;
-  throw new CoppiceError("USAGE", `the policy ${definition.name} is for ${meant}: ${advice}`);
+  usage(`the policy ${definition.name} is for ${meant}: ${advice}`);
 }
 
 export function loadPolicy(given: Source<Policy> | PinnedModule, params: ParamValues = {}): Promise<ChosenPolicy> {

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { checkOutputPath } from "../draft.js";
-import { CoppiceError } from "../errors.js";
+import { usage } from "../errors.js";
 import { isNamed, pinModule, portable } from "./modules.js";
 
 function realPath(path: string): string {
@@ -21,8 +21,7 @@ export function requireDistinctFiles(outputs: readonly (string | undefined)[], i
   const taken = inputs.flatMap(filesOf).map(realPath);
   for (const output of outputs) {
     if (output === undefined || checkOutputPath(output).startsWith("/dev/")) continue;
-    if (taken.includes(realPath(output)))
-      throw new CoppiceError("USAGE", `${output} is named twice, and writing it would lose one of its uses`);
+    if (taken.includes(realPath(output))) usage(`${output} is named twice, and writing it would lose one of its uses`);
     taken.push(realPath(output));
   }
 }

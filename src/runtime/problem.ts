@@ -1,4 +1,4 @@
-import { CoppiceError } from "../errors.js";
+import { CoppiceError, usage } from "../errors.js";
 import type { Graph } from "../graph/graph.js";
 import { type GraphSource, type LoadOptions, loadGraph, mapGraphs } from "../graph/load.js";
 import type { ParamValues } from "../model/params.js";
@@ -48,7 +48,7 @@ function loadOptionsFor(protocol: Demands, options: ProblemOptions, seed: number
   for (const name of Object.keys(constants)) {
     if (onNodes.includes(name) || onEdges.includes(name)) continue;
     const known = [...onNodes, ...onEdges].join(", ") || "none";
-    throw new CoppiceError("USAGE", `${protocol.name} has no constant ${name} (it has: ${known})`);
+    usage(`${protocol.name} has no constant ${name} (it has: ${known})`);
   }
   const attributeOf = (name: string): string => constants[name] ?? name;
   const wanted = { nodeAttributes: onNodes.map(attributeOf), edgeAttributes: onEdges.map(attributeOf) };
@@ -57,10 +57,7 @@ function loadOptionsFor(protocol: Demands, options: ProblemOptions, seed: number
     const skipped = kept && wanted[option].find((name) => !kept.includes(name));
     if (!skipped) continue;
     const advice = `give loadGraph ${option}: ${JSON.stringify(wanted[option])}`;
-    throw new CoppiceError(
-      "USAGE",
-      `${protocol.name} reads ${skipped}, which this graph was loaded without: ${advice}`,
-    );
+    usage(`${protocol.name} reads ${skipped}, which this graph was loaded without: ${advice}`);
   }
   return { seed, format, spanningTree, ...wanted };
 }

@@ -1,5 +1,5 @@
 import { checkOutputPath, type Draft, withDraft } from "../draft.js";
-import { CoppiceError } from "../errors.js";
+import { CoppiceError, usage } from "../errors.js";
 import type { Graph } from "../graph/graph.js";
 import { nodeLookup, nodeName, quoted } from "../graph/names.js";
 import { checkKnown } from "../known-options.js";
@@ -44,23 +44,19 @@ interface Origin {
 
 /** An execution that goes one chosen step at a time, on the reference machine. */
 export class Stepper<State = unknown> {
-  readonly seed: number;
   /** In node order. */
   readonly names: readonly string[];
-  private readonly origin: Origin;
   private readonly indexOf: (name: string) => number;
   private readonly taken: Step[] = [];
   /** Absent when it has to be made again from the steps. */
   private current: Execution<Step> | undefined;
 
   constructor(
-    origin: Origin,
+    private readonly origin: Origin,
     graph: Graph,
-    seed: number,
+    readonly seed: number,
     private readonly inputs: readonly unknown[],
   ) {
-    this.origin = origin;
-    this.seed = seed;
     this.names = Array.from({ length: graph.nodes }, (_, node) => nodeName(graph, node));
     this.indexOf = nodeLookup(graph);
     this.current = origin.begin();
@@ -102,7 +98,7 @@ export class Stepper<State = unknown> {
   state(node: number | string): State {
     const index = typeof node === "string" ? this.indexOf(node) : node;
     if (Number.isInteger(index) && index >= 0) return this.execution.state(index) as State;
-    throw new CoppiceError("USAGE", `the graph has no node ${quoted(String(node))}`);
+    usage(`the graph has no node ${quoted(String(node))}`);
   }
 
   outputs(): Record<string, OutputValue> {
@@ -131,7 +127,7 @@ export class Stepper<State = unknown> {
 
 function refusing<Result>(step: Step, action: () => Result): Result {
   if (typeof step?.kind !== "string") {
-    throw new CoppiceError("USAGE", `a step is an object with a kind, such as possible() gives, not ${String(step)}`);
+    usage(`a step is an object with a kind, such as possible() gives, not ${String(step)}`);
   }
   try {
     return action();

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../errors.js";
+import { CoppiceError, usage } from "../errors.js";
 import { Malformed } from "../graph/malformed.js";
 import { checkKnown } from "../known-options.js";
 import { type Definition, loadDefinition, type Source } from "../runtime/definitions.js";
@@ -39,7 +39,7 @@ async function definitionOf<Kind extends Definition["kind"]>(
   const subject = `the trace is of ${JSON.stringify(name)}`;
   if (given === undefined && (!builtIn || isModulePath(name))) {
     const advice = "give its module with --protocol, since a replay never loads code that a trace names";
-    throw new CoppiceError("USAGE", `${subject}, which is not built in: ${advice}`);
+    usage(`${subject}, which is not built in: ${advice}`);
   }
   const definition = await loadDefinition(given ?? name);
   if (definition.name !== name) throw new CoppiceError("MISMATCH", `${subject}, not of ${definition.name}`);
@@ -63,7 +63,7 @@ async function auditFor(line: Line, options: ReplayOptions, watchers?: Watchers)
   if (line.kind !== "floor")
     throw new Malformed("it is not the header of a trace: its kind must be rules, actors or floor");
   if (!watchers) return new (await import("./floor/audit.js")).FloorAudit(line);
-  throw new CoppiceError("USAGE", "a floor trace has no messages to draw: for a page, use coppice run acp --report");
+  usage("a floor trace has no messages to draw: for a page, use coppice run acp --report");
 }
 
 export async function replay(

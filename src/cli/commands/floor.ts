@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { count, plural } from "../../report/wording.js";
 import { type Figure3Row, figure3 } from "../../study/floor/figure3.js";
 import { type FloorResult, measureFloor } from "../../study/floor/measure.js";
@@ -29,8 +29,8 @@ export function define(command: Command): void {
 
 async function showMeasurement({ report, json }: Output, command: Command): Promise<void> {
   const { graph, load = "saturated", ...options } = readFlags(command, FLOOR_FLAGS);
-  if (graph === undefined) throw new CoppiceError("USAGE", "floor needs --graph, or --figure3");
-  if (report !== undefined) throw new CoppiceError("USAGE", "--report plots --figure3; to plot loads, use sweep");
+  if (graph === undefined) usage("floor needs --graph, or --figure3");
+  if (report !== undefined) usage("--report plots --figure3; to plot loads, use sweep");
   const faults = readFlags(command, FLOOR_FAULT_FLAGS);
   const progress = await showProgress("grants");
   const result = await measureFloor({

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { count, plural } from "../../report/wording.js";
 import { isActor } from "../../runtime/definitions.js";
 import { fuzz } from "../../study/verify/fuzz/fuzz.js";
@@ -53,10 +53,7 @@ async function act(actor: string, command: Command): Promise<void> {
   const result = await withReport(actor, flags, (trace) => fuzz({ ...options, trace }).finally(progress.stop)).catch(
     async (error) => {
       if (await isActor(actor).catch(() => true)) throw error;
-      throw new CoppiceError(
-        "USAGE",
-        `fuzz is for message actors, and ${actor} is a rule protocol: use verify, worst or sweep`,
-      );
+      usage(`fuzz is for message actors, and ${actor} is a rule protocol: use verify, worst or sweep`);
     },
   );
   conclude(flags.json, result, () => fuzzText(result), result.holds);

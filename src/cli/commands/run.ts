@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { isActor, loadActor } from "../../runtime/definitions.js";
 import { requireDistinctFiles } from "../../runtime/distinct-files.js";
 import type { RunOptions } from "../../runtime/rules/options.js";
@@ -105,7 +105,7 @@ async function runActor(actor: string, command: Command): Promise<void> {
   const files = command.opts<Files>();
   const sampled = files.metrics === undefined ? undefined : await loadActor(actor);
   if (sampled && Object.keys(sampled.metrics).length === 0)
-    throw new CoppiceError("USAGE", `--metrics has nothing to write: ${sampled.name} has no metrics`);
+    usage(`--metrics has nothing to write: ${sampled.name} has no metrics`);
   const [{ simulateActors }, { simulationText }, progress] = await Promise.all([
     import("../../runtime/simulation/simulate.js"),
     import("../simulation-text.js"),

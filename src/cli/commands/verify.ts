@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { count, daemonName, plural } from "../../report/wording.js";
 import { isActor } from "../../runtime/definitions.js";
 import type { ExactOptions } from "../../study/verify/exact/measures.js";
@@ -55,8 +55,7 @@ export function define(command: Command): void {
 
 async function act(protocol: string, flags: Flags, command: Command): Promise<void> {
   const { allTrees } = flags;
-  if (allTrees === undefined && flags.graph === undefined)
-    throw new CoppiceError("USAGE", "give --graph or --all-trees");
+  if (allTrees === undefined && flags.graph === undefined) usage("give --graph or --all-trees");
   if (await isActor(protocol)) {
     refuseFlags(command, { ...DAEMON_FLAGS, ...EXACT_FLAGS, allTrees: ALL_TREES }, protocol, "actor");
     return verifyActor(protocol, command);

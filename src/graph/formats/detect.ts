@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { Malformed } from "../malformed.js";
 import { separatorOf } from "../separator.js";
 import { beginsAsGraph6 } from "./graph6.js";
@@ -48,7 +48,7 @@ function formatNamed(word: string): Format | undefined {
 export function checkFormat(name: string): Format {
   const format = formatNamed(name);
   if (format) return format;
-  throw new CoppiceError("USAGE", `there is no graph format ${name}; the formats are ${formats.join(", ")}`);
+  usage(`there is no graph format ${name}; the formats are ${formats.join(", ")}`);
 }
 
 /** By the extension if it is a known one, and otherwise by how the text begins. */

@@ -1,7 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import { Collector, type WantedAttributes } from "../collector.js";
 import { generatorUsages } from "../generators.js";
 import type { Graph } from "../graph.js";
@@ -63,10 +63,7 @@ export async function readGraphFile(
 function pathOf(source: string | URL): string {
   if (typeof source === "string" && !/^[a-z]{2,}:\/\//i.test(source)) return source;
   if (String(source).startsWith("file:")) return fileURLToPath(source);
-  throw new CoppiceError(
-    "USAGE",
-    "graphs are not fetched from the network: download the file, or pipe it to --graph -",
-  );
+  usage("graphs are not fetched from the network: download the file, or pipe it to --graph -");
 }
 
 /** Another encoding does no harm in text that is skipped, but in names it could merge two nodes. */

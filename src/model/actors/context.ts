@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import { type Adjacency, slotOf } from "../../graph/graph.js";
 import { grown } from "../../graph/names.js";
 import { mix, seedKey, unitOf } from "../../random.js";
@@ -59,8 +59,6 @@ export abstract class Context implements ActorContext {
   protected plainSlots: number;
   /** Set when a handler reads the neighbours of any other slot. */
   protected sawNeighbors = false;
-  /** The neighbours' ids, by slot. */
-  private readonly adjacency: Adjacency;
   private readonly nodeSlots: number;
   private readonly offsets: Int32Array;
   private readonly targets: Int32Array;
@@ -74,7 +72,11 @@ export abstract class Context implements ActorContext {
   private watched = false;
   private misuse: CoppiceError | undefined = undefined;
 
-  constructor(setup: ActorSetup, adjacency: Adjacency = setup.graph) {
+  constructor(
+    setup: ActorSetup,
+    /** The neighbours' ids, by slot. */
+    private readonly adjacency: Adjacency = setup.graph,
+  ) {
     this.config = setup.config;
     this.nodes = setup.graph.nodes;
     this.params = strictParams(setup.params);
@@ -82,7 +84,6 @@ export abstract class Context implements ActorContext {
       this.plainSlots = 0;
     });
     this.plainSlots = adjacency.nodes;
-    this.adjacency = adjacency;
     this.nodeSlots = adjacency.nodes;
     this.offsets = adjacency.offsets;
     this.targets = adjacency.targets;
@@ -102,12 +103,12 @@ export abstract class Context implements ActorContext {
 
   /** Returns the id of a new actor, which is to start once the running handler has returned. */
   protected create(_actor: DefinedActor, _config: unknown): number {
-    throw new CoppiceError("USAGE", "actors cannot spawn others here");
+    usage("actors cannot spawn others here");
   }
 
   /** Ends the running actor once its handler has returned. */
   protected retire(): void {
-    throw new CoppiceError("USAGE", "actors cannot stop themselves here");
+    usage("actors cannot stop themselves here");
   }
 
   /** What carries out the running actor's asks, watches and effects, if anything has to. */

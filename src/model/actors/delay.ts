@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 
 export type Distribution =
   | { readonly kind: "uniform"; readonly min: number; readonly max: number }
@@ -39,8 +39,7 @@ export function checkDelay(delay: Delay): number | Distribution {
     (distribution.kind !== "uniform" || distribution.min <= distribution.max);
   if (valid) return distribution;
   const shown = typeof delay === "number" ? delay : JSON.stringify(delay);
-  throw new CoppiceError(
-    "USAGE",
+  usage(
     `a delay is MS, uniform:MIN,MAX, exponential:MEAN[,MIN] or lognormal:MEDIAN,SIGMA, with no number negative, not ${shown}`,
   );
 }

@@ -51,14 +51,16 @@ export class Evaluator extends Context {
   private effects: Effect[] = [];
   /** By family: how many actors it has spawned. */
   private readonly spawns = new Map<number, number>();
-  private readonly trusting: boolean;
   /** Nothing but a callback that the handler left behind can reach a rehearsal's state. */
   private readonly leftAlone: { readonly state: unknown; readonly copy: unknown }[] = [];
   private rehearsals = 0;
 
-  constructor(setup: ActorSetup, trusting: boolean, adjacency?: Adjacency) {
+  constructor(
+    setup: ActorSetup,
+    private readonly trusting: boolean,
+    adjacency?: Adjacency,
+  ) {
     super(setup, adjacency);
-    this.trusting = trusting;
   }
 
   choose(draws: readonly number[] | undefined): void {

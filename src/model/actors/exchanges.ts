@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import type { PackedError } from "../../packed-error.js";
 import type { ActorContext, AskOptions, DefinedActor } from "../actor.js";
@@ -26,14 +26,11 @@ const NOT_IN_INPUT = -3;
 
 /** Asks, watches and effects, for every host. A host adds where ledgers are kept, and how an effect is carried out. */
 export abstract class Exchanges {
-  protected readonly self: ActorContext;
   /** While `onInput` runs: who waits for what it returns. */
   protected asker = NOT_IN_INPUT;
   protected askNumber = 0;
 
-  constructor(self: ActorContext) {
-    this.self = self;
-  }
+  constructor(protected readonly self: ActorContext) {}
 
   /** These three are the running actor's. */
   protected abstract readonly actor: DefinedActor;
@@ -51,7 +48,7 @@ export abstract class Exchanges {
     if (options !== undefined) checkKnown("self.ask", options, ["tag", "timeoutMs"]);
     const { tag, timeoutMs } = options ?? {};
     if (timeoutMs !== undefined && !(typeof timeoutMs === "number" && timeoutMs >= 0)) {
-      throw new CoppiceError("USAGE", `timeoutMs must be a number of at least 0, not ${timeoutMs}`);
+      usage(`timeoutMs must be a number of at least 0, not ${timeoutMs}`);
     }
     if (!this.actor.handles.onReply) refuseCall("ask", "onReply");
     const ledger = this.open();

@@ -36,19 +36,17 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
   messages = 0;
   /** The handlers that the last step ran. */
   handlings: Handling[] = [];
-  readonly actor: DefinedActor;
-  readonly setup: ActorSetup;
   readonly wire: Wire;
   readonly topology: Topology;
   readonly observer: Observer;
-  private readonly options: MachineOptions;
   private readonly evaluator: Evaluator;
   private readonly mail: Mail;
 
-  constructor(actor: DefinedActor, setup: ActorSetup, options: MachineOptions = {}) {
-    this.actor = actor;
-    this.setup = setup;
-    this.options = options;
+  constructor(
+    readonly actor: DefinedActor,
+    readonly setup: ActorSetup,
+    private readonly options: MachineOptions = {},
+  ) {
     this.wire = new Wire(options, setup.seed);
     this.evaluator = new Evaluator(setup, options.trusting ?? false);
     this.topology = this.evaluator.topology;

@@ -32,17 +32,13 @@ export class Resident implements Subject {
   readonly ends = new Map<number, LinkEnd>();
   /** The actors that believe in one of its incarnations. */
   readonly believers = new Set<number>();
-  readonly id: number;
-  readonly slot: number;
-  readonly actor: DefinedActor;
-  readonly config: unknown;
 
-  constructor(id: number, slot: number, actor: DefinedActor, config: unknown) {
-    this.id = id;
-    this.slot = slot;
-    this.actor = actor;
-    this.config = config;
-  }
+  constructor(
+    readonly id: number,
+    readonly slot: number,
+    readonly actor: DefinedActor,
+    readonly config: unknown,
+  ) {}
 }
 
 /** Takes one copy out of a chain, and returns the chain's head. */
@@ -58,15 +54,12 @@ export class Mail {
   readonly ready = new ReadyList();
   /** Until every node has started, nothing else happens. */
   open = false;
-  private readonly reliable: boolean;
-  private readonly topology: Topology;
-  private readonly wire: Wire;
 
-  constructor(reliable: boolean, topology: Topology, wire: Wire) {
-    this.reliable = reliable;
-    this.topology = topology;
-    this.wire = wire;
-  }
+  constructor(
+    private readonly reliable: boolean,
+    private readonly topology: Topology,
+    private readonly wire: Wire,
+  ) {}
 
   at(id: number): Resident {
     return this.residents.get(id) as Resident;

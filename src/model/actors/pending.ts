@@ -25,21 +25,15 @@ export class Entry implements Pending {
   incarnation = 0;
   /** For a message that was duplicated: another copy in flight. The copies form a chain. */
   copy: Entry | undefined = undefined;
-  readonly kind: Pending["kind"];
-  readonly node: number;
-  readonly from: number;
-  readonly number: number;
-  readonly payload: unknown;
-  readonly due: number;
 
-  constructor(kind: Pending["kind"], node: number, from: number, number: number, payload: unknown, due: number) {
-    this.kind = kind;
-    this.node = node;
-    this.from = from;
-    this.number = number;
-    this.payload = payload;
-    this.due = due;
-  }
+  constructor(
+    readonly kind: Pending["kind"],
+    readonly node: number,
+    readonly from: number,
+    readonly number: number,
+    readonly payload: unknown,
+    readonly due: number,
+  ) {}
 
   get ready(): boolean {
     return this.place >= 0;

@@ -28,11 +28,12 @@ export class SimulatedExchanges extends Exchanges {
   stopping = false;
   protected actor!: DefinedActor;
   protected state: unknown = undefined;
-  private readonly luck: Luck;
 
-  constructor(self: ActorContext, luck: Luck) {
+  constructor(
+    self: ActorContext,
+    private readonly luck: Luck,
+  ) {
     super(self);
-    this.luck = luck;
   }
 
   enter(actor: DefinedActor, state: unknown): void {

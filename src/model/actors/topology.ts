@@ -30,7 +30,6 @@ function missingConstant(on: string, name: string, known: object): never {
 export class Topology {
   /** By node, once the graph has changed: 0 if its neighbours are the graph's. */
   private changes: Int32Array | undefined = undefined;
-  private readonly setup: ActorSetup;
   private readonly onChange: (() => void) | undefined;
   /** Each node's edges, where they differ from the graph's. */
   private readonly edges = new Map<number, Int32Array>();
@@ -43,9 +42,11 @@ export class Topology {
   private readonly sides = new Map<number, number>();
   private lastSide = 0;
 
-  constructor(setup: ActorSetup, onChange?: () => void) {
+  constructor(
+    private readonly setup: ActorSetup,
+    onChange?: () => void,
+  ) {
     this.onChange = onChange;
-    this.setup = setup;
   }
 
   nameOf(id: number): string {

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import type { Figure3Row } from "../../study/floor/figure3.js";
 import type { SweepSummary } from "../../study/sweep/summary.js";
 import { type Markup, numeral } from "../html.js";
@@ -18,7 +18,7 @@ async function paperSection({ contenders }: SweepSummary): Promise<Markup> {
 
 /** Every section caps what it shows, so that the page stays small whatever the grid. */
 export async function writeSweepReport(summary: SweepSummary, path: string): Promise<void> {
-  if (!summary?.scenarios) throw new CoppiceError("USAGE", "writeSweepReport takes what sweep or readSweep returned");
+  if (!summary?.scenarios) usage("writeSweepReport takes what sweep or readSweep returned");
   const { kind, protocol, trials, succeeded, trialsPerCell, seed, version } = summary;
   const label = labellerOf(summary);
   const shared = sharedSettings(summary);

@@ -35,19 +35,16 @@ export class Applications {
   /** When each member's lease ends. */
   private readonly leases = new Map<number, number>();
   private readonly highestFences = new Map<string, number>();
-  readonly workload: Workload;
   readonly rivals: RivalChecker;
-  private readonly session: SimulatedSession;
-  private readonly checker: FloorChecker;
-  private readonly observer: SessionObserver;
   private requests = 0;
 
-  constructor(session: SimulatedSession, workload: Workload, checker: FloorChecker, observer: SessionObserver) {
-    this.session = session;
-    this.workload = workload;
+  constructor(
+    private readonly session: SimulatedSession,
+    readonly workload: Workload,
+    private readonly checker: FloorChecker,
+    private readonly observer: SessionObserver,
+  ) {
     this.rivals = new RivalChecker(session);
-    this.checker = checker;
-    this.observer = observer;
   }
 
   start(member: number): void {

@@ -11,13 +11,11 @@ const LONGEST_LEASES = 2.5;
 export class Episodes {
   /** How many have begun and not ended. */
   running = 0;
-  private readonly monitor: Monitor;
   private readonly session: SimulatedSession;
   private splits = 0;
   private readonly departed = new Set<number>();
 
-  constructor(monitor: Monitor) {
-    this.monitor = monitor;
+  constructor(private readonly monitor: Monitor) {
     this.session = monitor.session;
   }
 

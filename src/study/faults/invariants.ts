@@ -18,15 +18,12 @@ export function trueTime({ network }: SimulatedSession, id: number, clock: numbe
 }
 
 export class LeaseChecker {
-  private readonly session: SimulatedSession;
   private readonly controllers = new Set<number>();
   /** When each member's latest lease ends, and the directory's record with the time of its write. */
   private readonly leases = new Map<number, number>();
   private stored: { readonly record: AuthorityRecord; readonly time: number } | undefined;
 
-  constructor(session: SimulatedSession) {
-    this.session = session;
-  }
+  constructor(private readonly session: SimulatedSession) {}
 
   /** A controller that crashed or is paused counts too, since nobody can tell that it has stopped. */
   onAuthority(id: number, until: number): void {

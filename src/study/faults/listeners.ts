@@ -5,13 +5,10 @@ import type { SimulatedSession } from "./session.js";
 const GROUP = "listeners";
 
 export class Listeners {
-  private readonly session: SimulatedSession;
   /** For each member that listens: how many casts it got, and how many requests its last update showed. */
   private readonly heard = new Map<number, { casts: number; claims: number }>();
 
-  constructor(session: SimulatedSession) {
-    this.session = session;
-  }
+  constructor(private readonly session: SimulatedSession) {}
 
   start(member: number, resource: string): void {
     this.heard.set(member, { casts: 0, claims: 0 });

@@ -1,5 +1,5 @@
 // Sees every message and event of a simulated session, hands each to its checker, and counts what happened.
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import type { AcpEvent } from "../../protocols/acp/events.js";
 import type { DirectoryTypes } from "../../protocols/membership/directory.js";
 import type { MemberTypes } from "../../protocols/membership/member.js";
@@ -88,11 +88,8 @@ export class Monitor {
         this.note("yield of a controller that hears nobody");
         break;
       case "too-slow":
-        if (this.epoch > 0) break;
-        throw new CoppiceError(
-          "USAGE",
-          `a lease of ${session.leaseMs} ms is too short for these delays: raise leaseMs`,
-        );
+        if (this.epoch <= 0) usage(`a lease of ${session.leaseMs} ms is too short for these delays: raise leaseMs`);
+        break;
       case "view":
         break;
       default:

@@ -14,15 +14,12 @@ interface Held {
 const LEAD_MS = 100;
 
 export class RivalChecker {
-  private readonly session: SimulatedSession;
   /** The highest fence of each resource, each time that it rose. */
   private readonly highest = new Map<string, { time: number; fence: number }[]>();
   /** When each token was first seen at its controller. */
   private readonly made = new Map<string, number>();
 
-  constructor(session: SimulatedSession) {
-    this.session = session;
-  }
+  constructor(private readonly session: SimulatedSession) {}
 
   /** Call it after each step of a member. */
   noteTokens(id: number): void {

@@ -48,16 +48,17 @@ export class SimulatedSession {
   readonly losesNothing: boolean;
   /** The directory has forgotten a write, so from now on only fences are sure to protect. */
   lostWrites = false;
-  private readonly scenario: Scenario;
   /** The unit of episodes and of patience. An embedded session has no lease, and is given one for that. */
   readonly leaseMs: number;
   /** A time that nearly every message stays under. */
   readonly linkMs: number;
 
-  constructor(scenario: Scenario, hooks: Pick<NetworkOptions<MemberTypes>, "onEvent" | "onSend">) {
+  constructor(
+    private readonly scenario: Scenario,
+    hooks: Pick<NetworkOptions<MemberTypes>, "onEvent" | "onSend">,
+  ) {
     const { seed, graph, delay, floor } = scenario;
     this.isCalm = scenario.faults === undefined && !scenario.workload.varied;
-    this.scenario = scenario;
     const { loss, pauses, partitions, lostWrites } = scenario.faults ?? {};
     const hasSlack = (floor.leaseMs ?? Number.POSITIVE_INFINITY) >= SLACK * (floor.authorityMs ?? floor.leaseMs ?? 0);
     this.losesNothing = this.isCalm || (hasSlack && !(loss || pauses || partitions || lostWrites));

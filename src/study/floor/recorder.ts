@@ -30,12 +30,13 @@ export class Recorder {
   grants = 0;
   releases = 0;
   timeMs = 0;
-  private readonly trial: Trial;
   private readonly file: TraceFile | undefined;
 
-  constructor(trial: Trial, draft: Draft | undefined) {
+  constructor(
+    private readonly trial: Trial,
+    draft: Draft | undefined,
+  ) {
     const { graph, actor, load, params, config, promise, seed, options } = trial;
-    this.trial = trial;
     this.checker = new FloorChecker({
       overtakingBound: promise?.bound,
       nameOf: (node: number): string => quotedName(graph, node),

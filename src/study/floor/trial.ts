@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { loadGraph } from "../../graph/load.js";
 import { nodeLookup, quoted } from "../../graph/names.js";
@@ -48,7 +48,7 @@ function controllersOf(graph: Graph, names: readonly string[] = []): number[] {
   const lookup = nodeLookup(graph);
   return names.map((name) => {
     const node = lookup(String(name));
-    if (node < 0) throw new CoppiceError("USAGE", `the controller ${quoted(String(name))} is not a node of the graph`);
+    if (node < 0) usage(`the controller ${quoted(String(name))} is not a node of the graph`);
     return node;
   });
 }
@@ -105,7 +105,7 @@ export async function prepareTrial(options: FloorOptions): Promise<Trial> {
     twoSteps,
   };
   const taken = Object.keys(workload).find((name) => Object.hasOwn(options.params ?? {}, name));
-  if (taken) throw new CoppiceError("USAGE", `${taken} is part of the load, which floor's own options set`);
+  if (taken) usage(`${taken} is part of the load, which floor's own options set`);
   const seed = chooseSeed(options.seed);
   const graph = await loadGraph(options.graph, { seed, format, spanningTree });
   const { nodes } = graph;
@@ -114,7 +114,7 @@ export async function prepareTrial(options: FloorOptions): Promise<Trial> {
     throw new CoppiceError("LIMIT", `nodes times resources is ${nodes * count}, and the limit is ${limit}`);
   }
   const homes = controllersOf(graph, options.controllers);
-  if (homes.length > count) throw new CoppiceError("USAGE", `${homes.length} controllers need as many resources`);
+  if (homes.length > count) usage(`${homes.length} controllers need as many resources`);
   const resources = resourceNames(count);
   const controllers = Object.fromEntries(resources.map((name, index) => [name, homes[index % homes.length]]));
   const where = homes.length > 1 ? { controllers } : { controller: homes[0] };

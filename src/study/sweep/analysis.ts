@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { sumOf } from "../../sums.js";
 import { type Observations, STATUSES } from "./batch.js";
 import { Contest } from "./contest.js";
@@ -15,13 +15,10 @@ function requireValues(metric: string, cells: readonly SweepCell[]): void {
   if (lacking.length === 0) return;
   if (metric === "rounds") {
     const advice = "sweep again with --rounds, in another folder";
-    throw new CoppiceError("USAGE", `this sweep did not count rounds under ${lacking[0].contender}: ${advice}`);
+    usage(`this sweep did not count rounds under ${lacking[0].contender}: ${advice}`);
   }
   if (lacking.length === succeeded.length) {
-    throw new CoppiceError(
-      "USAGE",
-      `${metric} is not a number in any trial: the rows are kept, so give another metric`,
-    );
+    usage(`${metric} is not a number in any trial: the rows are kept, so give another metric`);
   }
 }
 

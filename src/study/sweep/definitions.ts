@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import type { ParamValues } from "../../model/params.js";
 import { splitPolicy } from "../../runtime/definitions.js";
 import { moduleDigest } from "../../runtime/digest.js";
@@ -43,6 +43,6 @@ export class Definitions {
     const { source, params } = splitPolicy(text);
     const found = await this.find<Policy & { readonly kind?: unknown }>(source);
     if (typeof found === "string" || found.kind === "policy") return load(found, params);
-    throw new CoppiceError("USAGE", `the default export of ${source} is not a policy`);
+    usage(`the default export of ${source} is not a policy`);
   }
 }

@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger, checkOneOf } from "../../errors.js";
+import { checkInteger, checkOneOf, usage } from "../../errors.js";
 import { isGeneratorSpec } from "../../graph/generators.js";
 import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
@@ -68,18 +68,16 @@ function requireOwnOptions(options: SweepOptions, kind: SweepKind, protocol: str
   if (!misplaced) return;
   const owners = Object.values(KINDS).filter((other) => optionsOf(other).includes(misplaced));
   const subjects = owners.map(({ subject }) => subject).join(" or ");
-  throw new CoppiceError("USAGE", `${misplaced} is for sweeps of ${subjects}, and this is a sweep of ${protocol}`);
+  usage(`${misplaced} is for sweeps of ${subjects}, and this is a sweep of ${protocol}`);
 }
 
 function settingsOf(options: SweepOptions, kind: SweepKind): Settings {
   const { faults, delay } = options;
   if (faults !== undefined && !(Array.isArray(faults) && faults.every((fault) => typeof fault === "string"))) {
-    throw new CoppiceError("USAGE", 'a sweep takes faults as a list of texts, such as ["crash:a@100"]');
+    usage('a sweep takes faults as a list of texts, such as ["crash:a@100"]');
   }
   const delays = [delay].flat();
-  if (kind.settings.includes("delay") && delays.length !== 1) {
-    throw new CoppiceError("USAGE", `a sweep of ${kind.subject} takes one delay`);
-  }
+  if (kind.settings.includes("delay") && delays.length !== 1) usage(`a sweep of ${kind.subject} takes one delay`);
   const given = { ...options, delay: delays[0] };
   const settings = [...SHARED, ...(kind.settings as Setting[])]
     .map((name) => [name, given[name] ?? false])
@@ -116,9 +114,9 @@ function texts(name: string, axis: Axis<string | number | boolean | URL>): strin
     if (["string", "number", "boolean"].includes(typeof value)) return String(value);
     const reason =
       value === undefined ? "is missing" : "must be given by name or path, so that any row can be repeated";
-    throw new CoppiceError("USAGE", `${name} ${reason}`);
+    return usage(`${name} ${reason}`);
   });
-  if (values.length === 0) throw new CoppiceError("USAGE", `the list of ${name} is empty`);
+  if (values.length === 0) usage(`the list of ${name} is empty`);
   return [...new Set(values)];
 }
 
@@ -127,12 +125,10 @@ function withSizes(graphs: readonly string[], sizes: Axis<number> | undefined): 
   const open = (graph: string): boolean => /^[\w-]+(:N([,x].*)?)?$/i.test(graph) && isGeneratorSpec(`${graph}:`);
   if (sizes === undefined) {
     const sizeless = graphs.find((graph) => open(graph) && graph.includes(":"));
-    if (sizeless) throw new CoppiceError("USAGE", `${sizeless} needs sizes, or a number in place of N`);
+    if (sizeless) usage(`${sizeless} needs sizes, or a number in place of N`);
     return [...graphs];
   }
-  if (!graphs.some(open)) {
-    throw new CoppiceError("USAGE", "sizes need a generator whose size is open, such as random or kary:N,3");
-  }
+  if (!graphs.some(open)) usage("sizes need a generator whose size is open, such as random or kary:N,3");
   const counts = texts("sizes", sizes).map((size) => checkInteger("a size", Number(size), 1));
   const sized = (graph: string): string[] => counts.map((count) => graph.replace(/:N|$/i, `:${count}`));
   return [...new Set(graphs.flatMap((graph) => (open(graph) ? sized(graph) : graph)))];

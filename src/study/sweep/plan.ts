@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import { mix, seedKey } from "../../random.js";
 import type { Code } from "./code.js";
 import { combinations, type Grid } from "./grid.js";
@@ -88,5 +88,5 @@ export function trialSeed(scenario: Pick<Scenario, "seedKey">, trial: number): n
 export function measuredColumns({ metrics, outputs }: Survey, metric: string = metrics[0]): string[] {
   const known = [...metrics, ...outputs];
   if (known.includes(metric)) return [...new Set([metric, ...metrics])];
-  throw new CoppiceError("USAGE", `there is no metric ${metric}: give one of ${known.join(", ")}`);
+  usage(`there is no metric ${metric}: give one of ${known.join(", ")}`);
 }

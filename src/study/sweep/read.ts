@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { Analysis } from "./analysis.js";
 import { checkBetter } from "./grid.js";
@@ -9,7 +9,7 @@ import type { SweepSummary } from "./summary.js";
 import { readTrials } from "./trials-file.js";
 
 export async function readSweep(folder: string, options: Ranking): Promise<SweepSummary> {
-  if (typeof folder !== "string") throw new CoppiceError("USAGE", "readSweep takes the path of a sweep's folder");
+  if (typeof folder !== "string") usage("readSweep takes the path of a sweep's folder");
   checkKnown("readSweep", options, ["metric", "better"]);
   checkBetter(options.better);
   const plan = await readManifest(folder);

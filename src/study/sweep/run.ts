@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { type CoppiceError, usage } from "../../errors.js";
 import { workerCount } from "../../runtime/threads/worker-group.js";
 import { Analysis } from "./analysis.js";
 import { inputsOf } from "./batch.js";
@@ -28,7 +28,7 @@ export async function runSweep(options: SweepOptions): Promise<SweepResult> {
   const began = performance.now();
   const names = namesOf(options);
   const { out, signal } = options;
-  if (typeof out !== "string" || out === "") throw new CoppiceError("USAGE", "a sweep needs a folder for its results");
+  if (typeof out !== "string" || out === "") usage("a sweep needs a folder for its results");
   signal?.throwIfAborted();
   const stored = await readManifest(out);
   const code = codeOf(names, options.inits);

@@ -1,6 +1,6 @@
 // What the pool's threads do. Users' code is loaded here, and never in the main thread.
 
-import { CoppiceError, messageOf } from "../../errors.js";
+import { CoppiceError, messageOf, usage } from "../../errors.js";
 import { isGeneratorSpec } from "../../graph/generators.js";
 import type { Graph } from "../../graph/graph.js";
 import { packError } from "../../packed-error.js";
@@ -21,7 +21,7 @@ async function kindOf(protocol: string, modules: Code["modules"], paths: ModuleP
   if (protocol === "floor") return "floor";
   const found = await new Definitions(modules, paths).find<Definition>(protocol);
   if (typeof found !== "string" && !isDefinition(found)) {
-    throw new CoppiceError("USAGE", `the default export of ${protocol} is not a protocol or an actor`);
+    usage(`the default export of ${protocol} is not a protocol or an actor`);
   }
   return (await loadDefinition(found)).kind === "actor" ? "actors" : "rules";
 }

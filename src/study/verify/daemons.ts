@@ -1,4 +1,4 @@
-import { CoppiceError, checkOneOf } from "../../errors.js";
+import { checkOneOf, usage } from "../../errors.js";
 import { resolveParams } from "../../model/params.js";
 import type { Protocol } from "../../model/protocol.js";
 import { loadPolicy } from "../../runtime/definitions.js";
@@ -42,10 +42,7 @@ export async function daemonFor(
   checkOneOf("the policy of a check", DAEMONS, policy);
   if (protocol.exclusive && !given.allowAdjacent && (policy === "distributed" || policy === "synchronous")) {
     const advice = "Pass --allow-adjacent (allowAdjacent) to see what happens if they do";
-    throw new CoppiceError(
-      "USAGE",
-      `${protocol.name} forbids neighbours to move together, as under ${policy}. ${advice}`,
-    );
+    usage(`${protocol.name} forbids neighbours to move together, as under ${policy}. ${advice}`);
   }
   return daemon;
 }

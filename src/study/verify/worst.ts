@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { checkInteger, usage } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { ownModule } from "../../own-files.js";
 import { clockSeconds } from "../../runtime/clock.js";
@@ -18,11 +18,11 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
   const runs = options.runs === undefined ? Infinity : checkInteger("runs", options.runs, 1);
   const { budget = options.runs === undefined ? DEFAULT_BUDGET_SECONDS : Infinity, onProgress } = options;
   if (!(typeof budget === "number" && budget > 0 && Math.min(budget, runs) < Infinity)) {
-    throw new CoppiceError("USAGE", `the budget must be a positive number of seconds, not ${budget}`);
+    usage(`the budget must be a positive number of seconds, not ${budget}`);
   }
   const { measure = "steps" } = options;
   if (!["steps", "moves", "rounds"].includes(measure)) {
-    throw new CoppiceError("USAGE", `the measure must be steps, moves or rounds, not ${measure}`);
+    usage(`the measure must be steps, moves or rounds, not ${measure}`);
   }
   const url = ownModule("./search/jobs.js", import.meta.url);
   return study(url, options, async (group: WorkerGroup<Jobs>, most, subject, draft) => {
@@ -45,7 +45,7 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
     if (failure === "livelock" && declaredPolicy) {
       const found = `${name} can livelock under the ${policy} daemon, but it declares the policy ${declaredPolicy}`;
       const advice = `Pass --policy ${policy} to see the livelock, or use \`sweep\` to measure it under ${declaredPolicy}`;
-      throw new CoppiceError("USAGE", `${found}, which may never do so and which a search cannot follow. ${advice}`);
+      usage(`${found}, which may never do so and which a search cannot follow. ${advice}`);
     }
     if (
       failure === "livelock" &&
@@ -54,10 +54,7 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
       policy !== "synchronous"
     ) {
       const found = `${name} can livelock, but perhaps only under a daemon that lacks the ${problem.fairness} fairness that it declares`;
-      throw new CoppiceError(
-        "USAGE",
-        `${found}. Use \`verify\` to tell${measure === "rounds" ? "" : ", or search with --measure rounds"}`,
-      );
+      usage(`${found}. Use \`verify\` to tell${measure === "rounds" ? "" : ", or search with --measure rounds"}`);
     }
     const witness = await group.worker(0).present(problem, find, draft);
     const { graph, params, seed } = problem.setup;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Msg } from "@nats-io/transport-node";
-import { CoppiceError, messageOf } from "../../../errors.js";
+import { CoppiceError, messageOf, usage } from "../../../errors.js";
 import { connectNats, type Nats } from "../../../transport/nats/connect.js";
 import type { NatsTarget } from "../../../transport/nats/options.js";
 import { isRefusal } from "../../../transport/nats/streams.js";
@@ -30,7 +30,7 @@ interface Outstanding {
 /** Resolves once the queue exists and a worker has accepted the sweep. */
 export async function openQueue(target: NatsTarget, code: Code, inputs: Inputs, options: QueueOptions): Promise<Queue> {
   const { waitSeconds = DEFAULT_WAIT_SECONDS } = options;
-  if (!(waitSeconds >= 0)) throw new CoppiceError("USAGE", `the wait must be 0 seconds or more, not ${waitSeconds}`);
+  if (!(waitSeconds >= 0)) usage(`the wait must be 0 seconds or more, not ${waitSeconds}`);
   const nats = await connectNats(target);
   const sweep = randomUUID();
   const stream = new JobStream(nats, sweep);

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { usage } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 import { runOnWorkers } from "../../../runtime/simulation/engine/driver.js";
 import { MAX_SHARDS } from "../../../runtime/simulation/engine/plan.js";
@@ -13,7 +13,7 @@ export async function actorSubject(options: ScaleOptions, seed: number): Promise
   checkKnown("scale, for an actor,", options, [...PROBLEM, "config", ...SETTINGS, "signal", ...MEASURING]);
   const { actor, module = "", setup, settings } = await loadSimulation({ ...options, actor: options.protocol, seed });
   const serial = serialReason(actor, settings);
-  if (serial) throw new CoppiceError("USAGE", `this run keeps to one worker, since ${serial}`);
+  if (serial) usage(`this run keeps to one worker, since ${serial}`);
 
   async function rehearse(pool: WorkerPool): Promise<Rehearsed> {
     const hooks = { pool, signal: options.signal };

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { usage } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 import { loadProtocol } from "../../../runtime/definitions.js";
 import { loadGraphFor } from "../../../runtime/problem.js";
@@ -31,7 +31,7 @@ export async function ruleSubject(options: ScaleOptions, seed: number): Promise<
     const time = async (count: number, moveCostUs: number): Promise<Measure> => {
       const result = await run({ ...fixed, workers: count, moveCostUs, maxMoves });
       const { stopped: status, seconds, moves, cutEdges, workers, serial } = result;
-      if (serial) throw new CoppiceError("USAGE", `this run keeps to one worker, since ${serial}`);
+      if (serial) usage(`this run keeps to one worker, since ${serial}`);
       const spent = (kind: "busy" | "idle" | "blocked"): number => sum(workers.map((worker) => worker.seconds[kind]));
       const permitWaits = sumOf(workers, "permitWaits");
       return {

@@ -1,5 +1,5 @@
 import { availableParallelism, cpus } from "node:os";
-import { CoppiceError, checkInteger, usage } from "../../../errors.js";
+import { checkInteger, usage } from "../../../errors.js";
 import { chooseSeed } from "../../../random.js";
 import { isActor } from "../../../runtime/definitions.js";
 import { isNamed } from "../../../runtime/modules.js";
@@ -18,7 +18,7 @@ const MAX_RUNS = 100_000;
 
 function rising(name: string, axis: Axis<number>): number[] {
   const values = [...new Set([axis].flat())].sort((one, other) => one - other);
-  if (values.length === 0) throw new CoppiceError("USAGE", `the list of ${name} is empty`);
+  if (values.length === 0) usage(`the list of ${name} is empty`);
   return values;
 }
 

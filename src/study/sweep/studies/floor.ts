@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { usage } from "../../../errors.js";
 import { loadGraph } from "../../../graph/load.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import type { ParamValues } from "../../../model/params.js";
@@ -30,8 +30,7 @@ function commonGrants(defaults: readonly number[], nodes: number, resources: num
   const fewest = Math.min(...defaults);
   const needed = Math.min(Math.max(...defaults), LEAST_GRANTS_A_CLIENT * nodes * resources);
   if (fewest >= needed) return fewest;
-  throw new CoppiceError(
-    "USAGE",
+  usage(
     `on this tree of ${nodes} nodes, a run that is long enough to compare the algorithms would be slow for central: leave it out, or give --grants (${needed} would do)`,
   );
 }
@@ -54,10 +53,10 @@ export function floorStudy(settings: Settings, definitions: Definitions): Study 
   return {
     async describe({ algorithms, policies, params }) {
       if (!algorithms.includes("acp") && (policies.length > 0 || entries !== undefined)) {
-        throw new CoppiceError("USAGE", "queue policies and entries a visit are for acp, which is not in this sweep");
+        usage("queue policies and entries a visit are for acp, which is not in this sweep");
       }
       if (Object.keys(params).length > 0 && !algorithms.some(isModulePath)) {
-        throw new CoppiceError("USAGE", "params is for an algorithm of your own, and this sweep has none");
+        usage("params is for an algorithm of your own, and this sweep has none");
       }
       const contenders = algorithms.flatMap((algorithm) =>
         algorithm === "acp" && policies.length > 0 ? policies.map((policy) => `acp:${policy}`) : algorithm,

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { usage } from "../../../errors.js";
 import { stateLength } from "../../../model/cells.js";
 import { resolveParams } from "../../../model/params.js";
 import { probe, SAMPLE_WORK } from "../../../model/probe.js";
@@ -102,7 +102,7 @@ export async function rulesStudy(source: string, settings: Settings, definitions
           definition.scope === "node" && definition.yields === "never" && definition.probability(resolved) > 0;
         if (pairs && protocol.exclusive && !allowAdjacent) {
           const clash = `policy ${definition.name} moves adjacent nodes together, which ${protocol.name} forbids`;
-          throw new CoppiceError("USAGE", `${clash} (--allow-adjacent lifts that)`);
+          usage(`${clash} (--allow-adjacent lifts that)`);
         }
       }
       const starts = await Promise.all(

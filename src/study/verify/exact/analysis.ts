@@ -20,19 +20,15 @@ export interface Known {
 
 /** The answers that need every step stored. The table must know the goals, and the states that may never reach one. */
 export class ExactAnalysis {
-  private readonly space: StateSpace;
-  private readonly daemon: DaemonName;
-  private readonly table: Table;
-  private readonly pause: Pause;
   private readonly isStart = (state: number): boolean => this.space.isStart(state);
   private readonly isGoal = (state: number): boolean => this.table[state] === GOAL;
 
-  constructor(space: StateSpace, daemon: DaemonName, table: Table, pause: Pause) {
-    this.space = space;
-    this.daemon = daemon;
-    this.table = table;
-    this.pause = pause;
-  }
+  constructor(
+    private readonly space: StateSpace,
+    private readonly daemon: DaemonName,
+    private readonly table: Table,
+    private readonly pause: Pause,
+  ) {}
 
   async fairly(fairness: Fairness): Promise<{ divergentStarts: number; cycle?: Execution }> {
     const { space, table, isStart, pause } = this;

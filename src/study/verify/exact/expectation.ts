@@ -43,18 +43,17 @@ function backUp(process: DecisionProcess, values: Float64Array, vertex: number, 
 class Iteration {
   readonly values: Float64Array;
   private readonly next: Float64Array;
-  private readonly process: DecisionProcess;
   private readonly sign: number;
-  private readonly reward: number;
-  private readonly pause: Pause;
 
-  constructor(process: DecisionProcess, aim: Aim, reward: number, pause: Pause) {
+  constructor(
+    private readonly process: DecisionProcess,
+    aim: Aim,
+    private readonly reward: number,
+    private readonly pause: Pause,
+  ) {
     this.values = new Float64Array(process.offsets.length - 1);
     this.next = new Float64Array(process.states);
-    this.process = process;
     this.sign = aim === "most" ? 1 : -1;
-    this.reward = reward;
-    this.pause = pause;
   }
 
   /** Updates the vertices in place, in this order. Returns the greatest change. */
@@ -101,14 +100,12 @@ class Iteration {
 
 /** Once the changes shrink by a steady ratio, it adds the rest of their geometric series in one leap. */
 class Extrapolation {
-  private readonly values: Float64Array;
   private readonly earlier: Float64Array;
   private distance = Number.NaN;
   private ratio = Number.NaN;
   private leaptAt = Number.POSITIVE_INFINITY;
 
-  constructor(values: Float64Array) {
-    this.values = values;
+  constructor(private readonly values: Float64Array) {
     this.earlier = values.slice();
   }
 

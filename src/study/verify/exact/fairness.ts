@@ -18,10 +18,8 @@ class EndComponents {
   componentOf: Int32Array = new Int32Array(0);
   /** By component, as bits: the nodes that move in it. */
   moving: Int32Array = new Int32Array(0);
-  private readonly process: DecisionProcess;
 
-  constructor(process: DecisionProcess) {
-    this.process = process;
+  constructor(private readonly process: DecisionProcess) {
     this.closed = new Uint8Array(process.targets.length);
   }
 

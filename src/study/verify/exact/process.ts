@@ -45,17 +45,15 @@ class ChanceVertices {
   readonly ends = new Column(new Int32Array(0));
   readonly targets = new Column(new Int32Array(0));
   readonly chances = new Column(new Float64Array(0));
-  private readonly states: number;
-  private readonly gambles: readonly Gamble[];
   private readonly lists = new PairMap();
   private readonly firsts = [-1];
   private readonly rests = [-1];
   private readonly vertices = new PairMap();
 
-  constructor(states: number, gambles: readonly Gamble[]) {
-    this.states = states;
-    this.gambles = gambles;
-  }
+  constructor(
+    private readonly states: number,
+    private readonly gambles: readonly Gamble[],
+  ) {}
 
   prepend(gamble: number, rest: number): number {
     const known = this.lists.get(gamble, rest);

@@ -25,17 +25,15 @@ const SEEDS_A_RUN = 1000;
 
 /** A series of runs, each of which follows from its number. */
 export class Campaign {
-  readonly actor: DefinedActor;
-  readonly policies: readonly ChosenDelivery[];
-  private readonly plan: Plan;
   private readonly key: number;
   /** Unless constants are drawn, every run has the same but for its seed. */
   private common: ActorSetup | undefined = undefined;
 
-  private constructor(plan: Plan, actor: DefinedActor, policies: readonly ChosenDelivery[]) {
-    this.plan = plan;
-    this.actor = actor;
-    this.policies = policies;
+  private constructor(
+    private readonly plan: Plan,
+    readonly actor: DefinedActor,
+    readonly policies: readonly ChosenDelivery[],
+  ) {
     this.key = seedKey(plan.seed, "fuzz");
   }
 

@@ -1,5 +1,5 @@
 import { withDraft } from "../../../draft.js";
-import { CoppiceError, checkInteger } from "../../../errors.js";
+import { checkInteger, usage } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 import type { ParamValues } from "../../../model/params.js";
 import { ownModule } from "../../../own-files.js";
@@ -26,7 +26,7 @@ const TURNS = ["pct", "random", "time"];
 const OWN_OPTIONS = ["runs", "maxSteps", "policy", "policyParams", "delay", "workers", "pool", "onProgress"] as const;
 
 function policiesOf({ policy, policyParams }: FuzzOptions): Pick<Plan, "policies"> & { policyParams?: ParamValues } {
-  if (policy === undefined && policyParams) throw new CoppiceError("USAGE", "policyParams need a policy");
+  if (policy === undefined && policyParams) usage("policyParams need a policy");
   if (policy === undefined) return { policies: TURNS };
   const { source, params } = typeof policy === "string" ? splitPolicy(policy) : { source: policy, params: {} };
   return { policies: [pinned(source)], policyParams: { ...params, ...policyParams } };

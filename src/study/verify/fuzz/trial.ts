@@ -22,7 +22,6 @@ export class Trial {
   /** After the nodes' starts. */
   steps = 0;
   readonly struck: Record<FaultKind, number> = { drops: 0, duplicates: 0, crashes: 0 };
-  readonly machine: ActorMachine;
   private readonly scheduler: PolicyScheduler;
   private readonly random: Random;
   /** By kind: the steps from which its faults are due, the last first. */
@@ -32,7 +31,7 @@ export class Trial {
   private lastNode = 0;
 
   constructor(
-    machine: ActorMachine,
+    readonly machine: ActorMachine,
     policy: ChosenDelivery,
     bounds: FaultBounds,
     { expectedSteps, maxSteps }: Lengths,
@@ -45,7 +44,6 @@ export class Trial {
         random.below(expectedSteps + 1),
       ).sort((one, other) => other - one);
     const shown = machine.actor.links === "datagram" ? 1 : 0;
-    this.machine = machine;
     this.scheduler = scheduler;
     this.random = random;
     this.due = {

@@ -27,16 +27,14 @@ export class StateView implements SystemSource {
   /** Whether anything has looked at the messages in flight. */
   readMail = false;
   readonly topology: Topology;
-  private readonly reactions: Reactions;
-  private readonly outside: Outside;
-  private readonly values: Int32Array;
   private readonly nodes: number;
 
-  constructor(reactions: Reactions, outside: Outside, values: Int32Array) {
+  constructor(
+    private readonly reactions: Reactions,
+    private readonly outside: Outside,
+    private readonly values: Int32Array,
+  ) {
     this.topology = reactions.reactor.topology;
-    this.reactions = reactions;
-    this.outside = outside;
-    this.values = values;
     this.nodes = reactions.tables.length;
   }
 
@@ -158,12 +156,15 @@ export class Conditions {
   /** The `sometimes` conditions that no state has met yet. */
   unmet: readonly Check[];
   private readonly always: readonly Check[];
-  private readonly view: StateView;
   private readonly judged = new Judged();
 
-  constructor(actor: DefinedActor, setup: ActorSetup, view: StateView, given: WorldConditions) {
+  constructor(
+    actor: DefinedActor,
+    setup: ActorSetup,
+    private readonly view: StateView,
+    given: WorldConditions,
+  ) {
     const observer = new Observer(actor, setup, view, false);
-    this.view = view;
     [this.always, this.atEnd, this.unmet] = CONDITIONS.map((kind) => [
       ...Object.keys(actor[kind]).map((name): Check => [name, () => observer.holds(kind, name)]),
       ...Object.entries(given[kind] ?? {}).map(

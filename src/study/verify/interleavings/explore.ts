@@ -1,5 +1,5 @@
 import { type Draft, withDraft } from "../../../draft.js";
-import { CoppiceError, checkInteger } from "../../../errors.js";
+import { checkInteger, usage } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { checkKnown } from "../../../known-options.js";
 import type { DefinedActor } from "../../../model/actor.js";
@@ -35,10 +35,10 @@ const OWN_OPTIONS = [
 function checkOptions(options: ExploreOptions): void {
   checkKnown("explore", options, [...CHECK_OPTIONS, ...CONDITIONS, ...OWN_OPTIONS]);
   const loose = CONDITIONS.find((kind) => !holdsFunctions(options[kind] ?? {}));
-  if (loose) throw new CoppiceError("USAGE", `${loose} must name its conditions, as in { exclusion: (world) => ... }`);
+  if (loose) usage(`${loose} must name its conditions, as in { exclusion: (world) => ... }`);
   const { draws = [0] } = options;
   if (Array.isArray(draws) && draws.length > 0 && draws.every((draw) => draw >= 0 && draw < 1)) return;
-  throw new CoppiceError("USAGE", "draws must list at least one number, each at least 0 and below 1");
+  usage("draws must list at least one number, each at least 0 and below 1");
 }
 
 /** Every way begins with the nodes' starts, so they are left out unless they drew or threw. */

@@ -10,13 +10,10 @@ const INCARNATION = (1 << BELIEF_BITS) - 1;
  * `owed` and `admits` read the state at hand, and the others change the draft.
  */
 export class LinkEnds {
-  private readonly reactions: Reactions;
-  private readonly set: StateSet;
-
-  constructor(reactions: Reactions, set: StateSet) {
-    this.reactions = reactions;
-    this.set = set;
-  }
+  constructor(
+    private readonly reactions: Reactions,
+    private readonly set: StateSet,
+  ) {}
 
   /** The peers whose restart the actor has yet to learn of. */
   owed(slot: number): number[] {

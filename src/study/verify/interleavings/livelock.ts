@@ -7,19 +7,17 @@ import type { StateSet } from "./state-set.js";
  * the states backwards and makes them again. Most have a later successor, which is settled by then.
  */
 export class LivelockSearch {
-  private readonly set: StateSet;
-  private readonly moves: Moves;
-  private readonly slots: number;
   private readonly reaching: Uint8Array;
   /** For the other states. By target: its latest arrival plus one. By arrival: its source, and the one before plus one. */
   private readonly latest: Int32Array;
   private arrivals: Int32Array = new Int32Array(1 << 8);
   private count = 0;
 
-  constructor(set: StateSet, moves: Moves, slots: number) {
-    this.set = set;
-    this.moves = moves;
-    this.slots = slots;
+  constructor(
+    private readonly set: StateSet,
+    private readonly moves: Moves,
+    private readonly slots: number,
+  ) {
     this.reaching = new Uint8Array(set.states);
     this.latest = new Int32Array(set.states);
   }

@@ -35,9 +35,6 @@ export class Moves {
   failed: Move | undefined = undefined;
   /** If set, it gets the move of each draft. */
   log: Move[] | undefined = undefined;
-  private readonly reactions: Reactions;
-  private readonly outside: Outside;
-  private readonly set: StateSet;
   private readonly values: Int32Array;
   private readonly nodes: number;
   private readonly drops: number;
@@ -50,10 +47,12 @@ export class Moves {
   /** The actors whose moves will sleep after a plain move of the one at hand. */
   private sleepers = 0;
 
-  constructor(reactions: Reactions, outside: Outside, set: StateSet, { links, drops, duplicates, crashes }: Assumed) {
-    this.reactions = reactions;
-    this.outside = outside;
-    this.set = set;
+  constructor(
+    private readonly reactions: Reactions,
+    private readonly outside: Outside,
+    private readonly set: StateSet,
+    { links, drops, duplicates, crashes }: Assumed,
+  ) {
     this.values = set.values;
     this.nodes = reactions.tables.length;
     this.drops = links === "datagram" ? drops : 0;

@@ -14,17 +14,15 @@ interface Offer {
 /** The monitor: the inputs that it offers, and what it makes of them and of the actors' events. */
 export class Outside {
   readonly monitors = new Catalogue<unknown>();
-  private readonly reactions: Reactions;
-  private readonly options: OutsideOptions;
-  private readonly nodes: number;
   /** Both by monitor. */
   private readonly offers: (readonly Offer[])[] = [];
   private readonly observations: Map<Reaction, number>[] = [];
 
-  constructor(reactions: Reactions, nodes: number, options: OutsideOptions) {
-    this.reactions = reactions;
-    this.options = options;
-    this.nodes = nodes;
+  constructor(
+    private readonly reactions: Reactions,
+    private readonly nodes: number,
+    private readonly options: OutsideOptions,
+  ) {
     this.keep(options.monitor);
   }
 

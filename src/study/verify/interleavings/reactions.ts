@@ -54,7 +54,6 @@ export interface Reaction {
 
 /** All that one actor has been seen to be and to do. Its numbers are its own, so that they take few bits. */
 export class ActorTable {
-  readonly id: number;
   readonly locals: Local[] = [];
   readonly inboxes: SortedLists;
   readonly beliefs = new SortedLists((belief) => belief >> BELIEF_BITS);
@@ -66,8 +65,11 @@ export class ActorTable {
   private readonly shapes = new Map<string, Pick<Local, "alarms"> & { readonly number: number }>();
   private readonly numbers = new PairMap();
 
-  constructor(id: number, status: Local["status"], ranks: readonly number[]) {
-    this.id = id;
+  constructor(
+    readonly id: number,
+    status: Local["status"],
+    ranks: readonly number[],
+  ) {
     this.inboxes = new SortedLists((stimulus) => ranks[stimulus]);
     this.numberOf({ status, origin: 0, incarnation: 0, state: -1, alarms: [] });
   }
@@ -102,13 +104,16 @@ export class Reactions {
   private readonly spawnCounts = new Catalogue<number[]>();
   private readonly nodes: number;
   private readonly reliable: boolean;
-  private readonly observed: boolean;
 
   /** `observed`: whether anything listens to events. */
-  constructor(actor: DefinedActor, setup: ActorSetup, assumed: Assumed, observed: boolean) {
+  constructor(
+    actor: DefinedActor,
+    setup: ActorSetup,
+    assumed: Assumed,
+    private readonly observed: boolean,
+  ) {
     this.nodes = setup.graph.nodes;
     this.reliable = actor.links === "reliable";
-    this.observed = observed;
     this.reactor = new Reactor(setup, assumed);
     this.origins = [{ actor, config: setup.config }];
     this.spawnCounts.numberOf(new Array(this.nodes).fill(0));

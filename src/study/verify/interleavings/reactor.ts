@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { CoppiceError, locatedMessageOf, messageOf } from "../../../errors.js";
+import { CoppiceError, locatedMessageOf, messageOf, usage } from "../../../errors.js";
 import { quoted } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { Context, INPUT, LINK_RESET, MESSAGE, START, TIMER } from "../../../model/actors/context.js";
@@ -79,7 +79,6 @@ const DRAWS_REAL =
 /** A host that runs a handler in every way in which its draws can fall, and refuses each slip that it sees. */
 export class Reactor extends Context {
   incarnation = 0;
-  private readonly assumed: Assumed;
   private readonly branches = new Branches();
   private outcome = new Outcome([]);
   private spawns: readonly number[] = [];
@@ -89,9 +88,11 @@ export class Reactor extends Context {
   /** Kept here, since a handler may catch what is thrown. */
   private readClock = false;
 
-  constructor(setup: ActorSetup, assumed: Assumed) {
+  constructor(
+    setup: ActorSetup,
+    private readonly assumed: Assumed,
+  ) {
     super(setup);
-    this.assumed = assumed;
   }
 
   get now(): number {
@@ -133,7 +134,7 @@ export class Reactor extends Context {
     const outcome = this.run(situation, stimulus, 0);
     if (!isSame(outcome)) throw new CoppiceError("BAD_DEFINITION", IMPURE_HANDLER);
     for (let probe = 1; realDraws > 0 && probe < PROBES; probe++) {
-      if (drawsLast || !isSame(this.run(situation, stimulus, probe))) throw new CoppiceError("USAGE", DRAWS_REAL);
+      if (drawsLast || !isSame(this.run(situation, stimulus, probe))) usage(DRAWS_REAL);
     }
     return [outcome, summary];
   }
@@ -154,7 +155,7 @@ export class Reactor extends Context {
       if (isSlip(cause) || cause instanceof TooManyBranches) throw cause;
       outcome.error = messageOf(cause);
     }
-    if (this.readClock && !this.assumed.stoppedClock) throw new CoppiceError("USAGE", READS_CLOCK);
+    if (this.readClock && !this.assumed.stoppedClock) usage(READS_CLOCK);
     outcome.text = fingerprint(outcome.state);
     for (const letter of outcome.sent) letter.text = fingerprint(letter.message);
     return outcome;
@@ -185,7 +186,7 @@ export class Reactor extends Context {
       value = FIXED_PROBES[this.probe] ?? unitOf(mix(this.probe, outcome.realDraws));
       outcome.drawsLast = true;
       // A loop that draws until it likes the value would never end.
-      if (++outcome.realDraws > 1000) throw new CoppiceError("USAGE", DRAWS_REAL);
+      if (++outcome.realDraws > 1000) usage(DRAWS_REAL);
     }
     outcome.draws.push(value);
     return value;

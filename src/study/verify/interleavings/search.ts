@@ -35,7 +35,6 @@ export class Search {
   private readonly moves: Moves;
   private readonly view: StateView;
   private readonly conditions: Conditions;
-  private readonly limits: Limits;
   private readonly nodes: number;
   private next = 0;
   private violation: Finding | undefined = undefined;
@@ -44,11 +43,10 @@ export class Search {
     actor: DefinedActor,
     setup: ActorSetup,
     assumed: Assumed,
-    limits: Limits,
+    private readonly limits: Limits,
     given: OutsideOptions & WorldConditions,
   ) {
     this.nodes = setup.graph.nodes;
-    this.limits = limits;
     this.set = new StateSet(COLUMNS, limits.maxStates);
     this.reactions = new Reactions(actor, setup, assumed, given.onEvent !== undefined);
     this.outside = new Outside(this.reactions, this.nodes, given);

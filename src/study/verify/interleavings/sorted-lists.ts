@@ -15,11 +15,8 @@ export class SortedLists {
   private readonly joined = new PairMap();
   private readonly longer = new PairMap();
   private readonly shorter = new PairMap();
-  private readonly rankOf: (item: number) => number;
 
-  constructor(rankOf: (item: number) => number) {
-    this.rankOf = rankOf;
-  }
+  constructor(private readonly rankOf: (item: number) => number) {}
 
   with(list: number, item: number): number {
     const known = this.longer.get(list, item);

@@ -11,13 +11,10 @@ const MOST_WORDS = 2 ** 31 - 1;
 
 /** Thrown by `set` when a value is too large for its column. It never leaves this file. */
 class Overflow {
-  readonly column: number;
-  readonly value: number;
-
-  constructor(column: number, value: number) {
-    this.column = column;
-    this.value = value;
-  }
+  constructor(
+    readonly column: number,
+    readonly value: number,
+  ) {}
 }
 
 export function hashOf(rows: Int32Array, at: number, words: number): number {
@@ -49,15 +46,16 @@ export class StateSet {
   private hashes: Int32Array = new Int32Array(1 << 8);
   /** Open addressing: a state plus one, under the high bits of its hash. */
   private slots = new Int32Array(1 << 8);
-  private readonly expected: number;
   /** By column: the last value that did not fit. */
   private readonly demands: Int32Array;
 
   /** Room for `expected` states is set aside once there are many. It takes no memory until it is used. */
-  constructor(columns: number, expected: number) {
+  constructor(
+    columns: number,
+    private readonly expected: number,
+  ) {
     this.values = new Int32Array(columns);
     this.packing = new Packing(this.values, 1);
-    this.expected = expected;
     this.demands = new Int32Array(columns);
     this.rehash(this.slots.length);
   }
