@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CoppiceError } from "../errors.js";
+import { wallMs } from "../runtime/clock.js";
 import type { Nats } from "../transport/nats/connect.js";
 import { tokenOf } from "../transport/nats/packets.js";
 import { differenceOf, EVERYTHING, LAYOUT, type Manifest } from "./manifest.js";
 import type { ClusterSettings } from "./options.js";
-import { type ClaimRecord, claimedIndices, FORMAT, type LogEnd, ProcessLog } from "./process-log.js";
+import { type ClaimRecord, type Contents, claimedIndices, FORMAT, type LogEnd, ProcessLog } from "./process-log.js";
 
 const RENEWALS_A_LEASE = 5;
 /** A holder stops this much of a lease early, in case its clock is slower than its successor's. */
@@ -14,9 +15,12 @@ const POLL_MS = 100;
 /** A process's lease on its index. Each accepted write to the index's stream renews it. */
 export class Claim {
   readonly log: ProcessLog;
-  /** By `performance.now()`: until when no other process can have the index. */
-  validUntil = 0;
   onRenewed: () => void = (): void => {};
+  /** Until when no other process can have the index, by both clocks: the monotonic one stops with a suspended machine. */
+  private validUntil = 0;
+  private validUntilWall = 0;
+  /** The epoch of the claim that this one replaced. */
+  private predecessor: number | undefined;
   private record: ClaimRecord;
   private readonly token: string;
   private readonly ended = new AbortController();
@@ -33,7 +37,7 @@ export class Claim {
     this.token = tokenOf(name);
     this.record = { format: FORMAT, incarnation: -1, epoch: 0, leaseMs, stores: false, manifest };
     this.log = new ProcessLog(nats, this.token, index);
-    this.log.onWritten = (sentAt): void => this.extend(sentAt);
+    this.log.onWritten = (sentAt, sentAtWall): void => this.extend(sentAt, sentAtWall);
   }
 
   get incarnation(): number {
@@ -42,6 +46,10 @@ export class Claim {
 
   get epoch(): number {
     return this.record.epoch;
+  }
+
+  get leftMs(): number {
+    return Math.min(this.validUntil - performance.now(), this.validUntilWall - wallMs());
   }
 
   /** Resolves once this process alone has the index, and agrees with all the others. */
@@ -58,6 +66,7 @@ export class Claim {
         epoch: Math.max((claim?.epoch ?? 0) + 1, Date.now()),
         stores: claim?.stores ?? false,
       };
+      this.predecessor = claim?.epoch;
       log.continueFrom(end);
     } while (!(await log.writeClaim(this.record)));
     this.keepRenewing().catch(this.onFailure);
@@ -68,11 +77,19 @@ export class Claim {
     this.confirm(await log.writeClaim(this.record));
   }
 
+  /** If NATS loses writes and nobody has taken the index, the claim and all the state are written again. */
+  mendFromNowOn(state: (() => Uint8Array) | undefined): void {
+    this.log.mend = ({ claim }): Contents | undefined =>
+      !claim || claim.epoch === this.epoch || claim.epoch === this.predecessor
+        ? { claim: this.record, state: state?.() }
+        : undefined;
+  }
+
   /** Throws unless a write was accepted. */
   confirm(accepted: boolean): void {
     if (accepted) return;
     this.validUntil = 0;
-    const causes = "another process took it while this one was silent, or NATS has lost what it had stored";
+    const causes = "another process took it while this one was silent, or its stream is gone";
     throw new CoppiceError("LOCK_LOST", `${this.nameOf(this.settings.index)} has lost its index: ${causes}`);
   }
 
@@ -82,11 +99,13 @@ export class Claim {
     if (this.validUntil > 0) await this.log.writeClaim({ ...this.record, leaseMs: 0 });
   }
 
-  private extend(sentAt: number): void {
+  private extend(sentAt: number, sentAtWall: number): void {
     if (this.ended.signal.aborted) return;
     // The others may have been replaced while this process was taken for dead.
-    if (this.validUntil > 0 && performance.now() > this.validUntil) this.checkAll(false).catch(this.onFailure);
-    this.validUntil = sentAt + (1 - MARGIN) * this.settings.leaseMs;
+    if (this.validUntil > 0 && this.leftMs < 0) this.checkAll(false).catch(this.onFailure);
+    const forMs = (1 - MARGIN) * this.settings.leaseMs;
+    this.validUntil = sentAt + forMs;
+    this.validUntilWall = sentAtWall + forMs;
     this.onRenewed();
   }
 

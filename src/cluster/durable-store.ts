@@ -1,5 +1,6 @@
 import { deserialize, serialize } from "node:v8";
 import type { Claim } from "./claim.js";
+import type { Entry } from "./process-log.js";
 
 /** The log is replaced by one entry of all the state once it is this long, and twice as long as that entry. */
 const COMPACT_BYTES = 2 ** 20;
@@ -51,6 +52,10 @@ export class DurableStore {
     return new Map(Array.from(this.latest, ([node, bytes]) => [node, deserialize(bytes)]));
   }
 
+  everything(): Uint8Array {
+    return serialize(this.latest);
+  }
+
   begin(): void {
     this.inBatch = true;
   }
@@ -90,18 +95,20 @@ export class DurableStore {
     this.latest.set(node, bytes);
   }
 
+  private nextEntry(): Entry {
+    const complete = this.logBytes > Math.max(COMPACT_BYTES, 2 * this.stateBytes);
+    const bytes = complete ? this.everything() : serialize(this.changed);
+    this.changed.clear();
+    this.logBytes = (complete ? 0 : this.logBytes) + ENTRY_BYTES + bytes.length;
+    return { bytes, complete };
+  }
+
   /** One write is under way at a time, and the next takes all that was committed meanwhile. */
   private async write(): Promise<void> {
     this.writing = true;
     while (this.changed.size > 0 || this.committed.length > 0) {
       const released = this.committed.splice(0);
-      if (this.changed.size > 0) {
-        const complete = this.logBytes > Math.max(COMPACT_BYTES, 2 * this.stateBytes);
-        const entry = serialize(complete ? this.latest : this.changed);
-        this.changed.clear();
-        this.logBytes = (complete ? 0 : this.logBytes) + ENTRY_BYTES + entry.length;
-        this.claim.confirm(await this.claim.log.append(entry, complete));
-      }
+      if (this.changed.size > 0) this.claim.confirm(await this.claim.log.append(() => this.nextEntry()));
       for (const { actions, bytes } of released) {
         this.heldBytes -= bytes;
         for (const action of actions) action();

@@ -66,7 +66,7 @@ export class NatsBorder implements Border, PeerOwner, LinksOwner {
   }
 
   get online(): boolean {
-    return this.connected && performance.now() < this.claim.validUntil;
+    return this.connected && this.claim.leftMs > 0;
   }
 
   /** Claims the index, and reads back what was stored under it. */
@@ -76,6 +76,7 @@ export class NatsBorder implements Border, PeerOwner, LinksOwner {
     const { incarnation } = this.claim;
     const restored = durable && incarnation > 0 ? await this.store.restore() : new Map();
     if (this.failure) throw this.failure.error;
+    this.claim.mendFromNowOn(durable ? (): Uint8Array => this.store.everything() : undefined);
     this.site = { index: settings.index, count: settings.count, incarnation, owners, restored };
   }
 
@@ -235,7 +236,7 @@ export class NatsBorder implements Border, PeerOwner, LinksOwner {
     this.waitsFor = waitsFor;
     if (isNews) this.announce();
     const waits = (full.length > 0 && !this.waitsForItself()) || this.store.heldBytes > MAX_HELD_BYTES;
-    this.run.permit(waits || this.phase !== "open" ? 0 : this.claim.validUntil - performance.now());
+    this.run.permit(waits || this.phase !== "open" ? 0 : this.claim.leftMs);
     const over = full.find(({ unsentBytes }) => unsentBytes > mailBudgetMb * 2 ** 20 + MAX_HELD_BYTES);
     if (!over) return;
     const problem = `the mail that waits to go to process ${over.index} outgrew the budget of ${mailBudgetMb} MB`;

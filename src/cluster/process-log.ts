@@ -6,6 +6,7 @@
 import { randomUUID } from "node:crypto";
 import type { StoredMsg } from "@nats-io/jetstream";
 import { CoppiceError } from "../errors.js";
+import { wallMs } from "../runtime/clock.js";
 import type { Nats } from "../transport/nats/connect.js";
 import { apiCodeOf, ensureStream, isConflict, persevere, SAFE_REPLICAS } from "../transport/nats/streams.js";
 import type { Manifest } from "./manifest.js";
@@ -41,6 +42,18 @@ export interface LogEnd {
   readonly claim: ClaimRecord | undefined;
 }
 
+/** An entry is read back whole or not at all. One that is `complete` replaces all those before it. */
+export interface Entry {
+  readonly bytes: Uint8Array;
+  readonly complete: boolean;
+}
+
+/** All that a stream should hold. */
+export interface Contents {
+  readonly claim: ClaimRecord;
+  readonly state: Uint8Array | undefined;
+}
+
 /** The indices that have ever been claimed under a name. */
 export async function claimedIndices(nats: Nats, token: string): Promise<number[]> {
   return persevere(nats, "list the streams", async () => {
@@ -58,8 +71,10 @@ export class ProcessLog {
   /** The sequence number of the last write from here. */
   private sequence = 0;
   private lastEntry = 0;
-  /** Gets the time at which each accepted write was sent. */
-  onWritten: (sentAt: number) => void = (): void => {};
+  /** Gets the time at which each accepted write was sent, by both clocks. */
+  onWritten: (sentAt: number, sentAtWall: number) => void = (): void => {};
+  /** Asked when the stream ends elsewhere than it should. It gives nothing if the stream is now another's. */
+  mend: ((end: LogEnd) => Contents | undefined) | undefined;
   private readonly prefix: string;
   private writing: Promise<unknown> = Promise.resolve();
 
@@ -119,26 +134,12 @@ export class ProcessLog {
 
   /** Resolves to whether it was accepted, as the next method does. It replaces the claim before it. */
   writeClaim(claim: ClaimRecord): Promise<boolean> {
-    return this.inTurn(() => this.write("claim", JSON.stringify(claim), this.lastEntry, ["Nats-Rollup", "sub"]));
+    return this.inTurn(() => this.putClaim(claim));
   }
 
-  /** An entry is read back whole or not at all. One that is `complete` replaces all those before it. */
-  append(entry: Uint8Array, complete: boolean): Promise<boolean> {
-    return this.inTurn(async () => {
-      const { connection, manager } = this.nats;
-      const room = (connection.info?.max_payload ?? 2 ** 20) - HEADER_ROOM;
-      const parts = Math.ceil(entry.length / room);
-      const first = this.sequence + 1;
-      for (let part = 1; part <= parts; part++) {
-        const bytes = entry.subarray((part - 1) * room, part * room);
-        const previous = complete && part === parts ? 0 : this.lastEntry;
-        if (!(await this.write("state", bytes, previous, [PART_HEADER, `${part}/${parts}`]))) return false;
-      }
-      this.lastEntry = this.sequence;
-      // If it fails, the next one removes these entries too.
-      if (complete) manager.streams.purge(this.stream, { filter: `${this.prefix}state`, seq: first }).catch(() => {});
-      return true;
-    });
+  /** The entry is made in its turn, so that it is no older than a state that was written to mend the stream. */
+  append(makeEntry: () => Entry): Promise<boolean> {
+    return this.inTurn(() => this.putEntry(makeEntry()));
   }
 
   /** The entries that make up the state, oldest first. */
@@ -166,9 +167,46 @@ export class ProcessLog {
   }
 
   private inTurn(write: () => Promise<boolean>): Promise<boolean> {
-    const written = this.writing.then(write);
+    const written = this.writing.then(async () => {
+      while (!(await write())) if (!(await this.rewrite())) return false;
+      return true;
+    });
     this.writing = written.catch(() => {});
     return written;
+  }
+
+  private async rewrite(): Promise<boolean> {
+    if (!this.mend || (await this.isMissing())) return false;
+    const end = await this.end();
+    // An old server would take that for no condition at all.
+    const contents = end.sequence > 0 && this.mend(end);
+    if (!contents) return false;
+    this.continueFrom(end);
+    const { claim, state } = contents;
+    return (
+      ((await this.putClaim(claim)) && (!state || (await this.putEntry({ bytes: state, complete: true })))) ||
+      this.rewrite()
+    );
+  }
+
+  private putClaim(claim: ClaimRecord): Promise<boolean> {
+    return this.write("claim", JSON.stringify(claim), this.lastEntry, ["Nats-Rollup", "sub"]);
+  }
+
+  private async putEntry({ bytes, complete }: Entry): Promise<boolean> {
+    const { connection, manager } = this.nats;
+    const room = (connection.info?.max_payload ?? 2 ** 20) - HEADER_ROOM;
+    const parts = Math.ceil(bytes.length / room);
+    const first = this.sequence + 1;
+    for (let part = 1; part <= parts; part++) {
+      const piece = bytes.subarray((part - 1) * room, part * room);
+      const previous = complete && part === parts ? 0 : this.lastEntry;
+      if (!(await this.write("state", piece, previous, [PART_HEADER, `${part}/${parts}`]))) return false;
+    }
+    this.lastEntry = this.sequence;
+    // If it fails, the next one removes these entries too.
+    if (complete) manager.streams.purge(this.stream, { filter: `${this.prefix}state`, seq: first }).catch(() => {});
+    return true;
   }
 
   /** Tries for as long as the servers are out of reach. */
@@ -181,11 +219,11 @@ export class ProcessLog {
       headers.set(WRITE_HEADER, id);
       headers.set(PREVIOUS_HEADER, String(previous));
       headers.set(...header);
-      const sentAt = performance.now();
+      const [sentAt, sentAtWall] = [performance.now(), wallMs()];
       try {
         const expect = { lastSequence: sequence };
         this.sequence = (await nats.manager.jetstream().publish(this.prefix + kind, data, { headers, expect })).seq;
-        this.onWritten(sentAt);
+        this.onWritten(sentAt, sentAtWall);
         return true;
       } catch (error) {
         if (isConflict(nats, error)) return this.adopt(id, sequence + 1);

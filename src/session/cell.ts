@@ -1,14 +1,17 @@
 // The shared memory through which a token visits an application thread. While it is there, the thread enters and
 // leaves without a message; whenever nobody is inside, the service thread can take it back, even from a blocked thread.
+import { wallMs } from "../runtime/clock.js";
 import { shared } from "../shared-memory.js";
-import { monotonicMs } from "./clock.js";
+import { monotonicMs, wallTimeOf } from "./clock.js";
 
 const WORD = 0;
 const ENTRIES = 1;
 const DEADLINE = 2;
 const WAITING_EXCLUSIVE = 3;
 const WAITING_SHARED = 4;
-const CELL_LENGTH = 5;
+/** The deadline again, for a thread that wakes with the machine before the service thread has noticed. */
+const WALL_DEADLINE = 5;
+const CELL_LENGTH = 6;
 const PAGE_LENGTH = 256 * CELL_LENGTH;
 
 /** The word's low bits count the holders. */
@@ -72,8 +75,12 @@ export class Cell {
   /** Whether the token is here and its lease, if it has one, still runs. */
   isValid(word: number, now: number = word & LEASED ? monotonicMs() : 0): boolean {
     if ((word & OPEN) === 0) return false;
-    // Deadlines wrap at 32 bits, so only their difference from the clock means anything.
-    return (word & LEASED) === 0 || ((Atomics.load(this.page, this.at + DEADLINE) - Math.ceil(now)) | 0) > 0;
+    return (word & LEASED) === 0 || (this.isAhead(DEADLINE, Math.ceil(now)) && this.isAhead(WALL_DEADLINE, wallMs()));
+  }
+
+  /** Deadlines wrap at 32 bits, so only their difference from the clock means anything. */
+  private isAhead(deadline: number, now: number): boolean {
+    return ((Atomics.load(this.page, this.at + deadline) - now) | 0) > 0;
   }
 
   mark(flags: number): void {
@@ -130,6 +137,7 @@ export class Cell {
 
   extend(deadline: number): void {
     Atomics.store(this.page, this.at + DEADLINE, Math.floor(deadline) | 0);
+    Atomics.store(this.page, this.at + WALL_DEADLINE, Math.floor(wallTimeOf(deadline)) | 0);
   }
 
   /** Takes the token back if nobody is inside; from a thread that has yet to enter, only if `evenFresh`. */

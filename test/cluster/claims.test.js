@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect, headers } from "@nats-io/transport-node";
 import { test } from "uvu";
@@ -6,6 +7,7 @@ import { tokenOf } from "#internal/transport/nats/packets";
 import { fails } from "../support/errors.js";
 import { startNats } from "../support/nats.js";
 import { findProgram } from "../support/programs.js";
+import { suspendable } from "../support/suspension.js";
 import { closeAll, clusterOf, fixture, isPending, until } from "./support.js";
 
 if (!findProgram("nats-server", "actors across processes")) process.exit();
@@ -114,6 +116,23 @@ test("no reply or event is seen before the state behind it is stored", async () 
   assert.equal([await reply, events], [2, [1, 2]]);
 });
 
+test("a running process writes its state again when NATS has lost its latest writes", async () => {
+  const solo = clusterOf(server, fixture("counter"), 1, { graph: "empty:2", cluster });
+  const run = await solo.start(0);
+  await run.ask(0, {});
+  await server.kill();
+  const loseWrites = server.backUp();
+  await server.start();
+  for (const id of [0, 1, 1]) await run.ask(id, {});
+  await server.kill();
+  loseWrites();
+  await server.start();
+  assert.is(await run.ask(0, {}), 3);
+  await run.close();
+  const states = await (await solo.start(0)).states();
+  assert.equal([states[0].count, states[1].count], [3, 2]);
+});
+
 test("no handler runs once the lease has run out, until it is renewed", async () => {
   const run = await clusterOf(server, fixture("agent"), 1).start(0);
   await server.kill();
@@ -122,6 +141,16 @@ test("no handler runs once the lease has run out, until it is renewed", async ()
     reply = run.ask(0, ["echo", 7]);
     return isPending(reply, 500);
   });
+  await server.start();
+  assert.is(await reply, 7);
+});
+
+test("nor after its machine was suspended for longer than the lease", async () => {
+  const { env, suspend } = suspendable();
+  const run = await clusterOf(server, fixture("agent"), 1, { cluster: { leaseMs: 1500 } }).fork(0, env);
+  await suspend(run.signal, () => Promise.all([server.kill(), sleep(1600)]));
+  const reply = run.call("ask", 0, ["echo", 7]);
+  assert.ok(await isPending(reply));
   await server.start();
   assert.is(await reply, 7);
 });

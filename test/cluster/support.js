@@ -25,9 +25,10 @@ export async function closeAll() {
   running.clear();
 }
 
-async function startProcess(module, options) {
+async function startProcess(module, options, env) {
   const child = fork(new URL("./process.js", import.meta.url), [JSON.stringify([module, options])], {
     serialization: "advanced",
+    env: { ...process.env, ...env },
   });
   const exited = once(child, "exit");
   const waiting = [];
@@ -60,7 +61,7 @@ export function clusterOf(server, module, count, { cluster, ...shared } = {}) {
   });
   return {
     name,
-    fork: (index) => startProcess(module, optionsOf(index)),
+    fork: (index, env) => startProcess(module, optionsOf(index), env),
     async start(index, { module: other = module, ...changes } = {}) {
       const run = await startActors(other, optionsOf(index, changes));
       running.add(run);

@@ -10,6 +10,7 @@ import { connectNats } from "#internal/transport/nats/connect";
 import { fails } from "../support/errors.js";
 import { delayedPort, freePorts, startNats } from "../support/nats.js";
 import { requireProgram } from "../support/programs.js";
+import { suspendable } from "../support/suspension.js";
 import { apart, child, exitWhenDone, FencedCounter, hold, isFree, sideBySide, thread, until } from "./support.js";
 
 requireProgram("nats-server", "the processes suite");
@@ -126,7 +127,44 @@ for (const role of ["member", "controller"]) {
     assert.ok((await victim.call("touch", "a")) > fresh);
     await Promise.all([victim.close(), other.close()]);
   });
+
+  waitingTest(`a ${role} whose machine was suspended knows at once that its lock is gone`, async () => {
+    const where = session(3000);
+    const first = role === "member" && (await joinSession(where));
+    const { env, suspend } = suspendable();
+    const victim = await child(undefined, [], env).join(where);
+    const other = first || (await joinSession(where));
+    await victim.call("hold", "idle");
+    const looked = victim.call("doze", "lock", "a", undefined, 1000);
+    await once(victim, "blocked");
+    const told = once(victim, "signal");
+    let held;
+    await suspend(
+      (signal) => victim.runner.kill(signal),
+      async () => (held = await hold(other.locks, "a")),
+    );
+    assert.match((await looked).message, /lease ran out/);
+    assert.match((await told)[0].message, /paused/);
+    const next = victim.call("touch", "a");
+    await held.release();
+    assert.ok((await next) > held.lock.fence);
+    await fails(() => victim.call("release", "idle"), "LOCK_LOST", /lease ran out/);
+    await Promise.all([victim.close(), other.close()]);
+  });
 }
+
+waitingTest("a suspension that is shorter than the lease costs no lock", async () => {
+  const { env, suspend } = suspendable();
+  const victim = await child(undefined, [], env).join(session(LONG));
+  await victim.call("hold", "a");
+  await suspend(
+    (signal) => victim.runner.kill(signal),
+    () => sleep(3200),
+  );
+  await victim.call("touch", "b");
+  await victim.call("release", "a");
+  await victim.close();
+});
 
 waitingTest(
   "when the controller is killed, a holder keeps its lock, and only the controller's names wait",

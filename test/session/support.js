@@ -120,8 +120,8 @@ process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
 });
 
-export function child(script = agentUrl, args = []) {
-  const runner = fork(script, args);
+export function child(script = agentUrl, args = [], env = {}) {
+  const runner = fork(script, args, { env: { ...process.env, ...env } });
   children.add(runner);
   return new Agent(runner, (message) => runner.send(message, () => {}));
 }

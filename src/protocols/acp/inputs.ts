@@ -124,6 +124,8 @@ export type AcpInput =
   | { readonly type: "leave" }
   /** The member is awake for a heartbeat, which is a cheap moment to renew its lease. */
   | { readonly type: "pulse" }
+  /** Its clock has just stood still for this long, as when a machine is suspended. */
+  | { readonly type: "woke"; readonly sleptMs: number }
   | { readonly type: "role"; readonly role: Role }
   | (RequestKey & { readonly type: "decide"; readonly verdict: boolean | Poll })
   | (RequestKey & { readonly type: "vote"; readonly member: number; readonly inFavour: boolean })

@@ -5,7 +5,7 @@ import { checkAudience, checkName, checkRequest, checkTerms } from "./checks.js"
 import { sendCommand } from "./commands.js";
 import { setDistance } from "./groups.js";
 import type { AcpInput } from "./inputs.js";
-import { onPulse } from "./live/member-lease.js";
+import { onPulse, onWoke } from "./live/member-lease.js";
 import { post } from "./post.js";
 import { leave, onAuthority, onTree } from "./repair.js";
 import { decide, onRelease, onRequestInput } from "./requests.js";
@@ -78,6 +78,9 @@ export function onInput(node: AcpState, self: Self, input: AcpInput): void {
       break;
     case "pulse":
       if (node.lease !== null) onPulse(node, self, node.lease);
+      break;
+    case "woke":
+      if (node.lease !== null) onWoke(node, self, node.lease, input.sleptMs);
       break;
     case "role":
       checkTerms(input.role);

@@ -7,6 +7,8 @@ import { monotonicMs } from "../clock.js";
 /** What lies beyond the actors of one service thread. */
 export interface HostOwner {
   sendAway(from: number, to: number, message: unknown): void;
+  /** Called before the actors do anything, each time that they have been idle. */
+  onBusy(): void;
   /** Called when the actors have nothing left to do. */
   onIdle(): void;
   onFailure(error: unknown): void;
@@ -84,10 +86,14 @@ export class Host extends Context {
 
   /** Runs a task between handlers, and then all that follows from it. */
   run(task: () => void): void {
-    this.tasks.push(task);
-    if (this.running) return;
+    if (this.running) {
+      this.tasks.push(task);
+      return;
+    }
     this.running = true;
     try {
+      this.owner.onBusy();
+      this.tasks.push(task);
       while (this.tasks.length > 0) {
         const batch = this.tasks;
         this.tasks = [];

@@ -5,7 +5,7 @@ import type { AcpState, DropReason } from "../../protocols/acp/state.js";
 import { type MemberConfig, type MemberTypes, member, memberConfig } from "../../protocols/membership/member.js";
 import type { AuthorityRecord, TreeRecord } from "../../protocols/membership/records.js";
 import { seatOf } from "../../protocols/membership/tree.js";
-import { wallMicros } from "../clock.js";
+import { timeAsleepMs, wallMicros } from "../clock.js";
 import type { ServiceRoute, Settings, ToMember } from "../messages.js";
 import type { MemberEvents, MemberStatus } from "../status-types.js";
 import type { LockSnapshot, MemberInfo, MemberOptions } from "../types.js";
@@ -150,6 +150,11 @@ export class Session implements ProxySession, HostOwner, Inbox {
   resetLink(local: number, peer: number): void {
     this.host.resetLink(local, peer);
     this.survey.onLinkReset(local, peer);
+  }
+
+  onBusy(): void {
+    const sleptMs = this.settings.remote ? timeAsleepMs() : 0;
+    if (sleptMs > 0) for (const id of this.proxies.keys()) this.host.input(id, { type: "woke", sleptMs });
   }
 
   onIdle(): void {

@@ -10,7 +10,7 @@ import { type AcpState, countDrop, type Entry, isIdle, isReserved, NEVER, type S
 import { SCANT_SHARE } from "./gates.js";
 import type { FromController, LeaseMessage } from "./messages.js";
 import { answerCall } from "./report.js";
-import { LONG_AGO, type MemberLease } from "./state.js";
+import { LONG_AGO, lessSleep, type MemberLease } from "./state.js";
 
 /** A lease is renewed early, so that nearly all of it is left when an outage begins. */
 const KEEP_ALIVES_PER_LEASE = 30;
@@ -47,6 +47,27 @@ export function checkLease(node: AcpState, self: Self, lease: MemberLease): void
   lease.deadline = LONG_AGO;
   const stalledMs = lease.stalledMs + Math.max(0, self.now - lease.keepAliveAt);
   loseEverything(node, self, stalledMs > self.config.leaseMs * PAUSED_SHARE ? "paused" : "unanswered");
+}
+
+function setDeadline(self: Self, lease: MemberLease, deadline: number): void {
+  lease.deadline = deadline;
+  self.setTimer("lapse", lapsesAt(lease, self) - self.now);
+  self.emit({ type: "lease", deadline });
+}
+
+/**
+ * The others' clocks ran on, so its lease and its authority end that much sooner. What it waits out for others stays as
+ * it is, since a wall clock that was set forward gives the same news.
+ */
+export function onWoke(node: AcpState, self: Self, lease: MemberLease, sleptMs: number): void {
+  lease.sleptMs = sleptMs + (self.now - lease.wokeAt < self.config.leaseMs ? lease.sleptMs : 0);
+  lease.wokeAt = self.now;
+  lease.stalledMs += sleptMs;
+  node.authority &&= { ...node.authority, until: node.authority.until - sleptMs };
+  if (node.ledger !== null) node.ledger.writtenAt -= sleptMs;
+  if (lease.deadline !== LONG_AGO) setDeadline(self, lease, lease.deadline - sleptMs);
+  checkLease(node, self, lease);
+  sendKeepAlive(node, self, lease);
 }
 
 export function sendKeepAlive(node: AcpState, self: Self, { roll: epoch, recount, booked }: MemberLease): void {
@@ -111,17 +132,16 @@ function onLease(node: AcpState, self: Self, lease: MemberLease, message: LeaseM
   if (lease.broken) return;
   lease.booked = true;
   lease.lent = [];
-  const leftMs = message.deadline - self.now;
+  const deadline = lessSleep(lease, message.clock, message.deadline);
+  const leftMs = deadline - self.now;
   if (leftMs > leaseMs / 2) lease.stalledMs = 0;
   if (leftMs < leaseMs * SCANT_SHARE) {
     onLateLease(node, self, lease, message);
     return;
   }
   lease.lateSince = NEVER;
-  if (message.deadline > lease.deadline) {
-    lease.deadline = message.deadline;
-    self.setTimer("lapse", lapsesAt(lease, self) - self.now);
-    self.emit({ type: "lease", deadline: lease.deadline });
+  if (deadline > lease.deadline) {
+    setDeadline(self, lease, deadline);
     repeatDelegations(node, self);
   }
   advanceEach(node, self, lease.deferred);

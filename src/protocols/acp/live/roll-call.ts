@@ -19,7 +19,7 @@ import {
 import type { CallMessage, HeldName, KeepAliveMessage, ReportMessage, ToController } from "./messages.js";
 import { mayContain } from "./name-filter.js";
 import { answerCall } from "./report.js";
-import { type Ledger, type Lessee, LONG_AGO, type MemberLease } from "./state.js";
+import { type Ledger, type Lessee, LONG_AGO, lessSleep, type MemberLease } from "./state.js";
 
 function callOf({ roll }: Ledger, self: Self): CallMessage {
   return { type: "call", epoch: roll, process: self.config.process };
@@ -62,13 +62,13 @@ export function onWritten(node: AcpState, self: Self, lease: MemberLease, author
   // A member that has answered a successor's call stays out of control, however late this news is.
   const superseded = !authority || !record || record.serial <= lease.roll;
   if (superseded || node.authority?.epoch !== authority.epoch) node.ledger = null;
-  node.authority = superseded ? null : authority;
+  node.authority = superseded ? null : { ...authority, until: lessSleep(lease, record.sentAt, authority.until) };
   if (superseded) return;
   node.highWater = Math.max(node.highWater, authority.fenceStart);
   node.ledger ??= inheritLedger(self, record);
   const { ledger } = node;
   ledger.confirmed = ledger.proposed;
-  ledger.writtenAt = record.sentAt;
+  ledger.writtenAt = lessSleep(lease, record.sentAt, record.sentAt);
   ledger.authorityMs = record.authorityMs;
   for (const { missed, until } of ledger.lessees.values()) if (missed === 0 && until <= self.now) ledger.recount = true;
   if (ledger.recount) {

@@ -37,6 +37,9 @@ export interface MemberLease {
   stalledMs: number;
   /** Since when every lease has arrived too late to be of use. */
   lateSince: number;
+  /** When its clock last went on after standing still, and the time that it has missed of late. */
+  wokeAt: number;
+  sleptMs: number;
 }
 
 /** The controller's record of a member that has a lease, or may have. */
@@ -109,5 +112,12 @@ export function newMemberLease(): MemberLease {
     keepAliveAt: Number.POSITIVE_INFINITY,
     stalledMs: 0,
     lateSince: Number.POSITIVE_INFINITY,
+    wokeAt: LONG_AGO,
+    sleptMs: 0,
   };
+}
+
+/** A period that was asked for before the clock stood still has that much less left. */
+export function lessSleep({ wokeAt, sleptMs }: MemberLease, askedAt: number, end: number): number {
+  return askedAt <= wokeAt ? end - sleptMs : end;
 }

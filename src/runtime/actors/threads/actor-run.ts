@@ -8,7 +8,7 @@ import { shardOf } from "../../../graph/partition.js";
 import type { ActorTypes, Address, DefinedActor, StateAt, TypeAt } from "../../../model/actor.js";
 import { ownModule } from "../../../own-files.js";
 import { type PackedError, unpackError } from "../../../packed-error.js";
-import { clockSeconds } from "../../clock.js";
+import { clockSeconds, wallMs } from "../../clock.js";
 import { endRouter, MainThreadRouter } from "../../router/router.js";
 import type { WorkerPool } from "../../threads/pool.js";
 import type { RemoteModule, Thread } from "../../threads/thread.js";
@@ -282,6 +282,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   /** @internal */
   permit(forMs: number): void {
     this.plan.permit[0] = forMs > 0 ? clockSeconds() + forMs / 1000 : 0;
+    this.plan.permit[1] = wallMs() + forMs;
   }
 
   /** @internal */

@@ -18,7 +18,7 @@ export interface ShardPlan extends Partition {
   readonly router: RouterPlan;
   /** For the kinds that have none of their own. */
   readonly supervision: Supervision;
-  /** Shared: the counts behind ids, how many actors each thread has, and the `clockSeconds` until which handlers may run. */
+  /** Shared: the counts behind ids, how many actors each thread has, and until when handlers may run, by both clocks. */
   readonly issued: Float64Array;
   readonly populations: Int32Array;
   readonly permit: Float64Array;

@@ -1,7 +1,7 @@
 import { CoppiceError } from "../../../errors.js";
 import { quoted } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
-import { clockSeconds } from "../../clock.js";
+import { clockSeconds, wallMs } from "../../clock.js";
 import { type Receiver, Router } from "../../router/router.js";
 import { Decoder } from "./codec.js";
 import { ShardContext } from "./context.js";
@@ -166,7 +166,8 @@ export class Shard implements Receiver {
   /** Runs one batch of handlers, and returns how many. */
   private work(now: number): number {
     const { hosting, context, batch } = this;
-    if (this.plan.site && clockSeconds() > this.plan.permit[0]) {
+    const { site, permit } = this.plan;
+    if (site && (clockSeconds() > permit[0] || wallMs() > permit[1])) {
       this.router.sleep(THROTTLED_SLEEP_MS);
       return 0;
     }

@@ -76,7 +76,7 @@ export async function startActorRun<State, Types extends ActorTypes>(
     router: planRouter(workers + 1, everyPair(workers + 1)),
     issued: idMemory(workers),
     populations: populationMemory(placement.bounds, workers),
-    permit: shared(Float64Array, 1),
+    permit: shared(Float64Array, 2),
   };
   const plan = { module, setup, supervision, mailBudgetMb, site, ...placement, ...memory };
   const names = kinds.map(({ name }) => name);
