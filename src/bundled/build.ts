@@ -3,8 +3,11 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { foldConstants } from "./fold-constants.js";
 
 const folder = import.meta.dirname;
+foldConstants(join(folder, ".."));
+
 const { metafile } = await build({
   entryPoints: ["plots", "statistics"].map((name) => join(folder, `../../src/bundled/${name}.ts`)),
   outdir: folder,
