@@ -78,8 +78,10 @@ class SystemView implements ActorSystem {
 
   states(): unknown[] {
     const { source, show } = this;
-    const states: unknown[] = [];
-    for (let index = 0; index < this.nodes; index++) if (source.isUp(index)) states.push(show(source.stateOf(index)));
+    const states: unknown[] = new Array(this.nodes);
+    let up = 0;
+    for (let index = 0; index < this.nodes; index++) if (source.isUp(index)) states[up++] = show(source.stateOf(index));
+    states.length = up;
     return states;
   }
 

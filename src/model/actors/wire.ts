@@ -82,20 +82,11 @@ export class Wire {
 
   /** `copy` is 1 for a duplicate. */
   delayOf(from: number, number: number, copy: number = 0): number {
-    const message = { due: 0 };
-    this.addDelay(message, from, number, copy);
-    return message.due;
-  }
-
-  /** The same, for a hot loop: a fraction that a call returns is boxed, unless the call is inlined. */
-  addDelay(message: { due: number }, from: number, number: number, copy: number): void {
     const { scale } = this;
-    if (!this.simple) message.due += this.drawnDelay(from, number, copy);
-    else if (scale === 0) message.due += this.least;
-    else {
-      const bits = mix(mix(mix(this.key, from | 0), number | 0), FIRST_DELAY + DELAY_DRAWS * copy);
-      message.due += this.least + scale * (this.exponential ? exponentialOf(bits) : unitOf(bits));
-    }
+    if (!this.simple) return this.drawnDelay(from, number, copy);
+    if (scale === 0) return this.least;
+    const bits = mix(mix(mix(this.key, from | 0), number | 0), FIRST_DELAY + DELAY_DRAWS * copy);
+    return this.least + scale * (this.exponential ? exponentialOf(bits) : unitOf(bits));
   }
 
   private drawnDelay(from: number, number: number, copy: number): number {

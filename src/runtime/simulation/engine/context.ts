@@ -10,9 +10,10 @@ import { START_TAG, TIMER_TAG } from "./event-pool.js";
 import type { Journal } from "./journal.js";
 import type { LinkEnds } from "./link-ends.js";
 import { LinkOrder } from "./link-order.js";
+import { LETTER_WORDS, NUMBER, OUTBOX_SIZE, Outbox, RECEIVER, SENDER, SLOT } from "./outbox.js";
 import type { Peers } from "./peers.js";
 import { CACHED_NODES, PAUSED, type Residents, shardOfActor } from "./residents.js";
-import { copierFor, type StateCopier } from "./state-shapes.js";
+import { codeFor, type ShapeCode, shapeOf } from "./state-shapes.js";
 import { ROW_BITS, SPARE_COLUMN, TimerTable } from "./timer-table.js";
 
 const MAX_ID = 2 ** 31 - 1;
@@ -57,7 +58,8 @@ export class ShardContext extends Evaluator {
   private readonly direct: boolean;
   /** A row for each slot, so that one miss fetches all: how many things it has numbered, its draws, and two timers. */
   private counters: Int32Array;
-  private copy: StateCopier | undefined = undefined;
+  private readonly outbox = new Outbox();
+  private copy: ShapeCode["copy"] | undefined = undefined;
   private checking = false;
 
   constructor(setup: ActorSetup, reliable: boolean, { residents, calendar, wire, peers, journal, ends }: Outlets) {
@@ -104,7 +106,10 @@ export class ShardContext extends Evaluator {
   override initialState(actor: DefinedActor, before?: unknown): unknown {
     const state = super.initialState(actor, before);
     if (this.residents.count <= CACHED_NODES) return state;
-    this.copy ??= copierFor(state);
+    if (!this.copy) {
+      const shape = shapeOf(state);
+      this.copy = shape ? codeFor(shape).copy : (other: unknown): unknown => other;
+    }
     return this.copy(state);
   }
 
@@ -136,13 +141,38 @@ export class ShardContext extends Evaluator {
       this.postInFull(to, message);
       return;
     }
-    const { currentId: from, wire, calendar } = this;
-    const number = this.counters[this.slot << ROW_BITS]++;
-    this.messages++;
-    calendar.due = this.now;
-    wire.addDelay(calendar, from, number, 0);
-    if (this.direct) calendar.addDue(to, from, number, 0, 0, message);
-    else this.route(to, number, 0, message);
+    const { outbox, slot } = this;
+    const { words } = outbox;
+    const letter = outbox.size++;
+    words[letter * LETTER_WORDS + SLOT] = slot;
+    words[letter * LETTER_WORDS + NUMBER] = this.counters[slot << ROW_BITS]++;
+    words[letter * LETTER_WORDS + SENDER] = this.currentId;
+    words[letter * LETTER_WORDS + RECEIVER] = to;
+    outbox.times[letter] = this.now;
+    outbox.messages[letter] = message;
+    if (letter === OUTBOX_SIZE - 1) this.flush();
+  }
+
+  /** Sends what waits in the outbox. */
+  flush(): void {
+    const { outbox, calendar, currentId, slot } = this;
+    const { size, words, times, messages } = outbox;
+    if (size === 0) return;
+    outbox.addDelays(this.wire);
+    outbox.size = 0;
+    this.messages += size;
+    for (let letter = 0; letter < size; letter++) {
+      const at = letter * LETTER_WORDS;
+      calendar.due = times[letter];
+      if (this.direct)
+        calendar.addDue(words[at + RECEIVER], words[at + SENDER], words[at + NUMBER], 0, 0, messages[letter]);
+      else {
+        // If the message cannot cross to another thread, the failure is its sender's.
+        this.enter(words[at + SENDER], words[at + SLOT]);
+        this.route(words[at + RECEIVER], words[at + NUMBER], 0, messages[letter]);
+      }
+    }
+    this.enter(currentId, slot);
   }
 
   private postInFull(to: number, message: unknown): void {

@@ -97,13 +97,18 @@ export class Dispatcher {
     if (this.checkAt < Number.POSITIVE_INFINITY) this.checkAt = this.events;
   }
 
-  /** The hot loop: `take`, for as long as nothing but messages and timers of nodes come. Returns how many it took. */
-  takePlainly(events: Int32Array, from: number, most: number): number {
+  /**
+   * The hot loop: `take`, for as long as nothing but messages and timers of nodes come. Returns how many it took.
+   * In an `ordered` window a message may be due before the next event, so it cannot wait in the outbox.
+   */
+  takePlainly(events: Int32Array, from: number, most: number, ordered: boolean): number {
     const { context, actor, nodes } = this;
     const { current, pool } = this.calendar;
     const { first, states } = this.residents;
     const { timers } = context;
     const end = (from + Math.min(most, this.checkAt - this.events)) | 0;
+    const { objects } = states;
+    let { packed } = states;
     let { lastTime } = this;
     let at = from;
     while (at < end) {
@@ -121,14 +126,21 @@ export class Dispatcher {
       context.now = due;
       lastTime = Math.max(lastTime, due);
       context.enter(to, slot);
+      const state = packed === undefined ? objects[slot] : packed.code.read(packed, slot);
       const answer: unknown =
         tag >= 0
-          ? actor.onMessage(states[slot], payload, sender, context)
-          : actor.onTimer(states[slot], timers.names[TIMER_TAG - tag], context);
-      if (answer !== undefined) refuseNewState(states[slot], answer);
+          ? actor.onMessage(state, payload, sender, context)
+          : actor.onTimer(state, timers.names[TIMER_TAG - tag], context);
+      if (answer !== undefined) refuseNewState(state, answer);
+      if (packed !== undefined && !packed.code.write(packed, slot, state)) {
+        states.set(slot, state);
+        packed = undefined;
+      }
+      if (ordered) context.flush();
       if (context.stopping) this.retire(to, slot);
       if (this.troubled || current.length > 0) break;
     }
+    context.flush();
     context.leave();
     this.lastTime = lastTime;
     this.events += at - from;
@@ -199,9 +211,11 @@ export class Dispatcher {
     context.enter(id, slot);
     if (this.events++ >= this.checkAt) this.check(actor, id, slot, kind, peer, payload);
     else {
-      if (kind === START) states[slot] = context.initialState(actor, states[slot]);
-      context.dispatch(actor, states[slot], kind, peer, payload);
+      const state = kind === START ? context.initialState(actor, states.get(slot)) : states.get(slot);
+      context.dispatch(actor, state, kind, peer, payload);
+      states.set(slot, state);
     }
+    context.flush();
     context.leave();
     if (id >= this.nodes) context.config = this.config;
     this.loads?.note(id);
@@ -290,9 +304,9 @@ export class Dispatcher {
   private check(actor: DefinedActor, id: number, slot: number, kind: number, peer: number, payload: unknown): void {
     const { config, incarnation } = this.context;
     const { states } = this.residents;
-    const subject = { id, slot, actor, config, incarnation, state: states[slot], handled: 0 };
+    const subject = { id, slot, actor, config, incarnation, state: states.get(slot), handled: 0 };
     this.context.check(subject, kind, peer, payload);
-    states[slot] = subject.state;
+    states.set(slot, subject.state);
     const gap = Math.min(Math.max(0, this.events - this.checksBegan - CHECKED_FIRST) * CHECK_GAP_SHARE, MAX_CHECK_GAP);
     const bytes = serialize(subject.state).length;
     this.checkAt = this.events + Math.floor(gap) + (bytes > LARGE_STATE_BYTES ? bytes : 0);

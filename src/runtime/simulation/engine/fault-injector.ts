@@ -39,6 +39,7 @@ export class FaultInjector {
     const nth = this.taken++;
     this.counts[fault.kind] = (this.counts[fault.kind] ?? 0) + 1;
     dispatcher.troubled = true;
+    residents.states.unpack();
     context.now = fault.time;
     journal?.place(fault.time, FAULTS, nth, -2);
     if (journal?.wantsSteps && residents.first === 0) journal.step(fault);
@@ -86,7 +87,7 @@ export class FaultInjector {
     incarnations[id]++;
     ends?.restarted(id);
     if (!isHere) return;
-    if (kind === "join") residents.states[residents.slotOf(id)] = undefined;
+    if (kind === "join") residents.states.set(residents.slotOf(id), undefined);
     dispatcher.handle(id, START, -1, undefined);
   }
 }

@@ -34,6 +34,7 @@ export const STOP_TOPIC = 0;
 export const STATE_TOPIC = 1;
 export const ABSENCE_TOPIC = 2;
 export const SPAWNED_TOPIC = 3;
+export const ROWS_TOPIC = 4;
 
 /** One shard's links to the others: they carry mail and notices, and let the shards meet between windows. */
 export class Peers implements Receiver {

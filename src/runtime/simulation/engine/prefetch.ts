@@ -31,7 +31,7 @@ export class Prefetcher {
   fetch(events: Int32Array, from: number, to: number): void {
     const { slots, askers, context } = this;
     const { words, payloads } = this.pool;
-    const { first, count, states } = this.residents;
+    const { first, count } = this.residents;
     const { neighborly } = context;
     let asking = 0;
     let sum = 0;
@@ -46,8 +46,20 @@ export class Prefetcher {
       asking += (neighborly >> kind) & 1;
       sum += +(payloads[event & ~(tag >> 31)] === undefined);
     }
+    this.sum = sum ^ context.touch(slots, to - from, askers, asking) ^ this.touchStates(to - from);
+  }
+
+  private touchStates(count: number): number {
+    const { slots } = this;
+    const { objects, packed } = this.residents.states;
+    if (packed) {
+      const { words, code } = packed;
+      let sum = 0;
+      for (let at = 0; at < count; at++) sum ^= words[slots[at] * code.rowWords];
+      return sum;
+    }
     // A field may begin as a whole number, so the states are looked at again, ever more rarely.
-    if ((++this.fetches & (this.fetches - 1)) === 0) this.readStates = readerFor(states[slots[0]]);
-    this.sum = sum ^ context.touch(slots, to - from, askers, asking) ^ this.readStates(states, slots, to - from);
+    if ((++this.fetches & (this.fetches - 1)) === 0) this.readStates = readerFor(objects[slots[0]]);
+    return this.readStates(objects, slots, count);
   }
 }

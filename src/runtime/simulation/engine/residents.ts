@@ -1,5 +1,6 @@
 import type { DefinedActor } from "../../../model/actor.js";
 import { familyOf } from "../../../model/actors/setup.js";
+import { StateTable } from "./state-table.js";
 
 // What an actor is doing. From `DOWN` on, it takes no mail.
 export const UP = 0;
@@ -31,8 +32,7 @@ export class Residents {
   /** The id in slot 0, and how many nodes are here. */
   readonly first: number;
   readonly count: number;
-  /** By slot. */
-  readonly states: unknown[] = [];
+  readonly states: StateTable;
   /** For every node of the graph, since each shard follows every fault. */
   readonly statuses: Uint8Array;
   readonly incarnations: Int32Array;
@@ -44,7 +44,7 @@ export class Residents {
     this.nodes = nodes;
     this.first = ((shard * nodes) / shards) | 0;
     this.count = ((((shard + 1) * nodes) / shards) | 0) - this.first;
-    for (let slot = 0; slot < this.count; slot++) this.states.push(undefined);
+    this.states = new StateTable(this.count);
     this.statuses = new Uint8Array(nodes);
     this.incarnations = new Int32Array(nodes);
   }
@@ -70,7 +70,7 @@ export class Residents {
 
   /** Returns its slot. */
   admit(id: number, actor: DefinedActor, config: unknown): number {
-    const slot = this.freeSlots.pop() ?? this.states.push(undefined) - 1;
+    const slot = this.freeSlots.pop() ?? this.states.objects.push(undefined) - 1;
     this.spawned.set(id, { slot, actor, config, started: false });
     return slot;
   }
@@ -80,7 +80,7 @@ export class Residents {
     if (id < this.nodes) this.statuses[id] = STOPPED;
     else {
       this.spawned.delete(id);
-      this.states[slot] = undefined;
+      this.states.set(slot, undefined);
       this.freeSlots.push(slot);
     }
   }

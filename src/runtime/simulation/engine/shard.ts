@@ -37,6 +37,7 @@ export class Shard {
   /** The count of steps when the windows were last fitted, and how many there have been since. */
   private readonly fitted = { steps: 0, windows: 0 };
   private started = 0;
+  private packAt = 0;
   /** How much of the agenda has been taken, and how much fetched. */
   private taken = 0;
   private fetched = 0;
@@ -97,6 +98,7 @@ export class Shard {
 
   open(start: number, end: number, inOrder: boolean): void {
     const { context, windows } = this;
+    if (this.dispatcher.steps >= this.packAt) this.pack();
     this.noteFaultTime(end);
     this.ordered = inOrder || !windows.independent || this.faultTime < end || start + windows.leastMs === start;
     this.calendar.open(start, end, !this.ordered);
@@ -163,7 +165,8 @@ export class Shard {
   private takeFromAgenda(next: number, most: number): number {
     const { agenda, context, dispatcher, taken } = this;
     const isPlain = dispatcher.isPlain && this.faultTime === NEVER && this.calendar.current.length === 0;
-    const count = isPlain ? dispatcher.takePlainly(agenda.events, taken, Math.min(most, this.fetched - taken)) : 0;
+    const ready = Math.min(most, this.fetched - taken);
+    const count = isPlain ? dispatcher.takePlainly(agenda.events, taken, ready, this.ordered) : 0;
     const run = count > 0 ? agenda.runOfActor(context.currentId) : agenda.runOf(next);
     if (count === 0) {
       // Within a run, nothing is due before what the agenda gave last.
@@ -174,6 +177,13 @@ export class Shard {
     this.run = run;
     this.taken += count || 1;
     return count || 1;
+  }
+
+  /** States that are not alike yet may become so, and it is tried again ever more rarely. */
+  private pack(): void {
+    const { residents, dispatcher } = this;
+    this.packAt = 2 * dispatcher.steps + residents.count;
+    if (this.prefetcher && dispatcher.isPlain) residents.states.pack();
   }
 
   private noteFaultTime(end: number): void {

@@ -2,11 +2,10 @@
 import { isolateText } from "../../../model/isolate.js";
 
 const MAX_READ_FIELDS = 6;
-const MAX_COPIED_FIELDS = 8;
+const MAX_FLAT_FIELDS = 8;
 
 /** What it returns only keeps its reads from being optimized away. */
 export type StateReader = (states: readonly unknown[], slots: Int32Array, count: number) => number;
-export type StateCopier = (state: unknown) => unknown;
 
 const compiled = new Map<string, unknown>();
 
@@ -34,24 +33,98 @@ export function readerFor(sample: unknown): StateReader {
   return compile(`(states, slots, count) => { let sum = 0; ${loop(["true"])} ${fields} return sum; }`);
 }
 
-/**
- * A small literal such as `{ value }` shares its hidden class with every other in the process, so V8 boxes each number
- * that is stored in it anew. This gives states of numbers alone a class of their own, and returns any other as it is.
- */
-export function copierFor(sample: unknown): StateCopier {
-  const fields = fieldsOf(sample).map(([field]) => field);
-  if (fields.length === 0 || fields.length > MAX_COPIED_FIELDS || Object.hasOwn(sample as object, "__proto__")) {
-    return (state: unknown): unknown => state;
-  }
+/** How a field is kept in a row: as a word, as a word that is 0 or 1, or as a double. */
+export type FieldKind = "whole" | "flag" | "real";
+/** The fields of a flat state, in order. */
+export type Shape = readonly (readonly [key: string, kind: FieldKind])[];
+
+/** The same memory, with a row for each state. */
+export interface Rows {
+  readonly words: Int32Array;
+  readonly doubles: Float64Array;
+}
+
+export interface ShapeCode {
+  readonly rowWords: number;
+  /**
+   * A small literal such as `{ value }` shares its hidden class with every other in the process, so V8 boxes each number
+   * that is stored in it anew. This gives states of the shape a class of their own, and returns any other as it is.
+   */
+  readonly copy: (state: unknown) => unknown;
+  /** Makes a new state. */
+  readonly read: (rows: Rows, row: number) => unknown;
+  /** Returns false, and writes nothing, for a state of another shape. */
+  readonly write: (rows: Rows, row: number, state: unknown) => boolean;
+  /** Sets the states from `first` on to what the rows hold, and makes those that are missing. */
+  readonly refresh: (rows: Rows, states: unknown[], first: number) => void;
+}
+
+export function isOpenObject(state: unknown): state is object {
+  return (state as object | undefined)?.constructor === Object && Object.isExtensible(state);
+}
+
+/** The shape of a state that has only a few numbers and booleans. What `before` has as real stays so. */
+export function shapeOf(state: unknown, before?: Shape): Shape | undefined {
+  const entries = isOpenObject(state) ? Object.entries(state) : [];
+  const isFlat = entries.every(([key, value]) => key !== "__proto__" && /number|boolean/.test(typeof value));
+  if (!isFlat || entries.length === 0 || entries.length > MAX_FLAT_FIELDS) return undefined;
+  return entries.map(([key, value], at) => {
+    if (typeof value === "boolean") return [key, "flag"];
+    return [key, Object.is(value | 0, value) && before?.[at]?.[1] !== "real" ? "whole" : "real"];
+  });
+}
+
+export function codeFor(shape: Shape): ShapeCode {
+  const reals = shape.filter(([, kind]) => kind === "real").length;
+  const rowWords = (shape.length + reals + 1) & ~1;
+  let [double, word] = [0, 2 * reals];
+  const fields = shape.map(([key, kind], at) => {
+    const name = `field${at}`;
+    const cell =
+      kind === "real" ? `doubles[row * ${rowWords / 2} + ${double++}]` : `words[row * ${rowWords} + ${word++}]`;
+    const typed = `typeof ${name} === "${kind === "flag" ? "boolean" : "number"}"`;
+    const fits = kind === "whole" ? `${typed} && Object.is(${name} | 0, ${name})` : typed;
+    return {
+      name,
+      cell,
+      typed,
+      fits,
+      member: `[${JSON.stringify(key)}]`,
+      value: kind === "flag" ? `${cell} === 1` : cell,
+    };
+  });
+  const each = (text: (field: (typeof fields)[number]) => string, between: string = ", "): string =>
+    fields.map(text).join(between);
+  const takeApart = (otherwise: string): string => `let count = 0;
+    for (const key in state) if (key !== keys[count++]) return ${otherwise};
+    if (count !== ${shape.length}) return ${otherwise};
+    const ${each(({ name, member }) => `${name} = state${member}`)};`;
   return compile(`(() => {
-    const keys = ${JSON.stringify(Object.keys(sample as object))};
-    function State(state) { ${fields.map((field) => `this${field} = state${field};`).join(" ")} }
+    const keys = ${JSON.stringify(shape.map(([key]) => key))};
+    function State(${each(({ name }) => name)}) { ${each(({ name, member }) => `this${member} = ${name}`)}; }
     State.prototype = Object.prototype;
-    return (state) => {
-      if (state?.constructor !== Object || !Object.isExtensible(state)) return state;
-      let count = 0;
-      for (const key in state) if (key !== keys[count++] || typeof state[key] !== "number") return state;
-      return count === keys.length ? new State(state) : state;
+    const read = ({ words, doubles }, row) => new State(${each(({ value }) => value)});
+    return {
+      rowWords: ${rowWords},
+      read,
+      copy(state) {
+        if (state?.constructor !== Object || !Object.isExtensible(state)) return state;
+        ${takeApart("state")}
+        return ${each(({ typed }) => typed, " && ")} ? new State(${each(({ name }) => name)}) : state;
+      },
+      write({ words, doubles }, row, state) {
+        ${takeApart("false")}
+        if (!(${each(({ fits }) => fits, " && ")})) return false;
+        ${each(({ name, cell }) => `${cell} = +${name}`)};
+        return true;
+      },
+      refresh(rows, states, first) {
+        const { words, doubles } = rows;
+        for (let row = 0; row * ${rowWords} < words.length; row++) {
+          const state = (states[first + row] ??= read(rows, row));
+          ${each(({ member, value }) => `state${member} = ${value}`)};
+        }
+      },
     };
   })()`);
 }

@@ -1,9 +1,10 @@
 import type { DefinedActor } from "../../../model/actor.js";
 import type { SystemSource } from "../../../model/actors/system.js";
 import type { Topology } from "../../../model/actors/topology.js";
-import { ABSENCE_TOPIC, SPAWNED_TOPIC, STATE_TOPIC } from "./peers.js";
+import { ABSENCE_TOPIC, ROWS_TOPIC, SPAWNED_TOPIC, STATE_TOPIC } from "./peers.js";
 import { PAUSED } from "./residents.js";
 import type { Shard } from "./shard.js";
+import { codeFor, type Shape } from "./state-shapes.js";
 
 type Spawn = readonly [name: string, state: unknown];
 
@@ -18,6 +19,8 @@ export class GatheredSystem implements SystemSource {
   private readonly shard: Shard;
   /** Those of the nodes after this shard's. */
   private readonly copies: unknown[] = [];
+  /** Copies of packed states are kept, to be refreshed. Any others are dropped after each reading. */
+  private hasUnpacked = false;
   private readonly absent = new Set<number>();
   private readonly spawns = new Map<number, Spawn>();
 
@@ -27,10 +30,13 @@ export class GatheredSystem implements SystemSource {
     this.topology = shard.context.topology;
     if (!peers) return;
     peers.listeners[STATE_TOPIC] = (first: number, states: unknown[]): void => {
-      const { copies } = this;
-      const start = first - residents.count;
-      while (copies.length < start + states.length) copies.push(undefined);
-      for (let at = 0; at < states.length; at++) copies[start + at] = states[at];
+      const copies = this.roomForCopies();
+      this.hasUnpacked = true;
+      for (let at = 0; at < states.length; at++) copies[first - residents.count + at] = states[at];
+    };
+    peers.listeners[ROWS_TOPIC] = (first: number, [shape, doubles]: [Shape, Float64Array]): void => {
+      const words = new Int32Array(doubles.buffer, doubles.byteOffset, 2 * doubles.length);
+      codeFor(shape).refresh({ words, doubles }, this.roomForCopies(), first - residents.count);
     };
     peers.listeners[ABSENCE_TOPIC] = (id: number): unknown => this.absent.add(id);
     peers.listeners[SPAWNED_TOPIC] = (id: number, spawn: Spawn): unknown => this.spawns.set(id, spawn);
@@ -40,9 +46,12 @@ export class GatheredSystem implements SystemSource {
   gather<Value>(read: () => Value): Value | undefined {
     const { peers, residents } = this.shard;
     const { first, count, states, statuses } = residents;
-    if (peers && first > 0) {
-      for (let slot = 0; slot < count; slot += STATES_A_NOTICE) {
-        peers.notify(0, STATE_TOPIC, first + slot, states.slice(slot, Math.min(count, slot + STATES_A_NOTICE)));
+    const { objects, packed } = states;
+    if (!peers || first === 0) states.refresh();
+    else {
+      if (packed) peers.notify(0, ROWS_TOPIC, first, [packed.shape, packed.doubles]);
+      for (let slot = 0; !packed && slot < count; slot += STATES_A_NOTICE) {
+        peers.notify(0, STATE_TOPIC, first + slot, objects.slice(slot, Math.min(count, slot + STATES_A_NOTICE)));
         peers.poll();
       }
       for (let id = first; id < first + count; id++)
@@ -51,7 +60,8 @@ export class GatheredSystem implements SystemSource {
     }
     peers?.meet();
     const value = first === 0 ? read() : undefined;
-    this.copies.fill(undefined);
+    if (this.hasUnpacked) this.copies.fill(undefined);
+    this.hasUnpacked = false;
     this.absent.clear();
     this.spawns.clear();
     // No shard may send its next states before these have been read.
@@ -61,7 +71,7 @@ export class GatheredSystem implements SystemSource {
 
   stateOf(id: number): unknown {
     const { count, states } = this.shard.residents;
-    return id < count ? states[id] : this.copies[id - count];
+    return id < count ? states.objects[id] : this.copies[id - count];
   }
 
   isUp(id: number): boolean {
@@ -74,9 +84,15 @@ export class GatheredSystem implements SystemSource {
     return own.sort(([one], [other]) => one - other).map(([, [, state]]) => state);
   }
 
+  private roomForCopies(): unknown[] {
+    const { nodes, count } = this.shard.residents;
+    while (this.copies.length < nodes - count) this.copies.push(undefined);
+    return this.copies;
+  }
+
   private ownSpawns(): [number, Spawn][] {
     const { spawned, states } = this.shard.residents;
     const running = [...spawned].filter(([, { started }]) => started);
-    return running.map(([id, { actor, slot }]) => [id, [actor.name, states[slot]]]);
+    return running.map(([id, { actor, slot }]) => [id, [actor.name, states.get(slot)]]);
   }
 }
