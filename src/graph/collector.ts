@@ -1,4 +1,3 @@
-import { sharedCopy } from "../shared-memory.js";
 import { buildGraph, checkSize } from "./build.js";
 import type { Graph } from "./graph.js";
 import { Malformed } from "./malformed.js";
@@ -180,13 +179,13 @@ export class Collector {
     const { nodes, edges } = this;
     if (nodes === 0) throw new Malformed("it has no nodes");
     checkSize(nodes, edges);
-    const names = this.names.table();
+
     return buildGraph({
       nodes,
       from: this.from.subarray(0, edges),
       to: this.to.subarray(0, edges),
       directed: this.directed,
-      names: names && { bytes: sharedCopy(Uint8Array, names.bytes), offsets: sharedCopy(Uint32Array, names.offsets) },
+      names: this.names.table(),
       nodeAttributes: this.nodeColumns.finish(nodes),
       edgeAttributes: this.edgeColumns.finish(edges),
     });

@@ -1,3 +1,5 @@
+import { usage } from "../errors.js";
+import { sharedCopy } from "../shared-memory.js";
 import type { Graph, NameTable } from "./graph.js";
 
 type Named = Pick<Graph, "nodes" | "names">;
@@ -41,6 +43,12 @@ export function nodeLookup({ nodes, names }: Named): (name: string) => number {
     index.internAll(names.bytes, bounds, new Int32Array(count));
   }
   return (name) => index.find(name);
+}
+
+/** The node that a user has named. */
+export function findNode(indexOf: (name: string) => number, name: string | number): number {
+  const node = indexOf(String(name));
+  return node >= 0 ? node : usage(`the graph has no node ${quoted(String(name))}`);
 }
 
 /** A copy with room for at least `length` elements. */
@@ -105,13 +113,16 @@ export class NameIndex {
     }
   }
 
-  /** Views of the names so far; undefined if each is its own number. */
+  /** The names so far, in shared memory; undefined if each is its own number. */
   table(): NameTable | undefined {
     const { count, direct, bytes, offsets } = this;
     let numbered = 0;
     while (numbered < count && direct[numbered] === numbered + 1) numbered++;
     if (numbered === count) return undefined;
-    return { bytes: bytes.subarray(0, offsets[count]), offsets: offsets.subarray(0, count + 1) };
+    return {
+      bytes: sharedCopy(Uint8Array, bytes.subarray(0, offsets[count])),
+      offsets: sharedCopy(Uint32Array, offsets.subarray(0, count + 1)),
+    };
   }
 
   /** One by one, look-ups wait for memory in turn. These loops have no such chains, so their cache misses overlap. */

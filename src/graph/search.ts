@@ -106,3 +106,8 @@ function searchBlock(
   }
   return tail;
 }
+
+/** The greatest distance from a node. */
+export function heightOf(graph: Adjacency, root: number = 0): number {
+  return distancesFrom(graph, [root]).reduce((deepest, distance) => Math.max(deepest, distance));
+}

@@ -141,7 +141,10 @@ export interface ChosenPolicy<Definition = Policy> {
 }
 
 /** Splits `distributed:p=0.3` or `mine.ts:k=2,fair=true` into the name or path, and the parameters. */
-export function splitPolicy(text: string): { readonly source: string; readonly params: ParamValues } {
+export function splitPolicy<Other = never>(
+  text: string | Other,
+): { readonly source: string | Other; readonly params: ParamValues } {
+  if (typeof text !== "string") return { source: text, params: {} };
   const [, source = text, list] = text.match(/^(.+):(\w+=[^,:/\\]*(?:,\w+=[^,:/\\]*)*)$/) ?? [];
   return { source, params: Object.fromEntries(list?.split(",").map((pair) => pair.split("=")) ?? []) };
 }
@@ -154,7 +157,7 @@ async function choose(
   given: GivenPolicy,
   params: ParamValues,
 ): Promise<ChosenPolicy<Policy | DeliveryPolicy>> {
-  const { source, params: written } = typeof given === "string" ? splitPolicy(given) : { source: given, params: {} };
+  const { source, params: written } = splitPolicy(given);
   const other = own === policies ? deliveryPolicies : policies;
   const isOthers = typeof source === "string" && !Object.hasOwn(own, source) && Object.hasOwn(other, source);
   const definition = await load<Policy | DeliveryPolicy>(["policy"], isOthers ? other : own, source);

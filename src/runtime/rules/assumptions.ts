@@ -1,16 +1,16 @@
 import { basename } from "node:path";
-import { fileURLToPath } from "node:url";
 import { type Assumptions, assumedConstants, SHARED_STATE } from "../../model/assumptions.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { Setup } from "../../model/setup.js";
+import { isNamed, portable } from "../modules.js";
 import type { RunOptions } from "./options.js";
 
 type Given = Pick<RunOptions, "graph" | "spanningTree" | "network" | "allowAdjacent">;
 
 /** A file goes by its name alone, since traces and pages are sent to others. */
 export function graphName({ graph, spanningTree }: Given): string | undefined {
-  if (typeof graph !== "string" && !(graph instanceof URL)) return undefined;
-  const name = basename(graph instanceof URL ? fileURLToPath(graph) : graph);
+  if (!isNamed(graph)) return undefined;
+  const name = basename(portable(graph));
   return spanningTree ? `a spanning tree of ${name}` : name;
 }
 

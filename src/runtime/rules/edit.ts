@@ -1,15 +1,14 @@
 import { CoppiceError } from "../../errors.js";
 import { buildGraph } from "../../graph/build.js";
-import { degreeOf, type Graph } from "../../graph/graph.js";
+import { degreeOf, edgeCount, type Graph } from "../../graph/graph.js";
 import { portTo } from "../../graph/layout.js";
 import { NameIndex, nodeLookup, nodeName } from "../../graph/names.js";
 import { checkKnown } from "../../known-options.js";
-import { firstCell } from "../../model/cells.js";
+import { cellCount, copyCells, firstCell } from "../../model/cells.js";
 import { constantValues } from "../../model/constants.js";
-import { cellOf, highOf, lengthOf, lowOf, NO_PORT, numberAt, putNumber } from "../../model/fields.js";
+import { cellOf, type Domains, highOf, lengthOf, lowOf, NO_PORT, numberAt, putNumber } from "../../model/fields.js";
 import type { ConstantSpec, Protocol } from "../../model/protocol.js";
-import { zeroSlot } from "../../model/starts.js";
-import { sharedCopy } from "../../shared-memory.js";
+import { needsFinishing, zeroSlot } from "../../model/starts.js";
 import { type Constants, changeOf, type Edit, type Missing, NOTHING_MISSING } from "./reshape.js";
 import type { ShardedSystem } from "./sharded-system.js";
 
@@ -40,59 +39,75 @@ export function editGraph(protocol: Protocol, sharded: ShardedSystem, edit: Edit
   const { removed, cut, added, joined, missing } = changeOf(before, edit);
   if (removed.size === nodes) throw new CoppiceError("USAGE", "that would leave no node");
 
-  const names = new NameIndex();
-  const moved = new Int32Array(nodes).map((_, node) => (removed.has(node) ? -1 : names.intern(nodeName(graph, node))));
-  const hit = new Set(Array.from(added.keys(), (name) => names.intern(name)));
-  const [from, to, kept]: number[][] = [[], [], []];
-  for (let node = 0; node < nodes; node++) {
+  const { moved, names, find } = renumber(graph, removed, [...added.keys()], before.indexOf);
+  const hit = new Set(Array.from(added.keys(), find));
+  const edges = edgeCount(graph) - cut.size;
+  const [from, to] = [new Int32Array(edges + joined.length), new Int32Array(edges + joined.length)];
+  const kept = new Int32Array(edges);
+  const isCut = new Uint8Array(targets.length);
+  for (const edge of cut) isCut[edge] = 1;
+  for (let node = 0, at = 0; node < nodes; node++) {
     for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) {
-      if (cut.has(edge)) hit.add(moved[node]).add(moved[targets[edge]]);
+      if (isCut[edge]) hit.add(moved[node]).add(moved[targets[edge]]);
       else if (node < targets[edge]) {
-        from.push(moved[node]);
-        to.push(moved[targets[edge]]);
-        kept.push(edge);
+        from[at] = moved[node];
+        to[at] = moved[targets[edge]];
+        kept[at++] = edge;
       }
     }
   }
-  for (const { ends } of joined) {
-    const [one, other] = ends.map((name) => names.find(name));
-    from.push(one);
-    to.push(other);
+  for (const [nth, { ends }] of joined.entries()) {
+    const [one, other] = ends.map(find);
+    from[edges + nth] = one;
+    to[edges + nth] = other;
     hit.add(one).add(other);
   }
   hit.delete(-1);
 
-  const carried = (
-    on: "node" | "edge",
-    old: readonly number[],
-    fresh: readonly Constants[],
-  ): Record<string, number[]> =>
+  const carried = (on: "node" | "edge", old: () => Int32Array, fresh: readonly Constants[]): Record<string, number[]> =>
     Object.fromEntries(
       columns[on].map(([name, values]) => {
         const away = on === "node" ? Array.from(missing.nodes.values(), (constants) => constants[name]) : [];
         const spec = protocol[`${on}Constants`][name];
         const given = fresh.map((constants) => constants[name] ?? constantOfNew(on, name, spec, [...values, ...away]));
-        return [name, old.map((at) => values[at]).concat(given)];
+        return [name, Array.from(old(), (at) => values[at]).concat(given)];
       }),
     );
-  const table = names.table();
+  const staying = (): Int32Array => moved.map((_, node) => node).filter((node) => moved[node] >= 0);
+  const edgeConstants = joined.map(({ constants }) => constants);
   const edited = buildGraph({
-    nodes: names.count,
+    nodes: nodes - removed.size + added.size,
     from,
     to,
-    names: table && { bytes: sharedCopy(Uint8Array, table.bytes), offsets: sharedCopy(Uint32Array, table.offsets) },
-    nodeAttributes: carried(
-      "node",
-      [...moved.keys()].filter((node) => moved[node] >= 0),
-      [...added.values()],
-    ),
-    edgeAttributes: carried(
-      "edge",
-      kept,
-      joined.map(({ constants }) => constants),
-    ),
+    names,
+    nodeAttributes: carried("node", staying, [...added.values()]),
+    edgeAttributes: carried("edge", () => kept, edgeConstants),
   });
   return { graph: edited, moved, hit: [...hit], missing };
+}
+
+/** The nodes that stay keep their order, and new ones follow. `find` gives a name's new index. */
+function renumber(
+  graph: Graph,
+  removed: ReadonlySet<number>,
+  added: readonly string[],
+  indexOf: (name: string) => number,
+): Pick<Graph, "names"> & { moved: Int32Array; find(name: string): number } {
+  const moved = new Int32Array(graph.nodes);
+  if (removed.size + added.length === 0)
+    return { moved: moved.map((_, node) => node), names: graph.names, find: indexOf };
+  const index = new NameIndex();
+  for (let node = 0; node < graph.nodes; node++)
+    moved[node] = removed.has(node) ? -1 : index.intern(nodeName(graph, node));
+  for (const name of added) index.intern(name);
+  return { moved, names: index.table(), find: (name) => index.find(name) };
+}
+
+/** Whether cells mean the same in both, at each degree that both have. */
+function haveSameDomains(one: Domains, other: Domains): boolean {
+  const agree = (bounds: Int32Array, others: Int32Array): boolean =>
+    bounds.every((bound, at) => bound === (others[at] ?? bound));
+  return !needsFinishing(one) && agree(one.lows, other.lows) && agree(one.highs, other.highs);
 }
 
 function constantOfNew(on: "node" | "edge", name: string, spec: ConstantSpec, others: readonly number[]): number {
@@ -106,20 +121,29 @@ function constantOfNew(on: "node" | "edge", name: string, spec: ConstantSpec, ot
 }
 
 /** Keeps each state as far as the new domains allow. A pointer to a node that is no longer a neighbour becomes null. */
-export function carryStates(before: ShardedSystem, after: ShardedSystem, moved: Int32Array): void {
+export function carryStates(before: ShardedSystem, after: ShardedSystem, { moved, hit }: EditedGraph): void {
   const { setup, state } = after;
   const { layout } = setup;
   const old = before.setup.layout;
-  for (let slot = 0; slot < layout.nodes; slot++) zeroSlot(setup, state, slot);
+  const isKept = new Uint8Array(layout.nodes).fill(haveSameDomains(before.setup, setup) ? 1 : 0);
+  for (const node of hit) isKept[layout.slots[node]] = 0;
+  for (let slot = 0; slot < layout.nodes; slot++) if (!isKept[slot]) zeroSlot(setup, state, slot);
   for (let was = 0; was < old.nodes; was++) {
     if (moved[old.order[was]] < 0) continue;
     const slot = layout.slots[moved[old.order[was]]];
-    const [from, to, degree] = [firstCell(before.setup, was), firstCell(setup, slot), degreeOf(layout, slot)];
+    const from = firstCell(before.setup, was);
+    const to = firstCell(setup, slot);
+    if (after.moveCounts.length > 0) after.moveCounts[slot] = before.moveCounts[was];
+    if (isKept[slot]) {
+      copyCells(before.state, from, state, to, cellCount(setup, slot));
+      continue;
+    }
+    const degree = degreeOf(layout, slot);
     const portNow = (port: number): number => {
       const target = port === NO_PORT ? -1 : moved[old.order[old.targets[old.offsets[was] + port]]];
       return target < 0 ? NO_PORT : portTo(layout, slot, layout.slots[target]);
     };
-    if (after.moveCounts.length > 0) after.moveCounts[slot] = before.moveCounts[was];
+
     for (const [index, field] of setup.fields.entries()) {
       const earlier = before.setup.fields[index];
       let length = lengthOf(earlier, degreeOf(old, was), before.state, from);

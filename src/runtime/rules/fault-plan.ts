@@ -28,7 +28,7 @@ function planned(given: PlannedFault | string): PlannedFault {
 }
 
 /** The faults that the options spell out, checked. */
-export function listedFaults({ faults = [], corruptFraction = 0, byzantine = 0 }: RuleFaultPlan): PlannedFault[] {
+function listedFaults({ faults = [], corruptFraction = 0, byzantine = 0 }: RuleFaultPlan): PlannedFault[] {
   if (!Array.isArray(faults)) usage('faults must be a list, such as ["remove-edge:a,b"]');
   const listed = faults.map(planned);
   if (corruptFraction !== 0) listed.unshift({ kind: "corrupt", fraction: corruptFraction });

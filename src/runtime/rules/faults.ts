@@ -1,6 +1,6 @@
 import { CoppiceError, usage } from "../../errors.js";
 import { degreeOf } from "../../graph/graph.js";
-import { nodeLookup, nodeName, quoted } from "../../graph/names.js";
+import { findNode, nodeLookup, nodeName, quoted } from "../../graph/names.js";
 import { type Partition, shardOf } from "../../graph/partition.js";
 import type { Protocol } from "../../model/protocol.js";
 import { checkGraph, FAILINGS } from "../../model/setup.js";
@@ -12,7 +12,7 @@ import { loadProtocol } from "../definitions.js";
 import { carryStates, editGraph } from "./edit.js";
 import type { Fault } from "./fault-kinds.js";
 import type { Job } from "./options.js";
-import { type Edit, findNode } from "./reshape.js";
+import type { Edit } from "./reshape.js";
 import { createShardedSystem, type ShardedSystem } from "./sharded-system.js";
 import { partitionFor } from "./sharding.js";
 
@@ -83,11 +83,12 @@ function drawVictims({ setup, missing }: ShardedSystem, fault: Fault, random: Ra
 }
 
 async function edit(protocol: Protocol, job: Victim, before: ShardedSystem, fault: Edit): Promise<Damage> {
-  const { graph, moved, hit, missing } = editGraph(protocol, before, fault);
+  const edited = editGraph(protocol, before, fault);
+  const { graph, moved, hit, missing } = edited;
   checkGraph(protocol, graph);
   const partition: Partition = await partitionFor(graph, Math.min(before.bounds.length - 1, graph.nodes), job);
   const sharded = createShardedSystem(protocol, graph, partition, job);
-  carryStates(before, sharded, moved);
+  carryStates(before, sharded, edited);
   const { faulty: was, layout } = before.setup;
   const faulty = was && shared(Uint8Array, graph.nodes);
   for (let node = 0; faulty && node < layout.nodes; node++)
@@ -111,7 +112,7 @@ interface Stall {
 function stall(before: ShardedSystem, { kind, nodes }: Stall, purpose: string): Damage {
   const { setup } = before;
   const indexOf = nodeLookup(setup.graph);
-  const hit = Int32Array.from(new Set(nodes.map((name) => setup.layout.slots[findNode({ indexOf }, name)])));
+  const hit = Int32Array.from(new Set(nodes.map((name) => setup.layout.slots[findNode(indexOf, name)])));
   const faulty = setup.faulty ? sharedCopy(Uint8Array, setup.faulty) : shared(Uint8Array, setup.layout.nodes);
   const state = sharedCopy(Int32Array, before.state);
   for (const slot of hit) {
@@ -134,7 +135,7 @@ function corrupt(
   const { setup } = before;
   const { slots } = setup.layout;
   const indexOf = nodeLookup(setup.graph);
-  const find = (name: string | number): number => findNode({ indexOf }, name);
+  const find = (name: string | number): number => findNode(indexOf, name);
   if (!(fraction >= 0 && fraction <= 1)) usage(`the fraction to corrupt must be from 0 to 1, not ${fraction}`);
   const count = fraction === 0 ? 0 : Math.max(1, Math.round(fraction * slots.length));
   const drawn = new Random(setup.seed, purpose).permutation(count === 0 ? 0 : slots.length).subarray(0, count);

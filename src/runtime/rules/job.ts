@@ -1,17 +1,16 @@
-import { fileURLToPath } from "node:url";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { chooseSeed } from "../../random.js";
 import { notRules, splitPolicy } from "../definitions.js";
 import { requireDistinctFiles } from "../distinct-files.js";
-import { isModulePath, isStartModule, pinModule } from "../modules.js";
+import { isModulePath, isNamed, isStartModule, pinModule, portable } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
 import type { Job, Pinned, RunOptions } from "./options.js";
 import { COMMON_OPTIONS, checkMoveOptions, hasFaults } from "./options.js";
 
 function pin(option: string, source: unknown): Pinned {
   if (typeof source === "string" && !isModulePath(source)) return source;
-  if (typeof source === "string" || source instanceof URL) return pinModule(source);
+  if (isNamed(source)) return pinModule(source);
   if (option === "protocol" && Object(source).kind === "actor") throw notRules("BAD_DEFINITION", Object(source).name);
   throw new CoppiceError(
     "USAGE",
@@ -54,14 +53,14 @@ export function jobOf(options: RunOptions): Job {
   checkMoveOptions(options);
   if (workers !== undefined) checkInteger("the number of workers", workers, 1, MAX_WORKERS);
   if (options.network) requireNetworkAlone(options);
-  const { source, params } = typeof policy === "string" ? splitPolicy(policy) : { source: policy, params: {} };
+  const { source, params } = splitPolicy(policy);
   const job: Job = {
     ...rest,
     protocol: pin("protocol", protocol),
     policy: policy === undefined ? undefined : pin("policy", source),
     policyParams: { ...params, ...rest.policyParams },
     partition: partition === undefined ? undefined : pin("partition", partition),
-    graph: graph instanceof URL ? fileURLToPath(graph) : graph,
+    graph: portable(graph),
     seed: chooseSeed(seed),
     seeded: seed !== undefined,
     traced: trace !== undefined,

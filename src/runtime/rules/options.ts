@@ -4,6 +4,7 @@ import type { Assumptions } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
 import type { PinnedModule } from "../modules.js";
 import type { ProblemOptions } from "../problem.js";
+import { PROBLEM_OPTIONS } from "../problem.js";
 import type { FaultPlan } from "../simulation/fault-schedule.js";
 import type { WorkerPool } from "../threads/pool.js";
 import type { Move } from "../trace/format.js";
@@ -120,7 +121,7 @@ export interface MoveOptions {
   readonly sampleMoves?: number | "nodes";
 }
 
-export const FAULT_OPTIONS = [
+const FAULT_OPTIONS = [
   "faults",
   "corruptFraction",
   "byzantine",
@@ -139,12 +140,7 @@ export function hasFaults(options: RuleFaultPlan): boolean {
 /** The options that `run` and `simulate` share. */
 export const COMMON_OPTIONS = [
   "protocol",
-  "graph",
-  "format",
-  "spanningTree",
-  "params",
-  "constants",
-  "seed",
+  ...PROBLEM_OPTIONS,
   "init",
   "policy",
   "policyParams",

@@ -1,7 +1,8 @@
 // Works out what a fault does to the graph, and remembers what it takes away so that a later one can bring it back.
+
 import { usage } from "../../errors.js";
-import { degreeOf, type Graph } from "../../graph/graph.js";
-import { nodeName, quoted, quotedName } from "../../graph/names.js";
+import { degreeOf, type Graph, slotOf } from "../../graph/graph.js";
+import { findNode, nodeName, quoted, quotedName } from "../../graph/names.js";
 import { distancesFrom } from "../../graph/search.js";
 import type { Fault } from "./fault-kinds.js";
 
@@ -47,16 +48,9 @@ export type Edit = Exclude<Fault, { kind: "corrupt" }>;
 
 const NO_CHANGE = { removed: new Set<number>(), cut: new Set<number>(), added: new Map(), joined: [] };
 
-export function findNode({ indexOf }: Pick<Before, "indexOf">, name: Name): number {
-  const node = indexOf(String(name));
-  return node >= 0 ? node : usage(`the graph has no node ${quoted(String(name))}`);
-}
-
 /** The edge's place, or -1. */
-function edgeBetween({ offsets, targets }: Graph, one: number, other: number): number {
-  const [first, second] = one < other ? [one, other] : [other, one];
-  const port = first < 0 ? -1 : targets.subarray(offsets[first], offsets[first + 1]).indexOf(second);
-  return port < 0 ? -1 : offsets[first] + port;
+function edgeBetween(graph: Graph, one: number, other: number): number {
+  return one < 0 || other < 0 ? -1 : slotOf(graph, Math.min(one, other), Math.max(one, other));
 }
 
 function treeChange(before: Before, edit: Extract<Edit, { node: Name } | { parent: Name }>): Change {
@@ -68,17 +62,17 @@ function treeChange(before: Before, edit: Extract<Edit, { node: Name } | { paren
     while (isTaken(String(number))) number++;
     const { name = number, constants = {} } = edit;
     if (isTaken(String(name))) usage(`there is already a node ${quoted(String(name))}`);
-    const ends = [String(name), nodeName(graph, findNode(before, edit.parent))] as const;
+    const ends = [String(name), nodeName(graph, findNode(before.indexOf, edit.parent))] as const;
     return { ...NO_CHANGE, added: new Map([[ends[0], constants]]), joined: [{ ends, constants }], missing };
   }
-  const node = findNode(before, edit.node);
+  const node = findNode(before.indexOf, edit.node);
   if (edit.kind === "remove-leaf") {
     if (degreeOf(graph, node) !== 1) usage(`node ${quotedName(graph, node)} is not a leaf`);
     const cut = new Set([edgeBetween(graph, node, targets[offsets[node]])]);
     const edges = missing.edges.filter(({ ends }) => !ends.includes(nodeName(graph, node)));
     return { ...NO_CHANGE, removed: new Set([node]), cut, missing: { ...missing, edges } };
   }
-  const parent = findNode(before, edit.parent);
+  const parent = findNode(before.indexOf, edit.parent);
   const distances = distancesFrom(graph, [parent]);
   const toward = targets.subarray(offsets[node], offsets[node + 1]).find((other) => distances[other] < distances[node]);
   if (toward === undefined || toward === parent) {
@@ -99,11 +93,11 @@ export function changeOf(before: Before, fault: Edit): Change {
   const { graph, missing, indexOf } = before;
   const { kind } = fault;
   const names = kind === "heal" ? [] : (fault.nodes ?? []).map(String);
-  for (const name of names) if (!missing.nodes.has(name)) findNode(before, name);
+  for (const name of names) if (!missing.nodes.has(name)) findNode(before.indexOf, name);
   const nodes = new Map(missing.nodes);
   const edges = [...missing.edges];
   const sides = kind === "heal" ? [] : kind === "partition" ? [...missing.sides, new Set(names)] : missing.sides;
-  const removed = new Set(kind === "leave" ? names.map((name) => findNode(before, name)) : []);
+  const removed = new Set(kind === "leave" ? names.map((name) => findNode(before.indexOf, name)) : []);
   const added = new Map<string, Constants>();
   for (const node of removed) nodes.set(nodeName(graph, node), before.constantsOf("node", node));
   for (const name of kind === "join" ? new Set(names) : []) {

@@ -1,5 +1,4 @@
-import { CoppiceError } from "../../errors.js";
-import { nodeLookup, quoted } from "../../graph/names.js";
+import { findNode, nodeLookup } from "../../graph/names.js";
 import { type NamedState, nameState, slotName } from "../../model/states.js";
 import type { ShardedSystem } from "./sharded-system.js";
 import type { RunSummary } from "./summary.js";
@@ -22,9 +21,7 @@ export function withStates<Summary extends RunSummary>(
   const accessors: FinalStates = {
     state(node: string | number): NamedState {
       indexOf ??= nodeLookup(graph);
-      const index = indexOf(String(node));
-      if (index < 0) throw new CoppiceError("USAGE", `the graph has no node ${quoted(String(node))}`);
-      return nameState(setup, layout.slots[index], state);
+      return nameState(setup, layout.slots[findNode(indexOf, node)], state);
     },
     states: () =>
       Object.fromEntries(Array.from(layout.slots, (slot) => [slotName(setup, slot), nameState(setup, slot, state)])),

@@ -8,7 +8,7 @@ import {
   partitioners,
   partitionSubtrees,
 } from "../../graph/partition.js";
-import { distancesFrom } from "../../graph/search.js";
+import { heightOf } from "../../graph/search.js";
 import { checkDelay, leastDelay } from "../../model/actors/delay.js";
 import type { Policy } from "../../model/policy.js";
 import type { Protocol } from "../../model/protocol.js";
@@ -63,12 +63,9 @@ export function chooseWorkers(protocol: Protocol, policy: Policy, graph: Graph, 
     Math.floor((moves * (1 + (job.moveCostUs ?? 0) / PLAIN_MOVE_US)) / MOVES_FOR_A_WORKER);
   const broad = MOVES_A_NODE * graph.nodes;
   // A deep graph takes far more moves than its size suggests: a path, about a sixth of its length squared.
-  return workersFor(broad) >= cores ? cores : Math.max(1, Math.min(cores, workersFor(broad + depthOf(graph) ** 2 / 6)));
-}
-
-/** The greatest distance from the first node. */
-function depthOf(graph: Graph): number {
-  return distancesFrom(graph, [0]).reduce((deepest, distance) => Math.max(deepest, distance));
+  return workersFor(broad) >= cores
+    ? cores
+    : Math.max(1, Math.min(cores, workersFor(broad + heightOf(graph) ** 2 / 6)));
 }
 
 export async function partitionFor(

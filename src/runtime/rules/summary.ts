@@ -5,7 +5,7 @@ import type { ParamValues } from "../../model/params.js";
 import type { OutputValue, Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { firstBroken, holds, MachineSystem, metricsOf, outputsOf } from "../../model/system.js";
-import { sum } from "../../sums.js";
+import { sum, sumOf } from "../../sums.js";
 import type { Traffic } from "../actors/virtual/options.js";
 import type { ShardedSystem } from "./sharded-system.js";
 
@@ -169,7 +169,7 @@ export function activityOf(
     converged,
     stopped: stopOf(verdict, cycleLength),
     ...(verdict.broken && { broken: verdict.broken }),
-    moves: sum(workers.map(({ moves }) => moves)),
+    moves: sumOf(workers, "moves"),
     rules: Object.fromEntries(
       rules.map((name, rule) => [name, sum(reports.map(({ ruleCounts }) => ruleCounts[rule]))]),
     ),

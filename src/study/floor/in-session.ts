@@ -1,6 +1,7 @@
 // Crashes and churn need tree repair and a new controller, so they are measured in a simulated live session.
+
 import type { Draft } from "../../draft.js";
-import { distancesFrom } from "../../graph/search.js";
+import { heightOf } from "../../graph/search.js";
 import { checkDelay, longDelay } from "../../model/actors/delay.js";
 import { simulateSession } from "../faults/simulate.js";
 import type { FloorOptions } from "./options.js";
@@ -18,7 +19,7 @@ export async function measureInSession(options: FloorOptions, draft: Draft | und
   const { graph, seed, load, params, config } = trial;
   const [{ resources }, { grants }, { holdMs }, { policy }] = [config, config.meter, params, config.floor];
   const { delay = 1, faults, entries: entriesPerVisit, windowMs } = options;
-  const height = distancesFrom(graph, [0]).reduce((most, depth) => Math.max(most, depth));
+  const height = heightOf(graph);
   const leaseMs =
     options.leaseMs ?? (LEASE_DELAYS + LEASE_DELAYS_A_LEVEL * height) * (longDelay(checkDelay(delay)) || 1);
   const floor = { policy, entriesPerVisit, windowMs, leaseMs, drift: faults?.drift ?? 0 };

@@ -28,7 +28,7 @@ const OWN_OPTIONS = ["runs", "maxSteps", "policy", "policyParams", "delay", "wor
 function policiesOf({ policy, policyParams }: FuzzOptions): Pick<Plan, "policies"> & { policyParams?: ParamValues } {
   if (policy === undefined && policyParams) usage("policyParams need a policy");
   if (policy === undefined) return { policies: TURNS };
-  const { source, params } = typeof policy === "string" ? splitPolicy(policy) : { source: policy, params: {} };
+  const { source, params } = splitPolicy(policy);
   return { policies: [pinned(source)], policyParams: { ...params, ...policyParams } };
 }
 
