@@ -3,7 +3,7 @@ import { usage } from "./errors.js";
 /** The options and keys that are true or false, whichever call or definition takes them. */
 const SWITCHES = new Set(
   `allowAdjacent rounds spanningTree twoSteps stoppedClock extend report ordered ifAvailable steal directed
-  handshakeFirst rejectUnauthorized lazy renumbered real wrap unique`.split(/\s+/),
+  handshakeFirst rejectUnauthorized lazy renumbered real wrap unique moderator listener`.split(/\s+/),
 );
 
 /** Says which switch is neither true nor false. The text "false" would pass for true. */

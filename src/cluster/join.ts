@@ -5,15 +5,12 @@ import type { Border, BorderRequest } from "../runtime/actors/threads/border.js"
 import { digestOf, moduleDigest } from "../runtime/digest.js";
 import type { PinnedModule } from "../runtime/modules.js";
 import { shared } from "../shared-memory.js";
-import { connectNats } from "../transport/nats/connect.js";
+import { connectNats, IMPATIENT } from "../transport/nats/connect.js";
 import { claimDomain } from "../transport/nats/domains.js";
 import { tokenOf } from "../transport/nats/packets.js";
 import { manifestOf } from "./manifest.js";
 import { NatsBorder } from "./nats-border.js";
 import type { ClusterSettings } from "./options.js";
-
-const PING_MS = 1000;
-const REQUEST_MS = 2000;
 
 /** Processes that are given no seed must still draw the same graph. */
 export function seedOf({ name }: ClusterSettings): number {
@@ -49,7 +46,7 @@ export async function joinCluster(
   // Processes that disagree never hear each other, even before one of them has found out.
   const prefix = `${root}.mail.${digestOf([JSON.stringify(manifest)]).slice(0, 12)}.`;
   const traits = { reliable: actor.links === "reliable", durable: actor.durable.length > 0 };
-  const nats = await connectNats(settings.nats, { pingInterval: PING_MS, requestMs: REQUEST_MS });
+  const nats = await connectNats(settings.nats, IMPATIENT);
   const border = new NatsBorder(nats, { settings, manifest, prefix, graph, owners, mailBudgetMb, ...traits });
   const abort = (): void => void border.close();
   signal?.addEventListener("abort", abort);

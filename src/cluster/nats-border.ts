@@ -3,7 +3,7 @@ import { CoppiceError } from "../errors.js";
 import type { Graph } from "../graph/graph.js";
 import { type Border, type Inland, processOf, type Site } from "../runtime/actors/threads/border.js";
 import type { Nats } from "../transport/nats/connect.js";
-import { watchConnection } from "../transport/nats/packets.js";
+import { watchConnection } from "../transport/nats/connect.js";
 import { Claim } from "./claim.js";
 import { DurableStore } from "./durable-store.js";
 import { ACK_DELAY_MS, ClusterLinks, type LinksOwner } from "./links.js";

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { getEnvironmentData, MessageChannel, setEnvironmentData } from "node:worker_threads";
-import { CoppiceError, checkInteger } from "../errors.js";
+import { type CoppiceError, checkInteger, usage } from "../errors.js";
 import { checkKnown } from "../known-options.js";
 import { ownModule } from "../own-files.js";
 import { checkPolicyName } from "../protocols/acp/policies.js";
@@ -29,23 +29,18 @@ const SESSION_OPTIONS = [...MEMBER_OPTIONS, "entriesPerVisit", "degree", "height
 /** The service threads that this thread is starting now. */
 const starting = new Map<string, Promise<unknown>>();
 
-function usage(message: string): CoppiceError {
-  return new CoppiceError("USAGE", message);
-}
-
 function optional(name: string, value: unknown, min: number, max?: number): number | undefined {
   return value === undefined ? undefined : checkInteger(name, value, min, max);
 }
 
 function checkMember({ label, fenceFloor }: MemberOptions): MemberOptions {
-  if (label !== undefined && (typeof label !== "string" || label.length > MAX_LABEL_LENGTH)) {
-    throw usage(`label must be a string of up to ${MAX_LABEL_LENGTH} characters`);
-  }
+  if (label !== undefined && (typeof label !== "string" || label.length > MAX_LABEL_LENGTH))
+    usage(`label must be a string of up to ${MAX_LABEL_LENGTH} characters`);
   return { label, fenceFloor: optional("fenceFloor", fenceFloor, 0, Number.MAX_SAFE_INTEGER - 1) };
 }
 
 function checkRemote({ nats, name, leaseMs = LEASE_MS, replicas }: NatsSessionOptions): RemoteSettings {
-  if (typeof name !== "string" || name === "") throw usage("a session over NATS needs a name");
+  if (typeof name !== "string" || name === "") usage("a session over NATS needs a name");
   return {
     nats: natsSettings(nats),
     name,
@@ -115,8 +110,7 @@ async function share(settings: Settings, options: MemberOptions): Promise<Member
 }
 
 export async function openEmbedded(options: SessionOptions): Promise<Member> {
-  if ("nats" in Object(options))
-    throw usage("openSession is for one process; use joinSession({ nats, name }) for several");
+  if ("nats" in Object(options)) usage("openSession is for one process; use joinSession({ nats, name }) for several");
   checkKnown("openSession", options, SESSION_OPTIONS);
   const member = await start(checkSettings(options), checkMember(options));
   weigh(member, TABLE_WEIGHT_BYTES);
@@ -135,5 +129,5 @@ export function join(where: Invite | NatsSessionOptions, own: MemberOptions): Pr
       return apply(where, checkMember(own));
     }
   }
-  throw usage("joinSession takes the result of member.invite(), or { nats, name }");
+  usage("joinSession takes the result of member.invite(), or { nats, name }");
 }

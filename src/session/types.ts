@@ -25,7 +25,7 @@ export interface NatsSessionOptions extends SessionOptions {
   readonly name: string;
   /** How many servers store the directory, if this member creates it. Default: 3 if there are three, else 1. */
   readonly replicas?: number;
-  /** How long a member that stops answering keeps its locks, at most. Default: 3000. */
+  /** How long a member that stops answering keeps its locks, at most. Default: 15,000. */
   readonly leaseMs?: number;
 }
 

@@ -80,6 +80,8 @@ function specify(title, joinAll) {
   });
 
   test("a listener gets no floor, but still gets locks", async () => {
+    assert.throws(() => ann.floors.setRole({ moderator: "false" }), /true or false/);
+    assert.throws(() => ann.floors.setRole({ listner: true }), /no option "listner"/);
     ann.floors.setRole({ listener: true });
     await fails(() => ann.floors.request("mic", forever), "DENIED", /listener/);
     assert.ok(await isFree(ann, "mic"));

@@ -17,10 +17,11 @@ export const GAUGES = 3;
 const TURN_MS = 10;
 
 /** Returns a function to await often in a long computation: it lets the thread's event loop turn now and then. */
-export function pacer(): () => Promise<void> | undefined {
+export function pacer(onTurn?: () => void): () => Promise<void> | undefined {
   let due = performance.now() + TURN_MS;
   return () => {
     if (performance.now() < due) return undefined;
+    onTurn?.();
     return setImmediate().then(() => {
       due = performance.now() + TURN_MS;
     });

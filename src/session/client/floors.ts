@@ -4,7 +4,7 @@ import { faithfulBytes } from "../../copying.js";
 import { CoppiceError, checkInteger } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { checkCast } from "../../protocols/acp/checks.js";
-import type { Audience, CastOptions, Poll, RequestKey, Role } from "../../protocols/acp/inputs.js";
+import type { Audience, CastOptions, Poll, RequestKey } from "../../protocols/acp/inputs.js";
 import { MAX_TIMER_MS } from "../clock.js";
 import type {
   Admission,
@@ -117,7 +117,9 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
     }
   }
 
-  setRole({ admit, ...role }: Omit<Role, "screened"> & { readonly admit?: Admission }): void {
+  setRole(given: Parameters<Floors["setRole"]>[0]): void {
+    checkKnown("setRole", given, ["moderator", "listener", "priority", "turnMs", "admit"]);
+    const { admit, ...role } = given;
     if (admit !== undefined && typeof admit !== "function") throw new TypeError("admit must be a function");
     const flags = { moderator: Boolean(role.moderator), listener: Boolean(role.listener), screened: Boolean(admit) };
     this.#connection.input({ type: "role", role: { ...flags, ...termsOf(role) } });

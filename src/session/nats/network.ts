@@ -5,9 +5,9 @@ import { CoppiceError } from "../../errors.js";
 import type { DirectoryRequest } from "../../protocols/membership/directory.js";
 import type { Seat } from "../../protocols/membership/records.js";
 import { Bucket } from "../../transport/nats/bucket.js";
-import { connectNats, type Nats } from "../../transport/nats/connect.js";
+import { connectNats, IMPATIENT, type Nats, watchConnection } from "../../transport/nats/connect.js";
 import { claimDomain } from "../../transport/nats/domains.js";
-import { publishPacket, subscribeToPackets, tokenOf, watchConnection } from "../../transport/nats/packets.js";
+import { publishPacket, subscribeToPackets, tokenOf } from "../../transport/nats/packets.js";
 import { Reassembler } from "../../transport/wire/fragments.js";
 import { encodePacket, type Packet, PacketDecoder } from "../../transport/wire/packet.js";
 import type { RemoteSettings } from "../messages.js";
@@ -20,9 +20,7 @@ import { Links } from "./links.js";
 const ID_LIMIT = 2 ** 48;
 /** How long a process that leaves waits for its last messages to be acknowledged. */
 const FAREWELL_MS = 500;
-/** A server that has gone silent is left for another after three pings. */
-const PING_MS = 1000;
-const REQUEST_MS = 2000;
+
 const DROP_REPORT_MS = 1000;
 
 interface Local {
@@ -182,7 +180,7 @@ export async function natsNetwork(
   { nats: settings, name, leaseMs, replicas }: RemoteSettings,
   inbox: Inbox,
 ): Promise<Network> {
-  const nats = await connectNats(settings, { pingInterval: PING_MS, requestMs: REQUEST_MS });
+  const nats = await connectNats(settings, IMPATIENT);
   const token = tokenOf(name);
   const prefix = `coppice.session.${token}.`;
   const directory = new KvDirectory(nats, new Bucket(nats, `coppice-session-${token}`, `${prefix}turn`), replicas);

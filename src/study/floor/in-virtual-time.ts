@@ -3,9 +3,9 @@ import type { ClientEvent, ClientTypes, FloorActor } from "../../protocols/floor
 import { floorConditions } from "../../protocols/floor/conditions.js";
 import { Random } from "../../random.js";
 import { VirtualNetwork } from "../../runtime/actors/network.js";
-import { Pacer } from "../../runtime/actors/pacer.js";
 import type { Traffic } from "../../runtime/actors/virtual/options.js";
 import { spreadFaults } from "../../runtime/simulation/fault-schedule.js";
+import { pacer } from "../../runtime/threads/job-slice.js";
 import type { Recorder } from "./recorder.js";
 import { comesInRounds, roundsOf } from "./rounds.js";
 import type { Trial } from "./trial.js";
@@ -14,6 +14,7 @@ type Network = VirtualNetwork<unknown, ClientTypes>;
 
 /** The longest pause or partition, in link delays. */
 const EPISODE_DELAYS = 100;
+const SLICE_EVENTS = 4096;
 
 /** Pauses and partitions, spread over the grants. Half strike the node that is just being served. */
 function episodesOf({
@@ -66,11 +67,14 @@ export function inVirtualTime(
     faults,
     onEvent,
   });
-  const pacer = new Pacer(options.signal, () => options.onProgress?.(recorder.grants, config.meter.grants));
+  const pace = pacer(() => options.onProgress?.(recorder.grants, config.meter.grants));
   const run = async (): Promise<void> => {
     for (const round of roundsOf(trial)) {
       for (const [node, resource] of round) network.input(node, resource);
-      await pacer.run(network);
+      for (let end = "limit"; end === "limit"; await pace()) {
+        options.signal?.throwIfAborted();
+        end = network.run({ maxEvents: SLICE_EVENTS });
+      }
       if (recorder.checker.waiting > 0) return;
     }
   };

@@ -26,6 +26,9 @@ const DEFAULTS: NodeConnectionOptions = {
   pingInterval: 5000,
 };
 
+/** For those who hold leases: a server that has gone silent is left for another after three pings. */
+export const IMPATIENT = { pingInterval: 1000, requestMs: 2000 };
+
 /** A leaf node or a new server of a cluster takes clients a moment before it has found its JetStream. */
 const LINK_UP_MS = 2000;
 const RETRY_MS = 100;
@@ -108,5 +111,23 @@ async function fromFile(kind: string, path: string, make: (text: string) => Auth
     return authenticator;
   } catch {
     throw new CoppiceError("BAD_FILE", `the NATS ${kind} file is malformed`);
+  }
+}
+
+/** Tells when the connection is lost and found, and when it is of no more use. */
+export async function watchConnection(
+  { connection, core, where }: Nats,
+  onChange: (connected: boolean) => void,
+  onFailure: (error: CoppiceError) => void,
+): Promise<void> {
+  const fail = (what: string): void =>
+    onFailure(new CoppiceError("UNREACHABLE", `the connection to NATS at ${where} ${what}`));
+  connection.closed().then((error) => fail(`was closed${error ? `: ${messageOf(error)}` : ""}`));
+  for await (const status of connection.status()) {
+    if (status.type === "disconnect" || status.type === "reconnect") onChange(status.type === "reconnect");
+    else if (status.type === "error" && status.error instanceof core.PermissionViolationError) {
+      // A server that forbids a subject says so only here, and the client would wait for ever.
+      fail(`lacks a permission: ${status.error.message}`);
+    }
   }
 }

@@ -1,7 +1,6 @@
 // Packets over core NATS, which may lose them.
 import { createHash } from "node:crypto";
 import type { Subscription } from "@nats-io/transport-node";
-import { CoppiceError, messageOf } from "../../errors.js";
 import { fragmentsOf, type Reassembler } from "../wire/fragments.js";
 import type { Nats } from "./connect.js";
 
@@ -28,22 +27,4 @@ export function subscribeToPackets(
       if (packet) onPacket(packet);
     },
   });
-}
-
-/** Tells when the connection is lost and found, and when it is of no more use. */
-export async function watchConnection(
-  { connection, core, where }: Nats,
-  onChange: (connected: boolean) => void,
-  onFailure: (error: CoppiceError) => void,
-): Promise<void> {
-  const fail = (what: string): void =>
-    onFailure(new CoppiceError("UNREACHABLE", `the connection to NATS at ${where} ${what}`));
-  connection.closed().then((error) => fail(`was closed${error ? `: ${messageOf(error)}` : ""}`));
-  for await (const status of connection.status()) {
-    if (status.type === "disconnect" || status.type === "reconnect") onChange(status.type === "reconnect");
-    else if (status.type === "error" && status.error instanceof core.PermissionViolationError) {
-      // A server that forbids a subject says so only here, and the client would wait for ever.
-      fail(`lacks a permission: ${status.error.message}`);
-    }
-  }
 }

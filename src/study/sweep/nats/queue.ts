@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Msg } from "@nats-io/transport-node";
 import { CoppiceError, messageOf, usage } from "../../../errors.js";
-import { connectNats, type Nats } from "../../../transport/nats/connect.js";
+import { connectNats, type Nats, watchConnection } from "../../../transport/nats/connect.js";
 import type { NatsTarget } from "../../../transport/nats/options.js";
 import { isRefusal } from "../../../transport/nats/streams.js";
 import type { Batch, Rows } from "../batch.js";
@@ -75,7 +75,10 @@ class Queue implements Executor {
     });
     on(subjects.results(offer.sweep), (message) => this.receive(message));
     on(subjects.inputs(offer.sweep), (message) => this.serveInput(message));
-    void this.watchConnection();
+    const onChange = (connected: boolean): void => {
+      this.reachable = connected;
+    };
+    void watchConnection(nats, onChange, (error) => this.fail(error));
     this.timer = setInterval(() => this.beat(), BEAT_MS);
     void this.repair().then(() => this.announce());
   }
@@ -113,7 +116,8 @@ class Queue implements Executor {
     this.fail(new CoppiceError("CLOSED", "the sweep has ended"));
     this.announce(true);
     // What cannot be removed now expires on the server.
-    if (this.reachable && this.trouble === undefined) await this.stream.remove().catch(() => {});
+    const isUsable = this.reachable && this.trouble === undefined && !this.nats.connection.isClosed();
+    if (isUsable) await this.stream.remove().catch(() => {});
     await this.nats.connection.close();
   }
 
@@ -203,16 +207,6 @@ class Queue implements Executor {
       if (isRefusal(this.nats, error)) this.lost(error);
     }
     this.repairing = false;
-  }
-
-  private async watchConnection(): Promise<void> {
-    const { connection, core } = this.nats;
-    for await (const status of connection.status()) {
-      if (status.type === "disconnect" || status.type === "reconnect") this.reachable = status.type === "reconnect";
-      if (status.type === "error" && status.error instanceof core.PermissionViolationError) this.lost(status.error);
-    }
-    this.reachable = false;
-    this.lost((await connection.closed()) ?? "the connection closed");
   }
 
   private lost(error: unknown): void {

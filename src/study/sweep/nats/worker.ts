@@ -6,7 +6,7 @@ import { checkKnown } from "../../../known-options.js";
 import { moduleDigest } from "../../../runtime/digest.js";
 import { modulePath, pinModule } from "../../../runtime/modules.js";
 import { workerCount } from "../../../runtime/threads/worker-group.js";
-import { connectNats, type Nats } from "../../../transport/nats/connect.js";
+import { connectNats, type Nats, watchConnection } from "../../../transport/nats/connect.js";
 import { type Code, engineCode, pathsOf } from "../code.js";
 import { TrialPool } from "../pool.js";
 import { Assignment } from "./assignment.js";
@@ -73,7 +73,9 @@ class Worker {
       callback: (error, message) => (error ? this.lost(error) : this.consider(decode(offer, message))),
     });
     connection.publish(subjects.hello);
-    void this.watchConnection();
+    const onChange = (connected: boolean): void =>
+      onNotice?.(connected ? `reached NATS at ${where} again` : `cannot reach NATS at ${where}; trying again`);
+    void watchConnection(this.nats, onChange, (error) => this.stop(error));
     const timer = setInterval(() => this.beat(), BEAT_MS);
     signal?.addEventListener("abort", stop);
     if (signal?.aborted) stop();
@@ -175,16 +177,6 @@ class Worker {
       this.stop(error as Error);
       return undefined;
     }
-  }
-
-  private async watchConnection(): Promise<void> {
-    const { connection, core, where } = this.nats;
-    for await (const status of connection.status()) {
-      if (status.type === "disconnect") this.options.onNotice?.(`cannot reach NATS at ${where}; trying again`);
-      if (status.type === "reconnect") this.options.onNotice?.(`reached NATS at ${where} again`);
-      if (status.type === "error" && status.error instanceof core.PermissionViolationError) this.lost(status.error);
-    }
-    this.lost((await connection.closed()) ?? "the connection closed");
   }
 
   private lost(error: unknown): void {
