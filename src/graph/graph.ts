@@ -57,3 +57,12 @@ export function slotOf({ offsets, targets }: Adjacency, node: number, neighbour:
   }
   return -1;
 }
+
+/** Each edge once, with its lower end first. */
+export function edgesOf({ nodes, offsets, targets }: Graph): [number, number][] {
+  const edges: [number, number][] = [];
+  for (let node = 0; node < nodes; node++) {
+    for (let at = offsets[node]; at < offsets[node + 1] && targets[at] < node; at++) edges.push([targets[at], node]);
+  }
+  return edges;
+}

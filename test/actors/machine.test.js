@@ -175,6 +175,21 @@ test("the reference machine names each slip", async () => {
   await fails(() => defineActor({ name: "a", init, always: () => true }), "BAD_DEFINITION", /named functions/);
 });
 
+test("a long run watches its conditions for changes ever more rarely, and to its end", async () => {
+  const ticking = {
+    init: () => ({ ticks: 0, list: [2, 1] }),
+    onStart: (_, self) => void (self.id === 0 && self.setTimer("tick", 1)),
+    onTimer: (state, _, self) => void (++state.ticks < 1100 && self.setTimer("tick", 1)),
+  };
+  const sortsFrom = (ticks) => (system) => system.node(0).ticks < ticks || system.node(1).list.sort().length === 2;
+  for (const policy of ["time", "random"]) {
+    for (const conditions of [{ always: { sorts: sortsFrom(700) } }, { atEnd: { sorts: sortsFrom(0) } }]) {
+      const actor = defineActor({ name: "ticking", ...ticking, ...conditions });
+      await fails(() => simulateActors({ actor, graph: "path:1000", policy }), "PROTOCOL_FAULT", /changes a state/);
+    }
+  }
+});
+
 test("self is refused once its handler has returned", async () => {
   const late = { init() {}, onStart: (_, self) => void Promise.resolve().then(() => self.send(0, "late")) };
   await fails(() => simulate(late), "BAD_DEFINITION", /self.send after its handler had returned/);
@@ -183,7 +198,10 @@ test("self is refused once its handler has returned", async () => {
   network.run();
   await fails(() => kept.emit(1), "BAD_DEFINITION", /self.emit after/);
   await fails(() => network.run(), "BAD_DEFINITION", /self.emit after/);
-  new Host({ onIdle() {} }).add(1, defineActor({ name: "a", init() {}, onStart: (_, self) => (kept = self) }));
+  new Host({ onBusy() {}, onIdle() {} }).add(
+    1,
+    defineActor({ name: "a", init() {}, onStart: (_, self) => (kept = self) }),
+  );
   await fails(() => kept.id, "BAD_DEFINITION", /self.id after/);
 });
 

@@ -28,6 +28,9 @@ export interface Handling {
   readonly events: readonly unknown[];
 }
 
+/** Conditions are watched for changes until they have read about this many states, and then ever more rarely. */
+const GUARDED_READS = 250_000;
+
 const OTHER_FAULTS = ["crash", "restart", "leave", "join", "pause", "resume", "partition", "heal"];
 
 /** The reference machine for message actors: what it accepts is what an actor's definition means. */
@@ -41,6 +44,8 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
   readonly observer: Observer;
   private readonly evaluator: Evaluator;
   private readonly mail: Mail;
+  /** The residents on nodes, which a condition may go through after every step. */
+  private readonly nodes: readonly Resident[];
 
   constructor(
     readonly actor: DefinedActor,
@@ -51,8 +56,9 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
     this.evaluator = new Evaluator(setup, options.trusting ?? false);
     this.topology = this.evaluator.topology;
     this.mail = new Mail(actor.links === "reliable", this.topology, this.wire);
-    this.observer = new Observer(actor, setup, this, !options.trusting);
+    this.observer = new Observer(actor, setup, this, options.trusting ? 0 : GUARDED_READS / setup.graph.nodes);
     for (let id = 0; id < setup.graph.nodes; id++) this.admit(id, actor, setup.config);
+    this.nodes = [...this.mail.residents.values()];
     this.awaitStart(0);
   }
 
@@ -154,15 +160,15 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
 
   /** The live state, which the caller must leave alone. */
   stateOf(id: number): unknown {
-    return this.mail.residents.get(id)?.state;
+    return this.residentOf(id)?.state;
   }
 
   isUp(id: number): boolean {
-    return this.mail.residents.get(id)?.status === "up";
+    return this.residentOf(id)?.status === "up";
   }
 
   spawnedStates(actor: DefinedActor): unknown[] {
-    const spawned = [...this.mail.residents.values()].slice(this.setup.graph.nodes);
+    const spawned = [...this.mail.residents.values()].slice(this.nodes.length);
     const running = spawned.filter((resident) => resident.actor.name === actor.name && resident.status === "up");
     return running.sort((one, other) => one.id - other.id).map(({ state }) => state);
   }
@@ -170,6 +176,10 @@ export class ActorMachine implements Execution<ActorStep>, SystemSource {
   /** Lets the event loop turn, and throws if a callback that a handler left behind has used `self` by then. */
   settle(): Promise<void> {
     return this.evaluator.settle();
+  }
+
+  private residentOf(id: number): Resident | undefined {
+    return id < this.nodes.length ? this.nodes[id] : this.mail.residents.get(id);
   }
 
   private problemOf(step: ActorStep, pending: Entry | undefined, time: number): string | undefined {

@@ -5,6 +5,7 @@ import { type ParamValues, strictParams } from "../params.js";
 import { isChangeToFrozen, readOnlyViews } from "../plain-data.js";
 import type { OutputValue } from "../protocol.js";
 import { kindOf, refuseOthers } from "../slip.js";
+import { isOutputValue } from "../system.js";
 import type { ActorSetup } from "./setup.js";
 import { hasEnded } from "./simulated-exchanges.js";
 import type { Topology } from "./topology.js";
@@ -20,6 +21,7 @@ export interface SystemSource {
 }
 
 type Test = (state: unknown, index: number) => boolean;
+type Reading<Value> = (system: ActorSystem) => Value;
 
 export const CHANGES_STATE = "it changes a state, which it may only read: copy first, as toSorted() does";
 
@@ -144,8 +146,7 @@ function passes(test: Test, state: unknown, index: number): boolean {
 }
 
 function wrongAnswer(wanted: string, answer: unknown): never {
-  const what = answer instanceof Promise ? "a promise" : Array.isArray(answer) ? "a list" : typeof answer;
-  throw new TypeError(`it must return ${wanted}, not ${what === "object" ? "an object" : what}`);
+  throw new TypeError(`it must return ${wanted}, not ${kindOf(answer)}`);
 }
 
 const checks = {
@@ -153,9 +154,7 @@ const checks = {
     typeof answer === "boolean" ? answer : wrongAnswer("true or false", answer),
   metric: (answer: unknown): unknown => (typeof answer === "number" ? answer : wrongAnswer("a number", answer)),
   output: (answer: unknown): unknown =>
-    answer === null || ["string", "number", "boolean"].includes(typeof answer)
-      ? answer
-      : wrongAnswer("a string, a number, a boolean or null", answer),
+    isOutputValue(answer) ? answer : wrongAnswer("a string, a number, a boolean or null", answer),
 };
 
 /** An actor that has stopped among actors that converse is still up, as far as its host knows. */
@@ -178,48 +177,69 @@ function withoutEnded(source: SystemSource): SystemSource {
 
 /** Evaluates an actor's conditions, outputs and metrics on a host's current state. */
 export class Observer {
-  private readonly actor: DefinedActor;
-  private readonly setup: ActorSetup;
   private readonly source: SystemSource;
-  /** A guarded view keeps copies of what it has shown, so each reading gets a new one. */
-  private readonly plainView: SystemView | undefined;
+  private readonly plainView: SystemView;
+  private repeats = 0;
 
-  /** With `guarded`, a function that would change a state is refused, and each read costs several times as much. */
-  constructor(actor: DefinedActor, setup: ActorSetup, source: SystemSource, guarded: boolean) {
-    this.actor = actor;
-    this.setup = setup;
+  /**
+   * A guarded reading refuses a function that would change a state, at several times the cost. So `always` and the
+   * metrics are guarded only the first `guards` times, and then ever more rarely. With 0, nothing is guarded.
+   */
+  constructor(
+    private readonly actor: DefinedActor,
+    private readonly setup: ActorSetup,
+    source: SystemSource,
+    private readonly guards: number = 0,
+  ) {
     this.source = actor.converses ? withoutEnded(source) : source;
-    this.plainView = guarded ? undefined : new SystemView(setup, this.source, false);
+    this.plainView = new SystemView(setup, this.source, false);
   }
 
-  holds(kind: "always" | "atEnd" | "sometimes", name: string): boolean {
-    return this.read("condition", name, this.actor[kind][name]);
+  holds(kind: "always" | "atEnd" | "sometimes", name: string, view: ActorSystem = this.view()): boolean {
+    return this.read("condition", name, this.actor[kind][name], view);
   }
 
   /** The first condition of a kind that fails. */
   broken(kind: "always" | "atEnd"): BrokenCondition | undefined {
-    for (const name in this.actor[kind]) if (!this.holds(kind, name)) return { kind, name };
+    let view: SystemView | undefined;
+    for (const name in this.actor[kind]) {
+      view ??= kind === "always" ? this.rationedView() : this.view();
+      if (!this.holds(kind, name, view)) return { kind, name };
+    }
     return undefined;
   }
 
   outputs(): Record<string, OutputValue> {
-    return this.readAll("output", this.actor.outputs);
+    return this.readAll("output", this.actor.outputs, this.view());
   }
 
   metrics(): Record<string, number> {
-    return this.readAll("metric", this.actor.metrics);
+    return this.readAll("metric", this.actor.metrics, this.rationedView());
+  }
+
+  /** A guarded view keeps copies of what it has shown, so each reading gets a new one. */
+  private view(): SystemView {
+    return this.guards > 0 ? new SystemView(this.setup, this.source, true) : this.plainView;
+  }
+
+  private rationedView(): SystemView {
+    const nth = ++this.repeats;
+    return nth <= this.guards || (nth & (nth - 1)) === 0 ? this.view() : this.plainView;
   }
 
   private readAll<Value>(
     what: keyof typeof checks,
-    readings: Readonly<Record<string, (system: ActorSystem) => Value>>,
+    readings: Readonly<Record<string, Reading<Value>>>,
+    view: ActorSystem,
   ): Record<string, Value> {
-    return Object.fromEntries(Object.entries(readings).map(([name, read]) => [name, this.read(what, name, read)]));
+    return Object.fromEntries(
+      Object.entries(readings).map(([name, read]) => [name, this.read(what, name, read, view)]),
+    );
   }
 
-  private read<Value>(what: keyof typeof checks, name: string, read: (system: ActorSystem) => Value): Value {
+  private read<Value>(what: keyof typeof checks, name: string, read: Reading<Value>, view: ActorSystem): Value {
     try {
-      return checks[what](read(this.plainView ?? new SystemView(this.setup, this.source, true))) as Value;
+      return checks[what](read(view)) as Value;
     } catch (cause) {
       const culprit = `the ${what} ${name} of actor "${this.actor.name}"`;
       const problem = locatedMessageOf(cause, isChangeToFrozen(cause) ? CHANGES_STATE : undefined);

@@ -1,4 +1,4 @@
-import { slotOf } from "../../graph/graph.js";
+import { edgesOf, slotOf } from "../../graph/graph.js";
 import type { ActorMachine } from "../../model/actors/machine.js";
 import type { Pending } from "../../model/actors/pending.js";
 import { type ActorStep, isFault } from "../../model/actors/steps.js";
@@ -11,7 +11,7 @@ import { CAUSE, type Edge, type Look, type Situation, type Timeline } from "../b
 import { Curves } from "./curves.js";
 import { Flights } from "./flights.js";
 import { MAX_ROWS, type Row } from "./sequence.js";
-import { edgesOf, MAX_FAULT_FRAMES, type Subject, TimelineRecorder } from "./timeline-recorder.js";
+import { MAX_FAULT_FRAMES, type Subject, TimelineRecorder } from "./timeline-recorder.js";
 import { inWords, markTarget, shortened, shownValue } from "./values.js";
 
 const MAX_FIELDS = 12;
@@ -51,7 +51,7 @@ export class ActorRecording implements ActorWatcher, Subject {
     this.header = header;
     this.machine = machine;
     this.isTimed = header.policy === "time" && !header.tool;
-    this.observer = new Observer(actor, setup, machine, false);
+    this.observer = new Observer(actor, setup, machine);
     this.flights = new Flights(machine);
     const readsMetrics = hasMetrics && this.isTimed ? () => this.observer.metrics() : undefined;
     this.sampler = new Sampler(header.sampleMs ?? actor.sampleMs, readsMetrics);

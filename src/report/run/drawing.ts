@@ -1,5 +1,5 @@
 import { degreeOf, edgeCount, type Graph } from "../../graph/graph.js";
-import { breadthFirstParents } from "../../graph/search.js";
+import { breadthFirstParents, distancesFrom } from "../../graph/search.js";
 import { quantile } from "../../study/statistics/quantile.js";
 import type { Drawing, Point } from "../browser/timeline.js";
 import { inView } from "../chart.js";
@@ -69,8 +69,7 @@ function ring(order: number[]): Point[] {
 /** The nodes of a longest path from `start`, from its far end back. */
 function longestPath(graph: Graph, start: number): number[] {
   const parents = breadthFirstParents(graph, start);
-  const depths = new Int32Array(graph.nodes);
-  for (const node of walk(graph, start).slice(1)) depths[node] = depths[parents[node]] + 1;
+  const depths = distancesFrom(graph, [start]);
   const path = [depths.indexOf(Math.max(...depths))];
   while (path[path.length - 1] !== start) path.push(parents[path[path.length - 1]]);
   return path;

@@ -1,4 +1,5 @@
 import type { Graph } from "../../graph/graph.js";
+import { edgesOf } from "../../graph/graph.js";
 import { nodeLookup, nodeName } from "../../graph/names.js";
 import type { Machine } from "../../model/machine.js";
 import { noSuchPort } from "../../model/move-checks.js";
@@ -11,7 +12,7 @@ import type { RuleWatcher } from "../../runtime/trace/rule-audit.js";
 import type { Look, Situation, Timeline } from "../browser/timeline.js";
 import { Curves } from "./curves.js";
 import { RuleGauges } from "./rule-gauges.js";
-import { edgesOf, nameList, type Subject, TimelineRecorder } from "./timeline-recorder.js";
+import { nameList, type Subject, TimelineRecorder } from "./timeline-recorder.js";
 import { markTarget, shownValue } from "./values.js";
 
 /** All that a report keeps of a rule protocol's replay. Its fields are set once the replay has begun. */

@@ -1,4 +1,5 @@
 import type { Graph } from "../../graph/graph.js";
+import { distancesFrom } from "../../graph/search.js";
 import { Random } from "../../random.js";
 import { covariance } from "../../study/statistics/moments.js";
 import type { Point } from "../browser/timeline.js";
@@ -9,23 +10,12 @@ function passesFor(nodes: number): number {
 }
 
 /** Hops between all pairs. Nodes that no path joins count as a little further apart than any that one does. */
-function distancesOf({ nodes, offsets, targets }: Graph): Uint16Array {
-  const distances = new Uint16Array(nodes * nodes);
-  let furthest = 1;
-  for (let source = 0; source < nodes; source++) {
-    const row = distances.subarray(source * nodes, (source + 1) * nodes);
-    const queue = [source];
-    for (const node of queue) {
-      for (let slot = offsets[node]; slot < offsets[node + 1]; slot++) {
-        const next = targets[slot];
-        if (row[next] > 0 || next === source) continue;
-        row[next] = row[node] + 1;
-        furthest = Math.max(furthest, row[next]);
-        queue.push(next);
-      }
-    }
-  }
-  return distances.map((hops) => hops || furthest + 1);
+function distancesOf(graph: Graph): Int16Array {
+  const { nodes } = graph;
+  const distances = new Int16Array(nodes * nodes);
+  for (let source = 0; source < nodes; source++) distances.set(distancesFrom(graph, [source]), source * nodes);
+  const furthest = distances.reduce((most, hops) => Math.max(most, hops), 1);
+  return distances.map((hops) => (hops > 0 ? hops : furthest + 1));
 }
 
 /**

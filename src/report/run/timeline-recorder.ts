@@ -1,9 +1,8 @@
-import { edgeCount, type Graph } from "../../graph/graph.js";
+import { edgeCount, edgesOf, type Graph } from "../../graph/graph.js";
 import { nodeLookup, nodeName } from "../../graph/names.js";
 import {
   CAUSE,
   type Change,
-  type Edge,
   type Frame,
   type Look,
   type Scene,
@@ -43,14 +42,6 @@ export interface Subject {
 export function nameList(names: readonly string[]): string {
   const more = names.length > NAMED_NODES ? ` and ${numeral(names.length - NAMED_NODES)} more` : "";
   return names.slice(0, NAMED_NODES).join(", ") + more;
-}
-
-export function edgesOf({ nodes, offsets, targets }: Graph): Edge[] {
-  const edges: Edge[] = [];
-  for (let node = 0; node < nodes; node++) {
-    for (const other of targets.subarray(offsets[node], offsets[node + 1])) if (other > node) edges.push([node, other]);
-  }
-  return edges;
 }
 
 /** Records a run in bounded memory. A long one gets a frame only as often as its share of the limits allows. */

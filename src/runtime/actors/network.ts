@@ -52,7 +52,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
     this.onEvent = options.onEvent;
     this.afterStep = options.afterStep;
     const hasConditions = Object.keys({ ...actor.always, ...actor.atEnd }).length > 0;
-    this.observer = hasConditions ? new Observer(actor as DefinedActor, setup, this.source(), false) : undefined;
+    this.observer = hasConditions ? new Observer(actor as DefinedActor, setup, this.source()) : undefined;
     for (let id = 0; id < this.initial; id++) this.initialize(this.host.admit());
   }
 

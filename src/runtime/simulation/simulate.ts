@@ -8,7 +8,7 @@ import { time } from "../../policies/delivery.js";
 import { chooseSeed } from "../../random.js";
 import type { ActorModule } from "../actors/threads/plan.js";
 import { loadActor, loadDeliveryPolicy } from "../definitions.js";
-import { isModulePath, pinModule } from "../modules.js";
+import { isNamed, pinned } from "../modules.js";
 import { loadGraphFor, PROBLEM_OPTIONS } from "../problem.js";
 import { type ChosenDelivery, PolicyScheduler } from "./delivery.js";
 import { type Hooks, type Outcome, runHere, runOnWorkers, type Task } from "./engine/driver.js";
@@ -81,14 +81,12 @@ export interface Simulation extends Task {
 export async function loadSimulation(
   options: Omit<SimulationOptions, "policy" | "workers" | "onProgress">,
 ): Promise<Simulation> {
-  const source = options.actor;
-  const pinned =
-    source instanceof URL || (typeof source === "string" && isModulePath(source)) ? pinModule(source) : undefined;
-  const actor = await loadActor(pinned ?? source);
+  const source = pinned(options.actor);
+  const actor = await loadActor(source);
   const seed = chooseSeed(options.seed);
   const setup = createActorSetup(actor, await loadGraphFor(actor, options, seed), { ...options, seed });
   const settings = Object.fromEntries(SETTINGS.map((name) => [name, options[name]]));
-  return { actor, module: pinned ?? (typeof source === "string" ? source : undefined), setup, settings };
+  return { actor, module: isNamed(options.actor) ? (source as ActorModule) : undefined, setup, settings };
 }
 
 export async function simulateActors<State, Types extends ActorTypes>(

@@ -1,4 +1,4 @@
-import { type Draft, withDraft } from "../../draft.js";
+import { withDraft } from "../../draft.js";
 import { CoppiceError } from "../../errors.js";
 import type { DefinedActor } from "../../model/actor.js";
 import { ActorMachine } from "../../model/actors/machine.js";
@@ -58,7 +58,7 @@ export async function tracing(
   const label = policyLabel(policy.definition.name, policy.params);
   const info = { policy: label, graphName: graphName(options), wire: options, sampleMs };
   const outcome = await withDraft(trace, async (draft) => {
-    const writer = new ActorTraceWriter(draft as Draft, actor, setup, info);
+    const writer = new ActorTraceWriter(draft, actor, setup, info);
     try {
       const result = await simulate((step) => writer.step(step));
       writer.finish(result);

@@ -8,12 +8,12 @@ export class FirstBreach {
   /** Counted from 1. */
   step = 0;
   private readonly machine: ActorMachine;
-  /** The machine's own would guard every read, at several times the cost. */
+  /** The machine's own guards its reads, at several times the cost. */
   private readonly observer: Observer;
 
   constructor(machine: ActorMachine) {
     this.machine = machine;
-    this.observer = new Observer(machine.actor, machine.setup, machine, false);
+    this.observer = new Observer(machine.actor, machine.setup, machine);
   }
 
   /** Call it after each step that did not throw. */

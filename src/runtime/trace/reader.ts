@@ -2,12 +2,12 @@ import { constants } from "node:buffer";
 import { createReadStream, statSync } from "node:fs";
 import { text as readAll } from "node:stream/consumers";
 import type * as z from "zod/mini";
-import { CoppiceError, messageOf } from "../../errors.js";
+import { CoppiceError } from "../../errors.js";
 import { Malformed, onLine, readingFile } from "../../graph/malformed.js";
+import { lineBatches, NEWLINE } from "../../lines.js";
 import { IllegalStep } from "../../model/execution.js";
 import { TRACE_VERSION } from "./file.js";
 
-const NEWLINE = 10;
 const FOOTER_BYTES = 1 << 16;
 
 export type Line = Record<string, unknown>;
@@ -37,22 +37,6 @@ export interface ReadOptions {
   readonly signal?: AbortSignal;
   /** Gets the number of moves, steps or events so far. */
   readonly onProgress?: (done: number) => void;
-}
-
-/** A file in batches of whole lines: awaiting each line alone would cost more than parsing it. */
-async function* lineBatches(path: string, signal: AbortSignal | undefined): AsyncGenerator<Buffer> {
-  const partial: Buffer[] = [];
-  try {
-    for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20, signal })) {
-      const end = chunk.lastIndexOf(NEWLINE) + 1;
-      if (end > 0) yield Buffer.concat([...partial.splice(0), chunk.subarray(0, end)]);
-      partial.push(chunk.subarray(end));
-    }
-  } catch (cause) {
-    signal?.throwIfAborted();
-    throw new CoppiceError("BAD_FILE", `cannot read ${path}: ${messageOf(cause).split(",")[0]}`, { cause });
-  }
-  yield Buffer.concat([...partial, Buffer.of(NEWLINE)]);
 }
 
 function parseLine(text: string): Line {
@@ -120,7 +104,8 @@ export function readTrace<Findings>(
       return undefined;
     };
     try {
-      for await (const batch of lineBatches(path, signal)) {
+      for await (const lines of lineBatches(path, signal)) {
+        const batch = lines.at(-1) === NEWLINE ? lines : Buffer.concat([lines, Buffer.of(NEWLINE)]);
         const first = follow(batch, 0);
         if (first) {
           audit = await open(first[0]);

@@ -1,13 +1,13 @@
-import { closeSync, constants, createReadStream, existsSync, ftruncateSync, openSync, writeSync } from "node:fs";
+import { closeSync, constants, existsSync, ftruncateSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { CoppiceError, fileError } from "../../errors.js";
+import { CoppiceError } from "../../errors.js";
+import { lineBatches, NEWLINE } from "../../lines.js";
 import { labelsOf, numberIn, type Observations, placeOf, statusIndex } from "./batch.js";
 import { csvText } from "./csv.js";
 import { inFolder } from "./manifest.js";
 import { type Plan, scenariosOf, trialSeed } from "./plan.js";
 
 const NAME = "trials.csv";
-const NEWLINE = 10;
 
 /** The whole lines in the file, header included. */
 interface Extent {
@@ -48,16 +48,6 @@ export class TrialsWriter {
 
   close(): void {
     closeSync(this.descriptor);
-  }
-}
-
-async function* wholeLines(path: string): AsyncIterable<Buffer> {
-  let rest: Buffer = Buffer.alloc(0);
-  for await (const chunk of createReadStream(path)) {
-    const bytes = Buffer.concat([rest, chunk]);
-    const end = bytes.lastIndexOf(NEWLINE) + 1;
-    rest = bytes.subarray(end);
-    yield bytes.subarray(0, end);
   }
 }
 
@@ -109,8 +99,9 @@ export async function readTrials(
 
   let [row, bytes] = [-1, 0];
   try {
-    for await (const lines of wholeLines(path)) {
-      signal?.throwIfAborted();
+    for await (const lines of lineBatches(path, signal)) {
+      // A kill may have cut the last line short.
+      if (lines.at(-1) !== NEWLINE) break;
       const values: (number | null)[] = [];
       const errors: Record<string, string> = {};
       for (const cells of cellsOf(lines)) {
@@ -124,9 +115,7 @@ export async function readTrials(
       bytes += lines.length;
     }
   } catch (error) {
-    if (error instanceof CsvError) throw altered(`after line ${row + 1}`);
-    if (!(error instanceof Error && "syscall" in error)) throw error;
-    throw fileError(`read ${path}`, error);
+    throw error instanceof CsvError ? altered(`after line ${row + 1}`) : error;
   }
   return { rows: Math.max(0, row), bytes };
 }

@@ -1,5 +1,5 @@
 import { checkInteger } from "../../errors.js";
-import type { Graph } from "../../graph/graph.js";
+import { edgesOf } from "../../graph/graph.js";
 import { checkKnown } from "../../known-options.js";
 import { ownModule } from "../../own-files.js";
 import type { RemoteModule } from "../../runtime/threads/thread.js";
@@ -162,12 +162,4 @@ function overall(parts: readonly Decided[]): Decided {
 function graphVerdict({ verdict, check }: Decided): TreeVerdict {
   const { graph, params } = check.setup;
   return { nodes: graph.nodes, edges: edgesOf(graph), params, constants: check.assumptions.constants, ...verdict };
-}
-
-function edgesOf({ nodes, offsets, targets }: Graph): [number, number][] {
-  const edges: [number, number][] = [];
-  for (let node = 0; node < nodes; node++) {
-    for (let at = offsets[node]; at < offsets[node + 1] && targets[at] < node; at++) edges.push([targets[at], node]);
-  }
-  return edges;
 }

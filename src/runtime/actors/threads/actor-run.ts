@@ -8,6 +8,7 @@ import { shardOf } from "../../../graph/partition.js";
 import type { ActorTypes, Address, DefinedActor, StateAt, TypeAt } from "../../../model/actor.js";
 import { ownModule } from "../../../own-files.js";
 import { type PackedError, unpackError } from "../../../packed-error.js";
+import { sumOf } from "../../../sums.js";
 import { clockSeconds, wallMs } from "../../clock.js";
 import { endRouter, MainThreadRouter } from "../../router/router.js";
 import type { WorkerPool } from "../../threads/pool.js";
@@ -229,7 +230,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     this.idleWaiters--;
     this.checkOpen();
     const { workers, failures, dropped } = this;
-    return { messages: workers.reduce((sum, { messages }) => sum + messages, 0), failures, dropped, workers };
+    return { messages: sumOf(workers, "messages"), failures, dropped, workers };
   }
 
   /** A copy of an actor's state, once the run is idle. */

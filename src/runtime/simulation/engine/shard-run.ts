@@ -87,8 +87,7 @@ export class ShardRun {
   private readonly system: GatheredSystem;
   private readonly sampler: Sampler;
   private readonly figures = new Float64Array(FIGURES);
-  private readonly trustingObserver: Observer;
-  private readings = 0;
+  private readonly observer: Observer;
   /** The metrics, unless there has been a step since they were read. */
   private values: Sample["values"] | undefined = undefined;
   /** The start of the open window, if it is not the nodes' starts, and all shards' steps before it. */
@@ -117,7 +116,8 @@ export class ShardRun {
     this.shard = new Shard(actor, plan, index, wire, this.windows);
     this.shard.dispatcher.watch = watch;
     this.system = new GatheredSystem(this.shard);
-    this.trustingObserver = new Observer(actor, setup, this.system, false);
+    const isGuarded = !settings.trusting && setup.graph.nodes <= MAX_GUARDED_NODES;
+    this.observer = new Observer(actor, setup, this.system, isGuarded ? GUARDED_FIRST : 0);
     this.sampler = new Sampler(settings.sampleMs ?? actor.sampleMs, hasMetrics ? () => this.values ?? {} : undefined);
   }
 
@@ -248,24 +248,15 @@ export class ShardRun {
   }
 
   private readMetrics(): void {
-    this.values ??= this.system.gather(() => this.observer().metrics()) ?? {};
+    this.values ??= this.system.gather(() => this.observer.metrics()) ?? {};
   }
 
   private isViolated(): boolean {
     const { system, shard } = this;
     system.now = shard.dispatcher.lastTime;
     system.messages = shard.context.messages;
-    this.violation = this.observer().broken("always");
+    this.violation = this.observer.broken("always");
     return this.violation !== undefined;
-  }
-
-  /** Guarding is slow, so only small systems get it, and ever more rarely. */
-  private observer(): Observer {
-    const { setup, settings } = this.plan;
-    const nth = ++this.readings;
-    const guarded =
-      !settings.trusting && setup.graph.nodes <= MAX_GUARDED_NODES && (nth <= GUARDED_FIRST || (nth & (nth - 1)) === 0);
-    return guarded ? new Observer(this.actor, setup, this.system, true) : this.trustingObserver;
   }
 
   private finish(reason: SimulationResult["stopped"]): false {
@@ -276,9 +267,8 @@ export class ShardRun {
       sampler.advance(timeMs);
     }
     const read = (): Ending["outputs"] => {
-      this.readings = 0;
-      if (reason === "idle") this.violation = this.observer().broken("atEnd");
-      return this.observer().outputs();
+      if (reason === "idle") this.violation = this.observer.broken("atEnd");
+      return this.observer.outputs();
     };
     const outputs = (Object.keys({ ...actor.outputs, ...actor.atEnd }).length > 0 && system.gather(read)) || {};
     const { violation } = this;

@@ -164,7 +164,7 @@ export class Conditions {
     private readonly view: StateView,
     given: WorldConditions,
   ) {
-    const observer = new Observer(actor, setup, view, false);
+    const observer = new Observer(actor, setup, view);
     [this.always, this.atEnd, this.unmet] = CONDITIONS.map((kind) => [
       ...Object.keys(actor[kind]).map((name): Check => [name, () => observer.holds(kind, name)]),
       ...Object.entries(given[kind] ?? {}).map(
