@@ -8,6 +8,9 @@ import { join } from "node:path";
 const OWN_IMPORT = /^import \{ (.+) \} from ("\..*");$/gm;
 const EXPORT = /^export (?=(?:const|function) (\w+))/gm;
 
+/** A report joins the browser's modules into one scope, where the twins would clash. */
+const UNFOLDED = ["bundled", join("report", "browser")];
+
 function importWithTwins(_line: string, list: string, module: string): string {
   const names = list.split(",").flatMap((entry) => (entry.trim() ? [entry.trim().split(" as ")] : []));
   const imports = names.map(([name, local = name]) => `${name} as ${local}$`);
@@ -26,7 +29,7 @@ function folded(text: string): string {
 
 export function foldConstants(folder: string): void {
   for (const file of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
-    if (!file.endsWith(".js") || file.startsWith("bundled")) continue;
+    if (!file.endsWith(".js") || UNFOLDED.some((start) => file.startsWith(start))) continue;
     const path = join(folder, file);
     writeFileSync(path, folded(readFileSync(path, "utf8")));
   }
