@@ -50,6 +50,8 @@ export interface FloorEvents {
   message: [{ from: MemberInfo; group: string | null; value: unknown }];
   command: [{ name: string; from: MemberInfo; fence: number; sequence: number; value: unknown }];
   ballot: [{ name: string; from: MemberInfo; vote(inFavour: boolean): void }];
+  /** Messages or commands may have passed this member by: it was taken for dead, or a command came after a later one. */
+  missed: [];
   /** A floor was handed off. */
   controller: [{ name: string; member: MemberInfo }];
 }

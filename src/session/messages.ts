@@ -74,7 +74,7 @@ export type Ending = DenialReason | RevocationReason | LossReason;
 
 export type FloorNews = Extract<
   AcpEvent,
-  { type: "admission" | "ballot" | "controller" | "cast" | "command" | "update" | "answer" }
+  { type: "admission" | "ballot" | "controller" | "cast" | "command" | "missed" | "update" | "answer" }
 >;
 
 export type ToMember =

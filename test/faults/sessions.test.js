@@ -5,6 +5,7 @@ import { scenarioOf } from "#internal/study/faults/scenario";
 import { simulateSession } from "#internal/study/faults/simulate";
 import { soakSessions } from "#internal/study/faults/soak";
 import { fails } from "../support/errors.js";
+import { castThroughFaults } from "./casts.js";
 
 test("the invariants hold over many seeds, in which every fault and every rare path occurs", () => {
   const { failures, happened, grants } = soakSessions(0, 300);
@@ -35,6 +36,15 @@ test("the invariants hold over many seeds, in which every fault and every rare p
     "denied: unavailable",
   ];
   for (const what of [...faults, ...paths]) assert.ok(happened[what] >= 10, `${what}: ${happened[what]} runs`);
+});
+
+test("through all of those, each cast arrives once and in its order, or its receiver is told that it missed some", () => {
+  const runs = Array.from({ length: 60 }, (_, seed) => ({ seed, ...castThroughFaults(seed) }));
+  assert.equal(
+    runs.filter(({ problem }) => problem),
+    [],
+  );
+  assert.ok(runs.filter(({ casts }) => casts > 100).length > 30 && runs.some(({ missed }) => missed > 0));
 });
 
 test("leases reach the far end of a chain of loans under 10% drift", () => {

@@ -153,6 +153,39 @@ for (const role of ["member", "controller"]) {
   });
 }
 
+waitingTest(
+  "messages cross a root that is killed, and those sent just before a close, once each and in order",
+  async () => {
+    const where = session(15_000);
+    const root = await child().join(where);
+    const [sender, receiver] = [await joinSession(apart(where)), await joinSession(where)];
+    const ways = {
+      direct: [{ member: receiver.id }],
+      group: [{ group: "g" }],
+      ordered: [{ group: "g" }, { ordered: true }],
+    };
+    const got = { direct: [], group: [], ordered: [] };
+    receiver.floors.on("message", ({ value: [way, count] }) => got[way].push(count)).join("g");
+    let sent = 0;
+    const send = () => {
+      for (const [way, [to, options]] of Object.entries(ways)) sender.floors.send(to, [way, sent], options);
+      sent++;
+    };
+    await receiver.status();
+    const timer = setInterval(send, 10);
+    await until(() => got.ordered.length > 10);
+    await root.kill();
+    const before = sent;
+    await until(() => got.ordered.length > before);
+    clearInterval(timer);
+    send();
+    await sender.close();
+    await until(() => Object.values(got).every((counts) => counts.at(-1) === sent - 1));
+    for (const counts of Object.values(got)) assert.equal(counts, [...Array(sent).keys()]);
+    await receiver.close();
+  },
+);
+
 waitingTest("a suspension that is shorter than the lease costs no lock", async () => {
   const { env, suspend } = suspendable();
   const victim = await child(undefined, [], env).join(session(LONG));

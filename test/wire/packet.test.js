@@ -32,9 +32,13 @@ function primitives({ resource, natural, integer, real }) {
     contended: fc.boolean(),
     holders: fc.array(natural),
   };
+  const contents = { data: { payload }, command: { resource, fence: natural, sequence: natural, payload } };
+  const numbered = { channel: natural, serial: natural, previous: natural, contents: fc.array(variants(contents)) };
+  const cast = { serial: natural, group: resource, payload };
   const body = variants({
-    data: { payload },
-    command: { resource, fence: natural, sequence: natural, payload },
+    ...contents,
+    numbered,
+    proposal: { ...cast, previous: natural },
     busy: { resource, request: integer },
     deny: { resource },
     ballot: { resource, request: integer },
@@ -93,6 +97,19 @@ function primitives({ resource, natural, integer, real }) {
     post: { spread, origin: natural, target: integer, group: resource, ttl: natural, body },
     group: { group: resource, distance: real },
     hello: {},
+    check: {
+      upTo: natural,
+      floor: natural,
+      ends: fc.array(plain({ channel: natural, serial: natural, spread, group: resource })),
+    },
+    receipt: { upTo: natural, lacks: fc.array(plain({ channel: natural, serial: natural, joinedMs: real })) },
+    resent: { spread, group: resource, body: variants({ numbered }) },
+    taken: { channel: natural },
+    order: {
+      ...Object.fromEntries(["era", "first", "committed", "committedEra", "settled"].map((key) => [key, natural])),
+      casts: fc.array(plain({ ...cast, sender: natural, era: natural })),
+    },
+    placed: { era: natural, upTo: integer },
   });
 }
 

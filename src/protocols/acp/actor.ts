@@ -1,6 +1,8 @@
 import { CoppiceError } from "../../errors.js";
 import { type ActorPlace, defineActor } from "../../model/actor.js";
 import { advance, currentEntry } from "./advance.js";
+import { newDelivery } from "./delivery/state.js";
+import { onRound } from "./delivery/upkeep.js";
 import type { AcpInput, Authority } from "./inputs.js";
 import { contains } from "./labels.js";
 import { afterDrift } from "./lease-rules.js";
@@ -70,6 +72,7 @@ export const acp = defineActor({
     highWater: 0,
     role: null,
     leaving: false,
+    delivery: config.leaseMs !== config.loanMs ? newDelivery() : null,
     lease: config.leaseMs !== config.loanMs ? newMemberLease() : null,
     ledger: null,
     entries: new Map(),
@@ -118,6 +121,7 @@ export const acp = defineActor({
     else if (timer === "resume") onAuthority(node, self, fixedAuthority(self.incarnation));
     else if (timer === "keep-alive" && lease !== null) keepAlive(node, self, lease);
     else if (timer === "absent" && ledger !== null) expireAbsent(node, self, ledger);
+    else if (timer === "round" && node.delivery !== null) onRound(node, self, node.delivery);
     readOwnMail(node, self);
   },
 

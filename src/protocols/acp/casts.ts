@@ -1,7 +1,9 @@
 // Casts. Those that must be in one total order go by way of the root, and follow one another down the same FIFO links.
-// Whatever caused a cast has passed the root before it, so that order respects causality. Only a repair can upset it,
-// and a cast that is out of place is then dropped.
+// Whatever caused a cast has passed the root before it, so that order respects causality. On a fixed tree a restart can
+// upset it, and a cast that is out of place is then dropped. A session with repairs uses delivery/order.ts instead.
 import { checkCast } from "./checks.js";
+import { castInOrder } from "./delivery/order.js";
+import { postSurely } from "./delivery/outbox.js";
 import type { AcpInput } from "./inputs.js";
 import { rootOf } from "./labels.js";
 import type { Body } from "./messages.js";
@@ -18,7 +20,11 @@ export function cast(node: AcpState, self: Self, input: AcpInput & { type: "cast
   const { to, payload } = input;
   checkCast(to, input);
   if (!input.ordered || !("group" in to)) {
-    post(node, self, to, { type: "data", payload }, input.ttl);
+    postSurely(node, self, to, { type: "data", payload }, input.ttl);
+    return;
+  }
+  if (node.delivery !== null) {
+    castInOrder(node, self, node.delivery, to.group, payload);
     return;
   }
   const { era } = orderingOf(node);

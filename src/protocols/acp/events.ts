@@ -63,6 +63,8 @@ export type AcpEvent =
   /** The member's role does not allow that input, or it holds no floor to command with. */
   | { readonly type: "refused"; readonly input: "deny" | "revoke" | "hand-off" | "command"; readonly resource: string }
   | { readonly type: "controller"; readonly resource: string; readonly member: number }
+  /** Casts or commands for this member may be lost: it was taken for dead, or a command came after a later one. */
+  | { readonly type: "missed" }
   /** `group` is null for a message to one member. */
   | { readonly type: "cast"; readonly from: number; readonly group: string | null; readonly payload: Uint8Array }
   | {

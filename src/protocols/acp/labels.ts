@@ -119,6 +119,19 @@ export function nextHop(labels: Labels, from: number, target: number): number {
   return memberAt(labels, below ? labels.children[branchToward(labels, at, goal)] : labels.parent[at]);
 }
 
+export function isUnder(labels: Labels, member: number, top: number): boolean {
+  const [at, above] = [positionOf(labels, member), positionOf(labels, top)];
+  return labels.spanStart[at] >= labels.spanStart[above] && labels.spanStart[at] < labels.spanEnd[above];
+}
+
+/** Infinity if either is not in the tree. */
+export function hopsBetween(labels: Labels, from: number, target: number): number {
+  let hops = 0;
+  for (let at = from; at !== target; at = nextHop(labels, at, target), hops++)
+    if (at === NOBODY) return Number.POSITIVE_INFINITY;
+  return hops;
+}
+
 export function neighboursOf(labels: Labels, member: number): number[] {
   const at = positionOf(labels, member);
   if (at < 0) return [];

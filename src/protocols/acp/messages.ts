@@ -1,3 +1,4 @@
+import type { Content, DeliveryMessage, Numbered, Proposal, Spread } from "./delivery/messages.js";
 import type { FloorMode } from "./inputs.js";
 import type { LiveMessage } from "./live/messages.js";
 
@@ -123,18 +124,8 @@ export interface Findings {
 
 /** What a post carries. */
 export type Body =
-  | { readonly type: "data"; readonly payload: Uint8Array }
-  | {
-      readonly type: "command";
-      readonly resource: string;
-      readonly fence: number;
-      readonly sequence: number;
-      readonly payload: Uint8Array;
-    }
+  | Content
   | { readonly type: "busy"; readonly resource: string; readonly request: number }
-  | { readonly type: "deny"; readonly resource: string }
-  | { readonly type: "ballot"; readonly resource: string; readonly request: number }
-  | { readonly type: "vote"; readonly resource: string; readonly request: number; readonly inFavour: boolean }
   | { readonly type: "offer"; readonly resource: string }
   | {
       readonly type: "delegation";
@@ -151,6 +142,8 @@ export type Body =
     }
   | { readonly type: "resync"; readonly resource: string; readonly known: readonly number[] }
   | { readonly type: "repaired" }
+  | Numbered
+  | Proposal
   /** A query that follows the loans to their holders. `ahead` has the borrowers that it has yet to visit. */
   | (Findings & {
       readonly type: "inquiry";
@@ -176,9 +169,6 @@ export type Body =
       readonly sequence: number;
       readonly payload: Uint8Array;
     };
-
-/** "subtree" travels to `target`, and goes on from there as "below". */
-export type Spread = "member" | "everyone" | "group" | "subtree" | "below" | "nearest";
 
 /** Anything that is routed by labels or by group. */
 export interface PostMessage {
@@ -216,4 +206,5 @@ export type AcpMessage =
   | PostMessage
   | GroupMessage
   | HelloMessage
-  | LiveMessage;
+  | LiveMessage
+  | DeliveryMessage;

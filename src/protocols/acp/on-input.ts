@@ -3,7 +3,8 @@ import { advance, currentEntry } from "./advance.js";
 import { cast } from "./casts.js";
 import { checkAudience, checkName, checkRequest, checkTerms } from "./checks.js";
 import { sendCommand } from "./commands.js";
-import { setDistance } from "./groups.js";
+import { postSurely } from "./delivery/outbox.js";
+import { hasJoined, setDistance } from "./groups.js";
 import type { AcpInput } from "./inputs.js";
 import { onPulse, onWoke } from "./live/member-lease.js";
 import { post } from "./post.js";
@@ -17,7 +18,8 @@ function moderate(node: AcpState, self: Self, input: AcpInput & { type: "deny" |
   const { type, resource } = input;
   if (!node.role?.moderator) self.emit({ type: "refused", input: type, resource });
   else if (input.type === "revoke") startSeek(node, self, "revoke", resource, input.member ?? -1);
-  else post(node, self, { member: input.member }, { type: type === "deny" ? "deny" : "offer", resource });
+  else if (type === "deny") postSurely(node, self, { member: input.member }, { type, resource });
+  else post(node, self, { member: input.member }, { type: "offer", resource });
 }
 
 /** Records an input about one resource, and returns the row that must then settle. */
@@ -34,7 +36,7 @@ function record(node: AcpState, self: Self, input: AcpInput & { resource: string
     case "decide":
       return decide(node, self, input, input.verdict) ?? entry;
     case "vote":
-      post(
+      postSurely(
         node,
         self,
         { member: input.member },
@@ -89,6 +91,8 @@ export function onInput(node: AcpState, self: Self, input: AcpInput): void {
     case "join":
     case "quit":
       setDistance(node, self, checkName(input.group), SELF, input.type === "join" ? 0 : NEVER);
+      if (!hasJoined(node, input.group)) node.delivery?.joinedAt.delete(input.group);
+      else if (!node.delivery?.joinedAt.has(input.group)) node.delivery?.joinedAt.set(input.group, self.now);
       break;
     case "cast":
       cast(node, self, input);

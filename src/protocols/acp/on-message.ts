@@ -1,7 +1,12 @@
 import { advance, currentEntry } from "./advance.js";
 import { onOrdered, onSubmission } from "./casts.js";
 import { onCommand } from "./commands.js";
-import { onGroup } from "./groups.js";
+import { onCheck, onNumbered, type Reader } from "./delivery/inbox.js";
+import type { DeliveryMessage } from "./delivery/messages.js";
+import { onOrder, onPlaced, onProposal } from "./delivery/order.js";
+import { onReceipt, onTaken } from "./delivery/outbox.js";
+import type { Delivery } from "./delivery/state.js";
+import { hasJoined, onGroup } from "./groups.js";
 import { claimControl, onDelegationNotice } from "./hand-off.js";
 import { denyWaiting } from "./holds.js";
 import { onExtend, onProbe, onRenew } from "./leases.js";
@@ -31,8 +36,27 @@ function applyPost(node: AcpState, self: Self, body: Body & { resource: string }
   advance(node, self, entry?.resource ?? resource, entry);
 }
 
-export function readPost(node: AcpState, self: Self, { body, origin, spread, group }: PostMessage): void {
+/** A member may have left the group while a post waited for the one before it. */
+function readerOf(node: AcpState, self: Self, origin: number): Reader {
+  return (contents, { spread, group }): void => {
+    if (spread !== "member" && !hasJoined(node, group)) return;
+    for (const body of contents) readPost(node, self, { body, origin, spread, group });
+  };
+}
+
+export function readPost(
+  node: AcpState,
+  self: Self,
+  { body, origin, spread, group }: Pick<PostMessage, "body" | "origin" | "spread" | "group">,
+): void {
+  const { delivery } = node;
   switch (body.type) {
+    case "numbered":
+      if (delivery) onNumbered(node, self, delivery, { spread, group, body }, origin, readerOf(node, self, origin));
+      break;
+    case "proposal":
+      if (delivery) onProposal(node, self, delivery, body, origin);
+      break;
     case "data":
       self.emit({ type: "cast", from: origin, group: spread === "member" ? null : group, payload: body.payload });
       break;
@@ -93,6 +117,15 @@ function record(
   return entry;
 }
 
+function onDelivery(node: AcpState, self: Self, delivery: Delivery, message: DeliveryMessage, from: number): void {
+  if (message.type === "check") onCheck(node, self, delivery, message, from, readerOf(node, self, from));
+  else if (message.type === "receipt") onReceipt(node, self, delivery, message, from);
+  else if (message.type === "resent") readPost(node, self, { ...message, origin: from });
+  else if (message.type === "taken") onTaken(delivery, message.channel);
+  else if (message.type === "order") onOrder(node, self, delivery, message, from);
+  else if (delivery.order) onPlaced(node, self, delivery.order, message, from);
+}
+
 export function onMessage(node: AcpState, self: Self, message: AcpMessage, from: number): void {
   const { lease } = node;
   switch (message.type) {
@@ -116,6 +149,14 @@ export function onMessage(node: AcpState, self: Self, message: AcpMessage, from:
     case "record":
     case "erase":
       if (lease !== null) toController(node, self, lease, message, from);
+      break;
+    case "check":
+    case "receipt":
+    case "resent":
+    case "taken":
+    case "order":
+    case "placed":
+      if (node.delivery !== null) onDelivery(node, self, node.delivery, message, from);
       break;
     default:
       if (lease !== null && !isCurrent(node, lease, message, from)) return;

@@ -1,8 +1,10 @@
 // Unicast by label, broadcast, and multicast, subcast and anycast to a group.
+
+import type { Spread } from "./delivery/messages.js";
 import { hasJoined } from "./groups.js";
 import type { Audience } from "./inputs.js";
 import { NOBODY, neighboursOf, parentOf } from "./labels.js";
-import type { Body, PostMessage, Spread } from "./messages.js";
+import type { Body, PostMessage } from "./messages.js";
 import { fullTtl, hopToward, treeOf } from "./routing.js";
 import { type AcpState, countDrop, SELF, type Self, sendOrKeep } from "./state.js";
 
@@ -55,7 +57,7 @@ export function route(node: AcpState, self: Self, post: PostMessage, from: numbe
   }
 }
 
-function addressOf(to: Audience | "everyone"): [spread: Spread, target: number, group: string] {
+export function addressOf(to: Audience | "everyone"): [spread: Spread, target: number, group: string] {
   if (to === "everyone") return [to, -1, ""];
   if ("member" in to) return ["member", to.member, ""];
   if ("nearest" in to) return ["nearest", -1, to.group];

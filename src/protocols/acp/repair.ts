@@ -1,5 +1,7 @@
 // What a node does when the tree, a link or its authority changes. None of it ever makes a token.
 import { advance, advanceAll, currentEntry } from "./advance.js";
+import { checkRound } from "./delivery/outbox.js";
+import { deliverOnReset, deliverOnTree } from "./delivery/upkeep.js";
 import { setDemand } from "./demand.js";
 import { forgetGroupsBehind, repeatGroups } from "./groups.js";
 import { delegationNotice, dropLapsedDelegations, repoint } from "./hand-off.js";
@@ -67,6 +69,7 @@ export function onTree(node: AcpState, self: Self, { parents, version, controlle
   const { lease, ledger } = node;
   if (lease === null) return;
   lease.left = left;
+  if (node.delivery !== null) deliverOnTree(node, self, node.delivery, before, departed);
   if (ledger !== null) {
     strikeOffLeavers(node, self, lease, ledger);
     ledger.filter = null;
@@ -101,6 +104,7 @@ export function onHello(node: AcpState, self: Self, peer: number): void {
 /** The peer may have restarted, with another clock, so nothing that it said before can anchor a lease. */
 export function onLinkReset(node: AcpState, self: Self, peer: number): void {
   node.seen?.delete(peer);
+  if (node.delivery !== null) deliverOnReset(self, node.delivery, peer);
   if (node.lease !== null) onLeaseLinkReset(node, self, node.lease, peer);
   if ([...(node.groups?.keys() ?? [])].some(isReserved)) post(node, self, "everyone", { type: "repaired" });
   forgetGroupsBehind(node, self, peer);
@@ -124,6 +128,8 @@ export function onAuthority(node: AcpState, self: Self, authority: Authority | n
 export function leave(node: AcpState, self: Self): void {
   node.leaving = true;
   node.views = null;
+  node.delivery?.joinedAt.clear();
+  if (node.delivery !== null) checkRound(node, self, node.delivery);
   forgetGroupsBehind(node, self, SELF);
   denyApplicants(node, self, "left", (): boolean => true);
   advanceAll(node, self, (entry: Entry): void => {

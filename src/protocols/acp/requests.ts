@@ -1,10 +1,11 @@
 // This member's own requests, up to the grant: roles, admission, votes, the queue, and withdrawal.
+
+import { postSurely } from "./delivery/outbox.js";
 import { addEntry, hasRoom, syncOwnDemand } from "./demand.js";
 import type { DenialReason } from "./events.js";
 import { endHold, modeName } from "./holds.js";
 import type { Poll, ReleaseInput, RequestInput, RequestKey } from "./inputs.js";
 import { type Body, EXCLUSIVE, SHARED } from "./messages.js";
-import { post } from "./post.js";
 import {
   type AcpState,
   type Applicant,
@@ -113,7 +114,7 @@ export function decide(node: AcpState, self: Self, key: RequestKey, verdict: boo
     applicant.against = verdict.against ?? NEVER;
     applicant.until = self.now + verdict.withinMs;
     wakeAt(node, self, applicant.until);
-    post(node, self, { group: verdict.group }, { type: "ballot", resource: key.resource, request: key.request });
+    postSurely(node, self, { group: verdict.group }, { type: "ballot", resource: key.resource, request: key.request });
     return undefined;
   }
   dismiss(node, applicant);

@@ -1,5 +1,6 @@
 import type { ActorContext } from "../../model/actor.js";
 import type { AcpConfig } from "./config.js";
+import type { Delivery } from "./delivery/state.js";
 import type { AcpEvent } from "./events.js";
 import type { AcpInput, Authority, RequestInput, Role } from "./inputs.js";
 import type { Labels } from "./labels.js";
@@ -10,7 +11,7 @@ export interface AcpTypes {
   readonly message: AcpMessage;
   readonly input: AcpInput;
   readonly event: AcpEvent;
-  readonly timer: "alarm" | "resume" | "keep-alive" | "lapse" | "absent";
+  readonly timer: "alarm" | "resume" | "keep-alive" | "lapse" | "absent" | "round";
   readonly config: AcpConfig;
 }
 
@@ -244,7 +245,8 @@ export interface AcpState extends Mint {
   role: Role | null;
   /** It takes no more requests, and stays only as a hop. */
   leaving: boolean;
-  /** Both null except in a live session with leases, where the controller has a ledger. */
+  /** All null except in a live session with leases, where the controller has a ledger. */
+  readonly delivery: Delivery | null;
   readonly lease: MemberLease | null;
   ledger: Ledger | null;
   /** The state table. */
@@ -312,11 +314,11 @@ export function isReserved(name: string): boolean {
 
 const REMEMBERED = 4096;
 
-/** Notes something about a resource, in a table that keeps only the most recent ones. */
-export function remember<Note>(table: Map<string, Note>, resource: string, note: Note): void {
-  table.delete(resource);
-  table.set(resource, note);
-  if (table.size > REMEMBERED) table.delete(table.keys().next().value as string);
+/** Notes something about a resource or a member, in a table that keeps only the most recent ones. */
+export function remember<Key, Note>(table: Map<Key, Note>, key: Key, note: Note): void {
+  table.delete(key);
+  table.set(key, note);
+  if (table.size > REMEMBERED) table.delete(table.keys().next().value as Key);
 }
 
 const SERIALS_PER_INCARNATION = 2 ** 40;

@@ -2,6 +2,7 @@ import { type ActorContext, type ActorPlace, type DefinedActor, defineActor } fr
 import { embed } from "../../model/actor-part.js";
 import { acp } from "../acp/actor.js";
 import { type AcpConfig, type AcpOptions, acpConfig } from "../acp/config.js";
+import { isDelivered } from "../acp/delivery/rounds.js";
 import type { AcpEvent } from "../acp/events.js";
 import type { AcpInput, Authority, HandoverState, TreeInput } from "../acp/inputs.js";
 import { hasNews, proposeHandover } from "../acp/live/ledger.js";
@@ -22,7 +23,7 @@ export interface MemberConfig {
 
 /**
  * Ends the member's requests and holds, and takes it out of the tree once that costs nobody a lock. Until then it goes
- * on as a hop, or as the controller. With `forGood` it goes at once, and a roll call finds the tokens that went through it.
+ * on as a hop, or as the controller. With `forGood` it waits only for its casts to arrive, and a roll call finds the tokens that went through it.
  */
 export interface Leave {
   readonly type: "leave";
@@ -41,6 +42,8 @@ export interface MemberState {
   readonly membership: Membership;
   readonly floor: AcpState;
   leave: Leave | undefined;
+  /** Until when its leaving waits for its casts to arrive. */
+  flushUntil: number;
 }
 
 type Self = ActorContext<MemberTypes>;
@@ -48,6 +51,7 @@ type Self = ActorContext<MemberTypes>;
 const DEFAULT_LIMITS: TreeLimits = { degree: 16, height: 8, members: MAX_MEMBERS };
 const SHORT_AUTHORITY_MS = 1000;
 const MAX_AUTHORITY_MS = 3000;
+const MAX_FLUSH_MS = 1000;
 /** For this share of an authority, a token's fences can follow the clock. */
 const CLOCK_SHARE = 1 / 30;
 const membershipMessages: ReadonlySet<string> = new Set(["beat", "tree", "election", "entry"]);
@@ -124,7 +128,8 @@ function handoverOf({ floor, membership }: MemberState, self: Self): HandoverSta
   return { ...leases, lastFence: highWater + (entries.size > 0 ? fenceRange + clockFences : 0) };
 }
 
-function mayLeave({ leave, floor, membership }: MemberState, self: Self): boolean {
+function mayLeave({ leave, flushUntil, floor, membership }: MemberState, self: Self): boolean {
+  if (!isDelivered(floor) && self.now < flushUntil) return false;
   if (!leave || leave.forGood) return leave !== undefined;
   if (controls(membership.authority, self) || !isIdle(floor)) return false;
   // Without leases nothing could recover a token that a repair had stranded, so only a leaf may go.
@@ -153,6 +158,7 @@ export const member: DefinedActor<MemberState, MemberTypes> = defineActor<Member
     membership: membershipPart.init(place),
     floor: floorPart.init(place),
     leave: undefined,
+    flushUntil: 0,
   }),
 
   onInput(state: MemberState, input: MemberTypes["input"], self: Self): void {
@@ -160,6 +166,7 @@ export const member: DefinedActor<MemberState, MemberTypes> = defineActor<Member
     else if (input.type !== "leave") floorPart.onInput(state, input, self);
     else {
       state.leave = input;
+      state.flushUntil = input.forGood ? self.now + MAX_FLUSH_MS : Number.POSITIVE_INFINITY;
       floorPart.onInput(state, { type: "leave" }, self);
     }
     writeIfDue(state, self);

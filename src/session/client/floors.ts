@@ -189,6 +189,7 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
   #onNews(event: Exclude<FloorNews, { type: "answer" }>, describe: (id: number) => MemberInfo): void {
     if (event.type === "update") this.#watches.onUpdate(event, describe);
     else if (event.type === "admission") this.#decide(event);
+    else if (event.type === "missed") this.emit("missed");
     else if (event.type === "cast") {
       const group = event.group && nameIn(event.group);
       this.emit("message", { from: describe(event.from), group, value: deserialize(event.payload) });

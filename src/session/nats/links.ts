@@ -9,7 +9,7 @@ type Batch = readonly unknown[];
 const LINK: LinkOptions = { incarnation: 0, resendMs: 100, maxResendMs: 400, ackDelayMs: 20, maxBacklog: 65536 };
 const MAX_BATCH = 64;
 /** A batch holds at most one of these, so that few packets need fragments. */
-const bulky: ReadonlySet<string> = new Set(["post", "tree", "surveyed"]);
+const bulky: ReadonlySet<string> = new Set(["post", "resent", "order", "tree", "surveyed"]);
 
 export class Links implements LinkOwner<number, Batch> {
   private readonly id: number;

@@ -110,6 +110,7 @@ export class MemberProxy implements VisitOwner {
       case "controller":
       case "cast":
       case "command":
+      case "missed":
       case "update":
       case "answer":
         this.tell({ type: "news", event, members: mentioned(event).map((id) => this.session.describe(id)) });

@@ -15,6 +15,8 @@ export interface SessionObserver {
   onRelease?(node: number, resource: string, request: number, time: number): void;
   /** Any end of a request that was not granted. */
   onWithdrawal?(node: number, resource: string, request: number, time: number): void;
+  /** Every event of every actor. */
+  onEvent?(event: { readonly type: string }, id: number, session: SimulatedSession): void;
 }
 
 interface Turn {

@@ -29,8 +29,10 @@ export class Monitor {
   floorMessages = 0;
   controllerMessages = 0;
   private readonly leases: LeaseChecker;
+  private readonly observer: SessionObserver;
 
   constructor(scenario: Scenario, observer: SessionObserver) {
+    this.observer = observer;
     this.session = new SimulatedSession(scenario, { onEvent: this.onEvent.bind(this), onSend: this.onSend.bind(this) });
     const { policy, entriesPerVisit } = this.session.config.floor;
     const bound = entriesPerVisit * (policy === "cursor" ? 1 : 2);
@@ -62,6 +64,7 @@ export class Monitor {
 
   private onEvent(event: MemberTypes["event"] | DirectoryTypes["event"], id: number): void {
     const { session } = this;
+    this.observer.onEvent?.(event, id, session);
     switch (event.type) {
       case "committed":
         if (event.key === "tree") checkTree(session, event.record as TreeRecord);

@@ -1,4 +1,5 @@
 // The layout of every control primitive. Any change to it, other than a new type at the end, is a new wire version.
+import type { ChannelEnd, Content, Lack, Numbered, OrderedCast } from "../../protocols/acp/delivery/messages.js";
 import type { HeldName, LentName } from "../../protocols/acp/live/messages.js";
 import {
   type AcpMessage,
@@ -55,13 +56,23 @@ const findings = {
   holders: listOf(natural),
 };
 
+const spread = oneOf("member", "everyone", "group", "subtree", "below", "nearest");
+const [channel, serial] = [natural, natural];
+const data = { payload: blob };
+const command = { resource, fence: natural, sequence: natural, payload: blob };
+const decisions = { deny: { resource }, ballot: { resource, request }, vote: { resource, request, inFavour: flag } };
+const numbered = {
+  channel,
+  serial,
+  previous: serial,
+  contents: listOf(union<Content>({ data, command, ...decisions })),
+};
+
 const body = union<Body>({
-  data: { payload: blob },
-  command: { resource, fence: natural, sequence: natural, payload: blob },
+  data,
+  command,
   busy: { resource, request },
-  deny: { resource },
-  ballot: { resource, request },
-  vote: { resource, request, inFavour: flag },
+  ...decisions,
   offer: { resource },
   delegation: { resource, controller: integer, term: natural, epoch },
   standing: { resource, serial: natural, claims: listOf(claim) },
@@ -71,6 +82,8 @@ const body = union<Body>({
   inquiry: { ...findings, resource, asker: natural, ahead: listOf(natural) },
   submission: { group: text, serial: natural, version: natural, era: natural, payload: blob },
   ordered: { sender: natural, era: natural, sequence: natural, payload: blob },
+  numbered,
+  proposal: { serial, previous: serial, group: text, payload: blob },
 });
 
 const variants: Variants<AcpMessage> = {
@@ -100,7 +113,7 @@ const variants: Variants<AcpMessage> = {
     ttl: natural,
   },
   post: {
-    spread: oneOf("member", "everyone", "group", "subtree", "below", "nearest"),
+    spread,
     origin: natural,
     target: integer,
     group: text,
@@ -126,6 +139,19 @@ const variants: Variants<AcpMessage> = {
   record: names,
   recorded: names,
   erase: names,
+  check: { upTo: serial, floor: serial, ends: listOf(record<ChannelEnd>({ channel, serial, spread, group: text })) },
+  receipt: { upTo: serial, lacks: listOf(record<Lack>({ channel, serial, joinedMs: real })) },
+  resent: { spread, group: text, body: union<Numbered>({ numbered }) },
+  taken: { channel },
+  order: {
+    era: natural,
+    first: natural,
+    casts: listOf(record<OrderedCast>({ sender: natural, era: natural, serial, group: text, payload: blob })),
+    committed: natural,
+    committedEra: natural,
+    settled: serial,
+  },
+  placed: { era: natural, upTo: integer },
 };
 
 const primitive = union(variants);
