@@ -119,7 +119,7 @@ test("commands arrive in (fence, sequence) order, even over a slow link", () => 
     ttl: 1,
     body,
   });
-  s.shows("");
+  s.shows("z missed");
 });
 
 function views(s) {

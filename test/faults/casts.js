@@ -14,6 +14,7 @@ class Chatter {
   heard = new Map();
   since = new Map();
   missed = new Set();
+  returned = new Set();
   leavers = new Set();
 
   constructor(seed) {
@@ -25,6 +26,7 @@ class Chatter {
     if (event.type === "missed") this.missed.add(id);
     if (event.type === "left") this.leavers.add(id);
     if (event.type === "cast" && event.payload.length > 0) this.heard.get(id).push(Number(event.payload));
+    if (event.type === "bound" && this.heard.has(id)) this.returned.add(id);
     if (event.type !== "bound" || this.heard.has(id)) return;
     this.heard.set(id, []);
     session.later(id, 0, () => {
@@ -61,6 +63,8 @@ class Chatter {
     const { casts, heard, session } = this;
     const stayed = session.members.filter((id) => session.network.isUp(id) && !this.missed.has(id));
     const orders = [];
+    const alarmed = session.members.find((id) => this.missed.has(id) && !this.returned.has(id));
+    if (alarmed) return `member ${alarmed} missed casts, though it was never taken for dead`;
     for (const [id, numbers] of heard) {
       const once = this.missed.has(id) ? numbers.filter((number) => !casts[number].to.nearest) : numbers;
       if (new Set(once).size < once.length) return `member ${id} got a cast twice`;
