@@ -16,9 +16,22 @@ export function wrongSwitch(options: object): string | undefined {
   return undefined;
 }
 
+/** Says which of the options that many calls share is of the wrong kind. It would otherwise fail in mid-run. */
+function wrongHook(options: object): string | undefined {
+  for (const name in options) {
+    const value: unknown = options[name as keyof object];
+    if (value === undefined || value === null) continue;
+    if (name === "signal" && !("throwIfAborted" in Object(value)))
+      return "signal must be an AbortSignal, such as a controller's signal";
+    if (name === "pool" && !("borrow" in Object(value))) return "pool must be a WorkerPool";
+    if (typeof value !== "function" && /^on[A-Z]/.test(name)) return `${name} must be a function`;
+  }
+  return undefined;
+}
+
 export function requireOptions<Options>(taker: string, options: Options, names?: readonly PropertyKey[]): Options {
   if (typeof options === "object" && options !== null) {
-    const problem = wrongSwitch(options);
+    const problem = wrongSwitch(options) ?? wrongHook(options);
     if (problem) usage(`${taker}: ${problem}`);
     return options;
   }

@@ -1,6 +1,18 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { createStepper, defineProtocol, election, measureFloor, run, scale, verify, writeRunReport } from "coppice";
+import {
+  createNetwork,
+  createStepper,
+  defineProtocol,
+  election,
+  measureFloor,
+  openSession,
+  run,
+  scale,
+  verify,
+  WorkerPool,
+  writeRunReport,
+} from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../support/cli.js";
@@ -34,6 +46,28 @@ test("scale refuses a definition, which its workers could not load", async () =>
 
 test("a bare function in place of a protocol's outputs is refused", async () => {
   await fails(() => defineProtocol({ ...election, outputs: () => 1 }), "BAD_DEFINITION", /outputs must hold named/);
+});
+
+test("a signal, a pool or a listener of the wrong kind is refused by name", async () => {
+  await fails(() => run({ protocol, graph, signal: new AbortController() }), "USAGE", /signal must be an AbortSignal/);
+  await fails(() => run({ protocol, graph, pool: 2 }), "USAGE", /pool must be a WorkerPool/);
+  await fails(() => verify({ protocol, graph, onProgress: true }), "USAGE", /onProgress must be a function/);
+});
+
+test("a misspelt limit is refused, where it would have set none", async () => {
+  const network = await createNetwork({ name: "idle", init() {} }, { size: 1 });
+  const member = await openSession();
+  await fails(() => network.run({ untill: 5 }), "USAGE", /no option "untill"/);
+  await fails(() => network.run({ until: "5" }), "USAGE", /each a number/);
+  await fails(() => new WorkerPool({ heapMB: 100 }), "USAGE", /no option "heapMB"/);
+  await fails(() => member.floors.request("stage", { turnms: 5 }, () => {}), "USAGE", /no option "turnms"/);
+  await member.close();
+});
+
+test("a network checks the definition that it spawns", async () => {
+  const network = await createNetwork({ name: "idle", init() {} }, { size: 1 });
+  await fails(() => network.spawn({ name: "no-init" }), "BAD_DEFINITION", /init/);
+  assert.is(network.stateOf(network.spawn({ name: "plain", init: () => 7 })), 7);
 });
 
 test.run();

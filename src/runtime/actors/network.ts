@@ -2,6 +2,7 @@ import { CoppiceError, checkInteger } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { quotedName } from "../../graph/names.js";
 import type { ActorTypes, DefinedActor } from "../../model/actor.js";
+import { defineActor } from "../../model/actor.js";
 import { INPUT, START, TIMER } from "../../model/actors/context.js";
 import { actorFailure, unknownActor } from "../../model/actors/failure.js";
 import { createActorSetup, edgelessGraph } from "../../model/actors/setup.js";
@@ -94,8 +95,8 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   /** Adds an actor, of any definition and with no neighbours, and returns its id. */
   spawn<Own, Other extends ActorTypes>(actor: DefinedActor<Own, Other>, config?: Other["config"]): number {
+    this.host.roles.push({ actor: defineActor(actor as DefinedActor), config });
     const id = this.host.admit();
-    this.host.roles.push({ actor: actor as DefinedActor, config });
     this.initialize(id);
     if (this.started) this.step(START, id, id, undefined);
     return id;

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { CoppiceError, checkInteger } from "../../errors.js";
+import { checkKnown } from "../../known-options.js";
 import { Thread } from "./thread.js";
 
 /** A thread costs about 8 MB, so this many take 8 GB. */
@@ -31,7 +32,9 @@ export class WorkerPool {
   private readonly heapMb: number | undefined;
   private closed = false;
 
-  constructor({ keep = availableParallelism() + 1, heapMb }: PoolOptions = {}) {
+  constructor(options: PoolOptions = {}) {
+    checkKnown("WorkerPool", options, ["keep", "heapMb"]);
+    const { keep = availableParallelism() + 1, heapMb } = options;
     this.keep = checkInteger("keep", keep, 0);
     this.heapMb = heapMb === undefined ? undefined : checkInteger("heapMb", heapMb, 1);
     if (heapMb !== undefined) requireHeapLimit(heapMb);

@@ -98,6 +98,7 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
     try {
       const connection = this.#connection;
       const { options, mode, ifAvailable, signal, callback } = parseRequest<FloorRequestOptions>(second, third);
+      checkKnown("a floor's request", options, ["mode", "ifAvailable", "signal", "priority", "turnMs"]);
       const line = new Line(connection, FLOOR, checkName("floor", name), undefined, termsOf(options));
       if (connection.ending) throw connection.ending;
       signal?.throwIfAborted();

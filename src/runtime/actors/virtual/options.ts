@@ -73,9 +73,8 @@ export function checkNetworkOptions(options: Partial<Record<keyof NetworkOptions
 }
 
 export function checkLimits(limits: RunLimits): Required<RunLimits> {
-  if (typeof limits === "object") {
-    const { until = Number.POSITIVE_INFINITY, maxEvents = Number.POSITIVE_INFINITY } = limits;
-    if (until >= 0 && maxEvents >= 0) return { until, maxEvents };
-  }
+  checkKnown("a network's run", limits, ["until", "maxEvents"]);
+  const { until = Number.POSITIVE_INFINITY, maxEvents = Number.POSITIVE_INFINITY } = limits;
+  if ([until, maxEvents].every((limit) => typeof limit === "number" && limit >= 0)) return { until, maxEvents };
   throw new CoppiceError("USAGE", "run() takes { until, maxEvents }, each a number that is not negative");
 }
