@@ -16,22 +16,36 @@ export function wrongSwitch(options: object): string | undefined {
   return undefined;
 }
 
-/** Says which of the options that many calls share is of the wrong kind. It would otherwise fail in mid-run. */
-function wrongHook(options: object): string | undefined {
+type Kind = readonly [words: string, fits: (value: unknown) => boolean];
+
+function ofKind(names: string, ...kind: Kind): [string, Kind][] {
+  return names.split(" ").map((name) => [name, kind]);
+}
+
+/** What these options are in any call. One of another kind would be passed over, or fail in mid-run. */
+const KINDS = new Map([
+  ...ofKind("signal", "an AbortSignal, such as a controller's signal", (value) => "throwIfAborted" in Object(value)),
+  ...ofKind("pool", "a WorkerPool", (value) => "borrow" in Object(value)),
+  ...ofKind("params policyParams constants effects", "an object of named values", (value) => typeof value === "object"),
+  ...ofKind("nodeAttributes edgeAttributes", "a list of names", Array.isArray),
+  ...ofKind(
+    "onProgress onNotice onEvent onInput onSend afterStep inputs",
+    "a function",
+    (value) => typeof value === "function",
+  ),
+]);
+
+function wrongKind(options: object): string | undefined {
   for (const name in options) {
-    const value: unknown = options[name as keyof object];
-    if (value === undefined || value === null) continue;
-    if (name === "signal" && !("throwIfAborted" in Object(value)))
-      return "signal must be an AbortSignal, such as a controller's signal";
-    if (name === "pool" && !("borrow" in Object(value))) return "pool must be a WorkerPool";
-    if (typeof value !== "function" && /^on[A-Z]/.test(name)) return `${name} must be a function`;
+    const [kind, value] = [KINDS.get(name), options[name as keyof object]];
+    if (kind && value !== undefined && value !== null && !kind[1](value)) return `${name} must be ${kind[0]}`;
   }
   return undefined;
 }
 
 export function requireOptions<Options>(taker: string, options: Options, names?: readonly PropertyKey[]): Options {
   if (typeof options === "object" && options !== null) {
-    const problem = wrongSwitch(options) ?? wrongHook(options);
+    const problem = wrongSwitch(options) ?? wrongKind(options);
     if (problem) usage(`${taker}: ${problem}`);
     return options;
   }

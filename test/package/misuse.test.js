@@ -48,10 +48,12 @@ test("a bare function in place of a protocol's outputs is refused", async () => 
   await fails(() => defineProtocol({ ...election, outputs: () => 1 }), "BAD_DEFINITION", /outputs must hold named/);
 });
 
-test("a signal, a pool or a listener of the wrong kind is refused by name", async () => {
+test("an option of the wrong kind is refused by name", async () => {
   await fails(() => run({ protocol, graph, signal: new AbortController() }), "USAGE", /signal must be an AbortSignal/);
   await fails(() => run({ protocol, graph, pool: 2 }), "USAGE", /pool must be a WorkerPool/);
   await fails(() => verify({ protocol, graph, onProgress: true }), "USAGE", /onProgress must be a function/);
+  await fails(() => run({ protocol, graph, params: 9 }), "USAGE", /params must be an object/);
+  await fails(() => measureFloor({ graph, controllers: "a" }), "USAGE", /controllers must be a list/);
 });
 
 test("a misspelt limit is refused, where it would have set none", async () => {

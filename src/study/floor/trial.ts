@@ -44,6 +44,7 @@ const MAX_CLIENTS = 1_000_000;
 const MAX_CLIENTS_WITH_FAULTS = 250_000;
 
 function controllersOf(graph: Graph, names: readonly string[] = []): number[] {
+  if (!Array.isArray(names)) usage("controllers must be a list of node names");
   if (names.length === 0) return [0];
   const lookup = nodeLookup(graph);
   return names.map((name) => {
