@@ -54,18 +54,18 @@ export async function writeState(
   const outputs = Object.entries(guarded(machine, () => outputsOf(machine)));
   const attributesOf = (node: number): Record<string, string | number> => {
     const name = nodeName(graph, node);
-    const columns = Object.entries(columnsOf(node)).flatMap(([column, value]) =>
-      value === null ? [] : [[column, cellOf(value)] as const],
-    );
-    const fields = columns.filter(([column]) => column in protocol.fields).map((column) => column.join(" "));
+    const attributes: Record<string, string | number> = {};
+    let label = name;
+    for (const [column, value] of Object.entries(columnsOf(node))) {
+      if (value === null) continue;
+      attributes[column] = cellOf(value);
+      if (column in protocol.fields) label += `\n${column} ${attributes[column]}`;
+    }
     // A node that an output names, such as the leader, is marked with that output.
     const roles = outputs.filter(([, value]) => value === name).map(([role]) => role);
-    const marks = roles.length > 0 && {
-      ...Object.fromEntries(roles.map((role) => [role, "true"])),
-      style: "filled",
-      fillcolor: "gold",
-    };
-    return { ...Object.fromEntries(columns), label: [name, ...fields, ...roles].join("\n"), ...marks };
+    attributes.label = [label, ...roles].join("\n");
+    for (const role of roles) attributes[role] = "true";
+    return roles.length > 0 ? { ...attributes, style: "filled", fillcolor: "gold" } : attributes;
   };
   guarded(machine, () => writeDraft(draft, dotText(withDrawnConstants(protocol, setup), attributesOf)));
 }
