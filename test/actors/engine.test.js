@@ -177,5 +177,26 @@ test("so it does with full windows, and with many more dead timers than live one
   }
 });
 
+test("reliable links keep their order while many senders share a row, and as the rows grow", async () => {
+  const counter = defineActor({
+    name: "counter",
+    init: () => ({ heard: 0, late: 0, last: {} }),
+    onStart: (_, self) => self.setTimer("0", self.random(20) * (self.id % 2)),
+    onTimer(_, timer, self) {
+      for (let port = 0; port < self.degree; port++) self.send(self.neighbor(port), Number(timer));
+      if (timer < 3) self.setTimer(String(Number(timer) + 1), 2);
+    },
+    onMessage(state, nth, from) {
+      if (nth !== (state.last[from] ?? -1) + 1) state.late++;
+      state.last[from] = nth;
+      state.heard++;
+    },
+    outputs: { heard: (system) => system.sum(({ heard }) => heard), late: (system) => system.sum(({ late }) => late) },
+  });
+  const setup = createActorSetup(counter, await loadGraph("regular:9000,3", { seed: 1 }), { seed: 1 });
+  const { outputs } = await simulateSetup(counter, setup, { delay: "uniform:1,30" });
+  deepStrictEqual(outputs, { heard: 9000 * 3 * 4, late: 0 });
+});
+
 test.after(() => pool.close());
 test.run();

@@ -3,12 +3,13 @@ import { fileURLToPath } from "node:url";
 import { simulateActors } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { SlotRows } from "#internal/runtime/simulation/engine/slot-rows";
 import { StateTable } from "#internal/runtime/simulation/engine/state-table";
 
 const actor = fileURLToPath(new URL("../fixtures/actors/flat.js", import.meta.url));
 
 function tableOf(...states) {
-  const table = new StateTable(states.length);
+  const table = new StateTable(new SlotRows(states.length));
   for (const [slot, state] of states.entries()) table.set(slot, state);
   table.pack();
   return table;

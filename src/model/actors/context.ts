@@ -135,10 +135,15 @@ export abstract class Context implements ActorContext {
 
   /** A draw depends only on the seed, the actor and how many it has made, so every host gives the same ones. */
   protected keyedDraw(bound: number | undefined): number {
+    const unit = unitOf(this.drawHash());
+    return bound === undefined ? unit : Math.floor(unit * bound);
+  }
+
+  /** A handler has no room to inline this much, and a fraction that a call returns is boxed. */
+  private drawHash(): number {
     const at = this.slot << this.drawShift;
     if (at >= this.drawCounts.length) this.drawCounts = grown(this.drawCounts, at + 1);
-    const unit = unitOf(mix(mix(this.drawKey, this.currentId | 0), this.drawCounts[at]++));
-    return bound === undefined ? unit : Math.floor(unit * bound);
+    return mix(mix(this.drawKey, this.currentId | 0), this.drawCounts[at]++);
   }
 
   /** Real effects draw nothing, so stand-ins must leave the actor's own draws as they are. */

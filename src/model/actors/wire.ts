@@ -14,6 +14,14 @@ export interface WireOptions {
   readonly reordering?: number;
 }
 
+/** Some messages, field by field. */
+export interface Letters {
+  readonly size: number;
+  readonly senders: Int32Array;
+  readonly numbers: Int32Array;
+  readonly times: Float64Array;
+}
+
 /** A reliable link resends after this many long delays, and waits twice as long each time, up to `MAX_BACKOFF` times. */
 const RESEND_DELAYS = 3;
 const MAX_BACKOFF = 8;
@@ -23,6 +31,10 @@ const LOSS = 0;
 const DUPLICATION = 1;
 const FIRST_DELAY = 2;
 const DELAY_DRAWS = 4;
+
+function delayHash(key: number, from: number, number: number, copy: number): number {
+  return mix(mix(mix(key, from), number), FIRST_DELAY + DELAY_DRAWS * copy);
+}
 
 export function checkFraction(name: string, value: number = 0): number {
   if (typeof value === "number" && value >= 0 && value < 1) return value;
@@ -45,6 +57,7 @@ export class Wire {
   private readonly key: number;
   private messageKey = 0;
   private drawn = 0;
+  private hashes = new Int32Array(0);
 
   constructor({ delay = 1, loss, duplication, reordering }: WireOptions, seed: number) {
     this.delay = checkDelay(delay);
@@ -82,11 +95,19 @@ export class Wire {
 
   /** `copy` is 1 for a duplicate. */
   delayOf(from: number, number: number, copy: number = 0): number {
-    const { scale } = this;
     if (!this.simple) return this.drawnDelay(from, number, copy);
-    if (scale === 0) return this.least;
-    const bits = mix(mix(mix(this.key, from | 0), number | 0), FIRST_DELAY + DELAY_DRAWS * copy);
-    return this.least + scale * (this.exponential ? exponentialOf(bits) : unitOf(bits));
+    const hash = delayHash(this.key, from | 0, number | 0, copy);
+    return this.least + this.scale * (this.exponential ? exponentialOf(hash) : unitOf(hash));
+  }
+
+  /** Adds the delays of many messages to their times. In short loops, the long chains of arithmetic overlap. */
+  addDelays({ size, senders, numbers, times }: Letters): void {
+    if (this.hashes.length < size) this.hashes = new Int32Array(times.length);
+    const { hashes, key, least, scale } = this;
+    for (let at = 0; at < size; at++) hashes[at] = delayHash(key, senders[at], numbers[at], 0);
+    if (!this.simple) for (let at = 0; at < size; at++) times[at] += this.drawnDelay(senders[at], numbers[at], 0);
+    else if (this.exponential) for (let at = 0; at < size; at++) times[at] += least + scale * exponentialOf(hashes[at]);
+    else for (let at = 0; at < size; at++) times[at] += least + scale * unitOf(hashes[at]);
   }
 
   private drawnDelay(from: number, number: number, copy: number): number {

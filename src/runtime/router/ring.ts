@@ -40,11 +40,21 @@ export class WordQueue {
 
 /** Words that come in records, each behind its length. */
 export class RecordQueue extends WordQueue {
+  private lastLength = 0;
+
   /** Starts a record of `length` words and returns where in `words` to write them. Read `words` after the call. */
   record(length: number): number {
     const at = this.claim(length + 1);
     this.words[at] = length;
+    this.lastLength = length;
     return at + 1;
+  }
+
+  /** Adds words to the record that was just made, and returns where it now ends. */
+  lengthen(count: number): number {
+    const at = this.claim(count);
+    this.words[at - this.lastLength - 1] += count;
+    return at + count;
   }
 }
 

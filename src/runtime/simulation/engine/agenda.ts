@@ -1,9 +1,13 @@
 import type { Calendar } from "./calendar.js";
-import { TO, WORDS } from "./event-pool.js";
+import { TO, WORD_BITS, WORDS } from "./event-pool.js";
 import type { Residents } from "./residents.js";
 
 /** Longer runs than this are not sorted by insertion. */
 const SHORT_RUN = 12;
+
+function runOf(id: number, nodes: number, first: number, mask: number): number {
+  return ((id < nodes ? id : id % nodes) - first) & mask;
+}
 
 /**
  * The events that a window began with, in an order in which they may be taken. A counting sort puts them in runs, and
@@ -45,12 +49,14 @@ export class Agenda {
    * has its own, and the actors are met in the order in which they lie in memory. `span`, a power of two, bounds the runs.
    */
   sortByFamily(span: number = 2 ** 30): void {
-    const { batch, batchSize } = this.calendar;
+    const { batch, batchSize, pool } = this.calendar;
+    const { words } = pool;
     const runs = this.makeRoom();
-    const { count } = this.residents;
+    const { nodes, first, count } = this.residents;
     const wanted = Math.min(2 << (32 - Math.clz32(batchSize)), span);
     this.mask = wanted - 1;
-    for (let at = 0; at < batchSize; at++) runs[at] = this.runOf(batch[at]);
+    for (let at = 0; at < batchSize; at++)
+      runs[at] = runOf(words[(batch[at] << WORD_BITS) | TO], nodes, first, wanted - 1);
     this.sort(Math.min(wanted, count));
   }
 
@@ -60,8 +66,7 @@ export class Agenda {
   }
 
   runOfActor(id: number): number {
-    const { nodes, first } = this.residents;
-    return ((id < nodes ? id : id % nodes) - first) & this.mask;
+    return runOf(id, this.residents.nodes, this.residents.first, this.mask);
   }
 
   private makeRoom(): Int32Array {
@@ -101,8 +106,17 @@ export class Agenda {
   private sortRun(start: number, end: number): void {
     const { events } = this;
     const { pool } = this.calendar;
+    const one = events[start];
+    const other = events[start + 1];
+    // Most runs are pairs, whose order is too hard to predict for a branch.
+    if (end - start === 2 && pool.timeOf(one) !== pool.timeOf(other)) {
+      const swap = +(pool.timeOf(other) < pool.timeOf(one));
+      events[start + swap] = one;
+      events[start + 1 - swap] = other;
+      return;
+    }
     if (end - start > SHORT_RUN) {
-      events.subarray(start, end).sort((one, other) => (pool.isBefore(one, other) ? -1 : 1));
+      events.subarray(start, end).sort((first, second) => (pool.isBefore(first, second) ? -1 : 1));
       return;
     }
     for (let next = start + 1; next < end; next++) {

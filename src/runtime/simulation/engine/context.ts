@@ -1,4 +1,3 @@
-import { grown } from "../../../graph/names.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { type Effect, Evaluator, type Subject } from "../../../model/actors/evaluator.js";
 import { type ActorSetup, familyOf } from "../../../model/actors/setup.js";
@@ -10,11 +9,12 @@ import { START_TAG, TIMER_TAG } from "./event-pool.js";
 import type { Journal } from "./journal.js";
 import type { LinkEnds } from "./link-ends.js";
 import { LinkOrder } from "./link-order.js";
-import { LETTER_WORDS, NUMBER, OUTBOX_SIZE, Outbox, RECEIVER, SENDER, SLOT } from "./outbox.js";
+import { addAll, addDelays, keepOrder, MANY_LETTERS, mailOthers, OUTBOX_SIZE, Outbox } from "./outbox.js";
 import type { Peers } from "./peers.js";
 import { CACHED_NODES, PAUSED, type Residents, shardOfActor } from "./residents.js";
+import { DRAWS, type SlotRows } from "./slot-rows.js";
 import { codeFor, type ShapeCode, shapeOf } from "./state-shapes.js";
-import { ROW_BITS, SPARE_COLUMN, TimerTable } from "./timer-table.js";
+import { SPARE_COLUMN, TimerTable } from "./timer-table.js";
 
 const MAX_ID = 2 ** 31 - 1;
 
@@ -54,10 +54,7 @@ export class ShardContext extends Evaluator {
   /** Whether there is more to a message's journey than its delay, and whether to take the way that allows for it. */
   private readonly eventful: boolean;
   private detour: boolean;
-  /** Whether every message goes straight into the calendar. */
-  private readonly direct: boolean;
-  /** A row for each slot, so that one miss fetches all: how many things it has numbered, its draws, and two timers. */
-  private counters: Int32Array;
+  private readonly rows: SlotRows;
   private readonly outbox = new Outbox();
   private copy: ShapeCode["copy"] | undefined = undefined;
   private checking = false;
@@ -74,13 +71,16 @@ export class ShardContext extends Evaluator {
     this.reliable = reliable;
     this.eventful = ends !== undefined || wire.loss > 0 || wire.duplication > 0;
     this.detour = this.eventful;
-    this.counters = new Int32Array(count << ROW_BITS);
-    this.drawCounts = this.counters.subarray(1);
-    this.drawShift = ROW_BITS;
-    this.timers = new TimerTable(this.counters);
+    this.rows = residents.rows;
+    this.timers = new TimerTable(this.rows);
+    this.rows.onMove = (): void => {
+      this.drawCounts = this.rows.words.subarray(DRAWS);
+      this.drawShift = this.rows.shift;
+      this.timers.follow();
+    };
+    this.rows.onMove();
     const varies = typeof wire.delay !== "number" || wire.loss > 0 || wire.reordering > 0;
-    this.order = reliable && varies ? new LinkOrder(count) : undefined;
-    this.direct = !this.order && !peers;
+    this.order = reliable && varies ? new LinkOrder(residents) : undefined;
   }
 
   /** Runs a handler as the reference machine does: twice, and with its messages frozen. */
@@ -115,11 +115,12 @@ export class ShardContext extends Evaluator {
 
   /** Brings into the cache what is kept for some slots, and the neighbours of others. It returns only to keep the reads. */
   touch(slots: Int32Array, count: number, askers: Int32Array, asking: number): number {
-    const { counters, order } = this;
+    const { order } = this;
+    const { words, shift } = this.rows;
     let sum = this.touchNeighbors(askers, asking);
-    for (let at = 0; at < count; at++) sum ^= counters[slots[at] << ROW_BITS];
-    if (order) for (let at = 0; at < count; at++) sum ^= order.touch(slots[at]);
-    return sum;
+    // A row may lie across two cache lines.
+    for (let at = 0; at < count; at++) sum ^= words[slots[at] << shift] ^ words[((slots[at] + 1) << shift) - 1];
+    return sum ^ (order?.touch(slots, count) ?? 0);
   }
 
   /** Whether the family of a spawned actor's id, which must be on this shard, has got that far. */
@@ -141,13 +142,11 @@ export class ShardContext extends Evaluator {
       this.postInFull(to, message);
       return;
     }
-    const { outbox, slot } = this;
-    const { words } = outbox;
+    const { outbox } = this;
     const letter = outbox.size++;
-    words[letter * LETTER_WORDS + SLOT] = slot;
-    words[letter * LETTER_WORDS + NUMBER] = this.counters[slot << ROW_BITS]++;
-    words[letter * LETTER_WORDS + SENDER] = this.currentId;
-    words[letter * LETTER_WORDS + RECEIVER] = to;
+    outbox.senders[letter] = this.currentId;
+    outbox.receivers[letter] = to;
+    outbox.numbers[letter] = this.nextNumber();
     outbox.times[letter] = this.now;
     outbox.messages[letter] = message;
     if (letter === OUTBOX_SIZE - 1) this.flush();
@@ -155,24 +154,28 @@ export class ShardContext extends Evaluator {
 
   /** Sends what waits in the outbox. */
   flush(): void {
-    const { outbox, calendar, currentId, slot } = this;
-    const { size, words, times, messages } = outbox;
-    if (size === 0) return;
-    outbox.addDelays(this.wire);
-    outbox.size = 0;
-    this.messages += size;
-    for (let letter = 0; letter < size; letter++) {
-      const at = letter * LETTER_WORDS;
-      calendar.due = times[letter];
-      if (this.direct)
-        calendar.addDue(words[at + RECEIVER], words[at + SENDER], words[at + NUMBER], 0, 0, messages[letter]);
-      else {
-        // If the message cannot cross to another thread, the failure is its sender's.
-        this.enter(words[at + SENDER], words[at + SLOT]);
-        this.route(words[at + RECEIVER], words[at + NUMBER], 0, messages[letter]);
+    const { outbox, calendar, order, peers, wire, currentId } = this;
+    const { size, senders, receivers, numbers, times, messages } = outbox;
+    if (size >= MANY_LETTERS) {
+      addDelays(outbox, wire);
+      if (order) keepOrder(outbox, order);
+      if (peers) mailOthers(outbox, peers, this.residents, this);
+      addAll(outbox, calendar);
+    } else {
+      for (let at = 0; at < size; at++) {
+        this.currentId = senders[at];
+        calendar.due = times[at] + wire.delayOf(senders[at], numbers[at], 0);
+        this.route(receivers[at], numbers[at], 0, messages[at]);
       }
     }
-    this.enter(currentId, slot);
+    this.currentId = currentId;
+    this.messages += size;
+    outbox.clear();
+  }
+
+  private nextNumber(): number {
+    const { rows } = this;
+    return rows.words[this.slot << rows.shift]++;
   }
 
   private postInFull(to: number, message: unknown): void {
@@ -180,7 +183,7 @@ export class ShardContext extends Evaluator {
       super.post(to, message);
       return;
     }
-    const number = this.counters[this.slot << ROW_BITS]++;
+    const number = this.nextNumber();
     this.messages++;
     this.calendar.due = this.now + this.wire.delayOf(this.currentId, number);
     if (this.reliable) this.postReliably(to, number, message);
@@ -193,7 +196,7 @@ export class ShardContext extends Evaluator {
       return;
     }
     const { currentId: id, slot } = this;
-    const number = this.counters[slot << ROW_BITS]++;
+    const number = this.nextNumber();
     const column = this.timers.set(slot, timer, number);
     this.calendar.due = this.now + afterMs;
     this.calendar.addDue(id, id, number, TIMER_TAG - column, 0, column < SPARE_COLUMN ? undefined : timer);
@@ -213,9 +216,9 @@ export class ShardContext extends Evaluator {
   private route(to: number, number: number, epoch: number, message: unknown): void {
     const { currentId: from, peers, calendar, order } = this;
     const tag = this.ends ? this.incarnation : 0;
-    order?.delay(this.slot, from, to, epoch, calendar);
+    order?.delay(from, to, epoch, calendar);
     if (peers === undefined || this.residents.isHere(to)) calendar.addDue(to, from, number, tag, epoch, message);
-    else peers.mail(shardOfActor(to, this.nodes, peers.shards), to, from, number, tag, epoch, message);
+    else peers.mail(shardOfActor(to, this.nodes, peers.shards), to, from, number, tag, epoch, message, calendar);
   }
 
   private postReliably(to: number, number: number, message: unknown): void {
@@ -248,14 +251,9 @@ export class ShardContext extends Evaluator {
       throw new RangeError(`among ${this.nodes} nodes, one node and its descendants can spawn about ${most} actors`);
     }
     const slot = this.residents.admit(id, actor, config);
-    if (slot << ROW_BITS === this.counters.length) {
-      this.counters = grown(this.counters, 0);
-      this.drawCounts = this.counters.subarray(1);
-      this.timers.widen(this.counters);
-      this.order?.widen(2 * slot);
-    }
-    this.counters.fill(0, slot << ROW_BITS, (slot + 1) << ROW_BITS);
-    this.order?.reset(slot);
-    this.calendar.add(this.now, id, this.currentId, this.counters[this.slot << ROW_BITS]++, START_TAG, 0, undefined);
+    const { rows } = this;
+    if (slot === rows.slots) rows.resize(2 * slot);
+    rows.words.fill(0, slot << rows.shift, (slot + 1) << rows.shift);
+    this.calendar.add(this.now, id, this.currentId, this.nextNumber(), START_TAG, 0, undefined);
   }
 }

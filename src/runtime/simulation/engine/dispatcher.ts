@@ -7,7 +7,7 @@ import { actorFailure, refuseNewState, unknownActor } from "../../../model/actor
 import type { ActorStep } from "../../../model/actors/steps.js";
 import type { Calendar } from "./calendar.js";
 import { type Outlets, ShardContext } from "./context.js";
-import { EPOCH, FROM, NUMBER, RESET_TAG, START_TAG, TAG, TIMER_TAG, TO, WORDS } from "./event-pool.js";
+import { EPOCH, FROM, NUMBER, RESET_TAG, START_TAG, TAG, TIMER_TAG, TO, WORD_BITS, WORDS } from "./event-pool.js";
 import { FATES_OF_STARTS, type Journal, STARTS } from "./journal.js";
 import type { LinkEnds } from "./link-ends.js";
 import { DROPPED, HAPPENS, HELD, Obstacles } from "./obstacles.js";
@@ -104,7 +104,7 @@ export class Dispatcher {
   takePlainly(events: Int32Array, from: number, most: number, ordered: boolean): number {
     const { context, actor, nodes } = this;
     const { current, pool } = this.calendar;
-    const { first, states } = this.residents;
+    const { first, rows, states } = this.residents;
     const { timers } = context;
     const end = (from + Math.min(most, this.checkAt - this.events)) | 0;
     const { objects } = states;
@@ -114,25 +114,26 @@ export class Dispatcher {
     while (at < end) {
       const event = events[at];
       const { words } = pool;
-      const to = words[event * WORDS + TO];
-      const tag = words[event * WORDS + TAG];
+      const base = event << WORD_BITS;
+      const to = words[base | TO];
+      const tag = words[base | TAG];
       const slot = (to - first) | 0;
-      if (to >= nodes || (tag < 0 && !timers.fire(slot, TIMER_TAG - tag, words[event * WORDS + NUMBER]))) break;
+      if (to >= nodes || (tag < 0 && !timers.fire(slot, TIMER_TAG - tag, words[base | NUMBER]))) break;
       const due = pool.timeOf(event);
-      const sender = words[event * WORDS + FROM];
+      const sender = words[base | FROM];
       const payload = tag >= 0 ? pool.takePayload(event) : undefined;
       pool.release(event);
       at++;
       context.now = due;
       lastTime = Math.max(lastTime, due);
       context.enter(to, slot);
-      const state = packed === undefined ? objects[slot] : packed.code.read(packed, slot);
+      const state = packed === undefined ? objects[slot] : packed.read(rows, slot);
       const answer: unknown =
         tag >= 0
           ? actor.onMessage(state, payload, sender, context)
           : actor.onTimer(state, timers.names[TIMER_TAG - tag], context);
       if (answer !== undefined) refuseNewState(state, answer);
-      if (packed !== undefined && !packed.code.write(packed, slot, state)) {
+      if (packed !== undefined && !packed.write(rows, slot, state)) {
         states.set(slot, state);
         packed = undefined;
       }

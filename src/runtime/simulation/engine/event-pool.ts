@@ -35,7 +35,7 @@ export class EventPool {
   private freeEvents = 0;
 
   timeOf(event: number): number {
-    return this.times[event * (WORDS / 2)];
+    return this.times[event << (WORD_BITS - 1)];
   }
 
   isBefore(one: number, other: number): boolean {

@@ -1,11 +1,11 @@
 import { Decoder, Encoder } from "../../actors/threads/codec.js";
-import { MAIL } from "../../actors/threads/records.js";
 import { type Link, type Receiver, Router, type RouterPlan } from "../../router/router.js";
 import type { Calendar } from "./calendar.js";
 
 // The kinds of record, besides the codec's own.
-/** The rest of the message that came just before: its number, tag and epoch, and when it is due. */
-const ENVELOPE = 8;
+/** A message, and after it when it is due and its number. The second kind has its tag and epoch before those. */
+const LETTER = 7;
+const TAGGED_LETTER = 8;
 const MEETING = 9;
 /** A value for the shard's listener. */
 const NOTICE = 10;
@@ -63,20 +63,29 @@ export class Peers implements Receiver {
     this.inboxes = this.router.to.map(() => new Inbox());
   }
 
-  /** It is due at the time in the calendar's `due`. */
-  mail(shard: number, to: number, from: number, number: number, tag: number, epoch: number, message: unknown): void {
-    const { due } = this.calendar;
+  mail(
+    shard: number,
+    to: number,
+    from: number,
+    number: number,
+    tag: number,
+    epoch: number,
+    message: unknown,
+    { due }: { due: number },
+  ): void {
     const encoder = this.encoders[shard];
-    encoder.send(MAIL, to, from, message);
-    const at = encoder.link.record(6);
+    const tagged = (tag | epoch) !== 0;
+    encoder.send(tagged ? TAGGED_LETTER : LETTER, to, from, message);
+    const end = encoder.link.lengthen(tagged ? 5 : 3);
     const { words } = encoder.link;
+    if (tagged) {
+      words[end - 5] = tag;
+      words[end - 4] = epoch;
+    }
     doubles[0] = due;
-    words[at] = ENVELOPE;
-    words[at + 1] = number;
-    words[at + 2] = tag;
-    words[at + 3] = epoch;
-    words[at + 4] = doubleWords[0];
-    words[at + 5] = doubleWords[1];
+    words[end - 3] = doubleWords[0];
+    words[end - 2] = doubleWords[1];
+    words[end - 1] = number;
     if (due < this.earliestSent) this.earliestSent = due;
   }
 
@@ -126,32 +135,30 @@ export class Peers implements Receiver {
     else this.patience = slept ? Math.max(1, 0.7 * patience) : Math.min(MAX_PATIENCE, 1.2 * patience);
   }
 
-  receive(words: Int32Array, at: number, _: number, shard: number): void {
+  receive(words: Int32Array, at: number, length: number, shard: number): void {
     const inbox = this.inboxes[shard];
     const kind = words[at];
-    if (kind === ENVELOPE) {
-      doubleWords[0] = words[at + 4];
-      doubleWords[1] = words[at + 5];
-      this.calendar.due = doubles[0];
-      this.calendar.addDue(inbox.to, inbox.from, words[at + 1], words[at + 2], words[at + 3], inbox.message);
-    } else if (kind === MEETING) {
+    if (kind === MEETING) {
       for (let word = 0; word < 2 * FIGURES; word++) doubleWords[word] = words[at + 1 + word];
       this.tallies[inbox.meetings++ & 1].add();
-    } else {
-      inbox.message = inbox.decoder.decode(words, at);
-      inbox.to = words[at + 1];
-      inbox.from = words[at + 2];
-      if (kind === NOTICE) this.listeners[inbox.to](inbox.from, inbox.message as never);
+      return;
     }
+    const value = inbox.decoder.decode(words, at);
+    if (kind === LETTER || kind === TAGGED_LETTER) {
+      const end = at + length;
+      const tag = kind === LETTER ? 0 : words[end - 5];
+      const epoch = kind === LETTER ? 0 : words[end - 4];
+      doubleWords[0] = words[end - 3];
+      doubleWords[1] = words[end - 2];
+      this.calendar.due = doubles[0];
+      this.calendar.addDue(words[at + 1], words[at + 2], words[end - 1], tag, epoch, value);
+    } else if (kind === NOTICE) this.listeners[words[at + 1]](words[at + 2], value as never);
   }
 }
 
 class Inbox {
   readonly decoder = new Decoder();
   meetings = 0;
-  to = 0;
-  from = 0;
-  message: unknown = undefined;
 }
 
 class Tally {

@@ -5,7 +5,7 @@ import type { Residents } from "./residents.js";
 import { readerFor, type StateReader } from "./state-shapes.js";
 
 /** How many events are read ahead at a time. */
-export const AHEAD = 64;
+export const AHEAD = 256;
 
 /**
  * Reads what the coming handlers will need. In a large system each read misses the cache. Here the misses overlap,
@@ -44,7 +44,7 @@ export class Prefetcher {
       slots[at - from] = slot;
       askers[asking] = slot;
       asking += (neighborly >> kind) & 1;
-      sum += +(payloads[event & ~(tag >> 31)] === undefined);
+      sum += +(typeof payloads[event & ~(tag >> 31)] === "function");
     }
     this.sum = sum ^ context.touch(slots, to - from, askers, asking) ^ this.touchStates(to - from);
   }
@@ -52,12 +52,7 @@ export class Prefetcher {
   private touchStates(count: number): number {
     const { slots } = this;
     const { objects, packed } = this.residents.states;
-    if (packed) {
-      const { words, code } = packed;
-      let sum = 0;
-      for (let at = 0; at < count; at++) sum ^= words[slots[at] * code.rowWords];
-      return sum;
-    }
+    if (packed) return 0;
     // A field may begin as a whole number, so the states are looked at again, ever more rarely.
     if ((++this.fetches & (this.fetches - 1)) === 0) this.readStates = readerFor(objects[slots[0]]);
     return this.readStates(objects, slots, count);

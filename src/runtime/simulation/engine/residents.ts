@@ -1,5 +1,6 @@
 import type { DefinedActor } from "../../../model/actor.js";
 import { familyOf } from "../../../model/actors/setup.js";
+import { SlotRows } from "./slot-rows.js";
 import { StateTable } from "./state-table.js";
 
 // What an actor is doing. From `DOWN` on, it takes no mail.
@@ -32,6 +33,7 @@ export class Residents {
   /** The id in slot 0, and how many nodes are here. */
   readonly first: number;
   readonly count: number;
+  readonly rows: SlotRows;
   readonly states: StateTable;
   /** For every node of the graph, since each shard follows every fault. */
   readonly statuses: Uint8Array;
@@ -44,7 +46,8 @@ export class Residents {
     this.nodes = nodes;
     this.first = ((shard * nodes) / shards) | 0;
     this.count = ((((shard + 1) * nodes) / shards) | 0) - this.first;
-    this.states = new StateTable(this.count);
+    this.rows = new SlotRows(this.count);
+    this.states = new StateTable(this.rows);
     this.statuses = new Uint8Array(nodes);
     this.incarnations = new Int32Array(nodes);
   }

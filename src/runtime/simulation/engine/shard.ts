@@ -98,7 +98,6 @@ export class Shard {
 
   open(start: number, end: number, inOrder: boolean): void {
     const { context, windows } = this;
-    if (this.dispatcher.steps >= this.packAt) this.pack();
     this.noteFaultTime(end);
     this.ordered = inOrder || !windows.independent || this.faultTime < end || start + windows.leastMs === start;
     this.calendar.open(start, end, !this.ordered);
@@ -179,9 +178,10 @@ export class Shard {
     return count || 1;
   }
 
-  /** States that are not alike yet may become so, and it is tried again ever more rarely. */
-  private pack(): void {
+  /** It pays where windows are sparse, or states are gathered. Those not alike may become so, so it tries again, rarely. */
+  pack(): void {
     const { residents, dispatcher } = this;
+    if (dispatcher.steps < this.packAt) return;
     this.packAt = 2 * dispatcher.steps + residents.count;
     if (this.prefetcher && dispatcher.isPlain) residents.states.pack();
   }
@@ -200,7 +200,9 @@ export class Shard {
   private fetch(): void {
     const { agenda, prefetcher, taken } = this;
     this.fetched = prefetcher ? Math.min(agenda.size, taken + AHEAD) : agenda.size;
-    if (this.fetched > taken) prefetcher?.fetch(agenda.events, taken, this.fetched);
+    if (!prefetcher || this.fetched === taken) return;
+    this.pack();
+    prefetcher.fetch(agenda.events, taken, this.fetched);
   }
 
   /** An actor that pushes a long timer back on every message would otherwise fill the calendar. */

@@ -1,5 +1,6 @@
 // Code that is compiled for the shape of an actor's state, to make a large system kinder to the cache.
 import { isolateText } from "../../../model/isolate.js";
+import type { Rows } from "./slot-rows.js";
 
 const MAX_READ_FIELDS = 6;
 const MAX_FLAT_FIELDS = 8;
@@ -38,14 +39,10 @@ export type FieldKind = "whole" | "flag" | "real";
 /** The fields of a flat state, in order. */
 export type Shape = readonly (readonly [key: string, kind: FieldKind])[];
 
-/** The same memory, with a row for each state. */
-export interface Rows {
-  readonly words: Int32Array;
-  readonly doubles: Float64Array;
-}
-
 export interface ShapeCode {
-  readonly rowWords: number;
+  readonly shape: Shape;
+  /** How many a state takes, at the end of its row. */
+  readonly words: number;
   /**
    * A small literal such as `{ value }` shares its hidden class with every other in the process, so V8 boxes each number
    * that is stored in it anew. This gives states of the shape a class of their own, and returns any other as it is.
@@ -55,8 +52,8 @@ export interface ShapeCode {
   readonly read: (rows: Rows, row: number) => unknown;
   /** Returns false, and writes nothing, for a state of another shape. */
   readonly write: (rows: Rows, row: number, state: unknown) => boolean;
-  /** Sets the states from `first` on to what the rows hold, and makes those that are missing. */
-  readonly refresh: (rows: Rows, states: unknown[], first: number) => void;
+  /** Sets the states from `first` on to what so many rows hold, and makes those that are missing. */
+  readonly refresh: (rows: Rows, count: number, states: unknown[], first: number) => void;
 }
 
 export function isOpenObject(state: unknown): state is object {
@@ -76,12 +73,13 @@ export function shapeOf(state: unknown, before?: Shape): Shape | undefined {
 
 export function codeFor(shape: Shape): ShapeCode {
   const reals = shape.filter(([, kind]) => kind === "real").length;
-  const rowWords = (shape.length + reals + 1) & ~1;
-  let [double, word] = [0, 2 * reals];
+  let [doubles, words] = [0, 2 * reals];
   const fields = shape.map(([key, kind], at) => {
     const name = `field${at}`;
     const cell =
-      kind === "real" ? `doubles[row * ${rowWords / 2} + ${double++}]` : `words[row * ${rowWords} + ${word++}]`;
+      kind === "real"
+        ? `doubles[((row + 1) << (shift - 1)) - ${++doubles}]`
+        : `words[((row + 1) << shift) - ${++words}]`;
     const typed = `typeof ${name} === "${kind === "flag" ? "boolean" : "number"}"`;
     const fits = kind === "whole" ? `${typed} && Object.is(${name} | 0, ${name})` : typed;
     return {
@@ -103,24 +101,25 @@ export function codeFor(shape: Shape): ShapeCode {
     const keys = ${JSON.stringify(shape.map(([key]) => key))};
     function State(${each(({ name }) => name)}) { ${each(({ name, member }) => `this${member} = ${name}`)}; }
     State.prototype = Object.prototype;
-    const read = ({ words, doubles }, row) => new State(${each(({ value }) => value)});
+    const read = ({ words, doubles, shift }, row) => new State(${each(({ value }) => value)});
     return {
-      rowWords: ${rowWords},
+      shape: ${JSON.stringify(shape)},
+      words: ${words},
       read,
       copy(state) {
         if (state?.constructor !== Object || !Object.isExtensible(state)) return state;
         ${takeApart("state")}
         return ${each(({ typed }) => typed, " && ")} ? new State(${each(({ name }) => name)}) : state;
       },
-      write({ words, doubles }, row, state) {
+      write({ words, doubles, shift }, row, state) {
         ${takeApart("false")}
         if (!(${each(({ fits }) => fits, " && ")})) return false;
         ${each(({ name, cell }) => `${cell} = +${name}`)};
         return true;
       },
-      refresh(rows, states, first) {
-        const { words, doubles } = rows;
-        for (let row = 0; row * ${rowWords} < words.length; row++) {
+      refresh(rows, count, states, first) {
+        const { words, doubles, shift } = rows;
+        for (let row = 0; row < count; row++) {
           const state = (states[first + row] ??= read(rows, row));
           ${each(({ member, value }) => `state${member} = ${value}`)};
         }

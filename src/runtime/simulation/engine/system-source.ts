@@ -4,6 +4,7 @@ import type { Topology } from "../../../model/actors/topology.js";
 import { ABSENCE_TOPIC, ROWS_TOPIC, SPAWNED_TOPIC, STATE_TOPIC } from "./peers.js";
 import { PAUSED } from "./residents.js";
 import type { Shard } from "./shard.js";
+import type { Rows } from "./slot-rows.js";
 import { codeFor, type Shape } from "./state-shapes.js";
 
 type Spawn = readonly [name: string, state: unknown];
@@ -34,9 +35,14 @@ export class GatheredSystem implements SystemSource {
       this.hasUnpacked = true;
       for (let at = 0; at < states.length; at++) copies[first - residents.count + at] = states[at];
     };
-    peers.listeners[ROWS_TOPIC] = (first: number, [shape, doubles]: [Shape, Float64Array]): void => {
+    peers.listeners[ROWS_TOPIC] = (first: number, [shape, { doubles, shift }]: [Shape, Rows]): void => {
       const words = new Int32Array(doubles.buffer, doubles.byteOffset, 2 * doubles.length);
-      codeFor(shape).refresh({ words, doubles }, this.roomForCopies(), first - residents.count);
+      codeFor(shape).refresh(
+        { words, doubles, shift },
+        words.length >> shift,
+        this.roomForCopies(),
+        first - residents.count,
+      );
     };
     peers.listeners[ABSENCE_TOPIC] = (id: number): unknown => this.absent.add(id);
     peers.listeners[SPAWNED_TOPIC] = (id: number, spawn: Spawn): unknown => this.spawns.set(id, spawn);
@@ -45,11 +51,12 @@ export class GatheredSystem implements SystemSource {
   /** Every shard calls it between the same two windows. The first gets what `read` returns. */
   gather<Value>(read: () => Value): Value | undefined {
     const { peers, residents } = this.shard;
-    const { first, count, states, statuses } = residents;
+    const { first, count, rows, states, statuses } = residents;
+    if (peers) this.shard.pack();
     const { objects, packed } = states;
     if (!peers || first === 0) states.refresh();
     else {
-      if (packed) peers.notify(0, ROWS_TOPIC, first, [packed.shape, packed.doubles]);
+      if (packed) peers.notify(0, ROWS_TOPIC, first, [packed.shape, rows.ends(count, packed.words)]);
       for (let slot = 0; !packed && slot < count; slot += STATES_A_NOTICE) {
         peers.notify(0, STATE_TOPIC, first + slot, objects.slice(slot, Math.min(count, slot + STATES_A_NOTICE)));
         peers.poll();

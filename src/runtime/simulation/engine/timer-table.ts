@@ -1,11 +1,8 @@
 import { grown } from "../../../graph/names.js";
+import { COUNTER_BITS, COUNTERS, FIRST_TIMER, type SlotRows } from "./slot-rows.js";
 
 /** The first names that a shard meets get a column each. Later ones, such as one for each request, share maps. */
 export const SPARE_COLUMN = 16;
-
-/** A slot's counters lie together in a row of four words. The first two columns have the last two of those. */
-export const ROW_BITS = 2;
-const FIRST_WORD = 2;
 
 /** Odd, so that 0 stands for a timer that is not set. */
 function markOf(number: number): number {
@@ -19,16 +16,19 @@ export class TimerTable {
   readonly names: string[] = [];
   /** By column: a view of some rows that begins at the column's word. */
   private columns: Int32Array[] = [];
-  private readonly blocks: Int32Array[];
+  /** The first columns are in the slots' own rows, and the rest in blocks of narrow rows. */
+  private readonly rows: SlotRows;
+  private blocks: Int32Array[] = [];
   private readonly spare = new Map<number, Map<string, number>>();
 
-  constructor(counters: Int32Array) {
-    this.blocks = [counters];
+  constructor(rows: SlotRows) {
+    this.rows = rows;
   }
 
-  /** The counters have moved, to make room for more slots. */
-  widen(counters: Int32Array): void {
-    for (const [at, block] of this.blocks.entries()) this.blocks[at] = at === 0 ? counters : grown(block, 0);
+  /** Call it when the rows have moved. */
+  follow(): void {
+    const words = this.rows.slots << COUNTER_BITS;
+    this.blocks = this.blocks.map((block) => (block.length < words ? grown(block, words) : block));
     this.columns = this.names.map((_, column) => this.viewOf(column));
   }
 
@@ -38,8 +38,9 @@ export class TimerTable {
     if (column === SPARE_COLUMN) this.setSpare(slot, timer, number);
     else {
       const marks = this.columns[column];
-      if (marks[slot << ROW_BITS] !== 0) this.dead++;
-      marks[slot << ROW_BITS] = markOf(number);
+      const at = this.placeOf(slot, column);
+      if (marks[at] !== 0) this.dead++;
+      marks[at] = markOf(number);
     }
     return column;
   }
@@ -57,13 +58,16 @@ export class TimerTable {
 
   isLive(slot: number, column: number, timer: string, number: number): boolean {
     if (column === SPARE_COLUMN) return this.spare.get(slot)?.get(timer) === number;
-    return this.columns[column][slot << ROW_BITS] === markOf(number);
+    return this.columns[column][this.placeOf(slot, column)] === markOf(number);
   }
 
   /** Unsets a timer, if it has a column and this is the event that it fires by. */
   fire(slot: number, column: number, number: number): boolean {
-    if (column >>> 0 >= SPARE_COLUMN || this.columns[column][slot << ROW_BITS] !== markOf(number)) return false;
-    this.columns[column][slot << ROW_BITS] = 0;
+    if (column >>> 0 >= SPARE_COLUMN) return false;
+    const marks = this.columns[column];
+    const at = this.placeOf(slot, column);
+    if (marks[at] !== markOf(number)) return false;
+    marks[at] = 0;
     return true;
   }
 
@@ -71,8 +75,9 @@ export class TimerTable {
   unset(slot: number, column: number, timer: string): boolean {
     if (column === SPARE_COLUMN) return this.spare.get(slot)?.delete(timer) ?? false;
     const marks = this.columns[column];
-    const wasSet = marks[slot << ROW_BITS] !== 0;
-    marks[slot << ROW_BITS] = 0;
+    const at = this.placeOf(slot, column);
+    const wasSet = marks[at] !== 0;
+    marks[at] = 0;
     return wasSet;
   }
 
@@ -88,9 +93,15 @@ export class TimerTable {
   }
 
   private viewOf(column: number): Int32Array {
-    const word = FIRST_WORD + column;
-    this.blocks[word >> ROW_BITS] ??= new Int32Array(this.blocks[0].length);
-    return this.blocks[word >> ROW_BITS].subarray(word % (1 << ROW_BITS));
+    const word = FIRST_TIMER + column;
+    if (word < COUNTERS) return this.rows.words.subarray(word);
+    const block = (word >> COUNTER_BITS) - 1;
+    this.blocks[block] ??= new Int32Array(this.rows.slots << COUNTER_BITS);
+    return this.blocks[block].subarray(word % COUNTERS);
+  }
+
+  private placeOf(slot: number, column: number): number {
+    return slot << (column < COUNTERS - FIRST_TIMER ? this.rows.shift : COUNTER_BITS);
   }
 
   private setSpare(slot: number, timer: string, number: number): void {
