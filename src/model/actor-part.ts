@@ -1,5 +1,6 @@
 import type { ActorContext, ActorPlace, ActorTypes, Address, AskOptions, DefinedActor } from "./actor.js";
-import { checkState, refuseNewState } from "./actors/failure.js";
+import { refuseNewState } from "./actors/failure.js";
+import { checkState } from "./actors/state-slips.js";
 import type { ParamValues } from "./params.js";
 import { refuseOthers } from "./slip.js";
 
@@ -173,7 +174,7 @@ export function embed<OuterState, Outer extends ActorTypes, State, Inner extends
       inner.finish(outer);
     };
   return {
-    init: (place: ActorPlace<Outer>): State => checkState(actor as DefinedActor, actor.init(enter(place))),
+    init: (place: ActorPlace<Outer>): State => checkState(actor as DefinedActor, actor.init(enter(place)), true),
     onStart(outer: OuterState, self: ActorContext<Outer>): void {
       const inner = enter(self);
       const state = wiring.state(outer);

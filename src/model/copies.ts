@@ -19,6 +19,8 @@ export function showsChoice(move: unknown, texts: readonly string[] = []): boole
 export function noteTexts(definition: unknown, texts: readonly string[]): void {
   if (typeof definition !== "object" || definition === null) return;
   moduleTexts.set(definition, [...(moduleTexts.get(definition) ?? []), ...texts]);
+  // An actor's definition is copied on its way to a host, and its init is not.
+  if ("init" in definition && typeof definition.init === "function") moduleTexts.set(definition.init, texts);
   if ("chooses" in definition && "move" in definition && showsChoice(definition.move, texts)) definition.chooses = true;
 }
 
@@ -28,17 +30,33 @@ const VIEW_NAMES = /(\w+)\s*(?::[^=;\n]+)?=\s*\w+\.neighbor\(|\bmove\s*:?\s*\(\s
 const OTHER_COPIES =
   /\{\s*\.\.\.\s*\w+\s*\}|Object\.assign\(\s*\{\s*\}\s*,\s*\w+\s*\)|,\s*\.\.\.\w+\s*\}\s*=\s*\w+(\.neighbor\(|\s*;)/;
 
-export function textsOf(protocol: Protocol): string[] {
-  const code = Object.values({ ...protocol.outputs, ...protocol.pointers, ...protocol });
-  return [...(moduleTexts.get(protocol) ?? []), ...code.filter((part) => typeof part === "function").map(String)];
+export function moduleTextsOf(part: object): readonly string[] {
+  return moduleTexts.get(part) ?? [];
 }
 
-/** Indexing a number gives undefined and cannot be trapped, so only the text can show this slip. */
+export function textsOf(protocol: Protocol): string[] {
+  const code = Object.values({ ...protocol.outputs, ...protocol.pointers, ...protocol });
+  return [...moduleTextsOf(protocol), ...code.filter((part) => typeof part === "function").map(String)];
+}
+
+/** The probe traps this slip where its sample gets to it, and the text may show it elsewhere. */
 export function indexesNeighborPort(protocol: Protocol, field: string): boolean {
   const name = field.replace(/\W/g, "\\$&");
   const direct = String.raw`\bnode\.neighbor\(\w+\)\.${name}\[`;
   const byBack = String.raw`\b(\w+)\.${name}\[\1\.back\]`;
   return new RegExp(`${direct}|${byBack}`).test(withoutComments(textsOf(protocol)));
+}
+
+/** Each call of `neighbor` gives a new object, which equals no other. */
+export function comparesNeighbors(protocol: Protocol): boolean {
+  const text = withoutComments(textsOf(protocol));
+  const call = String.raw`\bnode\.neighbor\((?:[^()]|\([^()]*\))*\)`;
+  const other = String.raw`(?!null\b|undefined\b|void\b)[\w$]`;
+  const uses = (view: string): string =>
+    String.raw`${view}\s*[!=]==?\s*${other}|(?<!\bnull|\bundefined)(?<=[\w\])])\s*[!=]==?\s*${view}(?!\s*[.?[\w])|\.(?:includes|indexOf|has)\(${view}\)`;
+  // A name for it counts until it is first handed on, after which it may meet itself.
+  const named = String.raw`\bconst (\w+) = ${call};(?:(?!\b\1\b(?!\.))[^}])*?(?:${uses(String.raw`(?<!\.)\b\1\b`)})`;
+  return new RegExp(`${uses(call)}|${named}`).test(text);
 }
 
 export function copiesViews(protocol: Protocol): boolean {

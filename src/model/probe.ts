@@ -5,7 +5,7 @@ import { degreeOf } from "../graph/graph.js";
 import { mix } from "../random.js";
 import { checkDraws } from "./branches.js";
 import { cellCount, cellList, copyCells, firstCell } from "./cells.js";
-import { indexesNeighborPort } from "./copies.js";
+import { comparesNeighbors, indexesNeighborPort } from "./copies.js";
 import { KeyedDraws } from "./draws.js";
 import { domainAt } from "./fields.js";
 import { createMachine, DISABLED, type Evaluator } from "./machine.js";
@@ -20,6 +20,8 @@ import { holds, MachineSystem } from "./system.js";
 /** How many nodes and neighbours a sample may read: before a run, which must start at once, and before a check. */
 export const SAMPLE_WORK = { run: 384, check: 4096 } as const;
 const WHOLE_STATES = 4;
+/** Reading the text takes as long as a small run. */
+const comparisonsRead = new WeakSet<Protocol>();
 
 /** Yields slots whose neighbourhoods add up to this much work, each once `prepare` has had its whole neighbourhood. */
 function* visit(setup: Setup, work: number, prepare: (slot: number, round: number) => void): Iterable<number> {
@@ -78,9 +80,24 @@ function withoutMathRandom(machine: Evaluator, action: () => void): void {
   const { random } = Math;
   Math.random = (): never => slip("mathRandom");
   try {
-    guarded(machine, action);
+    guarded(machine, () => withoutIndexedPorts(machine.setup, action));
   } finally {
     Math.random = random;
+  }
+}
+
+const TRAPPED_PORTS = 64;
+
+/** Indexing a number or a flag gives undefined, unless its prototype has something to say. */
+function withoutIndexedPorts({ fields }: Setup, action: () => void): void {
+  const ports = fields.some(({ shape }) => shape === "ports") ? [...Array(TRAPPED_PORTS).keys()] : [];
+  const places = [Number.prototype, Boolean.prototype].flatMap((kind) => ports.map((port) => [kind, port] as const));
+  for (const [kind, port] of places)
+    Object.defineProperty(kind, port, { get: () => slip("indexedPort"), configurable: true });
+  try {
+    action();
+  } finally {
+    for (const [kind, port] of places) Reflect.deleteProperty(kind, port);
   }
 }
 
@@ -128,6 +145,8 @@ export function probe(protocol: Protocol, setup: Setup, work: number): void {
   withoutMathRandom(machine, () => {
     if (setup.fields.some(({ name, shape }) => shape === "ports" && indexesNeighborPort(protocol, name)))
       slip("indexedPort");
+    if (!comparisonsRead.has(protocol) && comparesNeighbors(protocol)) slip("comparedNeighbors");
+    comparisonsRead.add(protocol);
     for (const slot of sample(machine, work)) {
       const outcome = outcomeOf(machine, slot);
       looked ||= machine.listened;

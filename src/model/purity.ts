@@ -1,6 +1,31 @@
 import { CoppiceError } from "../errors.js";
 import { codeOf } from "./slip.js";
 
+/** Calls `work`, which may not ask for chance or the date. Cheap enough to stand round one call, or a whole run. */
+export type Guard = <Result>(work: () => Result) => Result;
+
+function impurity(call: string, advice: string): CoppiceError {
+  return new CoppiceError("BAD_DEFINITION", `it calls ${call}, so a run cannot be repeated: ${advice}`);
+}
+
+export function guardOf(advice: string): Guard {
+  const [noChance, noDate] = ["Math.random", "Date.now"].map((call) => (): never => {
+    throw impurity(call, advice);
+  });
+  return <Result>(work: () => Result): Result => {
+    const { random } = Math;
+    const { now } = Date;
+    Math.random = noChance;
+    Date.now = noDate;
+    try {
+      return work();
+    } finally {
+      Math.random = random;
+      Date.now = now;
+    }
+  };
+}
+
 const OUTSIDE = [
   [Math, "random", "Math.random", "self.random"],
   [Date, "now", "Date.now", "self.now"],
@@ -13,10 +38,7 @@ export function purely<Result>(work: () => Result, advice?: string): Result {
   const originals = OUTSIDE.map(([owner, key, name, instead]) => {
     const original = Reflect.get(owner, key);
     Reflect.set(owner, key, (): never => {
-      slip ??= new CoppiceError(
-        "BAD_DEFINITION",
-        `it calls ${name}, so a run cannot be repeated: ${advice ?? `use ${instead}`}`,
-      );
+      slip ??= impurity(name, advice ?? `use ${instead}`);
       throw slip;
     });
     return original;

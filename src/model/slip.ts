@@ -16,6 +16,8 @@ export const SLIPS = {
     "move used a copy of a neighbour, which is empty: read its fields by name, or write { ...node.neighbor(port) }",
   indexedPort:
     "move indexes a neighbour's perPort field, which is one value: that of its port which leads here. Leave out the index",
+  comparedNeighbors:
+    "it compares a neighbour with another object, but each call of node.neighbor gives a new one: compare their ports",
   drawOutsideMove:
     "it called node.random, node.chance or node.choose outside move: a condition, a tally or an output must depend on the state alone",
   undeclaredDraw: "a protocol that draws must declare randomized: true",

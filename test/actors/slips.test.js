@@ -162,6 +162,27 @@ test("a state that is no object may be read, and not replaced", async () => {
   for (const text of reading) await accepted(changes(text));
 });
 
+test("so is a handler that gives its name to a new state, or uses a key that nothing sets", async () => {
+  const changes = (text) => ({ onMessage: new Function(`return ${text}`)() });
+  const replacing = ["(s) => { s = { ...s, heard: s.heard + 1 }; s.peers.push(1); }", "(s, m) => { s = Object(m); }"];
+  for (const text of replacing) await refused(() => changes(text), /onMessage replaces its state/);
+  const misspelt = ["(s) => { s.herd++; }", "(s, m) => { if (s.herd > 1) s.heard += m.add; }"];
+  for (const text of misspelt) await refused(() => changes(text), /uses herd of its state/);
+  const sound = [
+    "(s, m, from) => { s = s.peers; s.push(from); }",
+    "(s, m, from, self) => { s = { ...s }; self.emit(s.heard); }",
+    "(s) => { s.later = (s.later ?? 0) + 1; }",
+    "(s, m) => { Object.assign(s, m); s.heard = s.bonus ?? 0; }",
+    "(s, m, from) => { s['n' + from] = 1; s.heard = s.n0 ?? 0; }",
+    "(s, m) => { s.heard = [m].map((s) => s.extra).length; }",
+  ];
+  for (const text of sound) await accepted(changes(text));
+  const module = (key) => `const note = (state) => { state.noted = true; };
+    export default { name: "m", init: () => ({}), onStart(state, self) { note(state); self.emit(state.${key}); } };`;
+  await simulateActors({ actor: scratch("noted.js", module("noted")), graph });
+  await fails(() => startActors(scratch("notde.js", module("notde"))), "ACTOR_FAILED", /uses notde of its state/);
+});
+
 test("a virtual network holds an actor to its conditions", async () => {
   const running = async (changes, limits) => (await createNetwork(counter(changes), { graph })).run(limits);
   const deaf = (system) => system.every(({ heard }) => heard === 0);

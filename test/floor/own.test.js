@@ -95,4 +95,13 @@ test("floor checks the conditions that an algorithm declares", async () => {
   assert.match(await violationOf({ atEnd: { never: () => false } }), /atEnd.never does not hold/);
 });
 
+test("so does floor on threads", async () => {
+  const text = readFileSync(naimiTrehel, "utf8").replace(
+    /name: .*/,
+    "$& always: { quiet: (system) => system.messages < 9 },",
+  );
+  const options = { algorithm: scratch("noisy.ts", text), graph: "star:4", grants: 50, workers: 2 };
+  assert.match((await measureFloor(options)).violation, /in virtual time, always.quiet does not hold/);
+});
+
 test.run();

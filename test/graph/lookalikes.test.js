@@ -83,6 +83,12 @@ const doubtful = [
   ["4 3 / 0 1 / 1 2 / 1 3", /line 1: "4 3" is ambiguous/],
   ["20 1 2 / 40 2 3 / 60 1 3", /line 1: "20 1 2" is ambiguous.*a time and two nodes/],
   ["140 1157 1232 / 160 1157 1191 / 500 1191 1232", /a time and two nodes/],
+  ["1 1 2 / 2 2 3 / 3 1 3", /a time and two nodes/],
+  ["1 10 11 / 2 11 12 / 3 10 12", /a time and two nodes/],
+  [
+    Array.from({ length: 300 }, (_, at) => `${at + 1} ${at % 7} ${(at + 1 + (at % 5)) % 7}`).join(" / "),
+    /a time and two nodes/,
+  ],
   ["3 2 / a b / b c", /line 1: "3 2" is ambiguous/],
   ["3 2 / 1 2 / 2 1 / 2 3 / 3 2", /ambiguous/],
   ["3 3 2 / 1 2 0.5 / 2 3 1.5", /ambiguous/],

@@ -53,6 +53,15 @@ const slips = [
   ],
   ["Math.random disables", { start: "if (Math.random() < 1e-9) return;" }, /Math\.random/],
   ["a counter disables", { top: "let calls = 0;", start: "if (++calls % 3 === 0) return;" }, /two answers/],
+  ["neighbours are compared", { start: "if (node.neighbor(0) !== node.neighbor(0)) return;" }, /compare their ports/],
+  [
+    "a kept neighbour is compared",
+    {
+      start:
+        "const best = node.neighbor(0); { const other = node.neighbor(0); if (other.hops > 0 && best !== other) return; }",
+    },
+    /compare their ports/,
+  ],
   ["a neighbour is assigned", { start: "node.neighbor(0).hops = 0;" }, /hops/],
   [
     "a helper copies a neighbour",
@@ -73,6 +82,21 @@ for (const [title, slip, pattern] of slips) {
     }
   });
 }
+
+test("a neighbour's perPort field is not indexed even by a helper, and a neighbour may meet itself", async () => {
+  const more = "fields: { hops: { max: 4 }, sent: { perPort: { max: 1 } } },";
+  const indexing = hops({
+    top: "const at = (list) => list[0];",
+    start: "if (at(node.neighbor(0).sent) !== 0) return;",
+    more,
+  });
+  for (const tool of [tools.simulate, tools.verify])
+    await fails(() => tool(indexing), "PROTOCOL_FAULT", /indexes a neighbour/);
+  assert.is((0)[0], undefined);
+  const start = `const other = node.neighbor(0); const best = other;
+    if (best !== other || node.neighbor(0) === null || node.neighbor(0).hops !== other.hops) return;`;
+  assert.ok((await tools.simulate(hops({ start }))).converged);
+});
 
 test("a replay refuses them too", async () => {
   const trace = scratch("hops.ndjson");

@@ -143,6 +143,16 @@ test("a policy may not call Math.random or read the clock, even through a helper
   }
   const policy = policyOf("delivery", create);
   await fails(() => simulateActors({ actor: "raymond", graph: "path:2", policy }), "BAD_DEFINITION", cause);
+  const later = (system) => ({ pick: (step) => (step > 50 ? anyOf(system.candidates) : [...system.candidates][0]) });
+  for (const scope of ["shard", "graph"]) {
+    const options = { protocol: "election", graph: "path:99", seed: 1, policy: policyOf(scope, later) };
+    await fails(() => simulate(options), "BAD_DEFINITION", /calls Math.random/);
+  }
+  const text = `const anyOf = ${anyOf}; export default { kind: "policy", name: "p", scope: "shard", params: {}, create: ${later} };`;
+  const onThread = { protocol: "election", graph: "path:99", seed: 1, policy: scratch("later.js", text) };
+  await fails(() => run(onThread), "BAD_DEFINITION", /calls Math.random/);
+  const delivered = { actor: "raymond", graph: "path:40", policy: policyOf("delivery", later) };
+  await fails(() => simulateActors(delivered), "BAD_DEFINITION", /calls Math.random/);
   // Only code counts.
   policyOf("shard", () => ({ pick: () => "Math.random()".length /* Date.now() */ }));
 });

@@ -11,6 +11,10 @@ export interface Row {
 
 /** Two ends, a weight and a time. */
 const PLAIN_COLUMNS = 4;
+/** Where this many are to be expected, none is a chance of under 1%. */
+const UNLIKELY_MATCHES = 5;
+/** No more than this are the whole file, and not a sample of it. */
+const FEW_ROWS = 50;
 const NATURAL = /^\d+$/;
 const TIME = /^\d[\d/:.+TZ -]*$/;
 const TRUTH_OR_NONE = /^(?:true|false|yes|no|nan?|-?inf|)$/i;
@@ -126,6 +130,27 @@ export function refuseCountLine([first, ...rest]: readonly Row[], edges: number)
   }
 }
 
+/** Whether these pairs of names join all of them. */
+function isConnected(pairs: readonly (readonly string[])[]): boolean {
+  const reached = new Set(pairs[0]);
+  for (const name of reached)
+    for (const pair of pairs) if (pair.includes(name)) for (const end of pair) reached.add(end);
+  return pairs.every(([one]) => reached.has(one));
+}
+
+/** Times that count 1, 2, 3 look like nodes. They show in that the next two columns make the better graph. */
+function areSteps(rows: readonly Row[]): boolean {
+  const [edges, contacts] = [0, 1].map((from) => rows.map(({ cells }) => cells.slice(from, from + 2)));
+  // Weights that were drawn from the nodes' range would now and then equal the node beside them.
+  const matches = contacts.reduce((sum, [one]) => sum + contacts.filter(([, other]) => other === one).length, 0);
+  if (matches / rows.length >= UNLIKELY_MATCHES) return true;
+  return (
+    rows.length <= FEW_ROWS &&
+    isConnected(contacts) &&
+    (edges.some(([one, other]) => one === other) || !isConnected(edges))
+  );
+}
+
 /** `time i j`, with no header: the first column never falls and is unlike a node, and the third is like the second. */
 export function refuseContacts(rows: readonly Row[]): void {
   const isContact = ({ cells }: Row, at: number): boolean =>
@@ -140,7 +165,8 @@ export function refuseContacts(rows: readonly Row[]): void {
     times.length > 2 &&
     times.every((time) => (time - times[0]) % 10 === 0) &&
     !times.some((time) => time > 0 && ones.includes(time));
-  if (!(areNodes && (areLarge || areTicks))) return;
+  const areAlike = 2 * shared >= Math.max(ones.length, others.length);
+  if (!(areNodes && (areLarge || areTicks || (areAlike && areSteps(rows))))) return;
   const cause = `${quoted(rows[0].cells.join(" "))} is ambiguous: it may be an edge and its weight, or a time and two nodes`;
   throw doubt(`${cause}. If the time comes first, head the columns time, source and target`, rows[0].line);
 }

@@ -15,9 +15,10 @@ import {
 import { type ParamValues, strictParams } from "../params.js";
 import { kindOf, refuseOthers } from "../slip.js";
 import { type Exchanges, NOBODY, refuseCall } from "./exchanges.js";
-import { checkState, refuseNewState, unknownActor } from "./failure.js";
+import { refuseNewState, unknownActor } from "./failure.js";
 import type { ActorSetup } from "./setup.js";
 import { hasEnded, SimulatedExchanges } from "./simulated-exchanges.js";
+import { checkState } from "./state-slips.js";
 import { Topology } from "./topology.js";
 
 // What makes a handler run.

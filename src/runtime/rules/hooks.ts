@@ -1,6 +1,6 @@
 import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import { impurityOf, type Policy, REPEATABLE_POLICY } from "../../model/policy.js";
-import { purely } from "../../model/purity.js";
+import { type Guard, guardOf, purely } from "../../model/purity.js";
 import { firstDeferred, kindOf } from "../../model/slip.js";
 import type { ChosenPolicy } from "../definitions.js";
 import { policyFault } from "./policy-context.js";
@@ -82,6 +82,9 @@ export function watched<Answer>(policy: ChosenPolicy<Policy | DeliveryPolicy>, c
   watchedCalls.set(definition, (watchedCalls.get(definition) ?? 0) + 1);
   return answer;
 }
+
+/** For all the calls after those. Engines read the monotonic clock themselves, so that is let through. */
+export const repeatably: Guard = guardOf(`in a policy, ${REPEATABLE_POLICY}; in a move, draw with node.random`);
 
 /** Returns what a policy's `create` gives, unless it has a hook that would never be called. */
 export function checkHooks<Scheduler extends object>(

@@ -7,6 +7,7 @@ import { clockSeconds } from "../clock.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol, policyLabel } from "../definitions.js";
 import { loadGraphFor } from "../problem.js";
 import { assumptionsOf } from "./assumptions.js";
+import { repeatably } from "./hooks.js";
 import type { Job } from "./options.js";
 import { policyParams } from "./policy-context.js";
 import { type RunSegment, weighSystem } from "./segment.js";
@@ -82,9 +83,10 @@ export async function runShard(job: Definitions, segment: RunSegment, shard: num
   const [protocol, policy] = await definitionsOf(job);
   weighSystem(segment.sharded);
   const requirePure = watchPurity(protocol, segment.sharded.setup, segment.sharded.state);
+  const host = await hostFor(policy);
   const report = job.network
     ? (await import("./networked.js")).runNetworked(protocol, job.network, segment, shard)
-    : (await hostFor(policy))(protocol, policy, segment, shard);
+    : repeatably(() => host(protocol, policy, segment, shard));
   requirePure();
   return report;
 }

@@ -14,6 +14,7 @@ import { loadGraphFor, type ProblemOptions } from "../problem.js";
 import { assumptionsOf } from "./assumptions.js";
 import { Course, type Stage } from "./course.js";
 import { runFree } from "./free/shard.js";
+import { repeatably } from "./hooks.js";
 import { runLockstep } from "./lockstep/shard.js";
 import type { Aftermath, CourseOptions, RunResult } from "./options.js";
 import { COMMON_OPTIONS, checkMoveOptions } from "./options.js";
@@ -86,7 +87,7 @@ export async function simulateGraph(
     async play(now, segmentOptions) {
       const requirePure = watchPurity(protocol, now.setup, now.state);
       const segment = planSegment(now, policy.definition.scope !== "shard", segmentOptions);
-      const reports = [(segment.lockstep ? runLockstep : runFree)(protocol, policy, segment, 0)];
+      const reports = [repeatably(() => (segment.lockstep ? runLockstep : runFree)(protocol, policy, segment, 0))];
       requirePure();
       return [reports, judge(protocol, now)];
     },

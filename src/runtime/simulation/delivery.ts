@@ -9,7 +9,7 @@ import { sizeOf } from "../../model/setup.js";
 import { kindOf, strictCopy } from "../../model/slip.js";
 import { Random } from "../../random.js";
 import type { ChosenPolicy } from "../definitions.js";
-import { checkHooks, isWatched, watched } from "../rules/hooks.js";
+import { checkHooks, isWatched, repeatably, watched } from "../rules/hooks.js";
 import { policyFault } from "../rules/policy-context.js";
 
 export type ChosenDelivery = ChosenPolicy<DeliveryPolicy>;
@@ -85,7 +85,7 @@ export class PolicyScheduler implements DeliveryScheduler {
   private ask<Answer>(question: () => Answer): Answer {
     try {
       this.watching &&= isWatched(this.policy);
-      return this.watching ? watched(this.policy, question) : question();
+      return this.watching ? watched(this.policy, question) : repeatably(question);
     } catch (cause) {
       throw cause instanceof CoppiceError ? cause : policyFault(this.policy, this.step, "threw", cause);
     }

@@ -39,7 +39,7 @@ function episodesOf({
 }
 
 /** The recorder's checker does the work of the conditions that every algorithm has, at far less cost. */
-function withOwnConditions(actor: FloorActor): FloorActor {
+export function withOwnConditions(actor: FloorActor): FloorActor {
   const own = (kind: "always" | "atEnd"): FloorActor["always"] =>
     Object.fromEntries(Object.entries(actor[kind]).filter(([name]) => !Object.hasOwn(floorConditions[kind], name)));
   return { ...actor, always: own("always"), atEnd: own("atEnd") };

@@ -4,13 +4,22 @@ import { requireDistinctFiles } from "../../runtime/distinct-files.js";
 import { portable } from "../../runtime/modules.js";
 import { sum } from "../../sums.js";
 import type * as InSession from "./in-session.js";
-import { inVirtualTime } from "./in-virtual-time.js";
+import { inVirtualTime, withOwnConditions } from "./in-virtual-time.js";
 import { type FloorOptions, needsSession } from "./options.js";
 import { Recorder } from "./recorder.js";
 import { type FloorResult, summarize } from "./result.js";
 import { prepareTrial, type Trial } from "./trial.js";
 
 export type { FloorResult };
+
+/** On threads no moment shows all states, so an algorithm's own conditions get a run of the same load in virtual time. */
+async function ownViolation({ actor, options, graph, seed, config }: Trial): Promise<string | null> {
+  const { always, atEnd } = withOwnConditions(actor);
+  if (Object.keys({ ...always, ...atEnd }).length === 0) return null;
+  const same = { graph, seed, holdMs: options.holdMs || undefined, grants: config.meter.grants };
+  const { violation } = await measureFloor({ ...options, ...same, workers: undefined, trace: undefined });
+  return violation && `in virtual time, ${violation}`;
+}
 
 async function onFixedTree(trial: Trial, draft: Draft | undefined): Promise<FloorResult> {
   const [{ options }, { meter }] = [trial, trial.config];
@@ -24,6 +33,7 @@ async function onFixedTree(trial: Trial, draft: Draft | undefined): Promise<Floo
     if (!(error instanceof CoppiceError && error.code === "VIOLATION")) throw error;
     violation = error.message;
   }
+  if (!virtual) violation ??= await ownViolation(trial);
   const lostUpdates = Math.max(0, recorder.releases - sum(meter.counters));
   if (lostUpdates > 0) violation ??= `${lostUpdates} updates of the shared counter were lost`;
   const messages = sum(meter.received);
