@@ -1,8 +1,8 @@
 // Members of a simulated session cast to each other all through its faults, and what each got is then checked.
 import { contains, hopsBetween, isUnder } from "#internal/protocols/acp/labels";
 import { Random } from "#internal/random";
-import { scenarioOf } from "#internal/study/faults/scenario";
 import { simulateSession } from "#internal/study/faults/simulate";
+import { scenarioOf } from "./scenarios.js";
 
 const GROUPS = ["all", "odd"];
 const groupsOf = (id) => GROUPS.slice(0, 1 + (id % 2));

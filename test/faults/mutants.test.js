@@ -4,8 +4,8 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { scenarioOf } from "#internal/study/faults/scenario";
 import { scratch } from "../support/cli.js";
+import { scenarioOf } from "./scenarios.js";
 
 const TWO_HOLDERS = /while node \d+ held it/;
 const LOW_FENCE = /with the fence|granted the fence/;
@@ -173,7 +173,7 @@ async function mutate(name, edits, entry) {
 
 for (const [rule, expected, ...edits] of inSessions) {
   test(`without ${rule}, a seed fails and says how to repeat it`, async () => {
-    const { soakSessions } = await mutate(rule, edits, "#internal/study/faults/soak");
+    const { soakSessions } = await mutate(rule, edits, "./scenarios.js");
     for (let seed = 0; seed < 1500; seed++) {
       if (needs[rule]?.(scenarioOf(seed).faults ?? {}) === false) continue;
       const [failure] = soakSessions(seed, 1).failures;

@@ -1,11 +1,10 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { generateGraph } from "#internal/graph/generators";
-import { scenarioOf } from "#internal/study/faults/scenario";
 import { simulateSession } from "#internal/study/faults/simulate";
-import { soakSessions } from "#internal/study/faults/soak";
 import { fails } from "../support/errors.js";
 import { castThroughFaults } from "./casts.js";
+import { scenarioOf, soakSessions } from "./scenarios.js";
 
 test("the invariants hold over many seeds, in which every fault and every rare path occurs", () => {
   const { failures, happened, grants } = soakSessions(0, 300);

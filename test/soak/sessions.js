@@ -1,5 +1,5 @@
 // Live sessions under seeded faults. SEED gives the first seed.
-import { soakSessions } from "#internal/study/faults/soak";
+import { soakSessions } from "../faults/scenarios.js";
 
 const BATCH = 5000;
 
