@@ -1,7 +1,8 @@
 import { type ActorContext, type ActorPlace, type DefinedActor, defineActor } from "./actor.js";
 import { copySeen, firstCell } from "./cells.js";
-import { DISABLED, type Machine } from "./machine.js";
-import { END, granted, holds, initialEnd, requested, SEND_PERMIT, SEND_REQUEST, used, want } from "./permits.js";
+import type { Machine } from "./machine.js";
+import { NEWS, PERMIT, PermitNode, REQUEST, type Standing } from "./permit-node.js";
+import { holds, initialEnd, want } from "./permits.js";
 import { protocolFault } from "./protocol-fault.js";
 
 /** A node's cells. It is replaced, never changed, so messages can share it. */
@@ -32,14 +33,10 @@ export interface RuleEdge {
   fields: Fields;
 }
 
-export interface RuleState {
+export interface RuleState extends Standing {
   fields: Fields;
   /** In order of id, so that an index is a port. */
   edges: RuleEdge[];
-  /** How many edges are not met, and how many lack their permit. */
-  unmet: number;
-  lacking: number;
-  hungry: boolean;
   greetings: number;
   /** Counted only for a protocol that draws or chooses. */
   moves: number;
@@ -55,16 +52,17 @@ type Self = ActorContext<RuleTypes>;
 
 const HUB = 0;
 const UNKNOWN = -1;
-const REQUEST: RuleMessage = { type: "request" };
+const KINDS = { greet: NEWS, state: NEWS, permit: PERMIT, request: REQUEST };
 
-function edgeTo({ edges }: RuleState, id: number): RuleEdge | undefined {
+/** -1 if it is no neighbour. */
+function portOf({ edges }: RuleState, id: number): number {
   let low = 0;
   for (let high = edges.length; low < high; ) {
     const middle = (low + high) >>> 1;
     if (edges[middle].id < id) low = middle + 1;
     else high = middle;
   }
-  return edges[low]?.id === id ? edges[low] : undefined;
+  return edges[low]?.id === id ? low : -1;
 }
 
 function newEdge(id: number, mine: number, yours: number, self: ActorPlace): RuleEdge {
@@ -81,78 +79,84 @@ function greet({ fields }: RuleState, { id, mine, yours }: RuleEdge, self: Self)
   self.send(id, { type: "greet", mine, yours, fields });
 }
 
-/** Stores the result of a permit transition, and sends what it asks for. */
-function apply(state: RuleState, edge: RuleEdge, result: number, self: Self): void {
-  state.lacking += Number(holds(edge.end)) - Number(holds(result));
-  edge.end = result & END;
-  if (result & SEND_PERMIT) self.send(edge.id, { type: "permit", fields: state.fields });
-  if (result & SEND_REQUEST) self.send(edge.id, REQUEST);
-}
-
 function setMet(state: RuleState, edge: RuleEdge, met: boolean): void {
   state.unmet += Number(edge.met) - Number(met);
   edge.met = met;
 }
 
-function onGreet(state: RuleState, edge: RuleEdge, mine: number, yours: number, self: Self): void {
-  if (mine !== edge.yours) {
-    edge.yours = mine;
-    apply(state, edge, initialEnd(self.id < edge.id), self);
-    greet(state, edge, self);
+/** A node whose neighbours may change, with all its data in its actor's state. */
+class ChangingNode extends PermitNode {
+  protected readonly standing: RuleState;
+  protected readonly degree: number;
+  private readonly machine: Machine;
+  private readonly self: Self;
+
+  constructor(state: RuleState, site: Site, self: Self) {
+    super();
+    this.standing = state;
+    this.degree = state.edges.length;
+    this.machine = site.machineFor(this.degree);
+    this.self = self;
   }
-  setMet(state, edge, yours === edge.mine);
-  if (edge.met && state.hungry) apply(state, edge, want(edge.end), self);
+
+  greeted(port: number, mine: number, yours: number): void {
+    const { standing: state, self } = this;
+    const edge = state.edges[port];
+    if (mine !== edge.yours) {
+      edge.yours = mine;
+      this.apply(port, initialEnd(self.id < edge.id));
+      greet(state, edge, self);
+    }
+    setMet(state, edge, yours === edge.mine);
+    if (edge.met && state.hungry) this.apply(port, want(edge.end));
+  }
+
+  protected endAt(port: number): number {
+    return this.standing.edges[port].end;
+  }
+
+  protected setEnd(port: number, end: number): void {
+    this.standing.edges[port].end = end;
+  }
+
+  protected send(port: number, kind: number): void {
+    const { edges, fields } = this.standing;
+    this.self.send(
+      edges[port].id,
+      kind === REQUEST ? { type: "request" } : { type: kind === PERMIT ? "permit" : "state", fields },
+    );
+  }
+
+  protected evaluate(): number {
+    const { standing: state, machine } = this;
+    const { state: scratch, setup, moveCounts } = machine;
+    const { offsets, targets } = setup.layout;
+    scratch.set(state.fields, firstCell(setup, HUB));
+    for (let port = 0; port < this.degree; port++)
+      copySeen(setup, targets[offsets[HUB] + port], HUB, state.edges[port].fields, 0, scratch);
+    if (moveCounts.length > 0) moveCounts[HUB] = state.moves;
+    try {
+      return machine.evaluate(HUB);
+    } catch (cause) {
+      throw protocolFault(machine, cause);
+    }
+  }
+
+  protected commit(): boolean {
+    const { standing: state } = this;
+    const { pending, moveCounts } = this.machine;
+    const changed = state.fields.some((value, field) => value !== pending[field]);
+    if (changed) state.fields = state.fields.map((_, field) => pending[field]);
+    if (moveCounts.length > 0) state.moves++;
+    return changed;
+  }
+
+  protected rest(): void {
+    this.self.setTimer("again", 0);
+  }
 }
 
-/** Leaves the move in the machine's `pending`. */
-function evaluate(state: RuleState, machine: Machine): number {
-  const { state: scratch, setup, moveCounts } = machine;
-  const { offsets, targets } = setup.layout;
-  scratch.set(state.fields, firstCell(setup, HUB));
-  for (let port = 0; port < state.edges.length; port++) {
-    const { fields } = state.edges[port];
-    copySeen(setup, targets[offsets[HUB] + port], HUB, fields, 0, scratch);
-  }
-  if (moveCounts.length > 0) moveCounts[HUB] = state.moves;
-  try {
-    return machine.evaluate(HUB);
-  } catch (cause) {
-    throw protocolFault(machine, cause);
-  }
-}
-
-/** Carries out the move just evaluated, and returns whether it changed any field. */
-function move(state: RuleState, { pending, moveCounts }: Machine): boolean {
-  const changed = state.fields.some((value, field) => value !== pending[field]);
-  if (changed) state.fields = state.fields.map((_, field) => pending[field]);
-  if (moveCounts.length > 0) state.moves++;
-  return changed;
-}
-
-/** Asks for permits if the node looks enabled, and evaluates it for real once it holds them all. */
-function proceed(state: RuleState, site: Site, self: Self): void {
-  if (state.unmet > 0 || (state.hungry && state.lacking > 0)) return;
-  const machine = site.machineFor(state.edges.length);
-  const rule = evaluate(state, machine);
-  if (rule === DISABLED && !state.hungry) return;
-  state.hungry = state.lacking > 0;
-  if (state.hungry) {
-    for (const edge of state.edges) apply(state, edge, want(edge.end), self);
-    return;
-  }
-  const news: RuleMessage | false = rule !== DISABLED &&
-    move(state, machine) && { type: "state", fields: state.fields };
-  for (const edge of state.edges) {
-    apply(state, edge, used(edge.end), self);
-    if (news && holds(edge.end)) self.send(edge.id, news);
-  }
-  if (rule !== DISABLED && evaluate(state, machine) !== DISABLED) self.setTimer("again", 0);
-}
-
-/**
- * Runs a rule protocol as message actors, with a permit on every edge. A node moves only on its neighbours' current
- * states, so any run is one that a central daemon could have chosen. Its first neighbours are those of the host's graph.
- */
+/** Runs a rule protocol as message actors. A node's first neighbours are those of the host's graph. */
 export function ruleActor(name: string, site: Site): DefinedActor<RuleState, RuleTypes> {
   return defineActor<RuleState, RuleTypes>({
     name,
@@ -167,19 +171,15 @@ export function ruleActor(name: string, site: Site): DefinedActor<RuleState, Rul
     },
     onStart(state: RuleState, self: Self): void {
       for (const edge of state.edges) greet(state, edge, self);
-      proceed(state, site, self);
+      new ChangingNode(state, site, self).proceed();
     },
     onMessage(state: RuleState, message: RuleMessage, from: number, self: Self): void {
-      const edge = edgeTo(state, from);
-      if (!edge || !(edge.met || message.type === "greet")) return;
-      if (message.type === "request") {
-        apply(state, edge, requested(edge.end, state.hungry), self);
-        return;
-      }
-      edge.fields = message.fields;
-      if (message.type === "greet") onGreet(state, edge, message.mine, message.yours, self);
-      if (message.type === "permit") apply(state, edge, granted(edge.end), self);
-      proceed(state, site, self);
+      const port = portOf(state, from);
+      if (port < 0 || !(state.edges[port].met || message.type === "greet")) return;
+      const node = new ChangingNode(state, site, self);
+      if (message.type !== "request") state.edges[port].fields = message.fields;
+      if (message.type === "greet") node.greeted(port, message.mine, message.yours);
+      node.hear(port, KINDS[message.type]);
     },
     onInput(state: RuleState, { ids }: RuleTypes["input"], self: Self): void {
       const open = (id: number): RuleEdge => {
@@ -187,12 +187,12 @@ export function ruleActor(name: string, site: Site): DefinedActor<RuleState, Rul
         greet(state, edge, self);
         return edge;
       };
-      state.edges = ids.toSorted((one, other) => one - other).map((id) => edgeTo(state, id) ?? open(id));
-      proceed(recount(state), site, self);
+      state.edges = ids.toSorted((one, other) => one - other).map((id) => state.edges[portOf(state, id)] ?? open(id));
+      new ChangingNode(recount(state), site, self).proceed();
     },
-    onTimer: (state: RuleState, _: string, self: Self): void => proceed(state, site, self),
+    onTimer: (state: RuleState, _: string, self: Self): void => new ChangingNode(state, site, self).proceed(),
     onLinkReset(state: RuleState, peer: number, self: Self): void {
-      const edge = edgeTo(state, peer);
+      const edge = state.edges[portOf(state, peer)];
       if (!edge) return;
       edge.mine = ++state.greetings;
       edge.yours = UNKNOWN;

@@ -65,6 +65,50 @@ test("a run over a network uses its workers, or says why not, and a move budget 
   assert.equal([herman.moves, (await replay(trace)).violation], [40, undefined]);
 });
 
+test("under delay it recovers from every kind of fault, on any number of workers, and the trace replays", async () => {
+  const plans = [
+    { corruptFraction: 0.3 },
+    { faults: ["remove-edge:0,1", "leave:7", "join:7", "add-edge:0,1"] },
+    { faults: ["crash:3", { kind: "corrupt", fraction: 0.5 }, "restart:3"] },
+    { faults: [{ kind: "corrupt", fraction: 0.2, afterMoves: 9 }, "pause:2@3", "resume:2@8"], timed: true },
+    { churn: 4, edgeChurn: 2, downtime: 20, calmAfter: 200, timed: true },
+    { byzantine: 1, calmAfter: 300, maxMoves: 2000, timed: true },
+  ];
+  for (const [seed, { timed, ...plan }] of plans.entries()) {
+    const options = {
+      protocol: "matching",
+      graph: "grid:36",
+      seed,
+      network: { delay: "uniform:1,3", ...faults },
+      ...plan,
+    };
+    const traced = await run({ ...options, trace: scratch("faulty.jsonl") }).result;
+    const audit = await replay(scratch("faulty.jsonl"));
+    assert.equal(
+      [audit.violation, audit.moves, traced.converged || "byzantine" in plan],
+      [undefined, traced.moves, true],
+    );
+    assert.ok(
+      traced.recoveries.some(({ moves, nodesMoved, network }) => moves > 0 && nodesMoved > 0 && network.timeMs > 0),
+    );
+    assert.ok(traced.network.messages > traced.recoveries.reduce((sum, { network }) => sum + network.messages, 0));
+    const { moves, network, states, serial } = await run({ ...options, workers: 3 }).result;
+    assert.equal(
+      [moves, network, states(), Boolean(serial)],
+      [traced.moves, traced.network, traced.states(), Boolean(timed)],
+    );
+  }
+});
+
+test("a fault that is injected under delay stops every worker, and does not wait for convergence", async () => {
+  for (const workers of [1, 2]) {
+    const running = run({ protocol: "election", graph: "path:1500", seed: 1, network: { delay: 1 }, workers });
+    const recovery = await running.inject({ kind: "corrupt", fraction: 0.01 });
+    const { converged, moves } = await running.result;
+    assert.ok(converged && recovery.converged && recovery.moves > moves / 2);
+  }
+});
+
 test("restarted nodes get their permits back, and the tree stabilizes again", async () => {
   for (let seed = 0; seed < 60; seed++) {
     const machine = await randomStart(election, "random:8", seed);

@@ -50,6 +50,10 @@ export function endRouter({ control, shards }: Pick<RouterPlan, "control" | "sha
   for (let shard = 0; shard < shards; shard++) ringBell(control, shard);
 }
 
+export function hasEnded({ control }: Pick<RouterPlan, "control">): boolean {
+  return Atomics.load(control, ENDED) === 1;
+}
+
 function bellOf(shard: number): number {
   return (shard + 2) * LINE;
 }
@@ -98,7 +102,7 @@ export class Router {
   }
 
   get ended(): boolean {
-    return Atomics.load(this.control, ENDED) === 1;
+    return hasEnded(this.plan);
   }
 
   /** Sends as much as the rings take, and returns whether that was everything. */

@@ -65,6 +65,7 @@ export class Course {
   private samples: RuleSample[] = [];
   private verdict!: Verdict;
   private continued: Aftermath["continued"];
+  private segments = 0;
   private skippedFaults = 0;
   /** Drawn faults that would end an outage, and that the protocol cannot take yet. */
   private deferred: DueFault[] = [];
@@ -235,6 +236,7 @@ export class Course {
       moveCostUs,
       sampleMoves,
       maxMoves,
+      nth: this.segments++,
       stepsBefore: total?.steps,
       movers,
       stepsBeyond,

@@ -39,7 +39,6 @@ export function isRefusal(error: unknown): error is CoppiceError {
 
 /** Returns a new system, so a refused fault changes nothing. `serial` counts the faults before it, and keys its draws. */
 export async function applyFault(job: Victim, before: ShardedSystem, fault: Fault, serial: number): Promise<Damage> {
-  if (job.network) usage("a run over a simulated network takes no faults");
   const protocol = await loadProtocol(job.protocol);
   const purpose = `fault ${serial}`;
   const apply = async (named: Fault): Promise<Damage> => {

@@ -6,7 +6,7 @@ import { requireDistinctFiles } from "../distinct-files.js";
 import { isModulePath, isNamed, isStartModule, pinModule, portable } from "../modules.js";
 import { MAX_WORKERS } from "../threads/pool.js";
 import type { Job, Pinned, RunOptions } from "./options.js";
-import { COMMON_OPTIONS, checkMoveOptions, hasFaults } from "./options.js";
+import { COMMON_OPTIONS, checkMoveOptions } from "./options.js";
 
 function pin(option: string, source: unknown): Pinned {
   if (typeof source === "string" && !isModulePath(source)) return source;
@@ -27,7 +27,6 @@ function requireNetworkAlone(options: RunOptions): void {
     rounds,
     "adjacent moves": allowAdjacent,
     "a move cost": moveCostUs,
-    faults: hasFaults(options),
     samples: options.sampleMoves,
     "steps past legitimacy": options.continueSteps,
   };

@@ -1,31 +1,19 @@
 import { portTo } from "../../graph/layout.js";
 import { type ActorContext, type DefinedActor, defineActor } from "../../model/actor.js";
 import { cellCount, copyCells, firstCell, portCell } from "../../model/cells.js";
-import { DISABLED, type Machine } from "../../model/machine.js";
-import {
-  END,
-  granted,
-  holds,
-  initialEnd,
-  requested,
-  SEND_PERMIT,
-  SEND_REQUEST,
-  used,
-  want,
-} from "../../model/permits.js";
+import type { Machine } from "../../model/machine.js";
+import { PermitNode, REQUEST, type Standing } from "../../model/permit-node.js";
+import { initialEnd } from "../../model/permits.js";
 import { protocolFault } from "../../model/protocol-fault.js";
 
-// A message is one of these kinds, with what its receiver may see of the sender. A single cell shares a number with it.
+// A message is a greeting or another kind, with what its receiver may see of the sender. A single cell shares a number with it.
 const GREETING = 0;
-const NEWS = 1;
-const PERMIT = 2;
-const REQUEST = 3;
 const KINDS = 4;
 
 type Message = number | readonly number[];
 type Self = ActorContext<{ message: Message }>;
 
-// A node's row: how many neighbours have yet to greet it, how many permits it lacks, and whether it has asked for them.
+// A node's row is its standing.
 const UNMET = 0;
 const LACKING = 1;
 const HUNGRY = 2;
@@ -42,11 +30,13 @@ export interface NetworkedRun {
   allows(slot: number, rule: number, timeMs: number): boolean;
 }
 
-/**
- * Runs a rule protocol over a network, with a permit on every edge, so that any run is one that a central daemon could
- * have chosen. It is `ruleActor` for a graph that never changes: ids are slots, and all state lies in typed arrays.
- */
-class NetworkNodes {
+/** The nodes of a graph that never changes, one at a time. Ids are slots, and all data lie in typed arrays. */
+class NetworkNode extends PermitNode {
+  protected readonly standing: Standing = { unmet: 0, lacking: 0, hungry: false };
+  protected degree = 0;
+  private slot = 0;
+  private firstEdge = 0;
+  private self!: Self;
   private readonly host: NetworkedRun;
   private readonly machine: Machine;
   private readonly offsets: Int32Array;
@@ -57,6 +47,7 @@ class NetworkNodes {
   private readonly stride: number;
 
   constructor(host: NetworkedRun) {
+    super();
     const { layout, width, portWidth } = host.machine.setup;
     this.host = host;
     this.machine = host.machine;
@@ -67,81 +58,92 @@ class NetworkNodes {
     this.edges = new Int32Array(layout.targets.length * this.stride);
   }
 
-  start(slot: number, self: Self): void {
-    const { offsets, targets, rows } = this;
-    for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) {
-      this.edges[edge * this.stride] = initialEnd(slot < targets[edge]);
-      rows[slot * ROW + UNMET]++;
-      if (slot > targets[edge]) rows[slot * ROW + LACKING]++;
-      this.tell(slot, edge, GREETING, self);
+  start(self: Self): void {
+    const { standing, slot, degree } = this.enter(self);
+    standing.unmet = degree;
+    for (let port = 0; port < degree; port++) {
+      const isEarlier = slot < this.targets[this.firstEdge + port];
+      this.setEnd(port, initialEnd(isEarlier));
+      if (!isEarlier) standing.lacking++;
+      this.send(port, GREETING);
     }
-    this.proceed(slot, self);
+    this.proceed();
+    this.leave();
   }
 
-  receive(slot: number, message: Message, from: number, self: Self): void {
-    const { edges, rows, stride } = this;
-    const edge = this.offsets[slot] + portTo(this.machine.setup.layout, slot, from);
-    const at = edge * stride;
+  receive(message: Message, from: number, self: Self): void {
+    const { edges, stride, slot, firstEdge } = this.enter(self);
+    const port = portTo(this.machine.setup.layout, slot, from);
+    const at = (firstEdge + port) * stride;
     const kind = typeof message === "number" ? message & (KINDS - 1) : message[0];
-    if (kind === REQUEST) {
-      this.apply(slot, edge, requested(edges[at], rows[slot * ROW + HUNGRY] === 1), self);
-      return;
-    }
-    if (typeof message === "number") edges[at + 1] = (message - kind) / KINDS;
-    else for (let cell = 1; cell < stride; cell++) edges[at + cell] = message[cell];
-    if (kind === GREETING) rows[slot * ROW + UNMET]--;
-    if (kind === PERMIT) this.apply(slot, edge, granted(edges[at]), self);
-    this.proceed(slot, self);
+    if (typeof message !== "number") for (let cell = 1; cell < stride; cell++) edges[at + cell] = message[cell];
+    else if (kind !== REQUEST) edges[at + 1] = (message - kind) / KINDS;
+    if (kind === GREETING) this.standing.unmet--;
+    this.hear(port, kind);
+    this.leave();
   }
 
-  /** Asks for permits if the node looks enabled, and evaluates it for real once it holds them all. */
-  proceed(slot: number, self: Self): void {
-    const { rows, edges, offsets, stride } = this;
-    const row = slot * ROW;
-    const wasHungry = rows[row + HUNGRY] === 1;
-    const lacks = rows[row + LACKING] > 0;
-    if (rows[row + UNMET] > 0 || (wasHungry && lacks)) return;
-    const rule = this.evaluate(slot);
-    if (rule === DISABLED && !wasHungry) return;
-    rows[row + HUNGRY] = lacks ? 1 : 0;
-    const moves = !lacks && rule !== DISABLED;
-    if (moves && !this.host.allows(slot, rule, self.now)) return;
-    const changed = moves && this.commit(slot);
-    for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) {
-      this.apply(slot, edge, lacks ? want(edges[edge * stride]) : used(edges[edge * stride]), self);
-      if (changed && holds(edges[edge * stride])) this.tell(slot, edge, NEWS, self);
-    }
-    if (moves && this.evaluate(slot) !== DISABLED) self.setTimer("again", this.host.restMs);
+  wake(self: Self): void {
+    this.enter(self).proceed();
+    this.leave();
   }
 
-  /** Stores the result of a permit transition, and sends what it asks for. */
-  private apply(slot: number, edge: number, result: number, self: Self): void {
-    const at = edge * this.stride;
-    this.rows[slot * ROW + LACKING] += +holds(this.edges[at]) - +holds(result);
-    this.edges[at] = result & END;
-    if (result & SEND_PERMIT) this.tell(slot, edge, PERMIT, self);
-    if (result & SEND_REQUEST) self.send(this.targets[edge], REQUEST);
+  private enter(self: Self): this {
+    const { rows, offsets, standing } = this;
+    const slot = self.id;
+    this.self = self;
+    this.slot = slot;
+    this.firstEdge = offsets[slot];
+    this.degree = offsets[slot + 1] - offsets[slot];
+    standing.unmet = rows[slot * ROW + UNMET];
+    standing.lacking = rows[slot * ROW + LACKING];
+    standing.hungry = rows[slot * ROW + HUNGRY] === 1;
+    return this;
   }
 
-  private tell(slot: number, edge: number, kind: number, self: Self): void {
+  private leave(): void {
+    const { rows, slot, standing } = this;
+    rows[slot * ROW + UNMET] = standing.unmet;
+    rows[slot * ROW + LACKING] = standing.lacking;
+    rows[slot * ROW + HUNGRY] = +standing.hungry;
+  }
+
+  protected endAt(port: number): number {
+    return this.edges[(this.firstEdge + port) * this.stride];
+  }
+
+  protected setEnd(port: number, end: number): void {
+    this.edges[(this.firstEdge + port) * this.stride] = end;
+  }
+
+  protected override mayMove(rule: number): boolean {
+    return this.host.allows(this.slot, rule, this.self.now);
+  }
+
+  protected rest(): void {
+    this.self.setTimer("again", this.host.restMs);
+  }
+
+  protected send(port: number, kind: number): void {
+    const to = this.targets[this.firstEdge + port];
+    this.self.send(to, kind === REQUEST ? kind : this.withState(kind, to));
+  }
+
+  private withState(kind: number, to: number): Message {
+    const { slot } = this;
     const { setup } = this.machine;
     const { width, portWidth } = setup;
     const { state } = this.host;
-    const to = this.targets[edge];
-    if (width === 1 && portWidth === 0) {
-      self.send(to, state[slot] * KINDS + kind);
-      return;
-    }
+    if (width === 1 && portWidth === 0) return state[slot] * KINDS + kind;
     const first = firstCell(setup, slot);
     const message = [kind];
     for (let cell = 0; cell < width; cell++) message.push(state[first + cell]);
     for (let cell = 0; cell < portWidth; cell++) message.push(state[first + portCell(setup, slot, to) + cell]);
-    self.send(to, message);
+    return message;
   }
 
-  /** Leaves the move in the machine's `pending`. */
-  private evaluate(slot: number): number {
-    const { machine, edges, offsets, targets, stride } = this;
+  protected evaluate(): number {
+    const { slot, machine, edges, offsets, targets, stride } = this;
     const { setup, state: scratch } = machine;
     const { width, portWidth } = setup;
     const own = firstCell(setup, slot);
@@ -159,8 +161,8 @@ class NetworkNodes {
     }
   }
 
-  /** Carries out the move just evaluated, and returns whether it changed any cell. */
-  private commit(slot: number): boolean {
+  protected commit(): boolean {
+    const { slot } = this;
     const { pending, setup, moveCounts } = this.machine;
     const { state } = this.host;
     const first = firstCell(setup, slot);
@@ -175,13 +177,12 @@ class NetworkNodes {
 }
 
 export function networkActor(host: NetworkedRun): DefinedActor {
-  const nodes = new NetworkNodes(host);
+  const node = new NetworkNode(host);
   return defineActor<undefined, { message: Message }>({
     name: host.machine.protocol.name,
     init: (): undefined => undefined,
-    onStart: (_: undefined, self: Self): void => nodes.start(self.id, self),
-    onMessage: (_: undefined, message: Message, from: number, self: Self): void =>
-      nodes.receive(self.id, message, from, self),
-    onTimer: (_: undefined, __: string, self: Self): void => nodes.proceed(self.id, self),
+    onStart: (_: undefined, self: Self): void => node.start(self),
+    onMessage: (_: undefined, message: Message, from: number, self: Self): void => node.receive(message, from, self),
+    onTimer: (_: undefined, __: string, self: Self): void => node.wake(self),
   }) as DefinedActor;
 }

@@ -4,7 +4,9 @@ import { createMachine, type Machine } from "../../model/machine.js";
 import type { Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
 import { holds, MachineSystem } from "../../model/system.js";
+import { seedKey } from "../../random.js";
 import { clockSeconds } from "../clock.js";
+import { hasEnded } from "../router/router.js";
 import { isLast, ShardRun } from "../simulation/engine/shard-run.js";
 import { Recorder } from "../trace/recording.js";
 import { networkActor } from "./network-actor.js";
@@ -56,6 +58,7 @@ export function runNetworked(
       return false;
     }
     recorder?.made(slot, rule, machine.choices.made);
+    if (segment.movers) segment.movers[slot] = 1;
     ruleCounts[rule]++;
     tally.moves++;
     tally.moved = slot;
@@ -68,8 +71,10 @@ export function runNetworked(
   const { nodes, offsets, targets } = setup.layout;
   const graph = { nodes, offsets, targets, nodeAttributes: {}, edgeAttributes: {} };
   const router = segment.router.shards > 1 ? segment.router : undefined;
+  // Each segment numbers its messages afresh, and must not draw the same delays again.
+  const seed = segment.nth === 0 ? setup.seed : seedKey(setup.seed, `segment ${segment.nth}`) >>> 0;
   const plan = {
-    setup: createActorSetup(actor, graph, { seed: setup.seed }),
+    setup: createActorSetup(actor, graph, { seed }),
     settings: { ...network, trusting: true },
     router,
   };
@@ -78,7 +83,8 @@ export function runNetworked(
   const began = clockSeconds();
   const run = new ShardRun(actor, plan, shard, inOrder ? isOver : undefined);
   let report = run.turn(TURN_MS);
-  for (; !isLast(report); report = run.turn(TURN_MS)) segment.board[shard * ROW] = tally.moves;
+  for (; !isLast(report) && !run.holdsAnywhere(hasEnded(segment.router)); report = run.turn(TURN_MS))
+    segment.board[shard * ROW] = tally.moves;
   if (report.failure?.error) throw report.failure.error;
   recorder?.finish();
   const { messages, lost, duplicated, reordered, waitedMs } = report;

@@ -7,7 +7,7 @@ import type { ShardedSystem } from "./sharded-system.js";
 
 export interface SegmentOptions
   extends MoveOptions,
-    Partial<Pick<RunSegment, "stepsBefore" | "stepsBeyond" | "movers" | "recording">> {
+    Partial<Pick<RunSegment, "nth" | "stepsBefore" | "stepsBeyond" | "movers" | "recording">> {
   readonly network?: object;
 }
 
@@ -22,7 +22,8 @@ export interface RunSegment extends MoveOptions {
   readonly board: Float64Array;
   /** With a move limit: the moves that no shard has claimed, and those that none has made. */
   readonly allowance?: BigInt64Array;
-  /** The steps of earlier segments. */
+  /** How many segments came before, and their steps. */
+  readonly nth: number;
   readonly stepsBefore: number;
   /** If present, the segment begins in a legitimate state, and makes this many steps unless one leads out. */
   readonly stepsBeyond?: number;
@@ -46,7 +47,17 @@ export interface LockstepMemory {
 }
 
 export function planSegment(sharded: ShardedSystem, inLockstep: boolean, options: SegmentOptions): RunSegment {
-  const { rounds, allowAdjacent, moveCostUs, sampleMoves, stepsBefore = 0, stepsBeyond, movers, recording } = options;
+  const {
+    rounds,
+    allowAdjacent,
+    moveCostUs,
+    sampleMoves,
+    nth = 0,
+    stepsBefore = 0,
+    stepsBeyond,
+    movers,
+    recording,
+  } = options;
   // Under an ordered policy a step is a move.
   const maxMoves =
     inLockstep || stepsBeyond === undefined ? options.maxMoves : Math.min(stepsBeyond, options.maxMoves ?? stepsBeyond);
@@ -60,6 +71,7 @@ export function planSegment(sharded: ShardedSystem, inLockstep: boolean, options
     allowAdjacent,
     moveCostUs,
     sampleMoves,
+    nth,
     stepsBefore,
     stepsBeyond,
     movers,

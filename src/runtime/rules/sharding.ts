@@ -15,6 +15,7 @@ import type { Protocol } from "../../model/protocol.js";
 import { importDefault } from "../modules.js";
 import { MAX_SHARDS } from "../simulation/engine/plan.js";
 import { fillsWindows, NO_LEAST_DELAY, SPARSE_WINDOWS } from "../simulation/engine/windows.js";
+import type { PlannedFault } from "./fault-kinds.js";
 import type { Job } from "./options.js";
 
 /** A further worker pays for its start once it has this many plain moves to make. */
@@ -24,6 +25,17 @@ const PLAIN_MOVE_US = 0.04;
 
 const NETWORK_NODES_FOR_A_WORKER = 10_000;
 
+function countsMoves({ faults, churn, turnover, edgeChurn, partitions, byzantine }: Job): boolean {
+  const isTimed = (fault: PlannedFault | string): boolean =>
+    typeof fault === "string"
+      ? /@|^\s*byzantine/i.test(fault)
+      : fault?.kind === "byzantine" || (fault?.at ?? fault?.afterMoves) !== undefined;
+  return (
+    Boolean(churn || turnover || edgeChurn || partitions || byzantine) ||
+    (Array.isArray(faults) && faults.some(isTimed))
+  );
+}
+
 /** Why a run over a network must keep to one worker, if so. */
 export function serialReason(protocol: Protocol, { nodes }: Graph, job: Job): string | undefined {
   if (!job.network) return undefined;
@@ -31,6 +43,7 @@ export function serialReason(protocol: Protocol, { nodes }: Graph, job: Job): st
   if (!protocol.silent) return `${protocol.name} never falls silent, so it is checked after every move`;
   if (job.maxMoves !== undefined || job.traced)
     return `${job.traced ? "a trace" : "a move limit"} needs all moves in one order`;
+  if (countsMoves(job)) return "a fault that is timed in moves needs all moves in one order";
   if (leastDelay(delay) === 0) return NO_LEAST_DELAY;
   return typeof delay === "number" || fillsWindows(delay, nodes) ? undefined : SPARSE_WINDOWS;
 }

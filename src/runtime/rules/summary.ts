@@ -192,6 +192,7 @@ export function joinActivities(earlier: Activity, later: Activity): Activity {
     rules: addAll(earlier.rules, later.rules),
     steps: add(earlier.steps, later.steps),
     rounds: add(earlier.rounds, later.rounds),
+    network: earlier.network && addAll(earlier.network, later.network),
     workers: earlier.workers.map(({ moves, permitWaits, seconds }, at) => ({
       nodes: later.workers[at]?.nodes ?? 0,
       ...addAll(

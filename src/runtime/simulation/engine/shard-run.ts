@@ -241,8 +241,14 @@ export class ShardRun {
   }
 
   private isLive(): boolean {
-    const { shard, figures } = this;
-    figures[FLAG] = shard.isLive() ? 1 : 0;
+    return this.holdsAnywhere(this.shard.isLive());
+  }
+
+  /** Every shard must ask at the same point. */
+  holdsAnywhere(holdsHere: boolean): boolean {
+    const { shard } = this;
+    const figures = new Float64Array(FIGURES);
+    figures[FLAG] = +holdsHere;
     shard.peers?.meet(figures);
     return figures[FLAG] === 1;
   }
