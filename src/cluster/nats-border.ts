@@ -103,7 +103,13 @@ export class NatsBorder implements Border, PeerOwner, LinksOwner {
 
   room(id: number): Promise<void> | undefined {
     const peer = this.peerOf(id);
-    return peer.full ? this.until(() => !peer.full) : undefined;
+    if (!peer.full) return undefined;
+    const { resets } = peer;
+    return this.until(() => !peer.full).then(() => {
+      if (peer.resets === resets) return;
+      const cause = `process ${peer.index} was silent for too long, or has restarted`;
+      throw new CoppiceError("STOPPED", `${cause}, and the inputs that waited to go there were dropped`);
+    });
   }
 
   noteEnd(id: number): void {

@@ -50,6 +50,7 @@ export class Peer {
   /** As its last status had it. */
   waitsFor: readonly number[] = [];
   closed = false;
+  resets = 0;
   heardAt = performance.now();
   private stream = new Stream();
   /** Datagram links have no resets. */
@@ -136,6 +137,7 @@ export class Peer {
   reset(edges: Iterable<readonly [own: number, other: number]>): void {
     const { stream, contacts, owner } = this;
     this.stream = new Stream();
+    this.resets++;
     for (const [own, other] of edges) contacts?.note(own, other);
     contacts?.reset((own, other) => owner.run.deliver(own, LINK_RESET, other));
     const error = packError(new CoppiceError("STOPPED", `the link to process ${this.index} was reset`));

@@ -1,3 +1,5 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { defineActor, explore, fuzz, replay, simulateActors, startActors } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -58,6 +60,30 @@ test("a call without its handler, and a wrong effect or supervision, are refused
     /not async/,
   );
   await fails(() => actor({ supervision: { backoffMs: -1 } }), "BAD_DEFINITION", /backoffMs must be/);
+});
+
+test("a simulation lets go of the state and config of an actor that has stopped", async () => {
+  setFlagsFromString("--expose-gc");
+  const heapMb = () => {
+    runInNewContext("gc")();
+    return process.memoryUsage().heapUsed / 2 ** 20;
+  };
+  const child = defineActor({
+    name: "child",
+    init: ({ config }) => ({ copy: [...config] }),
+    onInput: (_, __, self) => self.stop(),
+  });
+  const next = (state, self) => state.left-- > 0 && self.ask(self.spawn(child, Array(1000).fill(0.5)), 0);
+  const before = heapMb();
+  const actor = {
+    name: "parent",
+    init: () => ({ left: 5000 }),
+    onStart: next,
+    onReply: (state, _, self) => next(state, self),
+    outputs: { heapMb },
+  };
+  const { outputs } = await simulateActors({ actor, graph: "empty:1" });
+  assert.ok(outputs.heapMb - before < 20, `${outputs.heapMb - before} MB`);
 });
 
 test.run();

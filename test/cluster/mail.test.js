@@ -107,6 +107,14 @@ test("a full link to a process that is down is reset, and a short one waits", as
   assert.ok((await here.peek(0)).resets > 0);
 });
 
+test("an application whose inputs such a reset drops is told", async () => {
+  const here = await clusterOf(server, fixture("flood"), 2).start(0);
+  const flood = async () => {
+    for (let count = 0; count < 100; count++) await here.send(1, "x".repeat(50_000));
+  };
+  await fails(flood, "STOPPED", /process 1 was silent .* inputs that waited to go there were dropped/);
+});
+
 test("a pair is forgotten when one of it stops, unless later mail may yet be lost", () => {
   const contacts = new Contacts();
   for (const other of [1, 2]) contacts.noteSent(0, other, other);

@@ -17,6 +17,9 @@ interface Luck {
   apart<Value>(work: () => Value): Value;
 }
 
+/** All that need be kept of a spawned actor that has stopped. */
+export const ENDED_STATE: Readonly<Keeper> = { $coppice: "ended" };
+
 /** Whether a state is that of an actor that has stopped, and is kept only to say so to those who ask or watch. */
 export function hasEnded(state: unknown): boolean {
   return (state as Keeper | undefined)?.$coppice === "ended";

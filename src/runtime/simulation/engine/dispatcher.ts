@@ -218,7 +218,10 @@ export class Dispatcher {
     }
     context.flush();
     context.leave();
-    if (id >= this.nodes) context.config = this.config;
+    if (id >= this.nodes) {
+      context.config = this.config;
+      if (actor.converses) residents.shrinkIfEnded(id, slot);
+    }
     this.loads?.note(id);
     if (context.stopping) this.retire(id, slot);
   }

@@ -1,5 +1,6 @@
 import type { DefinedActor } from "../../../model/actor.js";
 import { familyOf } from "../../../model/actors/setup.js";
+import { ENDED_STATE, hasEnded } from "../../../model/actors/simulated-exchanges.js";
 import { SlotRows } from "./slot-rows.js";
 import { StateTable } from "./state-table.js";
 
@@ -18,7 +19,7 @@ export const CACHED_NODES = 4096;
 export interface Spawned {
   readonly slot: number;
   readonly actor: DefinedActor;
-  readonly config: unknown;
+  config: unknown;
   started: boolean;
 }
 
@@ -76,6 +77,13 @@ export class Residents {
     const slot = this.freeSlots.pop() ?? this.states.objects.push(undefined) - 1;
     this.spawned.set(id, { slot, actor, config, started: false });
     return slot;
+  }
+
+  /** Among actors that converse, one that has stopped keeps its slot, whose count numbers its last words. */
+  shrinkIfEnded(id: number, slot: number): void {
+    if (!hasEnded(this.states.get(slot))) return;
+    this.states.set(slot, ENDED_STATE);
+    (this.spawned.get(id) as Spawned).config = undefined;
   }
 
   retire(id: number): void {
