@@ -123,6 +123,11 @@ test("a switch is true or false, and no text or number", async () => {
   await fails(() => definePolicy(lazy), "BAD_DEFINITION", /lazy must be true or false/);
 });
 
+test("a start may not call Math.random", async () => {
+  const init = () => ({ level: Math.floor(3 * Math.random()) });
+  await fails(() => simulate({ protocol: "election", graph: "path:3", init }), "USAGE", /calls Math.random/);
+});
+
 test("a policy may not call Math.random or read the clock, even through a helper", async () => {
   const policyOf = (scope, create) => definePolicy({ name: "p", scope, create });
   const direct = () => ({ pick: () => (Date.now() > 0 ? 0 : 1) });

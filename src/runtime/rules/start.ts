@@ -7,6 +7,7 @@ import { checkBound } from "../../model/move-checks.js";
 import { type ParamValues, strictParams } from "../../model/params.js";
 import type { Protocol } from "../../model/protocol.js";
 import { guarded } from "../../model/protocol-fault.js";
+import { guardOf } from "../../model/purity.js";
 import type { Setup } from "../../model/setup.js";
 import { kindOf, refuseOthers, strictCopy } from "../../model/slip.js";
 import { fillStart } from "../../model/starts.js";
@@ -82,9 +83,11 @@ export async function loadStart(
 }
 
 /** A random start is drawn again until the protocol allows it. Any other must be allowed as it is. */
+const seeded = guardOf("in a start, draw with the random that the function is given");
+
 export function applyStart(protocol: Protocol, setup: Setup, start: Start, state: Int32Array): void {
   if (typeof start === "string") fillStart(setup, state, start);
-  else if (typeof start === "function") computeStart(protocol, setup, start, state);
+  else if (typeof start === "function") seeded(() => computeStart(protocol, setup, start, state));
   else storeStart(setup, start, state);
   if (!protocol.mayStart) return;
   const machine = createMachine(protocol, setup, state);
