@@ -1,5 +1,5 @@
 import { CoppiceError } from "../errors.js";
-import { shared, sharedCopy } from "../shared-memory.js";
+import { scratch, shared, sharedCopy, sharedPart } from "../shared-memory.js";
 import { type Adjacency, type Graph, type NameTable, slotOf } from "./graph.js";
 import { quotedName } from "./names.js";
 import { arrowsOf } from "./ring.js";
@@ -35,12 +35,12 @@ export function checkSize(nodes: number, edges: number): void {
 /** Parallel edges merge, and self-loops are dropped: a node is not its own neighbour. */
 export function buildGraph(edges: EdgeArrays): Graph {
   const { nodes, from, to, names } = edges;
-  const offsets = shared(Int32Array, nodes + 1);
-  const counts = new Uint8Array(nodes + 1);
+  const offsets = sharedPart(Int32Array, nodes + 1);
+  const counts = scratch(Uint8Array, nodes + 1);
   countEnds(counts, offsets, from, to);
   countEnds(counts, offsets, to, from);
   findRowEnds(counts, offsets);
-  const rows = shared(Int32Array, offsets[nodes]);
+  const rows = sharedPart(Int32Array, offsets[nodes]);
   for (let end = from.length; end > 0; end -= BLOCK) fillRows(offsets, rows, edges, Math.max(0, end - BLOCK), end);
   const length = tidyRows(offsets, rows);
   const targets = length === rows.length ? rows : sharedCopy(Int32Array, rows.subarray(0, length));

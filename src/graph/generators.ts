@@ -1,5 +1,6 @@
 import { CoppiceError, checkInteger } from "../errors.js";
 import { Random } from "../random.js";
+import { scratch } from "../shared-memory.js";
 import { buildGraph, checkSize, type EdgeArrays } from "./build.js";
 import type { Graph } from "./graph.js";
 import { grown } from "./names.js";
@@ -124,8 +125,8 @@ export function generateGraph(spec: string, seed: number): Graph {
 }
 
 function tree(nodes: number, parentOf: (node: number, parents: Int32Array) => number): EdgeArrays {
-  const from = new Int32Array(nodes - 1);
-  const to = new Int32Array(nodes - 1);
+  const from = scratch(Int32Array, nodes - 1);
+  const to = scratch(Int32Array, nodes - 1);
   for (let node = 1; node < nodes; node++) {
     from[node - 1] = node;
     to[node - 1] = parentOf(node, to);
@@ -144,8 +145,8 @@ function preferentialTree(nodes: number, random: Random): EdgeArrays {
 
 /** Decodes a uniform Prüfer sequence in linear time. Labelled trees and sequences correspond one to one. */
 function uniformTree(nodes: number, random: Random): EdgeArrays {
-  const from = new Int32Array(nodes - 1);
-  const to = new Int32Array(nodes - 1).fill(nodes - 1);
+  const from = scratch(Int32Array, nodes - 1);
+  const to = scratch(Int32Array, nodes - 1).fill(nodes - 1);
   drawAll(to.subarray(0, nodes - 2), nodes, random);
   // One bit for each node stays in the cache, where a count of its children would not.
   const hasChildren = new Int32Array((nodes >> 5) + 1);

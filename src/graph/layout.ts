@@ -1,4 +1,4 @@
-import { shared } from "../shared-memory.js";
+import { scratch, shared, sharedPart } from "../shared-memory.js";
 import type { Adjacency } from "./graph.js";
 import { breadthFirstForest, type Forest } from "./search.js";
 
@@ -23,7 +23,7 @@ export function plainLayout({ nodes, offsets, targets }: Adjacency): Layout {
 /** Each place's number in a preorder that takes the heaviest child last. */
 function numberInPreorder(parents: Int32Array): Int32Array {
   const nodes = parents.length;
-  const sizes = new Int32Array(nodes).fill(1);
+  const sizes = scratch(Int32Array, nodes).fill(1);
   for (let place = nodes - 1; place > 0; place--) if (parents[place] >= 0) sizes[parents[place]] += sizes[place];
 
   // Once a place has its number, that replaces its size.
@@ -68,7 +68,7 @@ function arrange({ queue, rows, rowEnds }: Omit<Forest, "parents">, numbers: Int
   const layout = {
     nodes,
     offsets: rowStarts(rowEnds, numbers),
-    targets: shared(Int32Array, rows.length),
+    targets: sharedPart(Int32Array, rows.length),
     order,
     slots,
   };
@@ -77,13 +77,13 @@ function arrange({ queue, rows, rowEnds }: Omit<Forest, "parents">, numbers: Int
 }
 
 function scatter(values: Int32Array, places: Int32Array): Int32Array {
-  const scattered = shared(Int32Array, places.length);
+  const scattered = sharedPart(Int32Array, places.length);
   for (let at = 0; at < places.length; at++) scattered[places[at]] = values[at];
   return scattered;
 }
 
 function rowStarts(rowEnds: Int32Array, numbers: Int32Array): Int32Array {
-  const offsets = shared(Int32Array, numbers.length + 1);
+  const offsets = sharedPart(Int32Array, numbers.length + 1);
   for (let place = 0, start = 0; place < numbers.length; start = rowEnds[place++])
     offsets[numbers[place] + 1] = rowEnds[place] - start;
   accumulate(offsets);

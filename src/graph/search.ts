@@ -1,3 +1,4 @@
+import { scratch } from "../shared-memory.js";
 import type { Adjacency } from "./graph.js";
 
 /** Each node's parent in a breadth-first search from the root, which is its own; -1 where it does not reach. */
@@ -50,8 +51,12 @@ const spans = new Int32Array(2 * BLOCK + 1);
 
 export function breadthFirstForest(graph: Adjacency): Forest {
   const { nodes } = graph;
-  const [queue, parents, rowEnds] = [new Int32Array(nodes), new Int32Array(nodes), new Int32Array(nodes)];
-  const forest = { queue, parents, rowEnds, rows: new Int32Array(graph.targets.length) };
+  const [queue, parents, rowEnds] = [
+    scratch(Int32Array, nodes),
+    scratch(Int32Array, nodes),
+    scratch(Int32Array, nodes),
+  ];
+  const forest = { queue, parents, rowEnds, rows: scratch(Int32Array, graph.targets.length) };
   // One bit for each node stays in the cache.
   const seen = new Int32Array((nodes >> 5) + 1);
   for (let head = 0, tail = 0, root = 0; head < nodes; ) {

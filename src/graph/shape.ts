@@ -1,4 +1,5 @@
 import { CoppiceError } from "../errors.js";
+import { scratch } from "../shared-memory.js";
 import { degreeOf, edgeCount, type Graph } from "./graph.js";
 import { quotedName } from "./names.js";
 import { breadthFirstParents } from "./search.js";
@@ -12,7 +13,7 @@ export class Components {
 
   constructor(nodes: number) {
     this.count = nodes;
-    this.parents = new Int32Array(nodes);
+    this.parents = scratch(Int32Array, nodes);
     for (let node = 0; node < nodes; node++) this.parents[node] = node;
   }
 

@@ -1,4 +1,5 @@
 import { definePolicy, type LazyScheduler, type Policy } from "../model/policy.js";
+import { scratch } from "../shared-memory.js";
 
 class Queue implements LazyScheduler {
   private readonly nodes: Int32Array;
@@ -7,7 +8,7 @@ class Queue implements LazyScheduler {
   private tail = 0;
 
   constructor(size: number) {
-    this.nodes = new Int32Array(2 << (31 - Math.clz32(size | 1)));
+    this.nodes = scratch(Int32Array, 2 << (31 - Math.clz32(size | 1)));
     this.mask = this.nodes.length - 1;
   }
 

@@ -1,4 +1,5 @@
 import { definePolicy, type LazyContext, type LazyScheduler, type Policy } from "../model/policy.js";
+import { scratch } from "../shared-memory.js";
 import { CACHED_NODES } from "./cache.js";
 
 /** How many picks to fetch together. */
@@ -26,7 +27,7 @@ class Urn implements LazyScheduler {
 
   constructor(context: LazyContext<unknown>) {
     this.context = context;
-    this.nodes = new Int32Array(context.size);
+    this.nodes = scratch(Int32Array, context.size);
     this.random = context.random;
     const isLarge = context.size > CACHED_NODES;
     this.many = isLarge ? MANY : context.size + 1;

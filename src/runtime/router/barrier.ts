@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { shared } from "../../shared-memory.js";
+import { sharedPart } from "../../shared-memory.js";
 
 const ARRIVED = 0;
 const GENERATION = 16;
@@ -9,7 +9,7 @@ const SPINS = 16_000;
 const cores = availableParallelism();
 
 export function barrierMemory(): Int32Array {
-  return shared(Int32Array, 32);
+  return sharedPart(Int32Array, 32);
 }
 
 /** Holds each thread until all have come. What one wrote before it, all can read after it. */

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { shared } from "../../shared-memory.js";
+import { sharedPart } from "../../shared-memory.js";
 import { RecordQueue, Ring, ringMemory } from "./ring.js";
 
 /** Busy shards plus words in flight. Nothing can raise it from zero, so zero means that the run is over. */
@@ -31,7 +31,7 @@ export interface Receiver {
 
 /** `pairs` lists, once each, the shards that talk to each other. */
 export function planRouter(shards: number, pairs: readonly (readonly [number, number])[]): RouterPlan {
-  const control = shared(Int32Array, bellOf(shards));
+  const control = sharedPart(Int32Array, bellOf(shards));
   control[UNFINISHED] = shards;
   const capacity = 2 ** Math.max(6, Math.min(16, Math.floor(Math.log2(ALL_RINGS_WORDS / (2 * pairs.length)))));
   const link = (from: number, to: number): RouterPlan["links"][number] => ({ from, to, memory: ringMemory(capacity) });

@@ -1,4 +1,4 @@
-import { shared, weigh } from "../../shared-memory.js";
+import { sharedPart, weigh } from "../../shared-memory.js";
 import { barrierMemory } from "../router/barrier.js";
 import { endRouter, everyPair, planRouter, type RouterPlan } from "../router/router.js";
 import type { Recording } from "../trace/recording.js";
@@ -78,15 +78,15 @@ export function planSegment(sharded: ShardedSystem, inLockstep: boolean, options
     recording,
     router: planRouter(shards, options.network ? everyPair(shards) : inLockstep ? [] : sharded.adjacentShards),
     barrier: barrierMemory(),
-    board: shared(Float64Array, shards * ROW),
-    allowance: maxMoves === undefined ? undefined : shared(BigInt64Array, 2).fill(BigInt(maxMoves)),
+    board: sharedPart(Float64Array, shards * ROW),
+    allowance: maxMoves === undefined ? undefined : sharedPart(BigInt64Array, 2).fill(BigInt(maxMoves)),
     lockstep: inLockstep
       ? {
-          enabled: shared(Uint8Array, nodes),
-          wakes: shared(Int32Array, shards === 1 ? 0 : targets.length),
-          changes: shared(Int32Array, nodes),
-          choice: shared(Int32Array, nodes),
-          options: shared(Int32Array, sharded.moveCounts.length),
+          enabled: sharedPart(Uint8Array, nodes),
+          wakes: sharedPart(Int32Array, shards === 1 ? 0 : targets.length),
+          changes: sharedPart(Int32Array, nodes),
+          choice: sharedPart(Int32Array, nodes),
+          options: sharedPart(Int32Array, sharded.moveCounts.length),
         }
       : undefined,
   };

@@ -4,7 +4,7 @@ import { stateLength } from "../../model/cells.js";
 import { countsMoves } from "../../model/choices.js";
 import type { Protocol } from "../../model/protocol.js";
 import { createSetup, type Setup, type SetupOptions } from "../../model/setup.js";
-import { shared } from "../../shared-memory.js";
+import { sharedPart } from "../../shared-memory.js";
 import type { Missing } from "./reshape.js";
 
 /** A system between runs: plain data, with everything large in shared memory. */
@@ -33,8 +33,8 @@ export function createShardedSystem(
   const cut = cutEdges(partition);
   return {
     setup,
-    state: shared(Int32Array, stateLength(setup)),
-    moveCounts: countsMoves(protocol) ? shared(Uint32Array, graph.nodes) : new Uint32Array(0),
+    state: sharedPart(Int32Array, stateLength(setup)),
+    moveCounts: countsMoves(protocol) ? sharedPart(Uint32Array, graph.nodes) : new Uint32Array(0),
     bounds,
     cut,
     adjacentShards: adjacentShards(bounds, cut),

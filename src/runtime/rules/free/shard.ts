@@ -2,6 +2,7 @@ import { firstCell } from "../../../model/cells.js";
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { LazyScheduler } from "../../../model/policy.js";
 import type { Protocol } from "../../../model/protocol.js";
+import { scratch } from "../../../shared-memory.js";
 import { clockSeconds } from "../../clock.js";
 import type { ChosenPolicy } from "../../definitions.js";
 import { Barrier } from "../../router/barrier.js";
@@ -69,7 +70,7 @@ class FreeShard {
     const { protocol, setup } = machine;
     const { nodes, offsets, targets } = setup.layout;
     const { definition } = policy;
-    const [first, end] = segment.sharded.bounds.subarray(shard);
+    const [first, end] = [segment.sharded.bounds[shard], segment.sharded.bounds[shard + 1]];
     const lazy = definition.lazy === true;
     const offers = lazy ? undefined : new Offers(machine, policy, shard, end - first);
     this.policy = policy;
@@ -79,7 +80,7 @@ class FreeShard {
     const tracks = offers || !protocol.silent || (segment.rounds && setup.portWidth > 0);
     this.exact = tracks ? new ExactTracking(machine, offers, first, end, segment) : undefined;
     this.recorder = segment.recording && new Recorder(segment.recording, shard, machine);
-    const flags = new Uint8Array(nodes).fill(WOKEN, first, end);
+    const flags = scratch(Uint8Array, nodes).fill(WOKEN, first, end);
     const scheduler = lazy
       ? checkHooks(policy, () =>
           definition.create(
