@@ -298,7 +298,7 @@ export function compileMachine(
       node.$first = offsets[slot];
       node.degree = offsets[slot + 1] - node.$first;
       load(node, this.scratch, node.$state, width > 0 ? slot * width : this.firstCell(slot));
-      const share = potential ? potential(node) : 0;
+      const share = potential !== undefined ? potential(node) : 0;
       return typeof share === "number" && !Number.isNaN(share) ? share : helpers.shareOf("potential", share);
     }
 

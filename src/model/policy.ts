@@ -75,6 +75,8 @@ export interface Scheduler<Choice> extends OptionChooser {
 
 /** Hears only that a node may be enabled, which spares the runtime from finding out until the node is picked. */
 export interface LazyScheduler extends OptionChooser {
+  /** Has the runtime evaluate at once the nodes that a move leaves in the cache, and wake only the enabled ones. */
+  readonly sifted?: boolean;
   /** Not called again for this node until it has been picked. */
   woke(node: number): void;
   /** Removes and returns a woken node, or returns -1 if there is none. A node that proves disabled is passed over. */

@@ -7,21 +7,26 @@ const HUB_DEGREE = 32;
 const OFFERED = 1;
 const STALE = 2;
 
-/** A score has a term for the node and for each neighbour: what the node's move would add to that one's potential. */
-function termsOf(system: ExactContext<unknown>): { firstTerms: Int32Array; subjects: Int32Array } {
-  const firstTerms = new Int32Array(system.nodes + 1);
-  let most = system.nodes;
-  for (let node = 0; node < system.nodes; node++) most += system.degree(node);
-  const subjects = new Int32Array(most);
-  for (let node = 0, term = 0; node < system.nodes; node++) {
-    for (let port = system.degree(node) - 1; port >= 0; port--) {
+/**
+ * Lists each node's neighbours, the hubs first, and then the node itself. Its score has a term for each entry after the
+ * hubs: what its move would add to that one's potential.
+ */
+function termsOf(system: ExactContext<unknown>): { rows: Int32Array; firstTerms: Int32Array; subjects: Int32Array } {
+  const rows = new Int32Array(system.nodes + 1);
+  const firstTerms = new Int32Array(system.nodes);
+  for (let node = 0; node < system.nodes; node++) rows[node + 1] = rows[node] + system.degree(node) + 1;
+  const subjects = new Int32Array(rows[system.nodes]);
+  for (let node = 0; node < system.nodes; node++) {
+    let hubs = rows[node];
+    let term = rows[node + 1] - 1;
+    subjects[term] = node;
+    for (let port = 0; port < system.degree(node); port++) {
       const neighbor = system.neighbor(node, port);
-      if (system.degree(neighbor) <= HUB_DEGREE) subjects[term++] = neighbor;
+      subjects[system.degree(neighbor) > HUB_DEGREE ? hubs++ : --term] = neighbor;
     }
-    subjects[term++] = node;
-    firstTerms[node + 1] = term;
+    firstTerms[node] = term;
   }
-  return { firstTerms, subjects };
+  return { rows, firstTerms, subjects };
 }
 
 class Adversary implements Scheduler<number> {
@@ -34,6 +39,7 @@ class Adversary implements Scheduler<number> {
   private staleCount = 0;
   // By node.
   private readonly flags: Uint8Array;
+  private readonly rows: Int32Array;
   private readonly firstTerms: Int32Array;
   /** Its present potential, or NaN where that is not known. */
   private readonly potentials: Float64Array;
@@ -55,7 +61,7 @@ class Adversary implements Scheduler<number> {
     this.remembers = size === nodes;
     this.stale = new Int32Array(size);
     this.flags = new Uint8Array(nodes);
-    ({ firstTerms: this.firstTerms, subjects: this.subjects } = termsOf(system));
+    ({ rows: this.rows, firstTerms: this.firstTerms, subjects: this.subjects } = termsOf(system));
     this.potentials = new Float64Array(nodes).fill(Number.NaN);
     this.disturbedAt = new Float64Array(nodes);
     this.scoredAt = new Float64Array(nodes).fill(-1);
@@ -79,21 +85,18 @@ class Adversary implements Scheduler<number> {
 
   /** A potential depends on the states within one edge, and so a score on those within two. */
   moved(node: number): void {
-    const { system, potentials, disturbedAt, firstTerms } = this;
+    const { rows, subjects, potentials, disturbedAt } = this;
     const time = ++this.time;
+    const firstTerm = this.firstTerms[node];
     this.disabled(node);
-    disturbedAt[node] = time;
-    for (let port = system.degree(node) - 1; port >= 0; port--) {
-      const neighbor = system.neighbor(node, port);
-      const degree = system.degree(neighbor);
-      potentials[neighbor] = Number.NaN;
-      disturbedAt[neighbor] = time;
-      this.outdate(neighbor);
-      if (degree === 1 || degree > HUB_DEGREE) continue;
-      for (let far = 0; far < degree; far++) this.outdate(system.neighbor(neighbor, far));
+    for (let term = rows[node], end = rows[node + 1]; term < end; term++) {
+      const near = subjects[term];
+      disturbedAt[near] = time;
+      potentials[near] = term < firstTerm ? Number.NaN : this.potentialsAhead[term];
+      if (near === node) break;
+      const last = rows[near + 1] - 1;
+      for (let far = term < firstTerm ? last : rows[near]; far <= last; far++) this.outdate(subjects[far]);
     }
-    for (let term = firstTerms[node]; term < firstTerms[node + 1]; term++)
-      potentials[this.subjects[term]] = this.potentialsAhead[term];
   }
 
   pick(): number {
@@ -106,12 +109,16 @@ class Adversary implements Scheduler<number> {
         continue;
       }
       this.candidate = node;
-      const ahead = system.chooses
-        ? this.bestOption(node)[1]
-        : this.isUndisturbed(node)
-          ? system.lookAgain(node, this.sumAhead)
-          : system.lookAhead(node, this.sumAhead);
-      this.ranking.set(node, ahead - (this.remembers && !Number.isNaN(this.now[0]) ? this.now[0] : this.sumNow(node)));
+      const ahead =
+        system.chooses === true
+          ? this.bestOption(node)[1]
+          : this.isUndisturbed(node)
+            ? system.lookAgain(node, this.sumAhead)
+            : system.lookAhead(node, this.sumAhead);
+      this.ranking.set(
+        node,
+        ahead - (this.remembers === true && !Number.isNaN(this.now[0]) ? this.now[0] : this.sumNow(node)),
+      );
     }
     return this.ranking.first;
   }
@@ -133,7 +140,7 @@ class Adversary implements Scheduler<number> {
   }
 
   private isUndisturbed(node: number): boolean {
-    return this.remembers && this.disturbedAt[node] <= this.scoredAt[node];
+    return this.remembers === true && this.disturbedAt[node] <= this.scoredAt[node];
   }
 
   private outdate(node: number): void {
@@ -148,7 +155,7 @@ class Adversary implements Scheduler<number> {
     const since = this.isUndisturbed(candidate) ? scoredAt[candidate] : -1;
     let sum = 0;
     let now = 0;
-    for (let term = this.firstTerms[candidate], end = this.firstTerms[candidate + 1]; term < end; term++) {
+    for (let term = this.firstTerms[candidate], end = this.rows[candidate + 1]; term < end; term++) {
       if (disturbedAt[subjects[term]] > since) potentialsAhead[term] = this.system.potential(subjects[term]);
       sum += potentialsAhead[term];
       now += this.potentials[subjects[term]];
@@ -161,7 +168,7 @@ class Adversary implements Scheduler<number> {
   private sumNow(node: number): number {
     const { subjects, potentials } = this;
     let sum = 0;
-    for (let term = this.firstTerms[node], end = this.firstTerms[node + 1]; term < end; term++) {
+    for (let term = this.firstTerms[node], end = this.rows[node + 1]; term < end; term++) {
       const subject = subjects[term];
       if (!this.remembers || Number.isNaN(potentials[subject])) potentials[subject] = this.system.potential(subject);
       sum += potentials[subject];

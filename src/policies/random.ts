@@ -14,6 +14,7 @@ const MANY = 4096;
  * at least the count, and one past the count is rejected, so each pick is still exactly uniform.
  */
 class Urn implements LazyScheduler {
+  readonly sifted: boolean;
   private readonly context: LazyContext<unknown>;
   private readonly nodes: Int32Array;
   private readonly random: LazyContext<unknown>["random"];
@@ -30,6 +31,7 @@ class Urn implements LazyScheduler {
     this.nodes = scratch(Int32Array, context.size);
     this.random = context.random;
     const isLarge = context.size > CACHED_NODES;
+    this.sifted = isLarge;
     this.many = isLarge ? MANY : context.size + 1;
     this.places = new Int32Array(isLarge ? AHEAD : 0);
     this.coming = new Int32Array(this.places.length);

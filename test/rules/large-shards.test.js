@@ -21,6 +21,13 @@ test("round-robin gives the same run when it reorders moves, and stops in the sa
   }
 });
 
+test("random gives the same run on a large shard whether or not it is watched", async () => {
+  const options = { protocol: "election", graph: `random:${NODES}`, policy: "random", seed: 2, maxMoves: 2 * NODES };
+  const [plain, watched] = [await simulate(options), await simulate({ ...options, rounds: true, sampleMoves: NODES })];
+  assert.equal(plain.rules, watched.rules);
+  for (let node = 0; node < NODES; node += 101) assert.equal(plain.state(node), watched.state(node));
+});
+
 test("each of two shards reorders its own nodes", async () => {
   const graph = `random:${2 * NODES + 9000}`;
   assert.ok((await run({ protocol: "election", graph, policy: "round-robin", seed: 1, workers: 2 })).converged);

@@ -1,4 +1,4 @@
-import { definePolicy, replay, run, simulate, WorkerPool } from "coppice";
+import { definePolicy, defineProtocol, replay, run, simulate, WorkerPool } from "coppice";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -20,6 +20,7 @@ import {
 
 const pool = new WorkerPool({ keep: 9 });
 const trace = scratch("run.ndjson");
+const lazyCounter = new URL("../fixtures/rules/lazy-counter.js", import.meta.url);
 const longestWaiting = `${example("longest-waiting.ts")}:k=3`;
 
 /** Calls `visit(movers, enabled, levels, neighbors)` for each step of an election on random trees. */
@@ -54,13 +55,18 @@ function naiveRounds({ steps, finallyEnabled }) {
   return rounds;
 }
 
-const stack = scratch(
-  "stack.mjs",
-  `import { definePolicy } from "coppice";
-   export default definePolicy({ name: "stack", scope: "shard", lazy: true, create() {
-     const woken = [];
-     return { woke: (node) => woken.push(node), pick: () => woken.pop() ?? -1 };
-   } });`,
+const [stack, sifted] = [
+  ["stack", "pick: () => woken.pop() ?? -1"],
+  ["sifted", "sifted: true, pick: () => woken.splice(random.below(woken.length || 1), 1)[0] ?? -1"],
+].map(([name, members]) =>
+  scratch(
+    `${name}.mjs`,
+    `import { definePolicy } from "coppice";
+     export default definePolicy({ name: "${name}", scope: "shard", lazy: true, create({ random }) {
+       const woken = [];
+       return { woke: (node) => woken.push(node), ${members} };
+     } });`,
+  ),
 );
 
 for (const policy of [
@@ -70,6 +76,7 @@ for (const policy of [
   "round-robin",
   "greedy",
   stack,
+  sifted,
   "independent",
   "maximal",
   longestWaiting,
@@ -99,6 +106,68 @@ test("rounds stay exact when one outlasts the counter's log", async () => {
       steps.push({ movers: [Number(node)], enabled: range(60).filter((i) => ruleR(neighbors, levels, i, 60)) }),
     );
     assert.is(result.rounds, naiveRounds({ steps, finallyEnabled: [] }));
+  }
+});
+
+test("rounds stay exact when a node that has had its move waits longer than the rest", async () => {
+  const protocol = defineProtocol({
+    name: "count-up",
+    topology: "any",
+    fields: { count: { max: 1000 } },
+    rules: ["count"],
+    move(node, next) {
+      if (node.count === 1000) return;
+      next.count = node.count + 1;
+      return "count";
+    },
+    legitimate: (system) => system.every((node) => node.count === 1000),
+  });
+  // Node 0 fills the log, and the others end the first round. The second then waits for node 0.
+  const script = [...Array(100).fill(0), 1, 2, 1, 2, 0, 1];
+  for (const [moves, rounds] of [
+    [102, 1],
+    [103, 2],
+    [105, 2],
+    [106, 3],
+  ]) {
+    const create = (system, picks = [...script]) => ({ woke() {}, pick: () => system.nodeAt(picks.shift()) });
+    const policy = definePolicy({ name: "script", scope: "shard", lazy: true, create });
+    const result = await simulate({ protocol, policy, graph: "path:3", init: "zero", rounds: true, maxMoves: moves });
+    assert.is(result.rounds, rounds);
+  }
+});
+
+test("a sifted scheduler is spared disabled nodes, and holds every enabled one", async () => {
+  const wakes = [];
+  for (const sifted of [false, true]) {
+    const policy = definePolicy({
+      name: "checking",
+      scope: "shard",
+      lazy: true,
+      create(system) {
+        const woken = [];
+        const pick = () => {
+          for (const node of range(system.nodes)) assert.ok(woken.includes(node) || !system.rule(node));
+          return woken.shift() ?? -1;
+        };
+        return { sifted, pick, woke: (node) => woken.push(node) && wakes.push(sifted) };
+      },
+    });
+    assert.ok((await simulate({ protocol: "election", graph: "random:60", policy, seed: 1 })).converged);
+  }
+  assert.ok(wakes.filter(Boolean).length < 0.4 * wakes.length);
+});
+
+test("sifting leaves a trace its choices, and a border its wakings", async () => {
+  for (const [protocol, workers] of [
+    ["election", 3],
+    ["matching", 1],
+    ["matching", 3],
+    [lazyCounter, 1],
+  ]) {
+    const result = await run({ protocol, graph: "random:200", policy: sifted, seed: 3, pool, trace, workers });
+    const { violation, moves } = await replay(trace, { protocol });
+    assert.equal([result.converged, violation, moves], [true, undefined, result.moves]);
   }
 });
 

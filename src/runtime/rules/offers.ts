@@ -123,7 +123,7 @@ export class Offers {
   }
 
   pickOne(step: number): number {
-    return this.slotOf(this.watching ? this.watchPick(step) : this.scheduler.pick(step), step);
+    return this.slotOf(this.watching === true ? this.watchPick(step) : this.scheduler.pick(step), step);
   }
 
   pickSet(step: number): Set<number> {

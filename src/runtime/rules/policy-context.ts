@@ -1,5 +1,5 @@
 import { CoppiceError, locatedMessageOf } from "../../errors.js";
-import { cellCount, firstCell } from "../../model/cells.js";
+import { cellCount, copyCells, firstCell } from "../../model/cells.js";
 import { readField, type Value } from "../../model/fields.js";
 import { DISABLED, type Machine } from "../../model/machine.js";
 import { type ParamValues, resolveParams } from "../../model/params.js";
@@ -36,7 +36,7 @@ function noSuchNode(node: number): never {
   throw new RangeError(`there is no node ${node}`);
 }
 
-/** A policy's view of a machine. */
+/** A policy's view of a machine. Hot methods compare their switches, since V8 tests a field for truth case by case. */
 export class MachineContext implements PolicyContext<ParamValues> {
   readonly params: ParamValues;
   readonly nodes: number;
@@ -45,6 +45,7 @@ export class MachineContext implements PolicyContext<ParamValues> {
   readonly random: Random;
   private readonly machine: Machine;
   private readonly bySlot: boolean;
+  private readonly isOneCell: boolean;
   private readonly order: Int32Array;
   private readonly slots: Int32Array;
   private readonly offsets: Int32Array;
@@ -64,17 +65,18 @@ export class MachineContext implements PolicyContext<ParamValues> {
     this.random = new Random(seed, `policy ${shard}`);
     this.machine = machine;
     this.bySlot = takesSlots(policy);
+    this.isOneCell = machine.setup.mostCells === 1 && machine.setup.portWidth === 0;
     this.order = layout.order;
     this.slots = layout.slots;
     ({ offsets: this.offsets, targets: this.targets } = this.bySlot ? layout : machine.setup.graph);
   }
 
   index(node: number): number {
-    return this.bySlot ? this.order[node] : node;
+    return this.bySlot === true ? this.order[node] : node;
   }
 
   nodeAt(index: number): number {
-    return this.bySlot ? this.slots[index] : index;
+    return this.bySlot === true ? this.slots[index] : index;
   }
 
   name(node: number): string {
@@ -115,7 +117,7 @@ export class MachineContext implements PolicyContext<ParamValues> {
   potential(node: number): number {
     const { machine } = this;
     const slot = this.slotOf(node);
-    if (!machine.protocol.potential) return this.evaluate(slot) === DISABLED ? 0 : 1;
+    if (machine.protocol.potential === undefined) return this.evaluate(slot) === DISABLED ? 0 : 1;
     try {
       return machine.potential(slot);
     } catch (cause) {
@@ -128,18 +130,30 @@ export class MachineContext implements PolicyContext<ParamValues> {
     const slot = this.slotOf(node);
     const rule = option === undefined ? this.evaluate(slot) : this.evaluateOption(node, option);
     if (rule === DISABLED) throw new RangeError(`node ${this.name(node)} has no move to look ahead to`);
-    this.ahead ??= new Int32Array(state.length);
-    const { ahead } = this;
-    const at = firstCell(setup, slot);
-    for (let cell = cellCount(setup, slot) - 1; cell >= 0; cell--) ahead[at + cell] = pending[cell];
+    if (this.ahead === undefined) this.ahead = new Int32Array(state.length);
+    if (this.isOneCell === true) this.ahead[slot] = pending[0];
+    else copyCells(pending, 0, this.ahead, firstCell(setup, slot), cellCount(setup, slot));
     return this.lookAgain(node, inspect);
   }
 
   lookAgain<Result>(node: number, inspect: () => Result): Result {
-    const { state, setup } = this.machine;
-    const { saved, depth, ahead } = this;
-    if (!ahead) throw new RangeError("lookAgain repeats a lookAhead, and there has been none");
+    const { state } = this.machine;
+    const { ahead } = this;
+    if (ahead === undefined) throw new RangeError("lookAgain repeats a lookAhead, and there has been none");
     const slot = this.slotOf(node);
+    if (this.isOneCell === false) return this.lookAtCells(slot, ahead, inspect);
+    const saved = state[slot];
+    state[slot] = ahead[slot];
+    try {
+      return inspect();
+    } finally {
+      state[slot] = saved;
+    }
+  }
+
+  private lookAtCells<Result>(slot: number, ahead: Int32Array, inspect: () => Result): Result {
+    const { state, setup } = this.machine;
+    const { saved, depth } = this;
     const at = firstCell(setup, slot);
     const count = cellCount(setup, slot);
     for (let cell = 0; cell < count; cell++) {
@@ -165,7 +179,7 @@ export class MachineContext implements PolicyContext<ParamValues> {
 
   private slotOf(node: number): number {
     if (!(node >= 0 && node < this.nodes)) noSuchNode(node);
-    return this.bySlot ? node : this.slots[node];
+    return this.bySlot === true ? node : this.slots[node];
   }
 
   private evaluate(slot: number): number {
@@ -178,5 +192,5 @@ export class MachineContext implements PolicyContext<ParamValues> {
 }
 
 const MEMBERS =
-  "params nodes size chooses random machine bySlot order slots offsets targets saved ahead depth prefetch canReorder";
+  "params nodes size chooses random machine bySlot isOneCell order slots offsets targets saved ahead depth prefetch canReorder";
 refuseOthers(MachineContext, "a policy's system", MEMBERS.split(" "));

@@ -85,7 +85,7 @@ export class Border implements Receiver {
     this.core = core;
     this.turn = new Turn(core.scheduler);
     this.turnOwner = { core: { ...core, scheduler: this.turn } };
-    this.burst = burstFor(this.turnOwner.core, policy, BORDER | WOKEN, true);
+    this.burst = burstFor(this.turnOwner.core, policy, BORDER | WOKEN);
     this.router = router;
     this.exact = exact;
     this.excluding = !segment.allowAdjacent;

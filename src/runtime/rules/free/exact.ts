@@ -73,7 +73,7 @@ export class ExactTracking implements Observer, LazyScheduler {
   refresh(slot: number): void {
     const { tracker, machine } = this;
     let is: boolean;
-    if (tracker && this.system) is = tracker.refresh(slot) !== DISABLED;
+    if (tracker !== undefined && this.system !== undefined) is = tracker.refresh(slot) !== DISABLED;
     else {
       is = machine.isEnabled(slot);
       this.heeds[slot] = machine.listened ? 1 : 0;

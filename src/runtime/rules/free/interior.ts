@@ -9,21 +9,19 @@ const BURSTS_AMONG_SHARDS = 4 * BURSTS_BEFORE_OWN_LOOP;
 /** Runs a shard's interior nodes: on the loop that all runs share, and in a long run on one of its own. */
 export class Interior implements CoreOwner {
   readonly core: Core;
-  private readonly crowded: boolean;
   private burst: Burst;
   private burstsLeft: number;
 
-  constructor(core: Core, policy: Policy, crowded: boolean, shards: number) {
+  constructor(core: Core, policy: Policy, shards: number) {
     this.core = core;
-    this.crowded = crowded;
     this.burstsLeft = shards === 1 ? BURSTS_BEFORE_OWN_LOOP : BURSTS_AMONG_SHARDS;
-    this.burst = burstFor(core, policy, WOKEN, crowded);
+    this.burst = burstFor(core, policy, WOKEN);
   }
 
   run(picks: number): number {
     // Called so that it is not inlined here, which would use up the budget that it needs for the protocol.
     const pick: number = Reflect.apply(this.burst, undefined, [this, picks]);
-    if (pick === BUSY && --this.burstsLeft === 0) this.burst = newBurst(this.core, WOKEN, this.crowded, this.core);
+    if (pick === BUSY && --this.burstsLeft === 0) this.burst = newBurst(this.core, WOKEN, this.core);
     return pick;
   }
 }

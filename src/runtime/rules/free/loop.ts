@@ -12,6 +12,31 @@ export const WOKEN = 1;
 export const BORDER = 2;
 /** It is not with the scheduler and must not be woken: it is another shard's, hungry, or deaf to its neighbours. */
 export const PARKED = WOKEN | 4;
+/** Where rounds are counted, it tells the nodes that woke in this round from those that woke in the last. */
+export const PARITY = 8;
+
+/** A slot that is with the scheduler and not on a border, or -1. */
+export function firstWoken(flags: Uint8Array): number {
+  const even = flags.indexOf(WOKEN);
+  return even >= 0 ? even : flags.indexOf(WOKEN | PARITY);
+}
+
+/** What the loop writes down for the counting of rounds. */
+export interface RoundLog {
+  /** The flags that a node gets on waking. */
+  readonly stamp: number;
+  /** The first `wakeCount` are the slots that woke, in order. */
+  readonly wakes: Int32Array;
+  wakeCount: number;
+  /** Up to `end`: for each move its slot, the place of that slot's move before it, and the fields that it had. */
+  readonly moves: Int32Array;
+  end: number;
+  /** By slot: twice the place of its last move, plus 1 if a move there calls for a review. */
+  readonly latest: Int32Array;
+  /** A review comes before the next pick once `end + wakeCount` is past this. */
+  reviewAt: number;
+  readonly review: () => void;
+}
 
 /** All that the hot loop touches. */
 export interface Core {
@@ -20,6 +45,9 @@ export interface Core {
   readonly ask: Machine["ask"];
   readonly scheduler: LazyScheduler;
   readonly observer: Required<Observer> | undefined;
+  readonly counter: RoundLog | undefined;
+  /** Whether anything reads the wakings. A policy that is not lazy learns all from the observer, but a border does not. */
+  readonly wakes: boolean;
   readonly flags: Uint8Array;
   readonly offsets: Int32Array;
   readonly targets: Int32Array;
@@ -43,79 +71,118 @@ export interface CoreOwner {
   readonly core: Core;
 }
 
+/** What a loop is compiled for. */
+interface Features {
+  /** The cells of each node, without those of its ports. */
+  readonly width: number;
+  /** A move can go straight into the state. */
+  readonly plain: boolean;
+  readonly choosing: boolean;
+  /** Beside much other code the inlining budget would run out halfway through the rules, so they are called apart. */
+  readonly crowded: boolean;
+  readonly wakes: boolean;
+  readonly sifts: boolean;
+  readonly counts: boolean;
+  /** It serves the slots with these flags. */
+  readonly ready: number;
+}
+
+/** A neighbour this many slots away, with no more ports than this, is at hand in the cache after a move. */
+const NEAR_SLOTS = 2;
+const FEW_PORTS = 8;
+
+/** Stands for the features, and this module's constants, in the loop's text. */
+declare const FIXED: Features & typeof CONSTANTS;
+const CONSTANTS = { WOKEN, PARKED, PARITY, BUSY, NEAR_SLOTS, FEW_PORTS };
+
 /**
  * One flat function, so that the JIT compiler's inlining budget is left for the protocol and the policy. Rare paths
- * stay out of it: each would deoptimize the loop when first taken. It serves the slots whose flags are `ready`.
+ * stay out of it: each would deoptimize the loop when first taken.
  */
-function compileBurst(
-  width: number,
-  plain: boolean,
-  choosing: boolean,
-  crowded: boolean,
-  ready: number,
-  woken: number,
-  parked: number,
-  busy: number,
-  only: Core | undefined,
-): Burst {
+function compileBurst(only: Core | undefined): Burst {
   return function burst(owner: CoreOwner, picks: number): number {
     // The compiler drops a read that has never run, where it would keep a choice between two values.
     const core = only ?? owner.core;
     const { machine, scheduler, observer, flags, offsets, targets, ruleCounts } = core;
+    const log = core.counter as RoundLog;
     const { state } = machine;
     for (let left = picks | 0; left > 0; left--) {
+      if (FIXED.counts && log.end + log.wakeCount > log.reviewAt) Reflect.apply(log.review, undefined, []);
       const slot = scheduler.pick();
-      if (slot < 0 || flags[slot] !== ready) return slot;
+      if (slot < 0 || (FIXED.counts ? flags[slot] & ~FIXED.PARITY : flags[slot]) !== FIXED.ready) return slot;
       const first = offsets[slot];
       const end = offsets[slot + 1];
-      // Beside much other code the budget would run out halfway through the rules, so they are then called apart.
-      const name: string | undefined = crowded
+      const name: string | undefined = FIXED.crowded
         ? Reflect.apply(core.ask, machine, [slot, first, end - first])
         : machine.ask(slot, first, end - first);
       if (name === undefined) {
-        flags[slot] = machine.listened ? ready ^ woken : parked;
+        flags[slot] = machine.listened ? FIXED.ready ^ FIXED.WOKEN : FIXED.PARKED;
         continue;
       }
-      let rule = machine.answer(name, plain ? state : machine.pending, plain ? slot * width : 0);
-      if (!plain) {
+      if (FIXED.counts) {
+        const { moves, latest, end: place } = log;
+        const last = latest[slot];
+        if ((last & 1) === 1) log.reviewAt = 0;
+        latest[slot] = place << 1;
+        log.end = place + 2 + FIXED.width;
+        moves[place] = slot;
+        moves[place + 1] = last >> 1;
+        for (let cell = 0; cell < FIXED.width; cell++) moves[place + 2 + cell] = state[slot * FIXED.width + cell];
+      }
+      let rule = machine.answer(name, FIXED.plain ? state : machine.pending, FIXED.plain ? slot * FIXED.width : 0);
+      if (!FIXED.plain) {
         observer?.before(slot);
-        if (choosing) rule = machine.evaluate(slot);
+        if (FIXED.choosing) rule = machine.evaluate(slot);
         machine.commit(slot);
       }
       ruleCounts[rule]++;
-      for (let edge = first; edge < end; edge++) {
-        const neighbor = targets[edge];
-        const flag = flags[neighbor];
-        if ((flag & woken) !== 0) continue;
-        flags[neighbor] = flag | woken;
-        scheduler.woke(neighbor);
+      // The machine holds the move only until the next evaluation.
+      const isLast = !FIXED.plain && observer?.after(slot, rule);
+      if (FIXED.wakes) flags[slot] = FIXED.ready ^ FIXED.WOKEN;
+      // The mover comes last, by the same call: one that seldom ran at first would never be inlined.
+      for (let edge = first; FIXED.wakes && edge <= end; edge++) {
+        const other = edge < end ? targets[edge] : slot;
+        const flag = flags[other];
+        if ((flag & FIXED.WOKEN) !== 0) continue;
+        if (FIXED.sifts && flag === 0 && Math.abs(other - slot) <= FIXED.NEAR_SLOTS) {
+          const from = offsets[other];
+          const degree = offsets[other + 1] - from;
+          if (degree <= FIXED.FEW_PORTS && machine.ask(other, from, degree) === undefined) {
+            if (!machine.listened) flags[other] = FIXED.PARKED;
+            continue;
+          }
+        }
+        flags[other] = flag | (FIXED.counts ? log.stamp : FIXED.WOKEN);
+        if (FIXED.counts) log.wakes[log.wakeCount++] = other;
+        scheduler.woke(other);
       }
-      scheduler.woke(slot);
-      if (!plain && observer?.after(slot, rule)) {
+      if (!FIXED.plain && isLast) {
         core.finished = true;
         break;
       }
     }
-    return busy;
+    return FIXED.BUSY;
+  };
+}
+
+function featuresOf({ machine, scheduler, observer, counter, wakes }: Core, ready: number): Features {
+  const { protocol, setup } = machine;
+  const sifts = scheduler.sifted === true;
+  return {
+    width: setup.width,
+    plain: !observer && !countsMoves(protocol) && fixedWidth(protocol) > 0,
+    choosing: protocol.chooses && observer !== undefined,
+    crowded: observer !== undefined || sifts || ready !== WOKEN,
+    wakes,
+    sifts,
+    counts: counter !== undefined,
+    ready,
   };
 }
 
 /** With `only`, a loop for that core alone, whose arrays and parameters the JIT compiler then treats as constants. */
-export function newBurst({ machine, observer }: Core, ready: number, crowded: boolean, only?: Core): Burst {
-  const { protocol } = machine;
-  const width = fixedWidth(protocol);
-  const plain = !observer && !countsMoves(protocol) && width > 0;
-  return isolate(compileBurst)(
-    width,
-    plain,
-    protocol.chooses && observer !== undefined,
-    crowded,
-    ready,
-    WOKEN,
-    PARKED,
-    BUSY,
-    only,
-  );
+export function newBurst(core: Core, ready: number, only?: Core): Burst {
+  return isolate(compileBurst, { ...featuresOf(core, ready), ...CONSTANTS })(only);
 }
 
 const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<string, Burst>>>();
@@ -124,16 +191,12 @@ const bursts = new WeakMap<Protocol, WeakMap<Policy, Map<string, Burst>>>();
  * Each protocol, policy and set of features has loops of its own, into which the JIT compiler inlines them: one for
  * interior nodes, and one for border nodes that hold all their permits.
  */
-export function burstFor(core: Core, policy: Policy, ready: number, crowded: boolean): Burst {
-  const {
-    machine: { protocol },
-    observer,
-    scheduler,
-  } = core;
-  const byPolicy = bursts.get(protocol) ?? new WeakMap<Policy, Map<string, Burst>>();
+export function burstFor(core: Core, policy: Policy, ready: number): Burst {
+  const { machine, observer, scheduler, counter } = core;
+  const byPolicy = bursts.get(machine.protocol) ?? new WeakMap<Policy, Map<string, Burst>>();
   const byKind = byPolicy.get(policy) ?? new Map<string, Burst>();
-  const kind = `${observer?.constructor.name} ${scheduler.constructor.name} ${ready} ${crowded}`;
-  const burst = byKind.get(kind) ?? newBurst(core, ready, crowded);
-  bursts.set(protocol, byPolicy.set(policy, byKind.set(kind, burst)));
+  const kind = `${observer?.constructor.name} ${scheduler.constructor.name} ${scheduler.sifted} ${!counter} ${ready} ${machine.setup.width}`;
+  const burst = byKind.get(kind) ?? newBurst(core, ready);
+  bursts.set(machine.protocol, byPolicy.set(policy, byKind.set(kind, burst)));
   return burst;
 }

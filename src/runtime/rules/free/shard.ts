@@ -5,6 +5,7 @@ import type { Protocol } from "../../../model/protocol.js";
 import { scratch } from "../../../shared-memory.js";
 import { clockSeconds } from "../../clock.js";
 import type { ChosenPolicy } from "../../definitions.js";
+import { keepWarm } from "../../keep-warm.js";
 import { Barrier } from "../../router/barrier.js";
 import { Router } from "../../router/router.js";
 import { Recorder } from "../../trace/recording.js";
@@ -22,7 +23,7 @@ import { Border } from "./border.js";
 import { ExactTracking } from "./exact.js";
 import { Interior } from "./interior.js";
 import { lazyContext } from "./lazy-context.js";
-import { BORDER, BUSY, type Core, NO_SLOT, WOKEN } from "./loop.js";
+import { BORDER, BUSY, type Core, firstWoken, NO_SLOT, WOKEN } from "./loop.js";
 import { RoundCounter } from "./round-counter.js";
 
 /** Picks between looks at the mail: a few microseconds' worth. */
@@ -40,7 +41,9 @@ export function runFree(protocol: Protocol, policy: ChosenPolicy, segment: RunSe
   if (own !== state) own.set(state.subarray(from, to), from);
   const machine = createMachine(protocol, setup, own, moveCounts);
   try {
-    const report = new FreeShard(machine, policy, segment, shard).run();
+    const free = new FreeShard(machine, policy, segment, shard);
+    const report = free.run();
+    keepWarm(free, state.length + setup.layout.targets.length);
     if (own !== state) state.set(own.subarray(from, to), from);
     return report;
   } catch (cause) {
@@ -88,22 +91,23 @@ class FreeShard {
           ),
         )
       : (this.exact as LazyScheduler);
-    this.counter = segment.rounds && !this.exact ? new RoundCounter(scheduler, machine, flags) : undefined;
+    this.counter = segment.rounds && !this.exact ? new RoundCounter(machine, flags) : undefined;
     this.sampling = segment.sampleMoves === undefined ? undefined : new Sampling(machine, segment.sampleMoves);
     const askOption = offers ? offers.askOption : optionAsker(machine, policy, scheduler);
     this.core = {
       machine,
       ask: machine.ask,
-      scheduler: this.counter ?? scheduler,
+      scheduler,
       observer: observe(segment, [this.sampling, askOption && choosing(machine, askOption), this.recorder], this.exact),
+      counter: this.counter,
+      wakes: lazy || segment.router.shards > 1,
       flags,
       offsets,
       targets,
       ruleCounts: new Int32Array(protocol.rules.length),
       finished: false,
     };
-    const crowded = (this.counter ?? this.core.observer) !== undefined;
-    this.interior = new Interior(this.core, definition, crowded, segment.router.shards);
+    this.interior = new Interior(this.core, definition, segment.router.shards);
     this.router = new Router(segment.router, shard);
     this.allowance = new Allowance(segment.allowance);
     this.border =
@@ -161,14 +165,7 @@ class FreeShard {
     if (this.border && flags[slot] === (BORDER | WOKEN)) this.border.picked(slot);
     else {
       const step = this.segment.board[this.shard * ROW] + this.countMoves() + 1;
-      throw badPick(
-        machine,
-        this.policy,
-        step,
-        slot,
-        flags[slot] === undefined ? undefined : slot,
-        flags.indexOf(WOKEN),
-      );
+      throw badPick(machine, this.policy, step, slot, flags[slot] === undefined ? undefined : slot, firstWoken(flags));
     }
   }
 
@@ -195,7 +192,7 @@ class FreeShard {
   /** A lazy policy that has lost a node would otherwise pass for convergence. */
   private requireNoneWoken(): void {
     const { flags, machine } = this.core;
-    const lost = flags.indexOf(WOKEN);
+    const lost = firstWoken(flags);
     if (lost >= 0) throw badPick(machine, this.policy, this.segment.board[this.shard * ROW] + 1, -1, undefined, lost);
   }
 }
