@@ -38,7 +38,7 @@ test("the invariants hold over many seeds, in which every fault and every rare p
 });
 
 test("through all of those, each cast arrives once and in its order, or its receiver is told that it missed some", () => {
-  const runs = Array.from({ length: 60 }, (_, seed) => ({ seed, ...castThroughFaults(seed) }));
+  const runs = [...Array(60).keys(), 2799].map((seed) => ({ seed, ...castThroughFaults(seed) }));
   assert.equal(
     runs.filter(({ problem }) => problem),
     [],

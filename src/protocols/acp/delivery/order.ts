@@ -141,7 +141,7 @@ export function onOrder(node: AcpState, self: Self, delivery: Delivery, message:
   }
   const upTo = first - 1 + casts.length;
   if (isWhole && !agrees(order, message)) {
-    if (order.era > 0) self.emit({ type: "missed" });
+    if (order.serials.size > 0) self.emit({ type: "missed" });
     order.delivered = committed;
     order.deliveredEra = committedEra;
     order.log = [];
