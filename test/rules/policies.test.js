@@ -122,8 +122,8 @@ test("rounds stay exact when a node that has had its move waits longer than the 
     },
     legitimate: (system) => system.every((node) => node.count === 1000),
   });
-  // Node 0 fills the log, and the others end the first round. The second then waits for node 0.
-  const script = [...Array(100).fill(0), 1, 2, 1, 2, 0, 1];
+  // Node 1 fills the log, and node 2 ends the first round. The second then waits for node 0.
+  const script = [0, ...Array(100).fill(1), 2, 1, 2, 0, 1];
   for (const [moves, rounds] of [
     [102, 1],
     [103, 2],
