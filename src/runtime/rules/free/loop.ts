@@ -83,6 +83,8 @@ interface Features {
   readonly wakes: boolean;
   readonly sifts: boolean;
   readonly counts: boolean;
+  /** The mover is woken as one more neighbour. Otherwise it keeps its flags. */
+  readonly clears: boolean;
   /** It serves the slots with these flags. */
   readonly ready: number;
 }
@@ -138,10 +140,9 @@ function compileBurst(only: Core | undefined): Burst {
       ruleCounts[rule]++;
       // The machine holds the move only until the next evaluation.
       const isLast = !FIXED.plain && observer?.after(slot, rule);
-      if (FIXED.wakes) flags[slot] = FIXED.ready ^ FIXED.WOKEN;
-      // The mover comes last, by the same call: one that seldom ran at first would never be inlined.
-      for (let edge = first; FIXED.wakes && edge <= end; edge++) {
-        const other = edge < end ? targets[edge] : slot;
+      if (FIXED.clears) flags[slot] = FIXED.ready ^ FIXED.WOKEN;
+      for (let edge = first; FIXED.wakes && (FIXED.clears ? edge <= end : edge < end); edge++) {
+        const other = FIXED.clears && edge === end ? slot : targets[edge];
         const flag = flags[other];
         if ((flag & FIXED.WOKEN) !== 0) continue;
         if (FIXED.sifts && flag === 0 && Math.abs(other - slot) <= FIXED.NEAR_SLOTS) {
@@ -156,6 +157,7 @@ function compileBurst(only: Core | undefined): Burst {
         if (FIXED.counts) log.wakes[log.wakeCount++] = other;
         scheduler.woke(other);
       }
+      if (!FIXED.clears) scheduler.woke(slot);
       if (!FIXED.plain && isLast) {
         core.finished = true;
         break;
@@ -176,6 +178,7 @@ function featuresOf({ machine, scheduler, observer, counter, wakes }: Core, read
     wakes,
     sifts,
     counts: counter !== undefined,
+    clears: sifts || counter !== undefined,
     ready,
   };
 }
