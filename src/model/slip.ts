@@ -51,14 +51,20 @@ export function refuseOthers(kind: { prototype: object }, what: string, ownMembe
   Object.setPrototypeOf(kind.prototype, new Proxy({}, { get: strictGet(what) }));
 }
 
-const traps = new Map<string, object>();
+const strictKinds = new Map<string, { readonly keys: readonly string[]; readonly prototype: object }[]>();
 
 /** A copy of `values` on which a misspelt read is an error. Freezing the parameters would cost a run a tenth. */
 export function strictCopy<Values extends object>(what: string, values: Values): Values {
-  const trap = traps.get(what) ?? Object.create(new Proxy({}, { get: strictGet(what) }));
-  traps.set(what, trap);
+  const keys = Object.keys(values);
+  const kinds = strictKinds.get(what) ?? [];
+  let kind = kinds.find((each) => each.keys.length === keys.length && each.keys.every((key, at) => key === keys[at]));
+  if (!kind) {
+    kind = { keys, prototype: {} };
+    refuseOthers(kind, what, keys);
+    strictKinds.set(what, [...kinds, kind]);
+  }
   // Built key by key, so that every run's copy has the same shape, and compiled rules stay good.
-  return Object.assign(Object.create(trap), values);
+  return Object.assign(Object.create(kind.prototype), values);
 }
 
 /** A wrong answer, as an error should name it. */
