@@ -3,6 +3,7 @@ import type { Choices } from "./choices.js";
 import { noteTexts, textsOf } from "./copies.js";
 import { type Field, isByPort, layOutFields, sameValue } from "./fields.js";
 import {
+  createLayer,
   type Layer,
   LayerSystem,
   type Members,
@@ -106,10 +107,8 @@ export function compose(base: Protocol, top: Protocol, edges: EdgeTest | undefin
   const fields = { ...base.fields, ...top.fields };
   const nodeConstants = { ...base.nodeConstants, ...top.nodeConstants };
   const Bound = restrictedClass(fields, Object.keys(nodeConstants));
-  const layerOf = (protocol: Protocol, test: EdgeTest | undefined): Layer => ({
-    protocol,
-    view: (node: View, choices?: Choices): Restricted => new Bound(node, portsOf(node, test), choices),
-  });
+  const layerOf = (protocol: Protocol, test: EdgeTest | undefined): Layer =>
+    createLayer(protocol, (node: View, choices?: Choices): Restricted => new Bound(node, portsOf(node, test), choices));
   const layers = [layerOf(base, undefined), layerOf(top, edges)];
   const pointers = edges ? pointersOf(top) : [];
   const topRules = [...new Set([...top.rules, ...(pointers.length > 0 ? [UNLINK] : [])])];

@@ -1,5 +1,5 @@
 // What one layer of a composed protocol sees: its own edges of each node, and a system that counts only its own moves.
-import { Choices, type Option } from "./choices.js";
+import { Choices } from "./choices.js";
 import { givenDraws } from "./draws.js";
 import { type Field, isByPort, layOutFields, refuseStrayIndex } from "./fields.js";
 import { isolateText } from "./isolate.js";
@@ -7,6 +7,7 @@ import { noSuchPort } from "./move-checks.js";
 import type { NodeView, System } from "./node-view.js";
 import type { Protocol } from "./protocol.js";
 import { refuseOthers, Slip, shareOf } from "./slip.js";
+import type { HostedSystem, Share } from "./system.js";
 
 export type View = NodeView<unknown> & Record<string, unknown>;
 export type Members = Record<string, unknown>;
@@ -84,6 +85,30 @@ export interface Layer {
   readonly protocol: Protocol;
   /** A node as this layer sees it. With `choices` it serves only to ask whether the node is enabled: they answer `node.choose`, and draws are fixed. */
   view(node: View, choices?: Choices): Restricted;
+  /** 1 for a whole node at which this layer can move. */
+  readonly enabled: Share;
+  readonly tally: Share;
+  /** A share of the layer's view as one of the whole node. It is the same function each time, as a host's memory needs. */
+  lowered(share: Share): Share;
+}
+
+export function createLayer(protocol: Protocol, view: Layer["view"]): Layer {
+  const choices = new Choices(givenDraws([]));
+  const shares = new Map<Share, Share>();
+  return {
+    protocol,
+    view,
+    enabled(node: unknown): number {
+      const seen = view(node as View, choices);
+      return Math.min(1, choices.options(() => protocol.move(seen, nextFor(protocol, seen))).length);
+    },
+    tally: (node: unknown): number => shareOf("tally", protocol.tally?.(node)),
+    lowered(share: Share): Share {
+      const lowered = shares.get(share) ?? ((node: unknown): number => share(view(node as View)));
+      shares.set(share, lowered);
+      return lowered;
+    },
+  };
 }
 
 /** A `next` that starts as a view's fields, and takes no others. */
@@ -95,12 +120,12 @@ export function nextFor({ fields }: Protocol, view: View): Members {
 
 type Test = (node: Restricted, index: number) => boolean;
 
-export class LayerSystem implements System<Restricted> {
-  readonly #whole: System<View>;
+export class LayerSystem implements HostedSystem<Restricted> {
+  readonly #whole: HostedSystem<View>;
   readonly #layer: Layer;
 
   constructor(whole: System<unknown>, layer: Layer) {
-    this.#whole = whole as System<View>;
+    this.#whole = whole as HostedSystem<View>;
     this.#layer = layer;
   }
 
@@ -113,22 +138,15 @@ export class LayerSystem implements System<Restricted> {
   }
 
   get enabled(): number {
-    const { protocol, view } = this.#layer;
-    const choices = new Choices(givenDraws([]));
-    const optionsOf = (node: View): Option[] => {
-      const seen = view(node, choices);
-      return choices.options(() => protocol.move(seen, nextFor(protocol, seen)));
-    };
-    return this.#whole.enabled === 0 ? 0 : this.#whole.count((node) => optionsOf(node).length > 0);
+    return this.#whole.enabled === 0 ? 0 : this.#whole.$sum(this.#layer.enabled);
   }
 
   get tally(): number {
-    let tally = 0;
-    this.count((node) => {
-      tally += shareOf("tally", this.#layer.protocol.tally?.(node));
-      return false;
-    });
-    return tally;
+    return this.$sum(this.#layer.tally);
+  }
+
+  $sum(share: Share): number {
+    return this.#whole.$sum(this.#layer.lowered(share));
   }
 
   node(index: number): Restricted {

@@ -8,6 +8,14 @@ import { kindOf, refuseOthers, Slip, shareOf } from "./slip.js";
 
 type Test = (node: unknown, index: number) => boolean;
 
+/** A number that depends on nothing but what one node sees, so that a host may remember it. */
+export type Share = (node: unknown) => number;
+
+/** What the hosts' systems can do beyond what a protocol's author is offered. */
+export interface HostedSystem<Node = unknown> extends System<Node> {
+  $sum(share: Share): number;
+}
+
 /** Counts that a host keeps current, which saves a legitimacy test its pass over all nodes. */
 export interface Census {
   readonly enabled: number;
@@ -15,7 +23,7 @@ export interface Census {
 }
 
 /** A machine's current state, seen whole. */
-export class MachineSystem implements System<unknown> {
+export class MachineSystem implements HostedSystem {
   readonly params: unknown;
   readonly nodes: number;
 
@@ -73,6 +81,13 @@ export class MachineSystem implements System<unknown> {
     return this.passing(test)
       .sort((one, other) => one - other)
       .map((index) => this.name(index));
+  }
+
+  $sum(share: Share): number {
+    const { faulty } = this.machine.setup;
+    let sum = 0;
+    for (let slot = 0; slot < this.nodes; slot++) if (!faulty?.[slot]) sum += share(this.machine.view(slot));
+    return sum;
   }
 
   private passing(test: Test): number[] {

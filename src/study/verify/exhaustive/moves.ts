@@ -74,6 +74,7 @@ export class Moves implements Lister {
   readonly mostOutcomes: readonly number[];
   /** One entry for each enabled node, in which a fork is still just its mark. */
   readonly unforked: Lister;
+  readonly neighborhoods: Neighborhoods;
   /** Those met so far, once each. */
   readonly gambles: Gamble[] = [];
   /** The most ways in which the draws of one move have fallen. */
@@ -84,7 +85,6 @@ export class Moves implements Lister {
   private readonly forks: Fork[] = [];
   private readonly forkIndices = new Map<string, number>();
   private readonly memo: Int32Array;
-  private readonly hubs: readonly number[];
   private readonly gambleIndices = new Map<string, number>();
 
   /** The machine must read the numbering's values. */
@@ -96,7 +96,7 @@ export class Moves implements Lister {
     this.machine = machine;
     this.numbering = numbering;
     this.memo = new Int32Array(neighborhoods.keys).fill(UNSEEN);
-    this.hubs = neighborhoods.hubs;
+    this.neighborhoods = neighborhoods;
     const ways = MAX_BRANCHES ** (Number(protocol.randomized) + Number(protocol.chooses));
     this.mostOutcomes = Array.from(numbering.sizes, (size) => Math.min(size, ways, MAX_OUTCOMES));
 
@@ -104,7 +104,7 @@ export class Moves implements Lister {
     const loop = specialize(listingLoop, numbering.states);
     const lookUp = loop(nodes, neighborhoods, this.memo, single, [STILL, UNSEEN], this.learn.bind(this));
     const withHubs = (state: number): number => lookUp(this.evaluateHubs(state));
-    this.unforked = { ...single, list: this.hubs.length > 0 ? withHubs : lookUp };
+    this.unforked = { ...single, list: neighborhoods.hubs.length > 0 ? withHubs : lookUp };
     const steps = countsMoves(protocol) ? roomForSteps(this.mostOutcomes.reduce((sum, most) => sum + most)) : single;
     this.targets = steps.targets;
     this.movers = steps.movers;
@@ -166,7 +166,7 @@ export class Moves implements Lister {
   }
 
   private evaluateHubs(state: number): number {
-    const { hubs } = this;
+    const { hubs } = this.neighborhoods;
     for (let at = 0; at < hubs.length; at++) this.learn(state, hubs[at], hubs[at]);
     return state;
   }

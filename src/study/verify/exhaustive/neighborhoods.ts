@@ -18,7 +18,7 @@ export interface Neighborhoods {
   readonly hubs: readonly number[];
 }
 
-const MAX_KEYS_A_NODE = 1 << 20;
+const MAX_KEYS_A_NODE = 1 << 22;
 /** A table with more entries than the states divided by this costs more than it saves, unless it is tiny. */
 const MIN_REUSE = 16;
 const TINY = 256;

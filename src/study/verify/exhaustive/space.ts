@@ -2,24 +2,32 @@ import { degreeOf } from "../../../graph/graph.js";
 import { createMachine, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
 import type { Setup } from "../../../model/setup.js";
-import { type Census, holds, MachineSystem, passes } from "../../../model/system.js";
+import { shareOf } from "../../../model/slip.js";
+import { type Census, holds, MachineSystem, passes, type Share } from "../../../model/system.js";
 import type { DaemonName } from "../options.js";
 import { stepsUnder } from "./daemon.js";
 import { Moves } from "./moves.js";
 import { Numbering } from "./numbering.js";
 import type { Lister, Steps } from "./steps.js";
 
-/** `every` starts with the nodes that see least, so that a failure answers for as many states as it can. */
-class NearSightedSystem extends MachineSystem {
+/** A system that spares a check what work it can. */
+class CheckedSystem extends MachineSystem {
   readonly #visits: readonly number[];
+  readonly #space: StateSpace;
 
-  constructor(machine: Machine, census: Census, sights: Int32Array) {
-    super(machine, census);
+  constructor(machine: Machine, space: StateSpace, sights: Int32Array) {
+    super(machine, space);
     const { layout } = machine.setup;
     const slots = [...sights.keys()].sort((a, b) => sights[a] - sights[b] || degreeOf(layout, a) - degreeOf(layout, b));
     this.#visits = slots.map((slot) => layout.order[slot]);
+    this.#space = space;
   }
 
+  override $sum(share: Share): number {
+    return this.#space.sum(share);
+  }
+
+  /** It starts with the nodes that see least, so that a failure answers for as many states as it can. */
   override every(test: (node: unknown, index: number) => boolean): boolean {
     for (const index of this.#visits) if (!passes(test(this.node(index), index))) return false;
     return true;
@@ -33,7 +41,9 @@ export class StateSpace implements Census {
   readonly moves: Moves;
   readonly steps: Lister;
   private readonly system: MachineSystem;
-  private readonly uncounted: MachineSystem;
+  /** For each function that has been summed: its value by the key of a neighbourhood, or NaN until that is known. */
+  private readonly shares = new Map<Share, Float64Array>();
+  private readonly tallyOf: Share;
   /** The state under test, and the last node whose fields the test can have read. */
   private tested = 0;
   private reach = 0;
@@ -51,8 +61,8 @@ export class StateSpace implements Census {
       return machine.view(slot);
     };
     const watched: Machine = Object.create(machine, { view: { value: view } });
-    this.system = new NearSightedSystem(watched, this, sights);
-    this.uncounted = new MachineSystem(watched);
+    this.system = new CheckedSystem(watched, this, sights);
+    this.tallyOf = (node: unknown): number => shareOf("tally", protocol.tally?.(node));
   }
 
   get enabled(): number {
@@ -61,7 +71,29 @@ export class StateSpace implements Census {
   }
 
   get tally(): number {
-    return this.uncounted.tally;
+    return this.sum(this.tallyOf);
+  }
+
+  sum(share: Share): number {
+    const { split, rowLength, low, high, keys } = this.moves.neighborhoods;
+    let shares = this.shares.get(share);
+    if (!shares) {
+      shares = new Float64Array(keys).fill(Number.NaN);
+      this.shares.set(share, shares);
+    }
+    const { tested } = this;
+    const { nodes } = this.system;
+    const upper = (tested / split) | 0;
+    const [lowRow, highRow] = [(tested - upper * split) * rowLength, upper * rowLength];
+    this.reach = nodes - 1;
+    let sum = 0;
+    for (let slot = 0; slot < nodes; slot++) {
+      const key = low[lowRow + slot] + high[highRow + slot];
+      // A hub's one key stands for all its neighbourhoods.
+      if (key < nodes || Number.isNaN(shares[key])) shares[key] = share(this.machine.view(slot));
+      sum += shares[key];
+    }
+    return sum;
   }
 
   /** The list lasts until the next call of any method. */
