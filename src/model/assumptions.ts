@@ -6,14 +6,14 @@ import type { ConstantSource } from "./constants.js";
 import type { Protocol } from "./protocol.js";
 import type { Setup } from "./setup.js";
 
-/** `every`: a check covered every way in which a drawn default can fall, or every place for a root. */
-export type ConstantSources = Readonly<Record<string, ConstantSource | "every">>;
+/** `every`: a check covered every way in which a drawn default can fall, or every place for a root. `searched`: `worst` chose among them. */
+export type ConstantSources = Readonly<Record<string, ConstantSource | "every" | "searched">>;
 
 export interface AssumedConstant {
   readonly source: ConstantSources[string];
   /** If it is the same everywhere. */
   readonly value?: number;
-  /** Otherwise, if there are at most 500: by node, or by edge as `a -- b`. Under `every`, those of the witness. */
+  /** Otherwise, if there are at most 500: by node, or by edge as `a -- b`. Under `every` or `searched`, those of the witness. */
   readonly values?: Readonly<Record<string, number>>;
 }
 

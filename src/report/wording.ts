@@ -13,6 +13,7 @@ const SOURCES: Record<AssumedConstant["source"], string> = {
   default: "by default",
   seed: "drawn from the seed",
   every: "every assignment was checked; the witness has these",
+  searched: "the search chose among the assignments; the witness has these",
 };
 
 /** A whole number, with commas between its thousands. */

@@ -29,7 +29,6 @@ test("and near that of other protocols", async () => {
   for (const [protocol, graph] of [
     ["token-ring", "ring:6"],
     ["matching", "clique:6"],
-    // A search takes one assignment of the ids where a check takes all, so they are pinned.
     ["id-election", scratch("ids.dot", "graph { a [id=0]; b [id=3]; c [id=1]; d [id=2]; a -- b -- c -- d }")],
     ["shortest-path", "ring:4"],
   ]) {
@@ -37,10 +36,19 @@ test("and near that of other protocols", async () => {
   }
 });
 
+test("it searches the assignments of drawn constants, unless they are too many for a check", async () => {
+  const job = { protocol: "id-election", graph: "path:4" };
+  const { worstSteps } = await verify(job);
+  for (const seed of [1, 2, 4]) await assertNear({ ...job, seed }, worstSteps, 1);
+  assert.is((await replay(trace)).constants.id.source, "searched");
+  assert.is((await worst({ ...job, graph: "path:9", runs: 10 })).constants.id.source, "seed");
+});
+
 test("it finds the published worst cases of Dijkstra's rings", async () => {
   const threeState = fileURLToPath(new URL("../../examples/three-state.ts", import.meta.url));
   await assertNear({ protocol: threeState, graph: "ring:6" }, 39, 1);
-  await assertNear({ protocol: threeState, graph: "ring:10", runs: 60_000 }, 137, 0.95);
+  await assertNear({ protocol: threeState, graph: "ring:10", runs: 2000 }, 137, 0.95);
+  await assertNear({ protocol: threeState, graph: "ring:16", runs: 6000 }, 396, 0.95);
   await assertNear({ protocol: "token-ring", graph: "ring:20" }, 549, 0.95);
 });
 

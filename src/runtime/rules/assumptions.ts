@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type Assumptions, assumedConstants, SHARED_STATE } from "../../model/assumptions.js";
+import { type Assumptions, assumedConstants, type ConstantSources, SHARED_STATE } from "../../model/assumptions.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { Setup } from "../../model/setup.js";
 import { isNamed, portable } from "../modules.js";
@@ -22,10 +22,10 @@ function linkModel({ network }: Given): string {
   return `messages:${settings.join(" ")}`;
 }
 
-export function assumptionsOf(protocol: Protocol, setup: Setup, given: Given): Assumptions {
+export function assumptionsOf(protocol: Protocol, setup: Setup, given: Given, drawn?: ConstantSources): Assumptions {
   return {
     graph: graphName(given),
-    constants: assumedConstants(protocol, setup),
+    constants: assumedConstants(protocol, setup, { ...setup.constantSources, ...drawn }),
     links: linkModel(given),
     allowAdjacent: given.allowAdjacent ?? false,
   };

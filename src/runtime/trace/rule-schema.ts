@@ -38,7 +38,7 @@ const header = z.object({
   allowAdjacent: z.boolean(),
   graphName: z.optional(z.string()),
   links: z.optional(z.string()),
-  constantSources: z.optional(z.record(z.string(), z.enum(["graph", "default", "seed", "every"]))),
+  constantSources: z.optional(z.record(z.string(), z.enum(["graph", "default", "seed", "every", "searched"]))),
   finding: z.optional(
     z.object({
       tool: z.enum(["verify", "worst"]),

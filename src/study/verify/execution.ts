@@ -30,7 +30,7 @@ export interface Execution {
 const WITNESS_LENGTH = 1000;
 
 /** Carries out an execution on a machine in its start, and yields the moves of each step once it is made. */
-function* perform(machine: Machine, { slots, steps, draws, choices }: Execution): Iterable<MoveRecord[]> {
+export function* perform(machine: Machine, { slots, steps, draws, choices }: Execution): Iterable<MoveRecord[]> {
   const { pending, setup } = machine;
   const branches = new Branches();
   if (draws) machine.draws = branches;

@@ -1,11 +1,11 @@
-import { checkInteger, usage } from "../../errors.js";
+import { CoppiceError, checkInteger, checkOneOf, usage } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { ownModule } from "../../own-files.js";
 import { clockSeconds } from "../../runtime/clock.js";
 import type { WorkerGroup } from "../../runtime/threads/worker-group.js";
 import { sum } from "../../sums.js";
 import type { WorstCase, WorstOptions } from "./options.js";
-import { mostTellingFirst } from "./search/annealing.js";
+import { mostTelling } from "./search/find.js";
 import { GRAPH_OPTIONS, STUDY_OPTIONS, study } from "./study.js";
 
 type Jobs = typeof import("./search/jobs.js");
@@ -20,10 +20,7 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
   if (!(typeof budget === "number" && budget > 0 && Math.min(budget, runs) < Infinity)) {
     usage(`the budget must be a positive number of seconds, not ${budget}`);
   }
-  const { measure = "steps" } = options;
-  if (!["steps", "moves", "rounds"].includes(measure)) {
-    usage(`the measure must be steps, moves or rounds, not ${measure}`);
-  }
+  const measure = checkOneOf("the measure", ["steps", "moves", "rounds"], options.measure ?? "steps");
   const url = ownModule("./search/jobs.js", import.meta.url);
   return study(url, options, async (group: WorkerGroup<Jobs>, most, subject, draft) => {
     const problem = await group.worker(0).prepare(subject);
@@ -39,9 +36,10 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
         onProgress?.({ moves, length, runs: runsMade, seconds: clockSeconds() - began });
       },
     );
-    const [find] = finds.toSorted(mostTellingFirst);
-    const { execution, converged, failure } = find;
     const { name, policy, declaredPolicy } = problem;
+    const find = mostTelling(finds);
+    if (!find) throw new CoppiceError("LIMIT", `${name}'s mayStart allowed none of the starts that the search tried`);
+    const { execution, converged, failure } = find;
     if (failure === "livelock" && declaredPolicy) {
       const found = `${name} can livelock under the ${policy} daemon, but it declares the policy ${declaredPolicy}`;
       const advice = `Pass --policy ${policy} to see the livelock, or use \`sweep\` to measure it under ${declaredPolicy}`;
@@ -56,13 +54,13 @@ export async function worst(options: WorstOptions): Promise<WorstCase> {
       const found = `${name} can livelock, but perhaps only under a daemon that lacks the ${problem.fairness} fairness that it declares`;
       usage(`${found}. Use \`verify\` to tell${measure === "rounds" ? "" : ", or search with --measure rounds"}`);
     }
-    const witness = await group.worker(0).present(problem, find, draft);
-    const { graph, params, seed } = problem.setup;
+    const { assumptions, witness } = await group.worker(0).present(subject, problem, find, draft);
+    const { graph, params, seed } = problem.setups[find.assignment];
     return {
       protocol: name,
       policy,
       ...(declaredPolicy && { declaredPolicy }),
-      ...problem.assumptions,
+      ...assumptions,
       seed,
       seconds: clockSeconds() - began,
       nodes: graph.nodes,

@@ -1,6 +1,6 @@
 import type { Graph } from "../../../graph/graph.js";
 import { layOut } from "../../../graph/layout.js";
-import { type Assumptions, assumedConstants } from "../../../model/assumptions.js";
+import type { Assumptions } from "../../../model/assumptions.js";
 import type { Protocol } from "../../../model/protocol.js";
 import { createSetup, type Setup } from "../../../model/setup.js";
 import { hasProperty } from "../../../model/system.js";
@@ -57,8 +57,7 @@ export function checksOn(
   const { made: checks, sources } = eachAssignment(protocol, graph, everyRoot, (assigned, drawn): Check => {
     const setup = createSetup(protocol, assigned, { ...subject, layout });
     const states = countStates(name, setup);
-    const constants = assumedConstants(protocol, setup, { ...setup.constantSources, ...drawn });
-    return { ...common, setup, states, assumptions: { ...assumptionsOf(protocol, setup, subject), constants } };
+    return { ...common, setup, states, assumptions: assumptionsOf(protocol, setup, subject, drawn) };
   });
   const states = statesOf(checks);
   if (states <= MAX_STATES) return checks;

@@ -66,17 +66,24 @@ export class Numbering {
   }
 
   load(state: number): void {
-    const { quotients, values, lows, spans, starts } = this;
-    let rest = state;
-    for (let slot = quotients.length - 1; slot >= 0 && rest !== quotients[slot]; slot--) {
+    const { quotients } = this;
+    for (let slot = quotients.length - 1, rest = state; slot >= 0 && rest !== quotients[slot]; slot--) {
       quotients[slot] = rest;
-      for (let at = starts[slot], end = starts[slot + 1]; at < end; at++) {
-        const above = (rest / spans[at]) | 0;
-        values[at] = lows[at] + rest - Math.imul(above, spans[at]);
-        rest = above;
-      }
-      if (this.lists.length > 0) this.unpack(slot);
+      rest = this.loadNode(slot, rest);
     }
+  }
+
+  /** Gives a node the code in a number's last digits, and returns the other digits. Do not mix it with `load`. */
+  loadNode(slot: number, number: number): number {
+    const { values, lows, spans, starts } = this;
+    let rest = number;
+    for (let at = starts[slot], end = starts[slot + 1]; at < end; at++) {
+      const above = (rest / spans[at]) | 0;
+      values[at] = lows[at] + rest - Math.imul(above, spans[at]);
+      rest = above;
+    }
+    if (this.lists.length > 0) this.unpack(slot);
+    return rest;
   }
 
   codeIn(state: number, slot: number): number {

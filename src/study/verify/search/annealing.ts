@@ -1,24 +1,10 @@
-import { CoppiceError } from "../../../errors.js";
 import type { Random } from "../../../random.js";
 import type { Execution } from "../execution.js";
-import type { WorstCase } from "../options.js";
 import type { Endgame } from "./endgame.js";
+import type { Find } from "./find.js";
 import { type Focus, Mutation } from "./mutation.js";
 import { Plan } from "./plan.js";
 import type { Player } from "./player.js";
-
-export interface Find extends Pick<WorstCase, "converged" | "failure"> {
-  readonly execution: Execution;
-  /** By the measure. */
-  readonly length: number;
-}
-
-/** A failure says more than any length, and says it best when short. An unfinished execution must be far the longer. */
-export function mostTellingFirst(one: Find, other: Find): number {
-  const weight = ({ length, converged }: Find): number => length * (converged ? 2 : 1);
-  const heavier = weight(other) - weight(one);
-  return Number(!one.failure) - Number(!other.failure) || (one.failure ? -heavier : heavier);
-}
 
 const WORK_AT_ONCE = 1 << 15;
 const FIRST_RUNS = 100;
@@ -54,14 +40,15 @@ function* descents(nodes: number): Iterator<Descent, never> {
   }
 }
 
-/** Simulated annealing over plans. It needs no clock. */
+/** Simulated annealing over plans. */
 export class Annealing {
   runs = 0;
-  longest = 0;
-  private best: Find | undefined;
+  private longest = 0;
+  best: Find | undefined;
   private readonly player: Player;
   private readonly endgame: Endgame | undefined;
   private followed: Find | undefined;
+  private readonly onEnd: ((execution: Execution) => void) | undefined;
   private readonly random: Random;
   private readonly mutation: Mutation;
   private readonly champion: Plan;
@@ -76,53 +63,42 @@ export class Annealing {
   /** A short execution can lose nothing less than a large share, so some descents run hotter. */
   private warmth = 1;
 
-  constructor(player: Player, random: Random, endgame?: Endgame) {
+  /** `onEnd` is given each converged execution that is the longest so far. */
+  constructor(player: Player, random: Random, endgame?: Endgame, onEnd?: (execution: Execution) => void) {
     const { protocol, setup } = player.machine;
     this.player = player;
     this.endgame = endgame;
+    this.onEnd = onEnd;
     this.random = random;
     this.mutation = new Mutation(
       player.machine,
+      player.tour,
       random,
       player.daemon === "independent" || player.daemon === "distributed",
     );
     [this.champion, this.scouted, this.current, this.candidate] = [0, 1, 2, 3].map(() => new Plan(protocol, setup));
     this.descents = descents(setup.layout.nodes);
     this.descent = this.descents.next().value;
-    this.mutation.scramble(this.candidate);
+    this.mutation.scramble(this.candidate, this.descent.focus);
     player.begin(this.candidate);
   }
 
-  get moves(): number {
-    return this.best?.execution.slots.length ?? 0;
-  }
-
-  get failed(): boolean {
-    return this.best?.failure !== undefined;
+  get work(): number {
+    return this.player.work + (this.endgame?.work ?? 0);
   }
 
   /** Searches for a moment, but not past this many runs in all. */
   advance(runs: number): void {
     const { player } = this;
     this.solveEndgame();
-    for (const work = player.work + WORK_AT_ONCE; this.runs < runs && !this.failed; this.runs++) {
+    for (const work = player.work + WORK_AT_ONCE; this.runs < runs && !this.best?.failure; this.runs++) {
       player.play(work);
       if (player.ending === "playing" || (player.ending === "barred" && player.work >= work)) return;
       if (player.ending !== "barred" && player.ending !== "unfair") this.judge();
       if (this.best) this.propose();
-      else this.mutation.scramble(this.candidate);
+      else this.mutation.scramble(this.candidate, this.descent.focus);
       player.begin(this.candidate);
     }
-  }
-
-  result(): Find {
-    if (this.player.ending === "barred") {
-      if (this.best) return this.best;
-      const { name } = this.player.machine.protocol;
-      throw new CoppiceError("LIMIT", `${name}'s mayStart allowed none of the starts that the search tried`);
-    }
-    const unfinished = { execution: this.player.execution(), length: this.player.length, converged: false };
-    return this.best && mostTellingFirst(this.best, unfinished) <= 0 ? this.best : unfinished;
   }
 
   private solveEndgame(): void {
@@ -132,7 +108,7 @@ export class Annealing {
     if (best !== this.followed) endgame.follow(best.execution);
     else if (endgame.isIdle && player.ending === "playing") endgame.follow(player.execution());
     this.followed = best;
-    endgame.advance(endgame.work + WORK_AT_ONCE / 3);
+    endgame.advance(endgame.work + WORK_AT_ONCE * endgame.worth);
   }
 
   private judge(): void {
@@ -142,6 +118,7 @@ export class Annealing {
       this.best = { execution: this.player.execution(), length, converged: ending === "converged", failure };
       this.longest = Math.max(this.longest, length);
       this.champion.copy(this.candidate);
+      if (this.best.converged) this.onEnd?.(this.best.execution);
     }
     if (score > this.scoutedScore) {
       this.scoutedScore = score;
@@ -165,7 +142,7 @@ export class Annealing {
     this.warmth = Math.max(1, this.random.unit() / (2 * HOT * Math.max(1, this.longest)));
     this.currentScore = 0;
     if (descent.from === "champion") this.scoutedScore = 0;
-    if (this.descent.from === "scratch") mutation.scramble(candidate);
+    if (this.descent.from === "scratch") mutation.scramble(candidate, this.descent.focus);
     else candidate.copy(this.descent.from === "scouts" ? this.scouted : this.champion);
   }
 }

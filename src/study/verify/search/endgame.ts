@@ -30,14 +30,21 @@ const OPEN = UNKNOWN - 1;
 
 /** In a larger space, the part that can be solved is too small a share of an execution to pay for itself. */
 const MOST_STATES = 1e15;
+/** Up to here, it solves whole executions. */
+const FEW_STATES = 1e10;
+
+/** It stops counting past the most. */
+function statesOf(setup: Setup): number {
+  let states = 1;
+  for (let slot = 0; slot < setup.layout.nodes && states <= MOST_STATES; slot++) states *= localStates(setup, slot);
+  return states;
+}
 
 /** The daemon must be free to move one node at a time, and a state alone must decide what can follow. */
 export function hasEndgame(protocol: Protocol, setup: Setup, daemon: DaemonName, measure: Length): boolean {
   if (protocol.randomized || daemon === "synchronous" || daemon === "maximal") return false;
   if (measure === "rounds" && setup.layout.nodes > 31) return false;
-  let states = 1;
-  for (let slot = 0; slot < setup.layout.nodes && states <= MOST_STATES; slot++) states *= localStates(setup, slot);
-  return states <= MOST_STATES;
+  return statesOf(setup) <= MOST_STATES;
 }
 
 /**
@@ -48,6 +55,8 @@ export class Endgame {
   /** The most moves, or further rounds, from each state that is solved. */
   readonly table = new StateTable();
   work = 0;
+  /** How much work it is worth for each unit of the annealing's. */
+  readonly worth: number;
   /** Set once it meets a deadlock or a livelock, where lengths mean nothing. What it has solved stays true. */
   private stuck = false;
   private readonly machine: Machine;
@@ -62,6 +71,7 @@ export class Endgame {
   private frames: Frame[] = [];
 
   constructor(protocol: Protocol, setup: Setup, measure: Length) {
+    this.worth = statesOf(setup) <= FEW_STATES ? 2 : 1 / 3;
     this.inRounds = measure === "rounds";
     this.machine = createMachine(protocol, setup);
     this.tracker = new Tracker(this.machine);

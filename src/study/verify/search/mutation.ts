@@ -5,7 +5,6 @@ import type { Machine } from "../../../model/machine.js";
 import type { Setup } from "../../../model/setup.js";
 import type { Random } from "../../../random.js";
 import type { Plan, Strategy } from "./plan.js";
-import { tourOf } from "./tour.js";
 
 /** The spread of ordinary ranks. */
 const SPREAD = 1 << 16;
@@ -34,23 +33,25 @@ export class Mutation {
   private readonly tour: Int32Array;
   private size = 0;
 
-  constructor({ protocol, setup }: Machine, random: Random, choosesSets: boolean) {
+  constructor({ protocol, setup }: Machine, tour: Int32Array, random: Random, choosesSets: boolean) {
     this.choosesSets = choosesSets;
     this.setup = setup;
     this.rules = protocol.rules.length;
     this.random = random;
-    this.tour = tourOf(setup.layout);
+    this.tour = tour;
     this.region = new Int32Array(setup.layout.nodes);
     this.distances = new Int32Array(setup.layout.nodes).fill(-1);
   }
 
-  scramble(plan: Plan): void {
+  scramble(plan: Plan, focus: Focus): void {
     const { nodes } = this.setup.layout;
+    // Worst cases often start with each value at one end of its range.
+    const extreme = this.pick(4) > 0;
     for (let slot = 0; slot < nodes; slot++) {
       for (let field = 0; field < cellCount(this.setup, slot); field++)
-        this.setField(plan, slot, field, this.valueAt(slot, field, this.random.unit()));
+        this.setField(plan, slot, field, this.valueAt(slot, field, this.share(extreme)));
     }
-    if (this.pick(3) > 0) {
+    if (this.pick(4) >= (focus === "details" ? 2 : 1)) {
       this.chooseRun(0, nodes, 1);
       for (let field = 0; field < this.setup.width; field++) this.layPattern(plan, field);
     }
@@ -167,11 +168,11 @@ export class Mutation {
   }
 
   private changeStart(plan: Plan): void {
-    const { region, distances, size, random } = this;
-    const { setup } = this;
+    const { region, distances, size, setup } = this;
     const field = this.pick(cellCount(setup, region[0]));
     const style = this.pick(6);
-    const share = this.pick(2) === 0 ? this.pick(2) : random.unit();
+    const extreme = this.pick(2) === 0;
+    const share = this.share(extreme);
     const slope = this.noise(2.5);
     const model = plan.start[firstCell(setup, this.pick(setup.layout.nodes)) + field] ?? 0;
     for (let at = 0; at < size; at++) {
@@ -180,7 +181,7 @@ export class Mutation {
       const old = plan.start[firstCell(setup, slot) + field];
       const value =
         style <= 3
-          ? this.valueAt(slot, field, style === 0 ? random.unit() : share)
+          ? this.valueAt(slot, field, style === 0 ? this.share(extreme) : share)
           : style === 4
             ? old + (slope || 1)
             : model;
@@ -190,9 +191,9 @@ export class Mutation {
 
   /** Values that rise or fall along the region and wrap round, or a short pattern that repeats. */
   private layPattern(plan: Plan, field: number): void {
-    const { region, size, random } = this;
+    const { region, size } = this;
     const period = this.pick(3) === 0 ? 2 + this.pick(3) : 1;
-    const motif = Array.from({ length: period }, () => (this.pick(2) === 0 ? this.pick(2) : random.unit()));
+    const motif = Array.from({ length: period }, () => this.share(this.pick(2) === 0));
     // Half the slopes go on from the value that is there.
     const anchor =
       period === 1 && this.pick(2) === 0 ? plan.start[firstCell(this.setup, region[0]) + field] : undefined;
@@ -308,6 +309,10 @@ export class Mutation {
   private setField({ start }: Plan, slot: number, field: number, value: number): void {
     const [low, high] = [this.valueAt(slot, field, 0), this.valueAt(slot, field, 1)];
     start[firstCell(this.setup, slot) + field] = Math.max(low, Math.min(high, value));
+  }
+
+  private share(extreme: boolean): number {
+    return extreme ? this.pick(2) : this.random.unit();
   }
 
   private pick(bound: number): number {

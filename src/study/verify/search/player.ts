@@ -19,14 +19,15 @@ import { tourOf } from "./tour.js";
 
 export type Ending = "playing" | "barred" | "converged" | "deadlock" | "livelock" | "property" | "unfair" | "too-long";
 
-/** An execution's record takes four bytes a move. */
 const MOST_COMPARED = 4;
+/** An execution's record takes four bytes a move. */
 const MAX_MOVES = 50_000_000;
 
 /** Plays plans out, one step at a time. */
 export class Player {
   readonly machine: Machine;
   readonly daemon: DaemonName;
+  readonly tour: Int32Array;
   ending: Ending = "playing";
   moves = 0;
   /** Counted only if they are the measure. */
@@ -90,7 +91,8 @@ export class Player {
     this.plan = new Plan(protocol, setup);
     this.strategy = this.plan.phases[0];
     this.places = new Int32Array(nodes);
-    for (const [place, slot] of tourOf(setup.layout).entries()) this.places[slot] = place;
+    this.tour = tourOf(setup.layout);
+    for (const [place, slot] of this.tour.entries()) this.places[slot] = place;
     this.ranking = new Ranking(nodes);
     this.tracker = protocol.silent && measure !== "rounds" ? undefined : new Tracker(this.machine);
     this.system = new MachineSystem(this.machine, this.tracker);
