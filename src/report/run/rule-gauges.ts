@@ -1,18 +1,22 @@
+import { firstCell } from "../../model/cells.js";
 import type { Machine } from "../../model/machine.js";
 import { type NamedState, nameState } from "../../model/states.js";
+
+const AHEAD = 64;
 
 /** What the curves of a rule protocol plot. A reading looks again only at the nodes that moved, and their neighbours. */
 export class RuleGauges {
   /** The fields that hold one number. */
   readonly fields: readonly string[];
+  /** Only keeps the reads ahead from being optimized away. */
+  fetched = 0;
   private readonly machine: Machine;
   private readonly columns: readonly Float64Array[];
   private readonly isEnabled: Uint8Array;
-  /** By node: the last reading for which it was noted as moved, and the last for which it was evaluated. */
-  private readonly movedAt: Uint32Array;
-  private readonly seenAt: Uint32Array;
-  private readonly moved: number[] = [];
-  private reading = 1;
+  /** By node: whether it has moved since the last reading, and whether it is to be evaluated again. */
+  private readonly moved: Uint8Array;
+  private readonly stale: Uint8Array;
+  private readonly listed: Int32Array;
   private count = 0;
 
   constructor(machine: Machine) {
@@ -23,27 +27,34 @@ export class RuleGauges {
     this.fields = Object.keys(first).filter((name) => typeof first[name] === "number");
     this.columns = this.fields.map(() => new Float64Array(nodes));
     this.isEnabled = new Uint8Array(nodes);
-    this.movedAt = new Uint32Array(nodes);
-    this.seenAt = new Uint32Array(nodes);
+    this.moved = new Uint8Array(nodes);
+    this.stale = new Uint8Array(nodes);
+    this.listed = new Int32Array(nodes);
     for (let node = 0; node < nodes; node++) this.changed(node, nameState(setup, node, state));
   }
 
+  /** Most of the time would go on cache misses, so it takes the nodes in order, and fetches ahead for a few at once. */
   get enabled(): number {
-    const { offsets, targets } = this.machine.setup.graph;
-    for (const node of this.moved) {
-      this.evaluate(node);
-      for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) this.evaluate(targets[edge]);
+    const { machine, moved, stale, isEnabled, listed } = this;
+    const { offsets, targets } = machine.setup.graph;
+    for (let at = 0, count = takeMarked(moved, listed); at < count; at++) {
+      const node = listed[at];
+      stale[node] = 1;
+      for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) stale[targets[edge]] = 1;
     }
-    this.moved.length = 0;
-    this.reading++;
+    for (let at = 0, count = takeMarked(stale, listed); at < count; at++) {
+      if (at % AHEAD === 0) this.fetch(at, Math.min(count, at + AHEAD));
+      const now = machine.isEnabled(listed[at]) ? 1 : 0;
+      this.count += now - isEnabled[listed[at]];
+      isEnabled[listed[at]] = now;
+    }
     return this.count;
   }
 
   changed(node: number, state: NamedState): void {
-    const { fields, columns, movedAt, reading } = this;
+    const { fields, columns } = this;
     for (let field = 0; field < fields.length; field++) columns[field][node] = state[fields[field]] as number;
-    if (movedAt[node] !== reading) this.moved.push(node);
-    movedAt[node] = reading;
+    this.moved[node] = 1;
   }
 
   /** The enabled nodes, and then each field's highest value and its mean. */
@@ -51,13 +62,24 @@ export class RuleGauges {
     return [this.enabled, ...this.columns.flatMap(highestAndMean)];
   }
 
-  private evaluate(node: number): void {
-    if (this.seenAt[node] === this.reading) return;
-    this.seenAt[node] = this.reading;
-    const now = this.machine.isEnabled(node) ? 1 : 0;
-    this.count += now - this.isEnabled[node];
-    this.isEnabled[node] = now;
+  private fetch(from: number, to: number): void {
+    const { setup, state } = this.machine;
+    const { offsets, targets } = setup.graph;
+    for (const node of this.listed.subarray(from, to))
+      for (let edge = offsets[node]; edge < offsets[node + 1]; edge++)
+        this.fetched ^= state[firstCell(setup, targets[edge])];
   }
+}
+
+/** Lists and unmarks the marked nodes, and returns how many there were. */
+function takeMarked(marks: Uint8Array, into: Int32Array): number {
+  let count = 0;
+  for (let node = 0; node < marks.length; node++) {
+    into[count] = node;
+    count += marks[node];
+  }
+  marks.fill(0);
+  return count;
 }
 
 function highestAndMean(column: Float64Array): number[] {
