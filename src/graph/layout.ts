@@ -96,19 +96,27 @@ function accumulate(lengths: Int32Array): void {
 
 function moveRows(rows: Int32Array, rowEnds: Int32Array, numbers: Int32Array, layout: Layout): void {
   const { offsets, targets, slots } = layout;
-  for (let place = 0, from = 0; place < numbers.length; place++) {
-    for (let to = offsets[numbers[place]], end = rowEnds[place]; from < end; from++)
-      targets[to++] = rows[from] < 0 ? slots[~rows[from]] : numbers[rows[from]];
+  // One loop, since the ends of short rows are too hard to predict.
+  for (let from = 0, place = 0; from < rows.length; from++) {
+    place += +(from === rowEnds[place]);
+    while (from === rowEnds[place]) place++;
+    targets[offsets[numbers[place] + 1] - rowEnds[place] + from] =
+      rows[from] < 0 ? slots[~rows[from]] : numbers[rows[from]];
   }
 }
+
+/** Each step of a binary search may miss the cache, so this many are scanned instead. */
+const SCANNED_PORTS = 16;
 
 /** The port of slot `from` that leads to slot `to`, or -1. */
 export function portTo({ offsets, targets, order }: Layout, from: number, to: number): number {
   let low = offsets[from];
-  for (let high = offsets[from + 1]; low < high; ) {
+  let high = offsets[from + 1];
+  while (high - low > SCANNED_PORTS) {
     const middle = (low + high) >>> 1;
-    if (order[targets[middle]] < order[to]) low = middle + 1;
+    if (order[targets[middle]] <= order[to]) low = middle;
     else high = middle;
   }
-  return low < offsets[from + 1] && targets[low] === to ? low - offsets[from] : -1;
+  for (; low < high; low++) if (targets[low] === to) return low - offsets[from];
+  return -1;
 }

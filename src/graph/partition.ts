@@ -39,31 +39,34 @@ export function partitionSubtrees(graph: Adjacency, shards: number, evenly: bool
   const cutCost = evenly ? 0 : Math.min(CUT_COST, Math.floor(nodes / shards / 500));
   if (shards === 1 || cutCost === 0) return { layout, bounds };
 
-  const crossing = new Int32Array(nodes + 1);
-  let counted = 0;
+  let [counted, crossing] = [0, 0];
   const crossingAt = (at: number): number => {
-    if (at > counted) counted = countCrossings(layout, crossing, counted, at);
-    return crossing[at];
+    crossing += at < counted ? -crossingsGained(layout, at, counted) : crossingsGained(layout, counted, at);
+    counted = at;
+    return crossing;
   };
   for (let shard = 1; shard < shards; shard++) {
     const start = bounds[shard - 1];
     const ideal = start + Math.floor((nodes - start) / (shards - shard + 1));
-    const cost = (at: number): number => Math.abs(at - ideal) + cutCost * crossingAt(at);
-    let best = ideal;
-    const last = Math.min(nodes - (shards - shard), ideal + cost(ideal));
-    for (let at = Math.max(start + 1, ideal - cost(ideal)); at <= last; at++) if (cost(at) < cost(best)) best = at;
-    bounds[shard] = best;
+    const costAt = (at: number): number => Math.abs(at - ideal) + cutCost * crossingAt(at);
+    const reach = costAt(ideal);
+    const last = Math.min(nodes - (shards - shard), ideal + reach);
+    let least = reach;
+    bounds[shard] = ideal;
+    for (let at = Math.max(start + 1, ideal - reach); at <= last; at++) {
+      const cost = costAt(at);
+      if (cost < least) [least, bounds[shard]] = [cost, at];
+    }
   }
   return { layout, bounds };
 }
 
-/** Extends `crossing`, whose entry p counts the edges between the slots below p and the rest. Returns `end`. */
-function countCrossings({ offsets, targets }: Layout, crossing: Int32Array, start: number, end: number): number {
-  for (let slot = start, open = crossing[start]; slot < end; slot++) {
-    for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) open += ((targets[edge] - slot) >> 31) | 1;
-    crossing[slot + 1] = open;
-  }
-  return end;
+/** How many more edges join the slots below `end` to the rest than join those below `start`. */
+function crossingsGained({ offsets, targets }: Layout, start: number, end: number): number {
+  let gained = 0;
+  for (let edge = offsets[start], stop = offsets[end]; edge < stop; edge++)
+    gained += +(targets[edge] >= end) - +(targets[edge] < start);
+  return gained;
 }
 
 /** Follows a partitioner's choice, and keeps the preorder within each shard. */

@@ -45,7 +45,10 @@ export class LinkOrder {
   touch(slots: Int32Array, count: number): number {
     const { rowWords, rowMask } = this;
     let sum = 0;
-    for (let at = 0; at < count && rowMask >= FIRST_ROWS; at++) sum ^= rowWords[2 * ROW * (slots[at] & rowMask) + KEYS];
+    for (let at = 0; at < count && rowMask >= FIRST_ROWS; at++) {
+      const first = 2 * ROW * (slots[at] & rowMask);
+      sum ^= rowWords[first] ^ rowWords[first + 2 * ROW - 1];
+    }
     return sum;
   }
 
