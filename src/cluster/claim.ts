@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { CoppiceError } from "../errors.js";
+import { CoppiceError, usage } from "../errors.js";
 import { wallMs } from "../runtime/clock.js";
 import type { Nats } from "../transport/nats/connect.js";
 import { tokenOf } from "../transport/nats/packets.js";
@@ -140,10 +140,7 @@ export class Claim {
       if (now.sequence === sequence) continue;
       if (now.claim?.leaseMs === 0 || now.claim?.incarnation !== claim.incarnation) return this.check(index, log);
       if (difference) throw new CoppiceError("MISMATCH", `${this.nameOf(index)} runs with ${difference}`);
-      throw new CoppiceError(
-        "USAGE",
-        `${this.nameOf(index)} is running already: give each process an index of its own`,
-      );
+      usage(`${this.nameOf(index)} is running already: give each process an index of its own`);
     }
     this.dead.set(index, sequence);
     return end;

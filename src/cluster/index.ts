@@ -1,4 +1,4 @@
-import { CoppiceError } from "../errors.js";
+import { usage } from "../errors.js";
 import type { ActorTypes, DefinedActor } from "../model/actor.js";
 import type { ActorRun } from "../runtime/actors/threads/actor-run.js";
 import type { ThreadOptions } from "../runtime/actors/threads/start.js";
@@ -24,7 +24,7 @@ export async function startActors<Definition = DefinedActor>(
   options: ActorRunOptions<TypesOf<Definition>> = {},
 ): Promise<ActorRun<StateOf<Definition>, TypesOf<Definition>>> {
   if (typeof module !== "string" && !(module instanceof URL)) {
-    throw new CoppiceError("USAGE", "threads cannot share a definition: give the path of the module that exports it");
+    usage("threads cannot share a definition: give the path of the module that exports it");
   }
   const [{ startActorRun }, { pinModule }] = await Promise.all([
     import("../runtime/actors/threads/start.js"),

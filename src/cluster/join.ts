@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger } from "../errors.js";
+import { checkInteger, usage } from "../errors.js";
 import type { Graph } from "../graph/graph.js";
 import { partitionSubtrees, shardOf } from "../graph/partition.js";
 import type { Border, BorderRequest } from "../runtime/actors/threads/border.js";
@@ -25,7 +25,7 @@ function ownersOf(graph: Graph, { count, place }: ClusterSettings): Int32Array {
     }
   } else if (count > graph.nodes) {
     const advice = `give a graph with a node for each, such as "empty:${count}"`;
-    throw new CoppiceError("USAGE", `${count} processes cannot share ${graph.nodes} of the graph's nodes: ${advice}`);
+    usage(`${count} processes cannot share ${graph.nodes} of the graph's nodes: ${advice}`);
   } else {
     const { layout, bounds } = partitionSubtrees(graph, count, true);
     for (let node = 0; node < graph.nodes; node++) owners[node] = shardOf(bounds, layout.slots[node]);

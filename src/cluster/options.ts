@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger } from "../errors.js";
+import { checkInteger, usage } from "../errors.js";
 import { checkKnown } from "../known-options.js";
 import type { NatsTarget } from "../transport/nats/options.js";
 
@@ -29,12 +29,12 @@ export interface ClusterSettings extends ClusterOptions {
 export function clusterSettings(options: ClusterOptions): ClusterSettings {
   checkKnown("cluster", options, ["nats", "name", "index", "count", "place", "leaseMs", "replicas"]);
   const { name, index, count, place, leaseMs = LEASE_MS, replicas } = options;
-  if (!options.nats) throw new CoppiceError("USAGE", "cluster.nats must give the NATS servers");
+  if (!options.nats) usage("cluster.nats must give the NATS servers");
   if (typeof name !== "string" || name === "") {
-    throw new CoppiceError("USAGE", "cluster.name must be a string that every process of the run gives");
+    usage("cluster.name must be a string that every process of the run gives");
   }
   if (place !== undefined && typeof place !== "function") {
-    throw new CoppiceError("USAGE", "cluster.place must be a function from a node's id to a process's index");
+    usage("cluster.place must be a function from a node's id to a process's index");
   }
   checkInteger("cluster.count", count, 1, MAX_PROCESSES);
   checkInteger("cluster.index", index, 0, count - 1);

@@ -89,14 +89,16 @@ class ChangingNode extends PermitNode {
   protected readonly standing: RuleState;
   protected readonly degree: number;
   private readonly machine: Machine;
-  private readonly self: Self;
 
-  constructor(state: RuleState, site: Site, self: Self) {
+  constructor(
+    state: RuleState,
+    site: Site,
+    private readonly self: Self,
+  ) {
     super();
     this.standing = state;
     this.degree = state.edges.length;
     this.machine = site.machineFor(this.degree);
-    this.self = self;
   }
 
   greeted(port: number, mine: number, yours: number): void {

@@ -34,15 +34,13 @@ export const COUNTED: number = 1 << 29;
 const REENTRY_MS = 100;
 
 export class Cell {
-  readonly page: Int32Array;
-  readonly at: number;
   /** Known only to the application thread. */
   private reentryEnds = 0;
 
-  constructor(page: Int32Array, at: number) {
-    this.page = page;
-    this.at = at;
-  }
+  constructor(
+    readonly page: Int32Array,
+    readonly at: number,
+  ) {}
 
   /** A cell serves one visit and is never reused, so a thread that acts late can only touch its own. */
   static after(last: Cell | undefined): Cell {

@@ -21,16 +21,17 @@ export class FenceCounters {
   private readonly counters: BigInt64Array;
   private readonly origin: Float64Array;
   private readonly mask: number;
-  private readonly floor: number;
   /** No fence up to this one is ahead of the clock. */
   private due = 0;
 
   /** Every fence drawn through this object is above `floor`. */
-  constructor({ counters, origin }: FenceMemory, floor: number) {
+  constructor(
+    { counters, origin }: FenceMemory,
+    private readonly floor: number,
+  ) {
     this.counters = counters;
     this.origin = origin;
     this.mask = counters.length - 1;
-    this.floor = floor;
   }
 
   /** Returns the first of `count` fences in a row, or 0 once the safe integers have run out. */

@@ -32,13 +32,15 @@ export function refuseChange(): never {
 class SystemView implements ActorSystem {
   readonly params: ParamValues;
   readonly nodes: number;
-  private readonly source: SystemSource;
   private readonly show: (state: unknown) => unknown;
 
-  constructor({ params, graph }: ActorSetup, source: SystemSource, guarded: boolean) {
+  constructor(
+    { params, graph }: ActorSetup,
+    private readonly source: SystemSource,
+    guarded: boolean,
+  ) {
     this.params = strictParams(params);
     this.nodes = graph.nodes;
-    this.source = source;
     this.show = guarded ? readOnlyViews(refuseChange) : (state: unknown): unknown => state;
   }
 

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { exponentialOf, mix, seedKey, unitOf } from "../../random.js";
 import { checkDelay, type Delay, type Distribution, drawDelay, leastDelay, longDelay } from "./delay.js";
 
@@ -38,7 +38,7 @@ function delayHash(key: number, from: number, number: number, copy: number): num
 
 export function checkFraction(name: string, value: number = 0): number {
   if (typeof value === "number" && value >= 0 && value < 1) return value;
-  throw new CoppiceError("USAGE", `${name} must be at least 0 and below 1, not ${value}`);
+  usage(`${name} must be at least 0 and below 1, not ${value}`);
 }
 
 /** A message's delay and fate. They follow from the seed, its sender and its number, and from no order of events. */

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { type ActorPlace, defineActor } from "../../model/actor.js";
 import { advance, currentEntry } from "./advance.js";
 import { newDelivery } from "./delivery/state.js";
@@ -29,7 +29,7 @@ function fixedAuthority(incarnation: number): Authority {
 const firstAuthority = fixedAuthority(0);
 
 function missingConfig(): never {
-  throw new CoppiceError("USAGE", "it needs the config that acpOnTree returns");
+  usage("it needs the config that acpOnTree returns");
 }
 
 function onAlarm(node: AcpState, self: Self): void {
@@ -96,7 +96,7 @@ export const acp = defineActor({
   onStart(_node: AcpState, self: Self): void {
     const { controller, leaseMs, drift, tree } = self.config;
     if (controller >= 0 && !contains(tree, self.id)) {
-      throw new CoppiceError("USAGE", `its config was made for a smaller tree, of ${tree.parent.length} nodes`);
+      usage(`its config was made for a smaller tree, of ${tree.parent.length} nodes`);
     }
     if (controller >= 0 && self.incarnation > 0 && leaseMs !== NEVER)
       self.setTimer("resume", leaseMs / afterDrift(1, drift));

@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { checkInteger, usage } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { breadthFirstParents, distancesFrom } from "../../graph/search.js";
 import { requireTree } from "../../graph/shape.js";
@@ -74,7 +74,7 @@ const FOR_EVER = Number.POSITIVE_INFINITY;
 
 function checkNumber(name: string, value: number, valid: boolean, expected: string): number {
   if (typeof value === "number" && valid) return value;
-  throw new CoppiceError("USAGE", `${name} must be ${expected}, not ${String(value)}`);
+  usage(`${name} must be ${expected}, not ${String(value)}`);
 }
 
 /** The settings of a member of a live session. */
@@ -109,10 +109,7 @@ function checkReach(graph: Graph, { leaseMs, drift }: AcpConfig, controllers: re
     const leftMs = leaseMs * afterDrift(1, drift) ** hops;
     if (leftMs >= Math.min(1, leaseMs / 1000)) continue;
     const left = `${leftMs.toPrecision(2)} ms of a ${leaseMs} ms lease is left ${hops} hops from the controller`;
-    throw new CoppiceError(
-      "USAGE",
-      `with a drift of ${drift}, only ${left}: raise leaseMs, or lower drift or the depth`,
-    );
+    usage(`with a drift of ${drift}, only ${left}: raise leaseMs, or lower drift or the depth`);
   }
 }
 

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 
 /** A branch of the tree that waits for a token, or the node itself, whose id is then -1. */
 export interface Waiter {
@@ -26,7 +26,7 @@ export type QueuePolicyName = keyof typeof queuePolicies;
 export function checkPolicyName(name: QueuePolicyName): QueuePolicyName {
   if (Object.hasOwn(queuePolicies, name)) return name;
   const names = Object.keys(queuePolicies).join(", ");
-  throw new CoppiceError("USAGE", `there is no queue policy "${name}"; the policies are ${names}`);
+  usage(`there is no queue policy "${name}"; the policies are ${names}`);
 }
 
 /** Whether a policy may look at `lastServed` and `turnMs`, which must then be kept up to date. */

@@ -58,7 +58,7 @@ const membershipMessages: ReadonlySet<string> = new Set(["beat", "tree", "electi
 const parentMaps = new WeakMap<TreeRecord, TreeInput["parents"]>();
 
 /** Short enough that a holder outlasts a change of controller, where the lease leaves time for that. */
-export function authorityMsFor(leaseMs: number): number {
+function authorityMsFor(leaseMs: number): number {
   if (!Number.isFinite(leaseMs)) return leaseMs;
   return Math.min(Math.max(leaseMs / 2, Math.min(leaseMs, SHORT_AUTHORITY_MS)), MAX_AUTHORITY_MS);
 }

@@ -28,14 +28,15 @@ export interface Plot {
 /** Samples a run in bounded memory: when it has too many, it drops every other and samples half as often. */
 export class Curves {
   samples: Sample[] = [];
-  private readonly read: () => Sample;
   private readonly faults: number[] = [];
   private stride: number;
   private steps = 0;
   private due = 0;
 
-  constructor(nodes: number, read: () => Sample) {
-    this.read = read;
+  constructor(
+    nodes: number,
+    private readonly read: () => Sample,
+  ) {
     this.stride = nodes <= MAX_SAMPLES ? 1 : Math.ceil(nodes / NODES_PER_STEP);
   }
 

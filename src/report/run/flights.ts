@@ -17,14 +17,11 @@ export class Flights {
   /** It keeps one message in this many. */
   stride = 1;
   kept: Entry[] = [];
-  private readonly machine: ActorMachine;
   /** By sender and number. A duplicate shares them. */
   private readonly flying = new Map<string, { readonly message: Pending; readonly copies: Entry[] }>();
   private seen = 0;
 
-  constructor(machine: ActorMachine) {
-    this.machine = machine;
-  }
+  constructor(private readonly machine: ActorMachine) {}
 
   /** Call it after the machine has taken the step, which is the `nth`. */
   note(step: ActorStep, pending: Pending | undefined, nth: number): void {

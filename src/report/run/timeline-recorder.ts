@@ -49,9 +49,7 @@ export class TimelineRecorder {
   /** The run is too large to draw, and calls do nothing. */
   isAbandoned = false;
   faults = 0;
-  private readonly subject: Subject;
   private readonly scenes: { graph: Graph; shards?: readonly number[] }[] = [];
-  private readonly length: number;
   private readonly frames: Frame[] = [];
   private characters = 0;
   /** The steps since the last frame, and whether any frame has had several. */
@@ -64,10 +62,10 @@ export class TimelineRecorder {
   private shown: string[] = [];
 
   /** `length` is the number of moves to expect. */
-  constructor(subject: Subject, length: number = GUESSED_MOVES) {
-    this.subject = subject;
-    this.length = length;
-  }
+  constructor(
+    private readonly subject: Subject,
+    private readonly length: number = GUESSED_MOVES,
+  ) {}
 
   /** Whether the next step will have a frame of its own. */
   get isDetailed(): boolean {

@@ -11,7 +11,7 @@ import {
   withDraft,
   writeDraft,
 } from "../../draft.js";
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { loadDefinition } from "../../runtime/definitions.js";
 import { requireDistinctFiles } from "../../runtime/distinct-files.js";
 import { pinned } from "../../runtime/modules.js";
@@ -51,7 +51,7 @@ export async function withRunReport<Result>(
 ): Promise<Result> {
   requireDistinctFiles([report], [kept, options.protocol]);
   const old = kept === undefined ? undefined : statSync(kept, { throwIfNoEntry: false });
-  if (old && !old.isFile()) throw new CoppiceError("USAGE", `a report reads its trace back, so ${kept} must be a file`);
+  if (old && !old.isFile()) usage(`a report reads its trace back, so ${kept} must be a file`);
   // The page must show the module that ran, though it is saved again meanwhile.
   const source = pinned(options.protocol);
   const draft = openDraft(report);

@@ -1,4 +1,4 @@
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { CoppiceError, checkInteger, usage } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { quotedName } from "../../graph/names.js";
 import type { ActorTypes, DefinedActor } from "../../model/actor.js";
@@ -201,7 +201,7 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   /** Cuts these actors off from all others, until `heal`. */
   partition(ids: readonly number[]): void {
-    if (!Array.isArray(ids)) throw new CoppiceError("USAGE", "partition() takes an array of actors' ids");
+    if (!Array.isArray(ids)) usage("partition() takes an array of actors' ids");
     this.faulty("partition").partition(ids.map((id) => this.check(id)));
   }
 
@@ -323,16 +323,16 @@ export class VirtualNetwork<State = unknown, Types extends ActorTypes = ActorTyp
 
   private check(id: number): number {
     if (this.host.has(id)) return id;
-    throw new CoppiceError("USAGE", unknownActor(id).message);
+    usage(unknownActor(id).message);
   }
 
   private checkTime(time: number): number {
     if (Number.isFinite(time) && time >= this.now) return time;
-    throw new CoppiceError("USAGE", `the time is ${this.now}, so nothing can be scheduled for ${time}`);
+    usage(`the time is ${this.now}, so nothing can be scheduled for ${time}`);
   }
 
   private faulty(what: string): FaultyMedium {
     if (this.medium) return this.medium;
-    throw new CoppiceError("USAGE", `${what}() needs the link layer: create the network with faults, even if only {}`);
+    usage(`${what}() needs the link layer: create the network with faults, even if only {}`);
   }
 }

@@ -12,11 +12,8 @@ export class TimerTable {
   pending = 0;
   dead = 0;
   private readonly slots = new Map<number, Map<string, number>>();
-  private readonly queue: EventQueue;
 
-  constructor(queue: EventQueue) {
-    this.queue = queue;
-  }
+  constructor(private readonly queue: EventQueue) {}
 
   set(id: number, timer: string, time: number): void {
     const slot = this.queue.add(time, TIMER, id, id, timer);

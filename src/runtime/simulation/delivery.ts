@@ -24,8 +24,6 @@ const GUESSED_STEPS_PER_PORT = 4;
 
 /** A policy at work on one machine. It names the policy in whatever goes wrong. */
 export class PolicyScheduler implements DeliveryScheduler {
-  private readonly policy: ChosenDelivery;
-  private readonly machine: ActorMachine;
   private readonly until: number;
   private readonly scheduler: DeliveryScheduler;
   /** The candidates in order of arrival, among some that are no longer ready. */
@@ -34,13 +32,15 @@ export class PolicyScheduler implements DeliveryScheduler {
   private step = 1;
   private watching = true;
 
-  constructor(policy: ChosenDelivery, machine: ActorMachine, { until = Infinity, expectedSteps }: Horizon = {}) {
+  constructor(
+    private readonly policy: ChosenDelivery,
+    private readonly machine: ActorMachine,
+    { until = Infinity, expectedSteps }: Horizon = {},
+  ) {
     const { definition } = policy;
     const { graph, seed } = machine.setup;
     const params = resolveParams(`policy ${definition.name}`, definition.params, policy.params, sizeOf(graph));
     const candidates = (): Pending[] => [...this.tidy()];
-    this.policy = policy;
-    this.machine = machine;
     this.until = until;
     const context: DeliveryContext<ParamValues> = {
       params: strictCopy("params", params),

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import type { Sample } from "./options.js";
 
 const MAX_SAMPLES = 2 ** 16;
@@ -6,16 +6,13 @@ const MAX_SAMPLES = 2 ** 16;
 /** Samples metrics at multiples of a period. Past 65,536 samples it keeps every other one, and doubles the period. */
 export class Sampler {
   samples: Sample[] = [];
-  private periodMs: number;
-  private readonly read: (() => Sample["values"]) | undefined;
 
   /** Without `read`, there is nothing to sample. */
-  constructor(periodMs: number, read: (() => Sample["values"]) | undefined) {
-    if (!(Number.isFinite(periodMs) && periodMs > 0)) {
-      throw new CoppiceError("USAGE", `sampleMs must be above 0, not ${periodMs}`);
-    }
-    this.periodMs = periodMs;
-    this.read = read;
+  constructor(
+    private periodMs: number,
+    private readonly read: (() => Sample["values"]) | undefined,
+  ) {
+    if (!(Number.isFinite(periodMs) && periodMs > 0)) usage(`sampleMs must be above 0, not ${periodMs}`);
   }
 
   get nextTime(): number {

@@ -18,28 +18,27 @@ export class ScheduledRun {
   stopped: SimulationResult["stopped"] | undefined = undefined;
   /** The step that was begun last. If `advance` throws, it may be why. */
   latest: ActorStep | undefined = undefined;
-  readonly machine: ActorMachine;
   private violation: BrokenCondition | undefined = undefined;
-  private readonly scheduler: DeliveryScheduler;
   private readonly schedule: FaultSchedule;
   private readonly sampler: Sampler;
   private readonly until: number;
-  private readonly onStep: OnStep | undefined;
   private readonly faults: Record<string, number> = {};
   /** The datagrams whose fate is yet to be drawn. */
   private readonly sent: Pending[] = [];
   private picks = 0;
   private seconds = 0;
 
-  constructor(machine: ActorMachine, settings: SimulationSettings, scheduler: DeliveryScheduler, onStep?: OnStep) {
+  constructor(
+    readonly machine: ActorMachine,
+    settings: SimulationSettings,
+    private readonly scheduler: DeliveryScheduler,
+    private readonly onStep?: OnStep,
+  ) {
     const { actor, setup, observer } = machine;
     const hasMetrics = Object.keys(actor.metrics).length > 0;
-    this.machine = machine;
-    this.scheduler = scheduler;
     this.until = checkTime("until", settings.until ?? Number.POSITIVE_INFINITY);
     this.schedule = new FaultSchedule(settings, setup.graph, setup.seed);
     this.sampler = new Sampler(settings.sampleMs ?? actor.sampleMs, hasMetrics ? () => observer.metrics() : undefined);
-    this.onStep = onStep;
     machine.onReady = (pending: Pending): void => {
       if (machine.begun) scheduler.added?.(pending);
     };

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { CoppiceError, checkInteger, usage } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { Thread } from "./thread.js";
 
@@ -21,7 +21,7 @@ function requireHeapLimit(heapMb: number): void {
   if (!flag || Number(size) === 0 || (Number(size) === heapMb && flag.includes("old") && !flag.includes("percent")))
     return;
   const problem = `heapMb cannot hold, since Node was started with -${flag}, which sets the limit of every thread`;
-  throw new CoppiceError("USAGE", `${problem}: leave out one of the two, and look in NODE_OPTIONS too`);
+  usage(`${problem}: leave out one of the two, and look in NODE_OPTIONS too`);
 }
 
 /** Warm threads that runs borrow. Idle ones never keep the process alive. */

@@ -9,12 +9,9 @@ export class ThreadLease {
   readonly ended: Int32Array = shared(Int32Array, 1);
   /** An idle thread collects no garbage, so one that has seen much shared memory must end to let go of it. */
   reusable = true;
-  private readonly pool: WorkerPool;
   private readonly threads: Thread[] = [];
 
-  constructor(pool: WorkerPool) {
-    this.pool = pool;
-  }
+  constructor(private readonly pool: WorkerPool) {}
 
   thread(index: number): Thread {
     requireOngoing(this.ended);

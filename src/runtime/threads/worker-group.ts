@@ -1,6 +1,7 @@
 // The one way to run a job on threads: the exports of a module are called on a group of workers.
+
 import { availableParallelism } from "node:os";
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { checkInteger, usage } from "../../errors.js";
 import { shared } from "../../shared-memory.js";
 import { GAUGES, type JobSlice } from "./job-slice.js";
 import { defaultPool, MAX_WORKERS, type WorkerPool } from "./pool.js";
@@ -20,19 +21,15 @@ const REPORT_MS = 100;
 export function workerCount(wanted: number | undefined, local: boolean): number {
   const count = checkInteger("the number of workers", wanted ?? (local ? 1 : availableParallelism()), 1, MAX_WORKERS);
   if (!local || count === 1) return count;
-  throw new CoppiceError("USAGE", "a definition cannot be sent to workers: give its module's path instead");
+  usage("a definition cannot be sent to workers: give its module's path instead");
 }
 
 export class WorkerGroup<Jobs> {
-  readonly lease: ThreadLease;
-  private readonly url: URL;
-  private readonly local: RemoteModule<Jobs> | undefined;
-
-  constructor(lease: ThreadLease, url: URL, local: RemoteModule<Jobs> | undefined) {
-    this.lease = lease;
-    this.url = url;
-    this.local = local;
-  }
+  constructor(
+    readonly lease: ThreadLease,
+    private readonly url: URL,
+    private readonly local: RemoteModule<Jobs> | undefined,
+  ) {}
 
   worker(index: number): RemoteModule<Jobs> {
     requireOngoing(this.lease.ended);

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import { Malformed } from "../../graph/malformed.js";
 import type { DefinedActor } from "../../model/actor.js";
 import { ActorMachine } from "../../model/actors/machine.js";
@@ -82,7 +82,6 @@ export class ActorAudit implements Audit<ActorFindings> {
   progress = 0;
   private readonly machine: ActorMachine;
   private readonly restored: RestoredGraph;
-  private readonly watcher: ActorWatcher | undefined;
   private readonly scanner: StepScanner;
   private readonly breach: FirstBreach;
   private readonly verdict: ActorHeader["verdict"];
@@ -91,16 +90,20 @@ export class ActorAudit implements Audit<ActorFindings> {
   private error: string | undefined = undefined;
   private events = 0;
 
-  constructor(actor: DefinedActor, header: ActorHeader, given: unknown, watcher: ActorWatcher | undefined) {
+  constructor(
+    actor: DefinedActor,
+    header: ActorHeader,
+    given: unknown,
+    private readonly watcher: ActorWatcher | undefined,
+  ) {
     const { seed, params, config = given, stoppedClock } = header;
     if (header.needsConfig && given === undefined) {
-      throw new CoppiceError("USAGE", "the run had a config that JSON cannot hold: give it to replay() as config");
+      usage("the run had a config that JSON cannot hold: give it to replay() as config");
     }
     this.restored = restoreGraph(header.graph);
     checkGraph(actor, this.restored.graph);
     const setup = createActorSetup(actor, this.restored.graph, { seed, params, config });
     this.machine = new ActorMachine(actor, setup, { stoppedClock });
-    this.watcher = watcher;
     this.scanner = new StepScanner(this.restored);
     this.breach = new FirstBreach(this.machine);
     this.verdict = header.verdict;

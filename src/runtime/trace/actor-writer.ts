@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Draft } from "../../draft.js";
-import { CoppiceError } from "../../errors.js";
+import { CoppiceError, usage } from "../../errors.js";
 import type { Graph } from "../../graph/graph.js";
 import { nodeName } from "../../graph/names.js";
 import type { DefinedActor } from "../../model/actor.js";
@@ -76,7 +76,7 @@ export class ActorTraceWriter {
     if (step.kind === "add-edge" && step.constants) text += `,"constants":${JSON.stringify(step.constants)}`;
     if (step.kind !== "input" || step.input === undefined) return text;
     if (fitsJson(step.input)) return `,"input":${JSON.stringify(step.input)}`;
-    throw new CoppiceError("USAGE", "a trace holds inputs as JSON, and one of these would not come back from it whole");
+    usage("a trace holds inputs as JSON, and one of these would not come back from it whole");
   }
 
   /** A node goes by its name, and a spawned actor by its id. */

@@ -13,11 +13,14 @@ export function* lineOf(members: object, more: Iterable<string> = []): Iterable<
 
 /** A trace of any kind on its way into a draft: a header, and then one line of JSON for each thing that happens. */
 export class TraceFile {
-  private readonly draft: Draft;
   private buffer = "";
 
-  constructor(draft: Draft, kind: "rules" | "actors" | "floor", header: object, more?: Iterable<string>) {
-    this.draft = draft;
+  constructor(
+    private readonly draft: Draft,
+    kind: "rules" | "actors" | "floor",
+    header: object,
+    more?: Iterable<string>,
+  ) {
     this.write(lineOf({ version: TRACE_VERSION, kind, ...header }, more));
   }
 

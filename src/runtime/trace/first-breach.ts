@@ -7,12 +7,10 @@ export class FirstBreach {
   broken: BrokenCondition | undefined = undefined;
   /** Counted from 1. */
   step = 0;
-  private readonly machine: ActorMachine;
   /** The machine's own guards its reads, at several times the cost. */
   private readonly observer: Observer;
 
-  constructor(machine: ActorMachine) {
-    this.machine = machine;
+  constructor(private readonly machine: ActorMachine) {
     this.observer = new Observer(machine.actor, machine.setup, machine);
   }
 

@@ -24,7 +24,6 @@ export class MoveAudit {
   steps = 0;
   /** Moves that overlapped a neighbour's, where that was allowed. */
   overlaps = 0;
-  private readonly allowAdjacent: boolean;
   private readonly onStep: ((moves: readonly AuditedMove[]) => void) | undefined;
   private restored!: Restored;
   /** By node: the `end` of its last move, and the step that it was part of. */
@@ -38,8 +37,11 @@ export class MoveAudit {
   private batch: AuditedMove[] = [];
   private readonly made: RuleMove[] = [];
 
-  constructor(restored: Restored, allowAdjacent: boolean, onStep?: (moves: readonly AuditedMove[]) => void) {
-    this.allowAdjacent = allowAdjacent;
+  constructor(
+    restored: Restored,
+    private readonly allowAdjacent: boolean,
+    onStep?: (moves: readonly AuditedMove[]) => void,
+  ) {
     this.onStep = onStep;
     this.adopt(restored);
   }

@@ -53,14 +53,14 @@ export function nap({ finished }: Recording): void {
 export class Recorder implements Observer {
   /** In lockstep, the current step; otherwise 0. */
   step = 0;
-  private readonly recording: Recording;
-  private readonly machine: Machine;
   private readonly ring: Ring;
   private readonly queue = new WordQueue();
 
-  constructor(recording: Recording, shard: number, machine: Machine) {
-    this.recording = recording;
-    this.machine = machine;
+  constructor(
+    private readonly recording: Recording,
+    shard: number,
+    private readonly machine: Machine,
+  ) {
     this.ring = new Ring(recording.rings[shard]);
   }
 

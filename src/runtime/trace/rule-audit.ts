@@ -53,9 +53,6 @@ export interface RuleWatcher {
 export class RuleAudit implements Audit<RuleFindings> {
   private readonly scanner: MoveScanner;
   private readonly audit: MoveAudit;
-  private readonly protocol: Protocol;
-  private readonly header: TraceHeader;
-  private readonly watcher: RuleWatcher | undefined;
   private readonly assumptions: Assumptions;
   /** The first state, where a claim of the header is about it. */
   private readonly start: { readonly state: Int32Array; readonly legitimate: boolean } | undefined;
@@ -64,11 +61,12 @@ export class RuleAudit implements Audit<RuleFindings> {
   private faults = 0;
   private isContinued = false;
 
-  constructor(protocol: Protocol, header: TraceHeader, watcher: RuleWatcher | undefined) {
-    this.protocol = protocol;
-    this.header = header;
+  constructor(
+    private readonly protocol: Protocol,
+    private readonly header: TraceHeader,
+    private readonly watcher: RuleWatcher | undefined,
+  ) {
     this.scanner = new MoveScanner(protocol);
-    this.watcher = watcher;
     const system = restore(protocol, header.seed, header);
     this.audit = new MoveAudit(system, header.allowAdjacent, watcher?.step.bind(watcher));
     const { setup, state } = system.machine;

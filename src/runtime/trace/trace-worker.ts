@@ -19,7 +19,6 @@ function hasRecord({ length, words, start }: WordQueue): boolean {
 }
 
 class Merge {
-  private readonly recording: Recording;
   private readonly rings: Ring[];
   private readonly queues: WordQueue[];
   /** The `end` tickets of moves already passed on, where they lie ahead of `next`. */
@@ -38,8 +37,7 @@ class Merge {
     choices: undefined,
   };
 
-  constructor(recording: Recording) {
-    this.recording = recording;
+  constructor(private readonly recording: Recording) {
     this.rings = recording.rings.map((memory) => new Ring(memory));
     this.queues = recording.rings.map(() => new WordQueue());
     this.next = Number(Atomics.load(recording.tickets, 0));

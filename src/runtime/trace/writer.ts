@@ -29,15 +29,18 @@ export interface MoveRecord {
 /** Streams a rule protocol's trace into a draft. */
 export class TraceWriter {
   private readonly file: TraceFile | undefined;
-  private readonly protocol: Protocol;
   private readonly ruleTexts: readonly string[];
   private readonly openings: readonly string[];
   private setup: Setup;
   private moves = 0;
 
   /** Writes the header. Without a draft, it only formats moves. */
-  constructor(draft: Draft | undefined, protocol: Protocol, scene: Scene, info: RunInfo) {
-    this.protocol = protocol;
+  constructor(
+    draft: Draft | undefined,
+    private readonly protocol: Protocol,
+    scene: Scene,
+    info: RunInfo,
+  ) {
     this.setup = scene.setup;
     this.ruleTexts = protocol.rules.map((rule) => `,"rule":${JSON.stringify(rule)},"state":`);
     this.openings = Object.keys(protocol.fields).map((name, field) => `${field === 0 ? "{" : ","}"${name}":`);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { BroadcastChannel, MessageChannel, threadId } from "node:worker_threads";
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { shared } from "../../shared-memory.js";
 import type { Member } from "../member-types.js";
 import type { Application, MemberRoute } from "../messages.js";
@@ -33,9 +33,7 @@ function applyByDetour(route: MemberRoute, application: Application): void {
 /** Joins the service thread that an invite names. */
 export async function apply(invite: Invite, options: MemberOptions): Promise<Member> {
   const { session, pid, inviter } = invite;
-  if (pid !== process.pid) {
-    throw new CoppiceError("USAGE", "the invite is from another process; processes share a session through NATS");
-  }
+  if (pid !== process.pid) usage("the invite is from another process; processes share a session through NATS");
   const admitted = shared(Int32Array, 1);
   const application: Application = { session, options, inviter, threadId, detour: randomUUID(), admitted };
   const { port1, port2: port } = new MessageChannel();

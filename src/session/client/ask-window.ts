@@ -15,13 +15,10 @@ export class AskWindow<Waiter extends Asker> {
   /** Those that wait are the ones from `next` on. */
   private backlog: Waiter[] = [];
   private next = 0;
-  private readonly roundTrip: (resource: string) => Promise<unknown>;
   private asks = 0;
   private unanswered = 0;
 
-  constructor(roundTrip: (resource: string) => Promise<unknown>) {
-    this.roundTrip = roundTrip;
-  }
+  constructor(private readonly roundTrip: (resource: string) => Promise<unknown>) {}
 
   get waiters(): Waiter[] {
     return this.backlog.slice(this.next);

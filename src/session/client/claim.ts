@@ -48,28 +48,18 @@ export class Claim {
   /** Whether it is waiting or holding. */
   live = true;
   readonly promise: Promise<unknown>;
-  readonly owner: ClaimOwner;
-  readonly mode: LockMode;
-  readonly ifAvailable: boolean;
-  private readonly callback: (lock: HeldLock | null) => unknown;
-  private readonly withdrawal: AbortSignal | undefined;
   private resolve!: (value: unknown) => void;
   private reject!: (reason: unknown) => void;
   private wake: (() => void) | undefined = undefined;
   private controller: AbortController | undefined = undefined;
 
   constructor(
-    owner: ClaimOwner,
-    mode: LockMode,
-    ifAvailable: boolean,
-    withdrawal: AbortSignal | undefined,
-    callback: (lock: HeldLock | null) => unknown,
+    readonly owner: ClaimOwner,
+    readonly mode: LockMode,
+    readonly ifAvailable: boolean,
+    private readonly withdrawal: AbortSignal | undefined,
+    private readonly callback: (lock: HeldLock | null) => unknown,
   ) {
-    this.owner = owner;
-    this.mode = mode;
-    this.ifAvailable = ifAvailable;
-    this.withdrawal = withdrawal;
-    this.callback = callback;
     this.promise = new Promise((resolve, reject) => {
       this.resolve = resolve;
       this.reject = reject;

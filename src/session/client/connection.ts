@@ -48,7 +48,6 @@ export class Connection implements LineConnection {
   readonly order: GrantOrder = new GrantOrder(({ owner }) => this.isHeld(owner.resource));
   /** Resolves to the member's id. */
   readonly joined: Promise<number>;
-  private readonly route: MemberRoute;
   private readonly window = new AskWindow<Line>((resource) => this.isHeld(resource));
   private readonly lifetime = new AbortController();
   private readonly calls = new Map<number, Call>();
@@ -58,8 +57,7 @@ export class Connection implements LineConnection {
   private endGrace: (() => void) | undefined = undefined;
   private closing: Promise<void> | undefined = undefined;
 
-  constructor(route: MemberRoute) {
-    this.route = route;
+  constructor(private readonly route: MemberRoute) {
     this.joined = new Promise((resolve, reject) => this.calls.set(0, { resolve, reject }));
     route.listen((batch) => {
       for (const message of batch) this.receive(message);

@@ -1,7 +1,7 @@
 import { deserialize } from "node:v8";
 import { EventEmitter } from "eventemitter3";
 import { faithfulBytes } from "../../copying.js";
-import { CoppiceError, checkInteger } from "../../errors.js";
+import { CoppiceError, checkInteger, usage } from "../../errors.js";
 import { checkKnown } from "../../known-options.js";
 import { checkCast } from "../../protocols/acp/checks.js";
 import type { Audience, CastOptions, Poll, RequestKey } from "../../protocols/acp/inputs.js";
@@ -103,7 +103,7 @@ export class FloorManager extends EventEmitter<FloorEvents> implements Floors {
       if (connection.ending) throw connection.ending;
       signal?.throwIfAborted();
       const command: Floor["command"] = (to, value): void => {
-        if (mode === "shared") throw new CoppiceError("USAGE", "only an exclusive holder can send commands");
+        if (mode === "shared") usage("only an exclusive holder can send commands");
         line.verify();
         if (!claim.live) throw new CoppiceError("LOCK_LOST", "the floor is no longer held");
         const key = { resource: line.resource, request: line.ticket };

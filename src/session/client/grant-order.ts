@@ -9,7 +9,6 @@ const GRANTS_PER_TURN = 4096;
 export class GrantOrder {
   /** How long a grant waits for an earlier request's answer. */
   patienceMs: number = Number.POSITIVE_INFINITY;
-  private readonly isHeld: (claim: Claim) => Promise<boolean>;
   private first: Place | undefined = undefined;
   private last: Place | undefined = undefined;
   private places = 0;
@@ -22,9 +21,7 @@ export class GrantOrder {
   private grantsLeft = GRANTS_PER_TURN;
 
   /** `isHeld` asks the session whether anyone holds a claim's name. */
-  constructor(isHeld: (claim: Claim) => Promise<boolean>) {
-    this.isHeld = isHeld;
-  }
+  constructor(private readonly isHeld: (claim: Claim) => Promise<boolean>) {}
 
   keepPlace(claim: Claim): void {
     const place: Place = { claim, number: ++this.places, next: undefined };

@@ -15,13 +15,10 @@ function checkName(name: unknown): string {
 
 /** A member's calls of `lead`. Those for one name take turns, since a lost term rejects before its task has ended. */
 export class Candidacies {
-  private readonly connection: Connection;
   /** For each name, when all the calls so far will be over, tasks included. */
   private readonly over = new Map<string, Promise<unknown>>();
 
-  constructor(connection: Connection) {
-    this.connection = connection;
-  }
+  constructor(private readonly connection: Connection) {}
 
   lead(name: string, task: (term: Term) => unknown, withdrawal: unknown): Promise<unknown> {
     const { connection } = this;

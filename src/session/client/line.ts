@@ -37,8 +37,6 @@ export interface LineConnection {
  * asks the service thread for one visit of the token at a time, and while the token is here it grants without a message.
  */
 export class Line implements ClaimOwner {
-  readonly kind: string;
-  readonly name: string;
   readonly waiting = new ClaimList();
   readonly holding = new ClaimList();
   /** The visit asked for or under way; 0 if there is none. */
@@ -46,10 +44,8 @@ export class Line implements ClaimOwner {
   backlogged = false;
   /** Why the visit is over, from the moment that the service thread's word of it arrives. */
   ending: Ending | undefined = undefined;
-  private readonly connection: LineConnection;
   /** Where a line is kept for the next request of its name. Without one it serves a single claim. */
   private readonly home: Map<string, Line> | undefined;
-  private readonly terms: Terms | undefined;
   /** Set if the name is one that the table serves. */
   private readonly table: TableAccess | undefined;
   private readonly hash: number;
@@ -67,12 +63,14 @@ export class Line implements ClaimOwner {
   private overtakes = 0;
   private lingering = false;
 
-  constructor(connection: LineConnection, kind: string, name: string, home?: Map<string, Line>, terms?: Terms) {
-    this.connection = connection;
-    this.kind = kind;
-    this.name = name;
+  constructor(
+    private readonly connection: LineConnection,
+    readonly kind: string,
+    readonly name: string,
+    home?: Map<string, Line>,
+    private readonly terms?: Terms,
+  ) {
     this.home = home;
-    this.terms = terms;
     this.table = kind === LOCK && name.length <= MAX_TABLE_NAME ? connection.table : undefined;
     this.hash = this.table ? hashOf(name) : 0;
     home?.set(name, this);

@@ -17,7 +17,6 @@ const CLOSE_GRACE_MS = 10_000;
 
 export class SessionMember extends EventEmitter<MemberEvents> implements Member {
   readonly id: number;
-  readonly label: string | undefined;
   readonly locks: Locks;
   readonly floors: Floors;
   readonly signal: AbortSignal;
@@ -26,10 +25,13 @@ export class SessionMember extends EventEmitter<MemberEvents> implements Member 
   readonly #candidacies: Candidacies;
   readonly #invite: Invite;
 
-  constructor(connection: Connection, invite: Invite, label: string | undefined) {
+  constructor(
+    connection: Connection,
+    invite: Invite,
+    readonly label: string | undefined,
+  ) {
     super();
     this.id = invite.inviter;
-    this.label = label;
     this.#connection = connection;
     this.#invite = invite;
     this.#watches = new Watches(connection);

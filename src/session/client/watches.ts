@@ -33,11 +33,9 @@ function report(watch: Watch): void {
 
 /** A member subscribes to a resource once, however many listeners it has. */
 export class Watches {
-  private readonly connection: Connection;
   private readonly watches = new Map<string, Watch>();
 
-  constructor(connection: Connection) {
-    this.connection = connection;
+  constructor(private readonly connection: Connection) {
     connection.onOutage = (): void => {
       for (const [resource, watch] of this.watches) if (!connection.ending) this.begin(resource, watch);
     };

@@ -12,19 +12,16 @@ const MAX_BATCH = 64;
 const bulky: ReadonlySet<string> = new Set(["post", "resent", "order", "tree", "surveyed"]);
 
 export class Links implements LinkOwner<number, Batch> {
-  private readonly id: number;
-  private readonly inbox: Inbox;
-  private readonly publish: (packet: Packet, again?: boolean) => void;
   private readonly layer: LinkLayer<number, Batch> = new LinkLayer(this, LINK);
   private readonly batches = new Map<number, unknown[]>();
   /** Each peer with a link, and whether the last pruning found it outside the session. */
   private readonly peers = new Map<number, boolean>();
 
-  constructor(id: number, inbox: Inbox, publish: (packet: Packet, again?: boolean) => void) {
-    this.id = id;
-    this.inbox = inbox;
-    this.publish = publish;
-  }
+  constructor(
+    private readonly id: number,
+    private readonly inbox: Inbox,
+    private readonly publish: (packet: Packet, again?: boolean) => void,
+  ) {}
 
   /** Whether a member of the session has yet to acknowledge something. */
   owes(members: ReadonlySet<number>): boolean {

@@ -30,11 +30,6 @@ interface Local {
 }
 
 class NatsNetwork implements Network {
-  readonly leaseMs: number;
-  private readonly nats: Nats;
-  private readonly directory: KvDirectory;
-  private readonly inbox: Inbox;
-  private readonly prefix: string;
   private readonly locals = new Map<number, Local>();
   private readonly decoder = new PacketDecoder((id) => this.locals.has(id));
   private readonly farewells = new Set<Promise<void>>();
@@ -46,12 +41,13 @@ class NatsNetwork implements Network {
   private outageReport: NodeJS.Timeout | undefined = undefined;
   private members: ReadonlySet<number> = new Set();
 
-  constructor(nats: Nats, directory: KvDirectory, inbox: Inbox, prefix: string, leaseMs: number) {
-    this.nats = nats;
-    this.directory = directory;
-    this.inbox = inbox;
-    this.prefix = prefix;
-    this.leaseMs = leaseMs;
+  constructor(
+    private readonly nats: Nats,
+    private readonly directory: KvDirectory,
+    private readonly inbox: Inbox,
+    private readonly prefix: string,
+    readonly leaseMs: number,
+  ) {
     setInterval(() => {
       for (const { links, reassembler } of this.locals.values()) {
         links.prune(this.members);

@@ -28,16 +28,14 @@ export class Host extends Context {
   now = 0;
   readonly incarnation = 0;
   private readonly actors = new Map<number, HostedActor>();
-  private readonly owner: HostOwner;
   private tasks: (() => void)[] = [];
   private current!: HostedActor;
   private running = false;
 
-  constructor(owner: HostOwner) {
+  constructor(private readonly owner: HostOwner) {
     const seed = chooseSeed(undefined);
     const constants = { nodeConstants: {}, edgeConstants: {}, constantSources: {} };
     super({ graph: edgelessGraph(0), seed, params: {}, config: undefined, ...constants });
-    this.owner = owner;
   }
 
   /** Returns the actor's state. */

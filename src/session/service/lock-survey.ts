@@ -54,15 +54,13 @@ function record(snapshot: LockSnapshot, member: number, rows: readonly Row[]): v
 }
 
 export class LockSurvey {
-  private readonly proxies: ReadonlyMap<number, MemberProxy>;
-  private readonly network: Network;
   private readonly rounds = new Map<number, Round>();
   private count = 0;
 
-  constructor(proxies: ReadonlyMap<number, MemberProxy>, network: Network) {
-    this.proxies = proxies;
-    this.network = network;
-  }
+  constructor(
+    private readonly proxies: ReadonlyMap<number, MemberProxy>,
+    private readonly network: Network,
+  ) {}
 
   /** Waits for each member until it answers, or is no longer in the session. */
   async take(asker: number, seats: readonly Seat[]): Promise<LockSnapshot> {

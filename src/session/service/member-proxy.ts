@@ -30,20 +30,17 @@ function mentioned(event: FloorNews): number[] {
 
 /** Stands between a member's route and its actor. */
 export class MemberProxy implements VisitOwner {
-  readonly id: number;
-  readonly fenceFloor: number;
   readonly visits: Visits = new Visits(this);
   /** Whether the application is still there: it has neither closed the member nor died. */
   present = true;
-  private readonly session: ProxySession;
-  private readonly route: ServiceRoute;
   private outbox: ToMember[] = [];
 
-  constructor(session: ProxySession, id: number, route: ServiceRoute, fenceFloor: number) {
-    this.session = session;
-    this.id = id;
-    this.route = route;
-    this.fenceFloor = fenceFloor;
+  constructor(
+    private readonly session: ProxySession,
+    readonly id: number,
+    private readonly route: ServiceRoute,
+    readonly fenceFloor: number,
+  ) {
     route.listen((message) => this.receive(message));
     route.closed.then(() => this.receive({ type: "close" }));
   }

@@ -38,8 +38,6 @@ export class Session implements ProxySession, HostOwner, Inbox {
   private readonly proxies = new Map<number, MemberProxy>();
   private readonly floorStates = new Map<number, AcpState>();
   private readonly joining = new Map<number, NodeJS.Timeout>();
-  private readonly settings: Settings;
-  private readonly onEnd: () => void;
   private network!: Network;
   private config!: MemberConfig;
   private survey!: LockSurvey;
@@ -52,9 +50,10 @@ export class Session implements ProxySession, HostOwner, Inbox {
   private leaversDrops: Drops = { ttl: 0, target: 0, stale: 0, limit: 0 };
   private phase: "open" | "leaving" | "ended" = "open";
 
-  constructor(settings: Settings, onEnd: () => void) {
-    this.onEnd = onEnd;
-    this.settings = settings;
+  constructor(
+    private readonly settings: Settings,
+    private readonly onEnd: () => void,
+  ) {
     this.table = settings.remote ? undefined : new TableKeeper(wallMicros());
   }
 

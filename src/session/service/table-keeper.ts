@@ -23,10 +23,6 @@ function addTo<Key, Value>(sets: Map<Key, Set<Value>>, key: Key, value: Value): 
 
 export class TableKeeper {
   readonly names: NameTable;
-  private readonly memory: TableMemory;
-  private readonly fences: FenceMemory;
-  /** The wall clock when the session opened, in microseconds. */
-  private readonly firstFence: number;
   /** By their numbers in the table, which start at 1 and are used again. */
   private readonly tenants: (Tenant | undefined)[] = [undefined];
   /** What to do when each slot is vacated. */
@@ -35,14 +31,12 @@ export class TableKeeper {
   private readonly readers = new Map<string, Set<{ readonly cell: Cell; readonly fence: number }>>();
 
   constructor(
-    firstFence: number,
-    memory: TableMemory = tableMemory(BUCKETS),
-    fences: FenceMemory = fenceMemory(BUCKETS),
+    /** The wall clock when the session opened, in microseconds. */
+    private readonly firstFence: number,
+    private readonly memory: TableMemory = tableMemory(BUCKETS),
+    private readonly fences: FenceMemory = fenceMemory(BUCKETS),
   ) {
-    this.firstFence = firstFence;
-    this.memory = memory;
     this.names = new NameTable(memory);
-    this.fences = fences;
   }
 
   enrol(member: Tenant): TablePass {

@@ -48,15 +48,12 @@ export type VisitEvent = Extract<AcpEvent, { type: "grant" | "wanted" | "revokin
 
 export class Visits {
   readonly all = new Map<number, Visit>();
-  private readonly owner: VisitOwner;
   /** Tokens that may be lying unused, with their entries at the last check. */
   private readonly parked = new Map<Visit, number>();
   private idleTimer: NodeJS.Timeout | undefined = undefined;
   private page: Int32Array = new Int32Array(0);
 
-  constructor(owner: VisitOwner) {
-    this.owner = owner;
-  }
+  constructor(private readonly owner: VisitOwner) {}
 
   ask(ask: Ask): void {
     const { ticket, resource, mode, terms } = ask;

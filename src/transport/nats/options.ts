@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../errors.js";
+import { usage } from "../../errors.js";
 import { wrongSwitch } from "../../known-options.js";
 
 export interface NatsTlsOptions {
@@ -52,13 +52,13 @@ type Credentials = Pick<NatsOptions, "user" | "pass" | "token" | "creds" | "nkey
 export function natsSettings(target: NatsTarget, env: Environment = process.env): NatsSettings {
   const options = (typeof target === "string" || Array.isArray(target) ? { servers: target } : target) as NatsOptions;
   if (typeof options !== "object" || options === null) {
-    throw new CoppiceError("USAGE", "nats must be a URL, a list of URLs or an object of connection options");
+    usage("nats must be a URL, a list of URLs or an object of connection options");
   }
   refuseFunctions(options);
   const problem = wrongSwitch(options.tls ?? {});
-  if (problem) throw new CoppiceError("USAGE", `the NATS option tls.${problem}`);
+  if (problem) usage(`the NATS option tls.${problem}`);
   if (options.domain !== undefined && !/^[^\s.*>]+$/.test(options.domain)) {
-    throw new CoppiceError("USAGE", "the NATS option domain must be a name without spaces, dots or wildcards");
+    usage("the NATS option domain must be a name without spaces, dots or wildcards");
   }
   const { servers, port, user, pass, token, creds, nkey, ...rest } = options;
   const urls = [servers ?? (port ? `127.0.0.1:${port}` : env.NATS_URL || "127.0.0.1:4222")]
@@ -66,7 +66,7 @@ export function natsSettings(target: NatsTarget, env: Environment = process.env)
     .flatMap((list) => String(list).split(BETWEEN_SERVERS))
     .filter((url) => url.trim() !== "")
     .map(parseServer);
-  if (urls.length === 0) throw new CoppiceError("USAGE", "the list of NATS servers is empty");
+  if (urls.length === 0) usage("the list of NATS servers is empty");
 
   const sources: Credentials[] = [
     { user, pass, token, creds, nkey },
@@ -91,7 +91,7 @@ function refuseFunctions(options: NatsOptions): void {
   const name = Object.keys(options).find((key) => [options[key]].flat().some((value) => typeof value === "function"));
   if (name === undefined) return;
   const advice = name === "authenticator" ? "; give creds, nkey, token, or user and pass instead" : "";
-  throw new CoppiceError("USAGE", `the NATS option ${name} is a function, which cannot reach another thread${advice}`);
+  usage(`the NATS option ${name} is a function, which cannot reach another thread${advice}`);
 }
 
 function parseServer(text: string, index: number): { address: string; secure: boolean; credentials: Credentials } {
@@ -107,8 +107,7 @@ function parseServer(text: string, index: number): { address: string; secure: bo
   } catch {
     // The parser's error quotes the text, which may hold a password.
   }
-  throw new CoppiceError(
-    "USAGE",
+  usage(
     `NATS server ${index + 1} is not of the form nats://[USER:PASSWORD@]HOST[:PORT] or tls://…; percent-encode any punctuation in a password`,
   );
 }

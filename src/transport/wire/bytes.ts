@@ -53,14 +53,14 @@ export class ByteWriter {
 
 /** Reads what a `ByteWriter` wrote. */
 export class ByteReader {
-  private readonly bytes: Buffer;
-  private readonly end: number;
   private at: number;
 
-  constructor(bytes: Buffer, start: number, end: number) {
-    this.bytes = bytes;
+  constructor(
+    private readonly bytes: Buffer,
+    start: number,
+    private readonly end: number,
+  ) {
     this.at = start;
-    this.end = end;
   }
 
   get done(): boolean {

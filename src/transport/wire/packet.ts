@@ -80,13 +80,11 @@ function decode(bytes: Buffer, item: Field<unknown>): Packet | PacketFault {
 /** Reads packets, and drops and counts the bad ones. To the link layer a dropped packet is a lost one. */
 export class PacketDecoder<Message = unknown> {
   readonly dropped: Record<PacketFault, number> = { truncated: 0, version: 0, checksum: 0, malformed: 0, target: 0 };
-  private readonly isHere: (member: number) => boolean;
-  private readonly item: Field<unknown>;
 
-  constructor(isHere: (member: number) => boolean, item: Field<unknown> = message) {
-    this.item = item;
-    this.isHere = isHere;
-  }
+  constructor(
+    private readonly isHere: (member: number) => boolean,
+    private readonly item: Field<unknown> = message,
+  ) {}
 
   decode(bytes: Uint8Array): Packet<Message> | undefined {
     const packet = decode(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), this.item);

@@ -8,7 +8,7 @@ import type { Ledger, Lessee, MemberLease } from "./state.js";
 /** A hold that began with less of a lease than this would be lost at once. */
 export const SCANT_SHARE: number = 1 / 8;
 
-export function mayHave({ found }: Ledger, { missed, trail, inherited }: Lessee, name: string): boolean {
+function mayHave({ found }: Ledger, { missed, trail, inherited }: Lessee, name: string): boolean {
   if ((found.get(name) ?? 0) >= missed) return false;
   return inherited === "anything" || trail.has(name) || (inherited !== null && mayContain(inherited, name));
 }

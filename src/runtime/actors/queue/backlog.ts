@@ -26,12 +26,9 @@ export class Backlog {
   private chosenSlots = new Int32Array(0);
   private buckets = new Int32Array(0);
   private readonly sample = new Float64Array(SAMPLES);
-  private readonly evict: (slot: number, time: number) => void;
 
   /** `evict` takes over the events that would make sorting slow. */
-  constructor(evict: (slot: number, time: number) => void) {
-    this.evict = evict;
-  }
+  constructor(private readonly evict: (slot: number, time: number) => void) {}
 
   get empty(): boolean {
     return this.earliest === Number.POSITIVE_INFINITY;

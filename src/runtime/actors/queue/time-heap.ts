@@ -11,11 +11,8 @@ export class TimeHeap {
   /** The first is the earliest, and is Infinity while the heap is empty. */
   times = new Float64Array(8).fill(Number.POSITIVE_INFINITY);
   slots = new Int32Array(8);
-  private readonly ties: Ties;
 
-  constructor(ties: Ties) {
-    this.ties = ties;
-  }
+  constructor(private readonly ties: Ties) {}
 
   insert(slot: number, time: number): void {
     if (this.length === this.times.length) {

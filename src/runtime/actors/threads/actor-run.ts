@@ -2,7 +2,7 @@ import { nextTick } from "node:process";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { deserialize } from "node:v8";
 import { EventEmitter } from "eventemitter3";
-import { CoppiceError, checkInteger } from "../../../errors.js";
+import { CoppiceError, checkInteger, usage } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { shardOf } from "../../../graph/partition.js";
 import type { ActorTypes, Address, DefinedActor, StateAt, TypeAt } from "../../../model/actor.js";
@@ -87,7 +87,6 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   readonly seed: number;
   /** This process's place, in a run that is split over several. */
   readonly cluster: ClusterPlace | undefined;
-  private readonly plan: ShardPlan;
   private readonly pool: WorkerPool;
   private readonly threads: Thread[] = [];
   private readonly jobs: RemoteModule<typeof Job>[] = [];
@@ -119,11 +118,13 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   private ending: { readonly reason: unknown; readonly released: Promise<void> } | undefined;
 
   /** @internal */
-  constructor(plan: ShardPlan, { names, effects, border, pool, signal }: Surroundings) {
+  constructor(
+    private readonly plan: ShardPlan,
+    { names, effects, border, pool, signal }: Surroundings,
+  ) {
     super();
     this.graph = plan.setup.graph;
     this.seed = plan.setup.seed;
-    this.plan = plan;
     this.pool = pool;
     this.signal = signal;
     // To spin for a reply, it needs a core for itself and one for the thread that it asked.
@@ -206,7 +207,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     const index = this.names.indexOf(name);
     if (index < 0 || index !== this.names.lastIndexOf(name)) {
       const problem = `the module must export exactly one actor called ${name}`;
-      throw new CoppiceError("USAGE", `${problem} (it exports: ${this.names.join(", ")})`);
+      usage(`${problem} (it exports: ${this.names.join(", ")})`);
     }
     const home = this.balancer.choose();
     const id = this.ids.nextSent(home);
@@ -236,7 +237,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
   /** A copy of an actor's state, once the run is idle. */
   async stateOf<Id extends number>(id: Id): Promise<StateAt<Id, State>> {
     const home = this.homeOf(id);
-    if (home === this.encoders.length) throw new CoppiceError("USAGE", `actor ${id} runs in another process: use peek`);
+    if (home === this.encoders.length) usage(`actor ${id} runs in another process: use peek`);
     await this.idle();
     const found = deserialize(await this.jobs[home].stateOf(id));
     this.checkOpen();

@@ -14,19 +14,18 @@ export function populationMemory(bounds: Int32Array, workers: number): Int32Arra
 
 /** Chooses the thread of each new actor. Siblings go in runs, since those born together tend to talk together. */
 export class Balancer {
-  private readonly populations: Int32Array;
   private readonly workers: number;
-  private readonly thread: number;
   private home: number;
   private left = 0;
   /** What the other threads have yet to see: actors given to `home`, and actors that have stopped here. */
   private born = 0;
   private stopped = 0;
 
-  constructor(populations: Int32Array, thread: number) {
-    this.populations = populations;
+  constructor(
+    private readonly populations: Int32Array,
+    private readonly thread: number,
+  ) {
     this.workers = (populations.length / LINE) | 0;
-    this.thread = thread;
     this.home = 0;
   }
 

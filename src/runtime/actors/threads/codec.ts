@@ -39,11 +39,8 @@ class Shape {
   lastText: string | undefined = undefined;
   lastTextIndex = 0;
   readonly children = new Map<string, Shape>();
-  readonly keys: readonly string[];
 
-  constructor(keys: readonly string[]) {
-    this.keys = keys;
-  }
+  constructor(readonly keys: readonly string[]) {}
 }
 
 /**
@@ -52,7 +49,6 @@ class Shape {
  * or is refused if that would change it.
  */
 export class Encoder {
-  readonly link: RecordQueue;
   private words = new Int32Array(256);
   private length = 0;
   private readonly known = new Map<unknown, number>(CONSTANTS.map((constant, index) => [constant, index]));
@@ -60,9 +56,7 @@ export class Encoder {
   private shapes = 0;
   private shapeKeys = 0;
 
-  constructor(link: RecordQueue) {
-    this.link = link;
-  }
+  constructor(readonly link: RecordQueue) {}
 
   send(kind: number, subject: number, sender: number, value: unknown): void {
     if (!(typeof value === "number" && isSmall(value) && subject < 2 ** 31)) {

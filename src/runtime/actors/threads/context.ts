@@ -38,21 +38,23 @@ export class ShardContext extends Context {
   private readonly roster: Roster;
   private readonly ids: Ids;
   private readonly office: PostOffice;
-  private readonly shard: number;
   private readonly order: Int32Array;
   private readonly slots: Int32Array;
   private readonly first: number;
   private readonly count: number;
   private readonly firstIncarnation: number;
 
-  constructor(plan: ShardPlan, shard: number, { kinds, mailbox, roster, ids, office }: ShardParts) {
+  constructor(
+    plan: ShardPlan,
+    private readonly shard: number,
+    { kinds, mailbox, roster, ids, office }: ShardParts,
+  ) {
     super(plan.setup, plan.neighbors);
     this.kinds = kinds;
     this.mailbox = mailbox;
     this.roster = roster;
     this.ids = ids;
     this.office = office;
-    this.shard = shard;
     this.order = plan.layout.order;
     this.slots = plan.layout.slots;
     this.first = plan.bounds[shard];

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { CoppiceError } from "../../../errors.js";
+import { usage } from "../../../errors.js";
 import type { ActorTypes, DefinedActor, EffectsOf } from "../../../model/actor.js";
 import type { Settled } from "../../../model/actors/letters.js";
 import { packError } from "../../../packed-error.js";
@@ -33,7 +33,7 @@ export function checkEffects(kinds: readonly DefinedActor[], effects: Effects): 
     const missing = Object.keys(kind.effects).find((name) => typeof effects[name] !== "function");
     if (missing === undefined) continue;
     const advice = `give startActors a function for it, as in { effects: { ${missing}: async (input) => ... } }`;
-    throw new CoppiceError("USAGE", `actor "${kind.name}" has the effect ${missing}: ${advice}`);
+    usage(`actor "${kind.name}" has the effect ${missing}: ${advice}`);
   }
 }
 
@@ -41,12 +41,11 @@ export function checkEffects(kinds: readonly DefinedActor[], effects: Effects): 
 export class EffectRunner {
   running = 0;
   private readonly ended = new AbortController();
-  private readonly effects: Effects;
-  private readonly send: (id: number, result: [number: number, settled: Settled]) => void;
 
-  constructor(effects: Effects, send: (id: number, result: [number: number, settled: Settled]) => void) {
-    this.effects = effects;
-    this.send = send;
+  constructor(
+    private readonly effects: Effects,
+    private readonly send: (id: number, result: [number: number, settled: Settled]) => void,
+  ) {
     setMaxListeners(0, this.ended.signal);
   }
 

@@ -15,15 +15,13 @@ type PlacedContext = ActorContext & { readonly place: number; readonly currentId
 export class ThreadExchanges extends Exchanges {
   /** By place. */
   private readonly ledgers = new Map<number, Ledger>();
-  private readonly context: PlacedContext;
-  private readonly roster: Roster;
-  private readonly office: PostOffice;
 
-  constructor(context: PlacedContext, roster: Roster, office: PostOffice) {
+  constructor(
+    private readonly context: PlacedContext,
+    private readonly roster: Roster,
+    private readonly office: PostOffice,
+  ) {
     super(context);
-    this.context = context;
-    this.roster = roster;
-    this.office = office;
   }
 
   override end(error: PackedError | undefined): void {

@@ -18,16 +18,13 @@ interface Waiting {
 
 /** Back-pressure: lets inputs in, in order, only as fast as the shards get through them. */
 export class Gate {
-  private readonly encoders: readonly Encoder[];
   private readonly congested = new Set<number>();
   private readonly watchers: (() => void)[] = [];
   private unhandled = 0;
   private first: Waiting | undefined;
   private last: Waiting | undefined;
 
-  constructor(encoders: readonly Encoder[]) {
-    this.encoders = encoders;
-  }
+  constructor(private readonly encoders: readonly Encoder[]) {}
 
   get empty(): boolean {
     return this.first === undefined && this.unhandled === 0 && this.watchers.length === 0;

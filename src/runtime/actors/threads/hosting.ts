@@ -27,21 +27,23 @@ export class Hosting implements DeliverySite {
   /** Set when the run must fail whatever the supervision. */
   fatal: CoppiceError | undefined = undefined;
   readonly mailbox: Mailbox;
-  readonly context: ShardContext;
   readonly roster: Roster;
   readonly office: PostOffice;
-  private readonly supervisor: Supervisor;
   /** With other processes: the places of the durable nodes that have run since the last commit. */
   private readonly unsaved: Set<number> | undefined;
   private readonly durable: readonly string[];
 
-  constructor(plan: ShardPlan, shard: number, parts: ShardParts, context: ShardContext, supervisor: Supervisor) {
+  constructor(
+    plan: ShardPlan,
+    shard: number,
+    parts: ShardParts,
+    readonly context: ShardContext,
+    private readonly supervisor: Supervisor,
+  ) {
     const { roster, kinds } = parts;
     this.mailbox = parts.mailbox;
     this.office = parts.office;
     this.roster = roster;
-    this.context = context;
-    this.supervisor = supervisor;
     this.durable = kinds[0].durable;
     this.unsaved = plan.site && this.durable.length > 0 ? new Set() : undefined;
     if (this.unsaved) context.diversify();

@@ -23,7 +23,6 @@ export class Ids {
   readonly firstSerial: number;
   private readonly nodes: number;
   private readonly workers: number;
-  private readonly thread: number;
   private readonly process: number;
   private readonly processes: number;
   private readonly count: number;
@@ -34,10 +33,12 @@ export class Ids {
   private readonly known: Float64Array;
   private readonly row: number;
 
-  constructor({ setup, router, site, issued }: ShardPlan, thread: number) {
+  constructor(
+    { setup, router, site, issued }: ShardPlan,
+    private readonly thread: number,
+  ) {
     this.nodes = setup.graph.nodes;
     this.workers = router.shards - 1;
-    this.thread = thread;
     this.process = site?.index ?? 0;
     this.count = site?.count ?? 1;
     this.processes = powerOfTwoFrom(this.count) | 0;

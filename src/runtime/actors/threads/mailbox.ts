@@ -53,10 +53,11 @@ export class Mailbox {
   mask = 0;
   head = 0;
   tail = 0;
-  private readonly onGrowth: (mailbox: Mailbox) => void;
 
-  constructor(onGrowth: (mailbox: Mailbox) => void, capacity: number = FIRST_CAPACITY) {
-    this.onGrowth = onGrowth;
+  constructor(
+    private readonly onGrowth: (mailbox: Mailbox) => void,
+    capacity: number = FIRST_CAPACITY,
+  ) {
     this.clear(capacity);
   }
 

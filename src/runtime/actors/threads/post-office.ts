@@ -26,7 +26,6 @@ export class PostOffice {
   private readonly mailbox: Mailbox;
   private readonly roster: Roster;
   private readonly ids: Ids;
-  private readonly shard: number;
   private readonly nodes: number;
   private readonly slots: Int32Array;
   private readonly bounds: Int32Array;
@@ -34,7 +33,6 @@ export class PostOffice {
   private readonly count: number;
   private readonly bordered: boolean;
   private readonly budgetMb: number;
-  private readonly onOverflow: (cause: RangeError) => never;
   /** By sending thread: the serial of the last actor that came from there. */
   private readonly lastArrivals: number[];
   /** Mail that has overtaken its receiver, which a third thread is sending here. */
@@ -42,14 +40,13 @@ export class PostOffice {
 
   constructor(
     plan: ShardPlan,
-    shard: number,
+    private readonly shard: number,
     { mailbox, roster, ids, router }: { mailbox: Mailbox; roster: Roster; ids: Ids; router: Router },
-    onOverflow: (cause: RangeError) => never,
+    private readonly onOverflow: (cause: RangeError) => never,
   ) {
     this.mailbox = mailbox;
     this.roster = roster;
     this.ids = ids;
-    this.shard = shard;
     this.nodes = plan.setup.graph.nodes;
     this.slots = plan.layout.slots;
     this.bounds = plan.bounds;
@@ -57,7 +54,6 @@ export class PostOffice {
     this.count = plan.bounds[shard + 1] - this.first;
     this.bordered = plan.site !== undefined;
     this.budgetMb = plan.mailBudgetMb;
-    this.onOverflow = onOverflow;
     this.encoders = router.to.map((link) => new Encoder(link));
     this.toMain = this.encoders[plan.router.shards - 1];
     this.lastArrivals = new Array(plan.router.shards).fill(-1);

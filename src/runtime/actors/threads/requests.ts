@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { CoppiceError, usage } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 
 export interface RequestOptions {
@@ -110,7 +110,7 @@ function checkOptions(options: RequestOptions): void {
   checkKnown("ask", options, ["timeoutMs", "signal"]);
   const { timeoutMs = 0, signal } = options;
   if (!(typeof timeoutMs === "number" && timeoutMs >= 0)) {
-    throw new CoppiceError("USAGE", `timeoutMs must be a number of at least 0, not ${timeoutMs}`);
+    usage(`timeoutMs must be a number of at least 0, not ${timeoutMs}`);
   }
   signal?.throwIfAborted();
 }

@@ -17,8 +17,6 @@ export class Roster {
   readonly kinds: (DefinedActor | undefined)[] = [];
   routes: Uint8Array = new Uint8Array(0);
   running = 0;
-  private readonly scheme: Ids;
-  private readonly nodes: number;
   /** The places of actors born here, by the low bits of their serials. A serial whose entry is taken is skipped. */
   private table = new Int32Array(FIRST_TABLE).fill(NOWHERE);
   private natives = 0;
@@ -30,10 +28,10 @@ export class Roster {
   private cooling: number[] = [];
   private coolAt = 0;
 
-  constructor(scheme: Ids, nodes: number) {
-    this.scheme = scheme;
-    this.nodes = nodes;
-  }
+  constructor(
+    private readonly scheme: Ids,
+    private readonly nodes: number,
+  ) {}
 
   /** The place of a spawned actor that runs on this thread, or `NOWHERE`. */
   find(id: number): number {

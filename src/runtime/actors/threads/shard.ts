@@ -42,7 +42,6 @@ export class Shard implements Receiver {
   private readonly office: PostOffice;
   private readonly context: ShardContext;
   private readonly hosting: Hosting;
-  private readonly plan: ShardPlan;
   private readonly deliverToNodes: Delivery;
   private readonly deliverToAny: Delivery;
   private readonly router: Router;
@@ -57,7 +56,11 @@ export class Shard implements Receiver {
   private measureAt = 0;
   private trimming: NodeJS.Timeout | undefined = undefined;
 
-  constructor(plan: ShardPlan, shard: number, kinds: readonly DefinedActor[]) {
+  constructor(
+    private readonly plan: ShardPlan,
+    shard: number,
+    kinds: readonly DefinedActor[],
+  ) {
     const loops = deliveries.get(kinds[0]) ?? compileDeliveries(kinds);
     deliveries.set(kinds[0], loops);
     [this.deliverToNodes, this.deliverToAny] = loops;
@@ -69,7 +72,6 @@ export class Shard implements Receiver {
       this.outgrow(this.hosting.failure(cause)),
     );
     const parts = { kinds, mailbox, roster, ids, office };
-    this.plan = plan;
     this.router = router;
     this.roster = roster;
     this.office = office;

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { checkConfigCopy } from "../../../copying.js";
-import { CoppiceError, checkInteger } from "../../../errors.js";
+import { checkInteger, usage } from "../../../errors.js";
 import { checkKnown } from "../../../known-options.js";
 import type { ActorTypes } from "../../../model/actor.js";
 import { createActorSetup } from "../../../model/actors/setup.js";
@@ -63,12 +63,7 @@ export async function startActorRun<State, Types extends ActorTypes>(
   // What several threads had stored might not be a state that they were ever in together.
   const stores = join !== undefined && kinds[0].durable.length > 0;
   const workers = checkInteger("workers", options.workers ?? (stores ? 1 : fitting), 1, MAX_SHARDS);
-  if (stores && workers > 1) {
-    throw new CoppiceError(
-      "USAGE",
-      "in a cluster, actors with durable keys run on one thread a process: add processes",
-    );
-  }
+  if (stores && workers > 1) usage("in a cluster, actors with durable keys run on one thread a process: add processes");
   const border = await join?.({ actor: kinds[0], setup, mailBudgetMb, signal });
   const site = border?.site;
   const placement = placeActors(graph, workers, site);
@@ -88,9 +83,9 @@ function supervisionOf({
   maxRestarts,
 }: Pick<ThreadOptions, "supervision" | "maxRestarts">): Supervision {
   const problem = supervisionProblem(supervision);
-  if (problem) throw new CoppiceError("USAGE", problem);
+  if (problem) usage(problem);
   if (maxRestarts === undefined) return supervision;
   checkInteger("maxRestarts", maxRestarts, 0, 1000_000_000);
-  if (typeof supervision === "object") throw new CoppiceError("USAGE", "put maxRestarts inside the supervision object");
+  if (typeof supervision === "object") usage("put maxRestarts inside the supervision object");
   return supervision === "restart" ? { maxRestarts, withinMs: Number.POSITIVE_INFINITY, backoffMs: 0 } : supervision;
 }

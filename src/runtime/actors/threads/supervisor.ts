@@ -20,13 +20,11 @@ const HELD_AT_FIRST = 4;
 export class Supervisor {
   /** By place. */
   readonly patients = new Map<number, Patient>();
-  private readonly fallback: Supervision;
-  private readonly onGrowth: (held: Mailbox) => void;
 
-  constructor(fallback: Supervision, onGrowth: (held: Mailbox) => void) {
-    this.fallback = fallback;
-    this.onGrowth = onGrowth;
-  }
+  constructor(
+    private readonly fallback: Supervision,
+    private readonly onGrowth: (held: Mailbox) => void,
+  ) {}
 
   /** Returns how many milliseconds are to pass before a restart, if there is to be one. */
   judge(place: number, actor: DefinedActor, route: number): number | "fail" | "stop" {

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { usage } from "../../../errors.js";
 import { LINK_RESET, MESSAGE } from "../../../model/actors/context.js";
 import { longDelay } from "../../../model/actors/delay.js";
 import { checkFraction } from "../../../model/actors/wire.js";
@@ -26,8 +26,6 @@ export class FaultyMedium implements Medium {
   /** How many queued events only resend to a peer that is out of reach, and so do not keep a run going. */
   futile = 0;
   private era = 0;
-  private readonly host: VirtualHost;
-  private readonly dispatcher: Dispatcher;
   private readonly draws: Draws;
   private readonly clockKey: number;
   private loss: number;
@@ -42,9 +40,12 @@ export class FaultyMedium implements Medium {
   private readonly cuts = new Set<string>();
   private lastSide = 0;
 
-  constructor(host: VirtualHost, dispatcher: Dispatcher, faults: NetworkFaults, seed: number) {
-    this.host = host;
-    this.dispatcher = dispatcher;
+  constructor(
+    private readonly host: VirtualHost,
+    private readonly dispatcher: Dispatcher,
+    faults: NetworkFaults,
+    seed: number,
+  ) {
     this.draws = new Draws(seed, "faults");
     this.clockKey = seedKey(seed, "clocks");
     this.loss = checkFraction("loss", faults.loss);
@@ -53,9 +54,7 @@ export class FaultyMedium implements Medium {
     this.drift = typeof faults.drift === "function" ? faults.drift : checkFraction("drift", faults.drift);
     const delayMs = typeof host.delay === "function" ? SCRIPTED_DELAY_MS : longDelay(host.delay);
     this.resendMs = faults.resendMs ?? (3 * delayMs || 1);
-    if (!(Number.isFinite(this.resendMs) && this.resendMs > 0)) {
-      throw new CoppiceError("USAGE", `resendMs must be above 0, not ${this.resendMs}`);
-    }
+    if (!(Number.isFinite(this.resendMs) && this.resendMs > 0)) usage(`resendMs must be above 0, not ${this.resendMs}`);
   }
 
   /** Gives a new actor its clock, which then runs through pauses and restarts. */

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { usage } from "../../../errors.js";
 import { type Graph, slotOf } from "../../../graph/graph.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { Context, MESSAGE } from "../../../model/actors/context.js";
@@ -167,7 +167,7 @@ export class VirtualHost extends Context {
     if (typeof delay === "object") return drawDelay(delay, this.delays);
     const scripted = typeof delay === "number" ? delay : delay(from, to, message);
     if (Number.isFinite(scripted) && scripted >= 0) return scripted;
-    throw new CoppiceError("USAGE", `the delay from ${from} to ${to} must be finite and not negative, not ${scripted}`);
+    usage(`the delay from ${from} to ${to} must be finite and not negative, not ${scripted}`);
   }
 
   private inOrder(from: number, to: number, arrival: number): number {

@@ -1,4 +1,4 @@
-import { CoppiceError } from "../../../errors.js";
+import { usage } from "../../../errors.js";
 import type { Graph } from "../../../graph/graph.js";
 import { checkKnown } from "../../../known-options.js";
 import type { ActorTypes } from "../../../model/actor.js";
@@ -67,14 +67,12 @@ export function checkNetworkOptions(options: Partial<Record<keyof NetworkOptions
   checkKnown("createNetwork", options, ["graph", "size", "params", "config", "seed", "delay", "faults", ...hooks]);
   const { graph, size, faults } = options;
   if (faults) checkKnown<NetworkFaults>("faults", faults, ["loss", "duplication", "reordering", "drift", "resendMs"]);
-  if ((graph === undefined) === (size === undefined)) {
-    throw new CoppiceError("USAGE", "createNetwork needs either a graph or a size");
-  }
+  if ((graph === undefined) === (size === undefined)) usage("createNetwork needs either a graph or a size");
 }
 
 export function checkLimits(limits: RunLimits): Required<RunLimits> {
   checkKnown("a network's run", limits, ["until", "maxEvents"]);
   const { until = Number.POSITIVE_INFINITY, maxEvents = Number.POSITIVE_INFINITY } = limits;
   if ([until, maxEvents].every((limit) => typeof limit === "number" && limit >= 0)) return { until, maxEvents };
-  throw new CoppiceError("USAGE", "run() takes { until, maxEvents }, each a number that is not negative");
+  usage("run() takes { until, maxEvents }, each a number that is not negative");
 }
