@@ -1,7 +1,8 @@
+import { grown } from "../grown.js";
 import { buildGraph, checkSize } from "./build.js";
 import type { Graph } from "./graph.js";
 import { Malformed } from "./malformed.js";
-import { BATCH_NAMES, grown, NameIndex, quoted } from "./names.js";
+import { BATCH_NAMES, NameIndex, quoted } from "./names.js";
 
 /** The attributes to keep. Others are skipped unread, whatever they hold. */
 export interface WantedAttributes {

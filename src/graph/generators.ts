@@ -1,9 +1,9 @@
 import { CoppiceError, checkInteger } from "../errors.js";
+import { grown } from "../grown.js";
 import { Random } from "../random.js";
 import { scratch } from "../shared-memory.js";
 import { buildGraph, checkSize, type EdgeArrays } from "./build.js";
 import type { Graph } from "./graph.js";
-import { grown } from "./names.js";
 import { regularNeighbours } from "./regular.js";
 import { Components, vouchConnected } from "./shape.js";
 

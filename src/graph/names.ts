@@ -1,4 +1,5 @@
 import { usage } from "../errors.js";
+import { grown } from "../grown.js";
 import { sharedCopy } from "../shared-memory.js";
 import type { Graph, NameTable } from "./graph.js";
 
@@ -49,16 +50,6 @@ export function nodeLookup({ nodes, names }: Named): (name: string) => number {
 export function findNode(indexOf: (name: string) => number, name: string | number): number {
   const node = indexOf(String(name));
   return node >= 0 ? node : usage(`the graph has no node ${quoted(String(name))}`);
-}
-
-/** A copy with room for at least `length` elements. */
-export function grown<Elements extends Uint8Array | Int32Array | Uint32Array | Float64Array>(
-  old: Elements,
-  length: number,
-): Elements {
-  const copy = new (old.constructor as new (length: number) => Elements)(Math.max(length, old.length * 2));
-  copy.set(old);
-  return copy;
 }
 
 /**

@@ -1,5 +1,6 @@
+import { grown } from "../../grown.js";
 import { Malformed, onLine } from "../malformed.js";
-import { grown, quoted } from "../names.js";
+import { quoted } from "../names.js";
 
 const [TAB, NEWLINE, RETURN, SPACE, QUOTE, HASH, PERCENT, OPEN, CLOSE, BRACE] = Buffer.from('\t\n\r "#%(){');
 

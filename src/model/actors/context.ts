@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { CoppiceError, usage } from "../../errors.js";
 import { type Adjacency, slotOf } from "../../graph/graph.js";
-import { grown } from "../../graph/names.js";
+import { grown } from "../../grown.js";
 import { mix, seedKey, unitOf } from "../../random.js";
 import {
   type ActorContext,

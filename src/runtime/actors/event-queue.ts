@@ -1,4 +1,4 @@
-import { grown } from "../../graph/names.js";
+import { grown } from "../../grown.js";
 import { Backlog } from "./queue/backlog.js";
 import { TimeHeap } from "./queue/time-heap.js";
 

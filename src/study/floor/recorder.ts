@@ -1,5 +1,6 @@
 import type { Draft } from "../../draft.js";
-import { grown, nodeName, quotedName } from "../../graph/names.js";
+import { nodeName, quotedName } from "../../graph/names.js";
+import { grown } from "../../grown.js";
 import type { ClientEvent } from "../../protocols/floor/client.js";
 import { TraceFile } from "../../runtime/trace/file.js";
 import { FloorChecker } from "./checker.js";

@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 
 /** A batch is about this part of the pile, so each event is passed over about this many times. */
 const BATCHES = 4;

@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 
 /** Orders two slots of equal time. */
 export interface Ties {

@@ -1,6 +1,6 @@
 import { deserialize } from "node:v8";
 import { faithfulBytes } from "../../../copying.js";
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import type { RecordQueue } from "../../router/ring.js";
 import { HEADER_WORDS, KIND_BITS, SHAPE, STRING } from "./records.js";
 

@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import type { Ids } from "./ids.js";
 

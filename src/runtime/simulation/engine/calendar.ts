@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import { TimeHeap } from "../../actors/queue/time-heap.js";
 import { CHUNK, CHUNK_BITS, EPOCH, EventPool, FROM, NUMBER, TAG, TO, WORD_BITS, WORDS } from "./event-pool.js";
 import type { Residents } from "./residents.js";

@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 
 // An event is half a cache line: its due time, and then these words.
 export const WORD_BITS = 3;

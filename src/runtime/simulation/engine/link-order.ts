@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import type { Residents } from "./residents.js";
 
 // A row holds two links: when the last message of each is due, and then the latest due time of the row's other links.

@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import { COUNTER_BITS, COUNTERS, FIRST_TIMER, type SlotRows } from "./slot-rows.js";
 
 /** The first names that a shard meets get a column each. Later ones, such as one for each request, share maps. */

@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 
 /** The edges of vertex v are those from `offsets[v]` up to `offsets[v + 1]`. */
 export interface Digraph {

@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import { specialize } from "./specialize.js";
 import type { Lister } from "./steps.js";
 import { ENDLESS, GOAL, NO_STATE, type Pass, type Table, UNKNOWN, WORK_AT_ONCE } from "./table.js";

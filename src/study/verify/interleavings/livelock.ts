@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import { BY_FAULT, type Moves } from "./moves.js";
 import type { StateSet } from "./state-set.js";
 

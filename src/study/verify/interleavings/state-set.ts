@@ -1,5 +1,5 @@
 import { CoppiceError } from "../../../errors.js";
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import { Packing } from "./packing.js";
 
 /** After a row's words come the state that led to it first, and a note about that step. */

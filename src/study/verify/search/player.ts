@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import { cellCount, cellList, firstCell } from "../../../model/cells.js";
 import { countsMoves, type Option } from "../../../model/choices.js";
 import type { Draws } from "../../../model/draws.js";

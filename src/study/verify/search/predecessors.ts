@@ -1,4 +1,4 @@
-import { grown } from "../../../graph/names.js";
+import { grown } from "../../../grown.js";
 import type { Option } from "../../../model/choices.js";
 import { createMachine, DISABLED, type Machine } from "../../../model/machine.js";
 import type { Protocol } from "../../../model/protocol.js";
