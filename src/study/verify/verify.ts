@@ -51,13 +51,14 @@ function decideAll(
       for (const check of each.check ? [each.check] : await group.worker(0).checksOf(subject, each)) {
         const report = (phase: VerifyProgress["phase"], done: number): void =>
           onProgress?.({ phase, done: before + done, total });
+        // This starts the further workers, which load while the first looks for slips.
+        const decision = new Decision(group, most, check, report);
         const thoroughly = before === 0 || check.states > SMALL_CHECK;
         await group.together(
           1,
           (jobs) => jobs.lookForSlips(check, thoroughly),
           () => report("legitimacy", 0),
         );
-        const decision = new Decision(group, most, check, report);
         assignments.push(await decision.reach(wanted));
         before += check.states;
       }
