@@ -126,7 +126,6 @@ export interface Findings {
 export type Body =
   | Content
   | { readonly type: "busy"; readonly resource: string; readonly request: number }
-  | { readonly type: "offer"; readonly resource: string }
   | {
       readonly type: "delegation";
       readonly resource: string;

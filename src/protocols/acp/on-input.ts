@@ -7,9 +7,9 @@ import { postSurely } from "./delivery/outbox.js";
 import { hasJoined, setDistance } from "./groups.js";
 import type { AcpInput } from "./inputs.js";
 import { onPulse, onWoke } from "./live/member-lease.js";
-import { post } from "./post.js";
 import { leave, onAuthority, onTree } from "./repair.js";
 import { decide, onRelease, onRequestInput } from "./requests.js";
+import { treeOf } from "./routing.js";
 import { startSeek } from "./seek.js";
 import { type AcpState, type Entry, NEVER, SELF, type Self } from "./state.js";
 import { unwatch, watch } from "./watch.js";
@@ -17,9 +17,14 @@ import { unwatch, watch } from "./watch.js";
 function moderate(node: AcpState, self: Self, input: AcpInput & { type: "deny" | "revoke" | "hand-off" }): void {
   const { type, resource } = input;
   if (!node.role?.moderator) self.emit({ type: "refused", input: type, resource });
-  else if (input.type === "revoke") startSeek(node, self, "revoke", resource, input.member ?? -1);
-  else if (type === "deny") postSurely(node, self, { member: input.member }, { type, resource });
-  else post(node, self, { member: input.member }, { type: "offer", resource });
+  else if (input.type !== "revoke")
+    postSurely(node, self, { member: input.member }, { type: type === "deny" ? type : "offer", resource });
+  else if (node.delivery === null) startSeek(node, self, "revoke", resource, input.member ?? -1);
+  else {
+    // A repair can lose a seek. Links keep their order, so no post is overtaken by the token that another sets free.
+    const members = input.member === undefined ? (treeOf(node, self).members ?? []) : [input.member];
+    for (const member of members) postSurely(node, self, { member }, { type: "revoke", resource });
+  }
 }
 
 /** Records an input about one resource, and returns the row that must then settle. */

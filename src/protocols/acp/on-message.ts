@@ -8,7 +8,7 @@ import { onReceipt, onTaken } from "./delivery/outbox.js";
 import type { Delivery } from "./delivery/state.js";
 import { hasJoined, onGroup } from "./groups.js";
 import { claimControl, onDelegationNotice } from "./hand-off.js";
-import { denyWaiting } from "./holds.js";
+import { denyWaiting, revokeHold } from "./holds.js";
 import { onExtend, onProbe, onRenew } from "./leases.js";
 import { fromController, isCurrent } from "./live/member-lease.js";
 import { toController } from "./live/roll-call.js";
@@ -31,6 +31,8 @@ function applyPost(node: AcpState, self: Self, body: Body & { resource: string }
   } else if (body.type === "deny") {
     denyApplicants(node, self, "moderator", ({ input }: Applicant): boolean => input.resource === resource);
     if (entry) denyWaiting(node, self, entry, "moderator");
+  } else if (body.type === "revoke" && entry) {
+    for (const hold of entry.holds) revokeHold(node, self, entry, hold, "moderator");
   } else if (body.type === "vote") entry = countVote(node, self, body, origin) ?? entry;
   else if (body.type === "offer") entry = claimControl(node, self, resource) ?? entry;
   advance(node, self, entry?.resource ?? resource, entry);

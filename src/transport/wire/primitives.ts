@@ -65,7 +65,7 @@ const numbered = {
   channel,
   serial,
   previous: serial,
-  contents: listOf(union<Content>({ data, command, ...decisions })),
+  contents: listOf(union<Content>({ data, command, ...decisions, offer: { resource }, revoke: { resource } })),
 };
 
 const body = union<Body>({
@@ -84,6 +84,7 @@ const body = union<Body>({
   ordered: { sender: natural, era: natural, sequence: natural, payload: blob },
   numbered,
   proposal: { serial, previous: serial, group: text, payload: blob },
+  revoke: { resource },
 });
 
 const variants: Variants<AcpMessage> = {

@@ -15,6 +15,8 @@ export type Content =
       readonly payload: Uint8Array;
     }
   | { readonly type: "deny"; readonly resource: string }
+  | { readonly type: "revoke"; readonly resource: string }
+  | { readonly type: "offer"; readonly resource: string }
   | { readonly type: "ballot"; readonly resource: string; readonly request: number }
   | { readonly type: "vote"; readonly resource: string; readonly request: number; readonly inFavour: boolean };
 
