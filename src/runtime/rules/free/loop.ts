@@ -16,9 +16,9 @@ export const PARKED = WOKEN | 4;
 export const PARITY = 8;
 
 /** A slot that is with the scheduler and not on a border, or -1. */
-export function firstWoken(flags: Uint8Array): number {
+export function firstWoken({ flags, counter }: Core): number {
   const even = flags.indexOf(WOKEN);
-  return even >= 0 ? even : flags.indexOf(WOKEN | PARITY);
+  return even >= 0 || !counter ? even : flags.indexOf(WOKEN | PARITY);
 }
 
 /** What the loop writes down for the counting of rounds. */

@@ -165,7 +165,7 @@ class FreeShard {
     if (this.border && flags[slot] === (BORDER | WOKEN)) this.border.picked(slot);
     else {
       const step = this.segment.board[this.shard * ROW] + this.countMoves() + 1;
-      throw badPick(machine, this.policy, step, slot, flags[slot] === undefined ? undefined : slot, firstWoken(flags));
+      throw badPick(machine, this.policy, step, slot, flags[slot] === undefined ? undefined : slot, firstWoken(this.core));
     }
   }
 
@@ -191,8 +191,8 @@ class FreeShard {
 
   /** A lazy policy that has lost a node would otherwise pass for convergence. */
   private requireNoneWoken(): void {
-    const { flags, machine } = this.core;
-    const lost = firstWoken(flags);
+    const { machine } = this.core;
+    const lost = firstWoken(this.core);
     if (lost >= 0) throw badPick(machine, this.policy, this.segment.board[this.shard * ROW] + 1, -1, undefined, lost);
   }
 }
