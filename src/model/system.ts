@@ -29,21 +29,21 @@ export class MachineSystem implements HostedSystem {
 
   constructor(
     private readonly machine: Evaluator,
-    private readonly census?: Census,
+    private readonly census?: Partial<Census>,
   ) {
     this.params = machine.params;
     this.nodes = machine.setup.layout.nodes;
   }
 
   get enabled(): number {
-    if (this.census) return this.census.enabled;
+    if (this.census?.enabled !== undefined) return this.census.enabled;
     let enabled = 0;
     for (let slot = 0; slot < this.nodes; slot++) if (this.machine.isEnabled(slot)) enabled++;
     return enabled;
   }
 
   get tally(): number {
-    if (this.census) return this.census.tally;
+    if (this.census?.tally !== undefined) return this.census.tally;
     let tally = 0;
     for (let slot = 0; slot < this.nodes; slot++) tally += tallyAt(this.machine, slot);
     return tally;

@@ -95,14 +95,8 @@ export function judge(
 export function verdictOf(machine: Evaluator): Verdict {
   const { protocol } = machine;
   return guarded(machine, () => {
-    const uncounted = new MachineSystem(machine);
-    const { enabled } = uncounted;
-    const system = new MachineSystem(machine, {
-      enabled,
-      get tally(): number {
-        return uncounted.tally;
-      },
-    });
+    const { enabled } = new MachineSystem(machine);
+    const system = new MachineSystem(machine, { enabled });
     const terminal = enabled === 0;
     const settled = (terminal || !protocol.silent) && holds(protocol, "legitimate", system);
     const broken = settled ? firstBroken(protocol, system) : undefined;
