@@ -14,11 +14,12 @@ export const BORDER = 2;
 export const PARKED = WOKEN | 4;
 /** Where rounds are counted, it tells the nodes that woke in this round from those that woke in the last. */
 export const PARITY = 8;
+/** There too: a move of this node clears the flag, and calls for a review. */
+export const WATCHED = 16;
 
 /** A slot that is with the scheduler and not on a border, or -1. */
 export function firstWoken({ flags, counter }: Core): number {
-  const even = flags.indexOf(WOKEN);
-  return even >= 0 || !counter ? even : flags.indexOf(WOKEN | PARITY);
+  return counter ? flags.findIndex((flag) => (flag & PARKED) === WOKEN) : flags.indexOf(WOKEN);
 }
 
 /** What the loop writes down for the counting of rounds. */
@@ -28,11 +29,9 @@ export interface RoundLog {
   /** The first `wakeCount` are the slots that woke, in order. */
   readonly wakes: Int32Array;
   wakeCount: number;
-  /** Up to `end`: for each move its slot, the place of that slot's move before it, and the fields that it had. */
+  /** Up to `end`: for each move its slot, a word for the counter's own use, and the fields that it had. */
   readonly moves: Int32Array;
   end: number;
-  /** By slot: twice the place of its last move, plus 1 if a move there calls for a review. */
-  readonly latest: Int32Array;
   /** A review comes before the next pick once `end + wakeCount` is past this. */
   reviewAt: number;
   readonly review: () => void;
@@ -95,7 +94,7 @@ const FEW_PORTS = 8;
 
 /** Stands for the features, and this module's constants, in the loop's text. */
 declare const FIXED: Features & typeof CONSTANTS;
-const CONSTANTS = { WOKEN, PARKED, PARITY, BUSY, NEAR_SLOTS, FEW_PORTS };
+const CONSTANTS = { WOKEN, PARKED, PARITY, WATCHED, BUSY, NEAR_SLOTS, FEW_PORTS };
 
 /**
  * One flat function, so that the JIT compiler's inlining budget is left for the protocol and the policy. Rare paths
@@ -111,24 +110,23 @@ function compileBurst(only: Core | undefined): Burst {
     for (let left = picks | 0; left > 0; left--) {
       if (FIXED.counts && log.end + log.wakeCount > log.reviewAt) Reflect.apply(log.review, undefined, []);
       const slot = scheduler.pick();
-      if (slot < 0 || (FIXED.counts ? flags[slot] & ~FIXED.PARITY : flags[slot]) !== FIXED.ready) return slot;
+      if (slot < 0) return slot;
+      const marks = FIXED.counts ? flags[slot] & (FIXED.PARITY | FIXED.WATCHED) : 0;
+      if (flags[slot] !== (FIXED.ready | marks)) return slot;
       const first = offsets[slot];
       const end = offsets[slot + 1];
       const name: string | undefined = FIXED.crowded
         ? Reflect.apply(core.ask, machine, [slot, first, end - first])
         : machine.ask(slot, first, end - first);
       if (name === undefined) {
-        flags[slot] = machine.listened ? FIXED.ready ^ FIXED.WOKEN : FIXED.PARKED;
+        flags[slot] = machine.listened ? (FIXED.ready ^ FIXED.WOKEN) | (marks & FIXED.WATCHED) : FIXED.PARKED;
         continue;
       }
       if (FIXED.counts) {
-        const { moves, latest, end: place } = log;
-        const last = latest[slot];
-        if ((last & 1) === 1) log.reviewAt = 0;
-        latest[slot] = place << 1;
+        const { moves, end: place } = log;
+        if ((marks & FIXED.WATCHED) !== 0) log.reviewAt = 0;
         log.end = place + 2 + FIXED.width;
         moves[place] = slot;
-        moves[place + 1] = last >> 1;
         for (let cell = 0; cell < FIXED.width; cell++) moves[place + 2 + cell] = state[slot * FIXED.width + cell];
       }
       let rule = machine.answer(name, FIXED.plain ? state : machine.pending, FIXED.plain ? slot * FIXED.width : 0);
@@ -145,7 +143,7 @@ function compileBurst(only: Core | undefined): Burst {
         const other = FIXED.clears && edge === end ? slot : targets[edge];
         const flag = flags[other];
         if ((flag & FIXED.WOKEN) !== 0) continue;
-        if (FIXED.sifts && flag === 0 && Math.abs(other - slot) <= FIXED.NEAR_SLOTS) {
+        if (FIXED.sifts && (flag & ~FIXED.WATCHED) === 0 && Math.abs(other - slot) <= FIXED.NEAR_SLOTS) {
           const from = offsets[other];
           const degree = offsets[other + 1] - from;
           if (degree <= FIXED.FEW_PORTS && machine.ask(other, from, degree) === undefined) {

@@ -1,6 +1,6 @@
 import { DISABLED, type Machine } from "../../../model/machine.js";
 import { scratch } from "../../../shared-memory.js";
-import { PARITY, type RoundLog, WOKEN } from "./loop.js";
+import { PARITY, type RoundLog, WATCHED, WOKEN } from "./loop.js";
 
 const NONE = -1;
 /** The log starts afresh once it holds about this many moves for each node, however long the round. */
@@ -21,11 +21,13 @@ export class RoundCounter implements RoundLog {
   wakeCount: number;
   readonly moves: Int32Array;
   end = 0;
-  readonly latest: Int32Array;
   reviewAt = 0;
   private readonly machine: Machine;
   private readonly flags: Uint8Array;
   private readonly room: number;
+  /** By slot: the place of its last move. The moves before `linked` each hold the place of their slot's move before. */
+  private readonly latest: Int32Array;
+  private linked = 0;
   /** The wakes from this one on are the round's own, and the candidates are among the first `untried`. */
   private firstWake = 0;
   private untried = 0;
@@ -48,15 +50,16 @@ export class RoundCounter implements RoundLog {
 
   readonly review = (): void => {
     const { witness } = this;
+    const waits = witness !== NONE && (this.flags[witness] & WATCHED) !== 0;
+    const stands = waits && this.machine.evaluate(witness) !== DISABLED;
     this.watch(0);
-    const stands = witness !== NONE && this.lastMove(witness) === NONE && this.machine.evaluate(witness) !== DISABLED;
     if (!stands && !this.findWitness()) {
       this.beginRound();
       if (this.findWitness()) this.rounds++;
     }
     if (this.end + this.wakeCount - this.firstWake > this.room) this.restart();
     this.reviewAt = this.firstWake + this.room;
-    this.watch(1);
+    this.watch(WATCHED);
   };
 
   /** Makes every woken node a candidate. They must all have the present stamp. */
@@ -65,7 +68,7 @@ export class RoundCounter implements RoundLog {
     this.wakeCount -= this.firstWake;
     this.untried = this.firstWake = this.wakeCount;
     this.stamp ^= PARITY;
-    this.end = 0;
+    this.end = this.linked = 0;
   }
 
   /** The last to wake is tried first, since most policies will leave it longest. */
@@ -92,9 +95,14 @@ export class RoundCounter implements RoundLog {
     this.wakes[this.wakeCount++] = slot;
   }
 
-  /** The place of the slot's last move in this round, or NONE. */
-  private lastMove(slot: number): number {
-    return this.ifMoveOf(slot, this.latest[slot] >> 1, this.end);
+  /** Done for many moves at once, so that their cache misses overlap. */
+  private link(): void {
+    const { moves, latest, end } = this;
+    for (let place = this.linked, stride = 2 + this.machine.setup.width; place < end; place += stride) {
+      moves[place + 1] = latest[moves[place]];
+      latest[moves[place]] = place;
+    }
+    this.linked = end;
   }
 
   /** Places are never cleared, so one may be left from an earlier round. */
@@ -107,11 +115,16 @@ export class RoundCounter implements RoundLog {
     const { machine, moves } = this;
     if (machine.evaluate(slot) === DISABLED) return false;
     if (this.end === 0) return true;
+    this.link();
     const { offsets, targets } = machine.setup.layout;
     const places: number[] = [];
     for (let edge = offsets[slot]; edge < offsets[slot + 1]; edge++) {
       const neighbor = targets[edge];
-      for (let at = this.lastMove(neighbor); at !== NONE; at = this.ifMoveOf(neighbor, moves[at + 1], at))
+      for (
+        let at = this.ifMoveOf(neighbor, this.latest[neighbor], this.end);
+        at !== NONE;
+        at = this.ifMoveOf(neighbor, moves[at + 1], at)
+      )
         places.push(at);
     }
     places.sort((one, other) => other - one);
@@ -148,11 +161,11 @@ export class RoundCounter implements RoundLog {
   }
 
   private watch(mark: number): void {
-    const { latest, witness } = this;
+    const { flags, witness } = this;
     if (witness === NONE) return;
     const { offsets, targets } = this.machine.setup.layout;
-    latest[witness] = (latest[witness] & ~1) | mark;
+    flags[witness] = (flags[witness] & ~WATCHED) | mark;
     for (let edge = offsets[witness]; edge < offsets[witness + 1]; edge++)
-      latest[targets[edge]] = (latest[targets[edge]] & ~1) | mark;
+      flags[targets[edge]] = (flags[targets[edge]] & ~WATCHED) | mark;
   }
 }

@@ -165,7 +165,14 @@ class FreeShard {
     if (this.border && flags[slot] === (BORDER | WOKEN)) this.border.picked(slot);
     else {
       const step = this.segment.board[this.shard * ROW] + this.countMoves() + 1;
-      throw badPick(machine, this.policy, step, slot, flags[slot] === undefined ? undefined : slot, firstWoken(this.core));
+      throw badPick(
+        machine,
+        this.policy,
+        step,
+        slot,
+        flags[slot] === undefined ? undefined : slot,
+        firstWoken(this.core),
+      );
     }
   }
 
