@@ -5,7 +5,7 @@ import { bareAveraging, barePhold } from "./simulation/bare-loops.js";
 import { type Contender, compare, type Sample, target } from "./support/compare.js";
 
 const root = join(import.meta.dirname, "../..");
-const METHOD = { unit: "events", repeats: 3, warmups: 2 };
+const METHOD = { unit: "events", repeats: 5, warmups: 2 };
 
 interface Job {
   readonly name: string;

@@ -7,7 +7,9 @@ import * as assert from "uvu/assert";
 import { ActorMachine } from "#internal/model/actors/machine";
 import { createActorSetup } from "#internal/model/actors/setup";
 import { byTime } from "#internal/policies/delivery";
+import { Random } from "#internal/random";
 import { runOnWorkers } from "#internal/runtime/simulation/engine/driver";
+import { LinkOrder } from "#internal/runtime/simulation/engine/link-order";
 import { ScheduledRun } from "#internal/runtime/simulation/scheduled-run";
 import { resultOf, simulateSetup } from "#internal/runtime/simulation/simulate";
 import { chaos } from "../fixtures/actors/chaos.js";
@@ -177,25 +179,26 @@ test("so it does with full windows, and with many more dead timers than live one
   }
 });
 
-test("reliable links keep their order while many senders share a row, and as the rows grow", async () => {
-  const counter = defineActor({
-    name: "counter",
-    init: () => ({ heard: 0, late: 0, last: {} }),
-    onStart: (_, self) => self.setTimer("0", self.random(20) * (self.id % 2)),
-    onTimer(_, timer, self) {
-      for (let port = 0; port < self.degree; port++) self.send(self.neighbor(port), Number(timer));
-      if (timer < 3) self.setTimer(String(Number(timer) + 1), 2);
-    },
-    onMessage(state, nth, from) {
-      if (nth !== (state.last[from] ?? -1) + 1) state.late++;
-      state.last[from] = nth;
-      state.heard++;
-    },
-    outputs: { heard: (system) => system.sum(({ heard }) => heard), late: (system) => system.sum(({ late }) => late) },
-  });
-  const setup = createActorSetup(counter, await loadGraph("regular:9000,3", { seed: 1 }), { seed: 1 });
-  const { outputs } = await simulateSetup(counter, setup, { delay: "uniform:1,30" });
-  deepStrictEqual(outputs, { heard: 9000 * 3 * 4, late: 0 });
+test("reliable links keep their order while many senders share a row, and as the rows grow", () => {
+  const nodes = 20_000;
+  const gone = new Set();
+  const order = new LinkOrder({ rows: { slots: nodes }, slotOf: (id) => (gone.has(id) ? -1 : id) });
+  const random = new Random(1, "links");
+  const latest = new Map();
+  for (let nth = 0; nth < 200_000; nth++) {
+    // Traffic thickens, and a few busy senders, node 0 among them, also write to themselves.
+    order.floor = 10 * Math.log1p(nth);
+    const from = nth % 8 === 0 ? random.below(3) : random.below(nodes);
+    if (gone.has(from)) continue;
+    const [to, epoch] = [random.below(3), random.below(2)];
+    const message = { due: order.floor + 20 * random.unit() };
+    const link = `${from} ${to} ${epoch}`;
+    latest.set(link, Math.max(latest.get(link) ?? 0, message.due));
+    order.delay(from, to, epoch, message);
+    if (message.due !== latest.get(link)) assert.unreachable(`message ${nth}, on ${link}`);
+    if (from > 2 && random.below(50) === 0) gone.add(from);
+  }
+  assert.ok(order.rowMask >= nodes - 1);
 });
 
 test.after(() => pool.close());

@@ -1,10 +1,10 @@
-import { grown } from "../../../grown.js";
 import type { Residents } from "./residents.js";
 
 // A row holds two links: when the last message of each is due, and then the latest due time of the row's other links.
 const OTHERS_DUE = 2;
 const ROW = 6;
-// After those come three words for each of the two: its sender, its receiver and that one's incarnation.
+// After those come three words for each of the two: its sender (inverted, so that no link is all zeros), its receiver and
+// that one's incarnation.
 const KEYS = 6;
 const KEY = 3;
 const FIRST_ROWS = 2048;
@@ -16,8 +16,8 @@ const SENDER = 2;
 const ENTRY = 3;
 const FIRST_ENTRIES = 64;
 
-function differs(words: Int32Array, key: number, from: number, to: number, epoch: number): number {
-  return (words[key] ^ from) | (words[key + 1] ^ to) | (words[key + 2] ^ epoch);
+function isLink(words: Int32Array, key: number, from: number, to: number, epoch: number): boolean {
+  return words[key + 1] === to && words[key] === ~from && words[key + 2] === epoch;
 }
 
 /**
@@ -55,14 +55,14 @@ export class LinkOrder {
   /** Puts a message off until those ahead of it have arrived. A restart of its receiver makes a new link. */
   delay(from: number, to: number, epoch: number, message: { due: number }): void {
     const { rows, rowWords } = this;
-    const row = ROW * (this.residents.slotOf(from) & this.rowMask);
+    const row = this.rowOf(from);
     const keys = 2 * row + KEYS;
-    let link = +(differs(rowWords, keys, from, to, epoch) !== 0);
-    if (differs(rowWords, keys + KEY * link, from, to, epoch) !== 0) {
+    let link = isLink(rowWords, keys, from, to, epoch) ? 0 : 1;
+    if (link === 1 && !isLink(rowWords, keys + KEY, from, to, epoch)) {
       link = +(rows[row + 1] < rows[row]);
       if (rows[row + link] > this.floor) this.setAside(row, link);
       const key = keys + KEY * link;
-      rowWords[key] = from;
+      rowWords[key] = ~from;
       rowWords[key + 1] = to;
       rowWords[key + 2] = epoch;
       rows[row + link] = rows[row + OTHERS_DUE] > message.due ? this.table[this.find(from, to, epoch) + DUE] : 0;
@@ -75,16 +75,28 @@ export class LinkOrder {
   private setAside(row: number, link: number): void {
     const { rows, rowWords } = this;
     const key = 2 * row + KEYS + KEY * link;
-    rows[row + OTHERS_DUE] = Math.max(rows[row + OTHERS_DUE], rows[row + link]);
-    this.store(rowWords[key], rowWords[key + 1], rowWords[key + 2], rows[row + link]);
+    this.store(~rowWords[key], rowWords[key + 1], rowWords[key + 2], rows[row + link]);
   }
 
-  /** Each half starts with all that the rows held, since it is not known whose that is. */
-  private doubleRows(): void {
-    const { length } = this.rows;
-    this.rows = grown(this.rows, 2 * length).copyWithin(length, 0, length);
+  /** Call it before the table is filled afresh, which marks the new rows. */
+  private spreadRows(count: number): void {
+    const { rows, rowWords } = this;
+    this.rows = new Float64Array(ROW * count);
     this.rowWords = new Int32Array(this.rows.buffer);
-    this.rowMask = 2 * this.rowMask + 1;
+    this.rowMask = count - 1;
+    for (let row = 0; row < rows.length; row += ROW) {
+      for (let link = 0; link < 2; link++) {
+        const key = 2 * row + KEYS + KEY * link;
+        if (rows[row + link] <= this.floor || this.residents.slotOf(~rowWords[key]) < 0) continue;
+        const own = this.rowOf(~rowWords[key]);
+        this.rows[own + link] = rows[row + link];
+        for (let word = 0; word < KEY; word++) this.rowWords[key + 2 * (own - row) + word] = rowWords[key + word];
+      }
+    }
+  }
+
+  private rowOf(from: number): number {
+    return ROW * (this.residents.slotOf(from) & this.rowMask);
   }
 
   private store(from: number, to: number, epoch: number, due: number): void {
@@ -93,8 +105,10 @@ export class LinkOrder {
     if (table[at + DUE] === 0) this.used++;
     tableWords[2 * at] = to;
     tableWords[2 * at + 1] = epoch;
-    table[at + DUE] = Math.max(table[at + DUE], due);
+    table[at + DUE] = due;
     table[at + SENDER] = from;
+    const others = this.rowOf(from) + OTHERS_DUE;
+    this.rows[others] = Math.max(this.rows[others], due);
   }
 
   /** Where the link's entry is, or else an empty one. */
@@ -112,7 +126,8 @@ export class LinkOrder {
     const { table, tableWords, floor } = this;
     let live = 0;
     for (let at = 0; at < table.length; at += ENTRY) if (table[at + DUE] > floor) live++;
-    while (this.rowMask < this.residents.rows.slots - 1 && this.rowMask < CROWDED * live) this.doubleRows();
+    const wanted = Math.min(this.residents.rows.slots, CROWDED * live);
+    if (wanted > this.rowMask + 1) this.spreadRows(2 << (31 - Math.clz32(wanted - 1)));
     const entries = Math.max(FIRST_ENTRIES, 2 ** Math.ceil(Math.log2(5 * live)));
     this.table = new Float64Array(ENTRY * entries);
     this.tableWords = new Int32Array(this.table.buffer);
