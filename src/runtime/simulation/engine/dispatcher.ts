@@ -313,7 +313,8 @@ export class Dispatcher {
     states.set(slot, subject.state);
     const gap = Math.min(Math.max(0, this.events - this.checksBegan - CHECKED_FIRST) * CHECK_GAP_SHARE, MAX_CHECK_GAP);
     const bytes = serialize(subject.state).length;
-    this.checkAt = this.events + Math.floor(gap) + (bytes > LARGE_STATE_BYTES ? bytes : 0);
+    // A check holds up every shard, so together they make about as many as one would.
+    this.checkAt = this.events + Math.floor(gap * (this.peers?.shards ?? 1)) + (bytes > LARGE_STATE_BYTES ? bytes : 0);
   }
 
   private countStep(): void {

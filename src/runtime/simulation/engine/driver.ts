@@ -17,7 +17,7 @@ import { type Ending, type Failure, isLast, ShardRun, type TurnReport } from "./
 
 const NODES_WORTH_A_SHARD = 1024;
 const OWN_TURN_MS = 10;
-const WORKER_TURN_MS = 100;
+const WORKER_TURN_MS = 250;
 const COUNTS = ["events", "messages", "lost", "duplicated", "undelivered", "waitedMs"] as const;
 
 export interface Hooks extends Listeners, Pick<SimulationOptions, "onProgress" | "signal" | "pool"> {}
