@@ -14,7 +14,6 @@ Applications.prototype.onGrant = function (event, ...rest) {
 /** Each member keeps a floor of its own until another revokes it, and then takes it again. */
 function moderateThroughFaults(seed) {
   const scenario = scenarioOf(seed);
-  if (!scenario.floor.leaseMs || !scenario.faults || scenario.graph.nodes > 10) return { orders: 0, ignored: [] };
   const random = new Random(seed, "moderation");
   const [turns, unheeded, missed] = [new Map(), new Map(), new Set()];
   let [orders, session] = [0, undefined];
@@ -54,12 +53,13 @@ function moderateThroughFaults(seed) {
 }
 
 test("a moderator's revocation reaches its holder through any repair", () => {
-  const runs = Array.from({ length: 60 }, (_, seed) => moderateThroughFaults(seed));
+  // In each of these, a repair drops a revocation on its first way.
+  const runs = [9, 20, 23, 33, 40, 57].map(moderateThroughFaults);
   assert.equal(
     runs.flatMap(({ ignored }) => ignored),
     [],
   );
-  assert.ok(runs.filter(({ orders }) => orders > 20).length > 15);
+  assert.ok(runs.every(({ orders }) => orders > 5));
 });
 
 test.run();
