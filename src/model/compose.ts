@@ -126,13 +126,12 @@ export function compose(base: Protocol, top: Protocol, edges: EdgeTest | undefin
       const answer = read(view);
       return (typeof answer === "number" && answer >= 0 ? view.$port(answer) : answer) as Value;
     });
+  // The invariants are asked by their names, and not again with the property.
+  const conditions = layers.map(({ protocol }) => ({ ...protocol, invariants: {} }));
   const both =
     (condition: "legitimate" | "property" | "mayStart") =>
     (system: System<unknown>): boolean =>
-      layers.every((layer) => {
-        const own = condition === "property" ? { ...layer.protocol, invariants: {} } : layer.protocol;
-        return holds(own, condition, new LayerSystem(system, layer));
-      });
+      layers.every((layer, at) => holds(conditions[at], condition, new LayerSystem(system, layer)));
   const potential = (node: unknown): number =>
     shareOf("potential", base.potential?.(node)) + shareOf("potential", top.potential?.(layers[1].view(node as View)));
   const looser = edges || DEMANDS.indexOf(top.topology) === 0 || !DEMANDS.includes(base.topology);

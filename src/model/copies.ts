@@ -1,5 +1,5 @@
 // A compiled view reads its members on demand, which is what makes it fast, and so a copy of it is empty. Only a
-// protocol whose text copies one pays for views that hold their members. The probe refuses a copy that is missed here.
+// protocol whose text copies one pays for views that hold their members. The probe refuses a copy that a package makes.
 import type { Protocol } from "./protocol.js";
 
 const moduleTexts = new WeakMap<object, readonly string[]>();
@@ -24,11 +24,8 @@ export function noteTexts(definition: unknown, texts: readonly string[]): void {
   if ("chooses" in definition && "move" in definition && showsChoice(definition.move, texts)) definition.chooses = true;
 }
 
-const COPYING = String.raw`(?:\.\.\.|\bin\s|(?:Object\.(?:keys|values|entries)|structuredClone)\(|Object\.assign\(.*?,)\s*`;
-/** A name that is given a neighbour, or that takes the node. */
-const VIEW_NAMES = /(\w+)\s*(?::[^=;\n]+)?=\s*\w+\.neighbor\(|\bmove\s*:?\s*\(\s*(\w+)/g;
-const OTHER_COPIES =
-  /\{\s*\.\.\.\s*\w+\s*\}|Object\.assign\(\s*\{\s*\}\s*,\s*\w+\s*\)|,\s*\.\.\.\w+\s*\}\s*=\s*\w+(\.neighbor\(|\s*;)/;
+const COPYING = /(?:\.\.\.|\bfor\s*\([^;)]*?\bin\s|(?:Object\.(?:keys|values|entries|assign)|structuredClone)\()\s*/g;
+const MODULE_NAMES = /^(?:(?:export )?(?:const|let|var) (\w+)|import ([^"']*?) from)/gm;
 
 export function moduleTextsOf(part: object): readonly string[] {
   return moduleTexts.get(part) ?? [];
@@ -59,11 +56,29 @@ export function comparesNeighbors(protocol: Protocol): boolean {
   return new RegExp(`${uses(call)}|${named}`).test(text);
 }
 
+/** Whether the innermost bracket that is open at the end of this code is a brace. */
+function endsInBraces(code: string): boolean {
+  for (let at = code.length - 1, depth = 0; at >= 0; at--) {
+    depth += Number(")]}".includes(code[at])) - Number("([{".includes(code[at]));
+    if (depth < 0) return code[at] === "{";
+  }
+  return false;
+}
+
+/** Any object that is copied or listed may be a view, unless the module itself holds it. */
 export function copiesViews(protocol: Protocol): boolean {
-  const text = textsOf(protocol).join("\n");
-  const names = Array.from(text.matchAll(VIEW_NAMES), ([, neighbor, node]) => neighbor ?? node);
-  const view = String.raw`\w+\.(?:neighbor\(|node\(|max\b(?![.(]))|(?:${["node", ...names].join("|")})\s*[,})]`;
-  return OTHER_COPIES.test(text) || new RegExp(`${COPYING}(?:${view})`).test(text);
+  const text = withoutComments(textsOf(protocol));
+  const held = Array.from(text.matchAll(MODULE_NAMES), ([, name, names]) => name ?? names.match(/\w+/g) ?? []).flat();
+  const isHeld = new RegExp(String.raw`^(?:${["params", ...held].join("|")})(?:\.\w+)*\s*[,})]`);
+  return Array.from(text.matchAll(COPYING)).some(({ 0: how, index }) => {
+    if (how.startsWith("...") && !endsInBraces(text.slice(0, index))) return false;
+    return how.startsWith("Object.assign") || !isHeld.test(text.slice(index + how.length));
+  });
+}
+
+/** Whether these modules import a package, whose text is not among them. */
+export function importsPackage(texts: readonly string[]): boolean {
+  return /\b(?:from|import|require)\s*\(?["'](?![./]|coppice["']|node:)/.test(texts.join("\n"));
 }
 
 export function membersOf(view: object, names: readonly string[]): Record<string, unknown> {

@@ -5,7 +5,7 @@ import { degreeOf } from "../graph/graph.js";
 import { mix } from "../random.js";
 import { checkDraws } from "./branches.js";
 import { cellCount, cellList, copyCells, firstCell } from "./cells.js";
-import { comparesNeighbors, indexesNeighborPort } from "./copies.js";
+import { comparesNeighbors, importsPackage, indexesNeighborPort, moduleTextsOf } from "./copies.js";
 import { KeyedDraws } from "./draws.js";
 import { domainAt } from "./fields.js";
 import { createMachine, DISABLED, type Evaluator } from "./machine.js";
@@ -134,8 +134,8 @@ function heeds(machine: Evaluator, slot: number, outcome: string | undefined): b
 }
 
 /**
- * Makes the reference machine's checks on a compiled one. The reference machine is called in only for a rule that looks
- * at neighbours and learns nothing, as one that copies them does: once `move` has met a second kind of view, the JIT
+ * Makes the reference machine's checks on a compiled one. The reference machine is called in only for a rule that may
+ * copy neighbours unseen, since it imports a package or learns nothing from them: once `move` has met a second kind of view, the JIT
  * compiler runs it at half the speed.
  */
 export function probe(protocol: Protocol, setup: Setup, work: number): void {
@@ -157,7 +157,7 @@ export function probe(protocol: Protocol, setup: Setup, work: number): void {
     probeConditions(machine, work);
     if (JSON.stringify(machine.params) !== JSON.stringify(setup.params)) slip("assignedParams");
   });
-  if (learned || !looked) return;
+  if (!looked || (learned && !importsPackage(moduleTextsOf(protocol)))) return;
   const reference = unseeded(new ReferenceMachine(protocol, setup, machine.state));
   guarded(reference, () => {
     for (const slot of sample(reference, work))

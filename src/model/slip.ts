@@ -93,7 +93,10 @@ export function firstDeferred(members: object): string | undefined {
   return undefined;
 }
 
-/** A function's text, less its comments and its quoted text. */
+/** A function's text, less its comments, quoted text and regular expressions. */
 export function codeOf(source: unknown): string {
-  return String(source).replace(/\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\.|(?!\1)[^\\])*\1/g, " ");
+  return String(source).replace(
+    /\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\.|(?!\1)[^\\])*\1|(?<=[(,=:;{!&|?]\s*)\/(?:\\.|[^\\/\n])+\//g,
+    " ",
+  );
 }

@@ -180,6 +180,24 @@ test("an effect's value or error comes back, the run is not idle before, and clo
   await fails(() => startActors(module), "USAGE", /"performer" has the effect work/);
 });
 
+test("an effect that fails after its actor has stopped or restarted is reported to the application", async () => {
+  for (const ending of ["stop", "throw"]) {
+    let release;
+    const held = new Promise((resolve) => (release = resolve));
+    const work = (input) => held.then(() => (input === "fail" ? Promise.reject(new Error("disk full")) : input));
+    await withRun({ effects: { work }, supervision: "restart" }, async (run) => {
+      const failures = [];
+      const id = await run.spawn("performer");
+      run.on("failure", ({ message }, from) => message !== "out of cheese" && failures.push([message, from]));
+      for (const input of ["fail", "pass"]) await run.send(id, { type: "perform", input });
+      await run.ask(id, { type: ending }).catch(() => {});
+      release();
+      await run.idle();
+      assert.equal(failures, [["disk full", id]], ending);
+    });
+  }
+});
+
 test("each kind has its own supervision: restarts back off, mail waits for them, and the budget runs out", async () => {
   await withRun({}, async (run) => {
     const id = await run.spawn("patient");

@@ -174,6 +174,9 @@ test("so is a handler that gives its name to a new state, or uses a key that not
     "(s) => { s.later = (s.later ?? 0) + 1; }",
     "(s, m) => { Object.assign(s, m); s.heard = s.bonus ?? 0; }",
     "(s, m, from) => { s['n' + from] = 1; s.heard = s.n0 ?? 0; }",
+    "(s, m) => { [s.first, ...s.rest] = [1, 2]; ({ add: s.last } = m); s.heard = s.first + s.last; }",
+    "(s) => { for (s.turn of [1]) s.heard += s.turn; }",
+    "(s) => { s.heard += s.step ?? 1; /s.never/.test('s'); }",
     "(s, m) => { s.heard = [m].map((s) => s.extra).length; }",
   ];
   for (const text of sound) await accepted(changes(text));

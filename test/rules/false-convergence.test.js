@@ -1,9 +1,12 @@
 // Slips in the manual's protocol that would pass for convergence, or for a proof.
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { definePolicy, defineProtocol, replay, run, simulate, sweep, verify, worst } from "coppice";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { copiesViews } from "#internal/model/copies";
+import { loadProtocol } from "#internal/runtime/definitions";
 import { hopsText } from "../fixtures/rules/hops.js";
 import { coppice, scratch } from "../support/cli.js";
 import { fails } from "../support/errors.js";
@@ -36,6 +39,9 @@ const tools = {
   },
 };
 
+mkdirSync(scratch("node_modules/copier"), { recursive: true });
+scratch("node_modules/copier/index.js", "exports.copy = (object) => ({ ...object });");
+
 const slips = [
   ["no rule is returned", { end: "return;" }, /changed next but returned no rule/],
   ["a parameter is misspelt", { start: "if (node.hops > node.params.Limit) return;" }, /params has no Limit/],
@@ -64,8 +70,12 @@ const slips = [
   ],
   ["a neighbour is assigned", { start: "node.neighbor(0).hops = 0;" }, /hops/],
   [
-    "a helper copies a neighbour",
-    { top: "const mix = (one, other) => ({ ...one, ...other });", read: "(mix(node.neighbor(port)).hops ?? 9)" },
+    "a package copies a neighbour",
+    {
+      top: 'import { copy } from "copier";',
+      start: "if (node.neighbor(0).hops > 3) return;",
+      read: "(copy(node.neighbor(port)).hops ?? 9)",
+    },
     /copy of a neighbour/,
   ],
 ];
@@ -199,6 +209,29 @@ test("a policy's misspelt parameter or hook is refused, whatever its spelling", 
   const misread = (system) => ({ pick: () => (system.params.K ? system.candidates.newest : system.candidates.oldest) });
   await fails(() => under(misread), "POLICY_FAULT", /params has no K/);
   await fails(() => under((system) => ({ pick: () => system.candidates.size })), "POLICY_FAULT", /has no size/);
+});
+
+test("a protocol's own copies of a neighbour hold its fields", async () => {
+  const { worstSteps } = await tools.verify(hops({}));
+  for (const copy of [
+    "(one, other) => ({ ...one, ...other })",
+    "(one) => [one].map((each, port) => ({ ...each, port }))[0]",
+    "({ back, ...rest }) => rest",
+    "(one) => Object.assign({ port: 0 }, one)",
+    "(one) => Object.fromEntries(Object.entries(one))",
+    "(one) => { const all = {}; for (const key in one) all[key] = one[key]; return all; }",
+  ]) {
+    const protocol = hops({ top: `const copy = ${copy};`, read: "(copy(node.neighbor(port)).hops ?? 0)" });
+    const result = await tools.verify(protocol);
+    assert.equal([result.holds, result.worstSteps], [true, worstSteps], copy);
+  }
+});
+
+test("no built-in or example pays for copies that it does not make", async () => {
+  const examples = ["coloring", "dfs-tree", "four-state", "independent-set", "k-clustering", "three-state"];
+  const paths = examples.map((name) => fileURLToPath(new URL(`../../examples/${name}.ts`, import.meta.url)));
+  for (const source of ["election", "bfs-election", "matching", "id-election", "shortest-path", ...paths])
+    assert.not.ok(copiesViews(await loadProtocol(source)), source);
 });
 
 test("the console shows a view's fields", async () => {

@@ -138,11 +138,13 @@ export abstract class Exchanges {
     this.heed(this.actor.onLinkReset(this.state, peer, this.self));
   }
 
-  finishEffect(number: number, settled: Settled): void {
+  /** Returns whether the actor still waited for it. */
+  finishEffect(number: number, settled: Settled): boolean {
     const { ledger } = this;
     const request = ledger?.effects?.get(number);
     ledger?.effects?.delete(number);
     if (request) this.heed(this.actor.onResult(this.state, { ...request, ...settled }, this.self));
+    return request !== undefined;
   }
 
   /** The actor has failed or stopped: whoever waits for its reply is told, and it waits for nothing any more. */

@@ -1,10 +1,12 @@
 // A handler's use of its own state cannot be trapped without slowing every run, so its text is read once instead.
 import { CoppiceError } from "../../errors.js";
 import type { DefinedActor } from "../actor.js";
-import { moduleTextsOf } from "../copies.js";
+import { importsPackage, moduleTextsOf } from "../copies.js";
 import { codeOf } from "../slip.js";
 
 const ASSIGNS = String.raw`\s*=(?![=>])`;
+/** After a key: it is assigned, alone or in a pattern or a loop, or it has a fallback. */
+const SETS_OR_EXPECTS = String.raw`(?:\|\|)?${ASSIGNS}|(?:,[^;=]*)?[\]}]${ASSIGNS}|(?:of|in)\b|\?\?`;
 
 /** A handler's code, in whose patterns @ stands for its first parameter. */
 class HandlerText {
@@ -53,14 +55,14 @@ function unknownKey(actor: DefinedActor, handlers: readonly HandlerText[], state
   const files = moduleTextsOf(actor.init);
   const all = [...files, ...Object.values(actor).filter((part) => typeof part === "function")].join("\n");
   const isHandedOn = handlers.some((text) => text.has(String.raw`@(?!\s*\??\.)`));
-  const hasUnseenCode = files.length === 0 || /\b(?:from|import|require)\s*\(?["'](?![./]|coppice["']|node:)/.test(all);
+  const hasUnseenCode = files.length === 0 || importsPackage(files);
   const init = codeOf(actor.init);
   const hasAnyKey = !/(?:=>\s*\(|\breturn)\s*\{/.test(init) || /\.\.\.|\]\s*:/.test(init);
   const setsAnyKey = new RegExp(String.raw`\]\s*(?:\?\?|\|\|)?${ASSIGNS}|Object\.(?:assign|define)|Reflect\.set`);
   if (hasAnyKey || (isHandedOn && (hasUnseenCode || setsAnyKey.test(all)))) return undefined;
   const keys = handlers.flatMap((text) => text.find(String.raw`@\??\.(\w+)`).map(([, key]) => key));
   const isGiven = (key: string): boolean =>
-    new RegExp(String.raw`(?<![\w$.])${key}\b|\.${key}\s*(?:\?\?|\|\|)?${ASSIGNS}`).test(all);
+    new RegExp(String.raw`(?<![\w$.])${key}\b|\.${key}\b\s*(?:${SETS_OR_EXPECTS})`).test(all);
   return keys.find((key) => !(key in state) && !isGiven(key));
 }
 

@@ -203,8 +203,10 @@ export class Hosting implements DeliverySite {
       const [from, content] = payload as [number, unknown];
       if (isLetter(content)) context.exchanges.takeLetter(from, content);
       else this.heed(actor.onMessage(state, content, from, context));
-    } else if (mark === RESULT) context.exchanges.finishEffect(...(payload as [number, Settled]));
-    else if (mark === RESTARTED) this.heed(actor.onLinkReset(state, payload as number, context));
+    } else if (mark === RESULT) {
+      const [number, settled] = payload as [number, Settled];
+      if (!context.exchanges.finishEffect(number, settled)) office.reportUnheard(context.currentId, settled);
+    } else if (mark === RESTARTED) this.heed(actor.onLinkReset(state, payload as number, context));
     else if (mark === LINK_RESET) {
       office.confirmReset(context.currentId, payload as number);
       context.exchanges.takeReset(payload as number);

@@ -3,9 +3,9 @@ import { bounceOf, isLetter, type Letter, type Settled, stoppedRefusal } from ".
 import type { Router } from "../../router/router.js";
 import { Encoder } from "./codec.js";
 import type { Ids } from "./ids.js";
-import { ASK, ENVELOPE, INPUT, LINK_RESET, MAX_SENDER, type Mailbox, PEEK, STOP } from "./mailbox.js";
+import { ASK, ENVELOPE, INPUT, LINK_RESET, MAX_SENDER, type Mailbox, PEEK, RESULT, STOP } from "./mailbox.js";
 import type { ShardPlan } from "./plan.js";
-import { DROPPED, ENDED, MAIL, REFUSAL, REPLY } from "./records.js";
+import { DROPPED, ENDED, FAILURE, MAIL, REFUSAL, REPLY } from "./records.js";
 import { NOWHERE, type Roster } from "./roster.js";
 
 const WORDS_A_MB = 1 << 18;
@@ -101,6 +101,7 @@ export class PostOffice {
     if (from <= ASK) this.answer(ASK - from, stoppedRefusal(id));
     else if (from === PEEK) this.answer(payload as number, stoppedRefusal(id));
     else if (from === STOP) this.answer(payload as number, { ok: true, value: undefined });
+    else if (from === RESULT) this.reportUnheard(id, (payload as [number, Settled])[1]);
     else if (from === LINK_RESET) this.confirmReset(id, payload as number);
     else if (from === ENVELOPE) {
       const [sender, content] = payload as [number, Letter];
@@ -110,6 +111,11 @@ export class PostOffice {
       else if (content.$coppice === "ask") this.reportDropped(id, sender, content.input);
     }
     this.noteEnd(id);
+  }
+
+  /** For an effect whose actor has stopped or restarted. If it failed, the application hears in the actor's place. */
+  reportUnheard(id: number, settled: Settled): void {
+    if (!settled.ok) this.toMain.send(FAILURE, id, 0, settled.error);
   }
 
   /** Tells the border that what the actor sends to its peer from here on is meant for the new link. */
