@@ -29,7 +29,7 @@ for (const graph of ["random:200000", "path:2000"]) {
       replay: () => replay(trace).then(audited(work)),
       report: () => writeRunReport(trace, report).then(audited(work)),
     },
-    { unit: "moves", repeats: 3, warmups: 1 },
+    { unit: "moves", repeats: 5, warmups: 1 },
   );
   target(`replay on ${graph}, in millions of moves a second`, figures.replay.rate / 1e6, "at least", 0.7);
   target(`its report on ${graph}, likewise`, figures.report.rate / 1e6, "at least", 0.7);

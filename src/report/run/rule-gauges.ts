@@ -16,6 +16,8 @@ export class RuleGauges {
   /** By node: whether it has moved since the last reading, and whether it is to be evaluated again. */
   private readonly moved: Uint8Array;
   private readonly stale: Uint8Array;
+  /** By node: whether its last evaluation read a neighbour. If not, only its own move can change it. */
+  private readonly heeds: Uint8Array;
   private readonly listed: Int32Array;
   private count = 0;
 
@@ -29,24 +31,27 @@ export class RuleGauges {
     this.isEnabled = new Uint8Array(nodes);
     this.moved = new Uint8Array(nodes);
     this.stale = new Uint8Array(nodes);
+    this.heeds = new Uint8Array(nodes);
     this.listed = new Int32Array(nodes);
     for (let node = 0; node < nodes; node++) this.changed(node, nameState(setup, node, state));
   }
 
   /** Most of the time would go on cache misses, so it takes the nodes in order, and fetches ahead for a few at once. */
   get enabled(): number {
-    const { machine, moved, stale, isEnabled, listed } = this;
+    const { machine, moved, stale, heeds, isEnabled, listed } = this;
     const { offsets, targets } = machine.setup.graph;
-    for (let at = 0, count = takeMarked(moved, listed); at < count; at++) {
+    for (let at = 0, count = takeMarked(moved, moved, listed); at < count; at++) {
       const node = listed[at];
       stale[node] = 1;
+      heeds[node] = 1;
       for (let edge = offsets[node]; edge < offsets[node + 1]; edge++) stale[targets[edge]] = 1;
     }
-    for (let at = 0, count = takeMarked(stale, listed); at < count; at++) {
+    for (let at = 0, count = takeMarked(stale, heeds, listed); at < count; at++) {
       if (at % AHEAD === 0) this.fetch(at, Math.min(count, at + AHEAD));
       const now = machine.isEnabled(listed[at]) ? 1 : 0;
       this.count += now - isEnabled[listed[at]];
       isEnabled[listed[at]] = now;
+      heeds[listed[at]] = +machine.listened;
     }
     return this.count;
   }
@@ -71,19 +76,20 @@ export class RuleGauges {
   }
 }
 
-/** Lists and unmarks the marked nodes, and returns how many there were. */
-function takeMarked(marks: Uint8Array, into: Int32Array): number {
+/** Lists the marked nodes that are wanted, and returns how many. It clears all marks. */
+function takeMarked(marks: Uint8Array, wanted: Uint8Array, into: Int32Array): number {
   let count = 0;
   for (let node = 0; node < marks.length; node++) {
     into[count] = node;
-    count += marks[node];
+    count += marks[node] & wanted[node];
   }
   marks.fill(0);
   return count;
 }
 
 function highestAndMean(column: Float64Array): number[] {
-  let [highest, sum] = [Number.NEGATIVE_INFINITY, 0];
+  let highest = Number.NEGATIVE_INFINITY;
+  let sum = 0;
   for (let node = 0; node < column.length; node++) {
     sum += column[node];
     if (column[node] > highest) highest = column[node];

@@ -3,7 +3,7 @@ import { edgesOf } from "../../graph/graph.js";
 import { nodeLookup, nodeName } from "../../graph/names.js";
 import type { Machine } from "../../model/machine.js";
 import { noSuchPort } from "../../model/move-checks.js";
-import { guarded } from "../../model/protocol-fault.js";
+import { guarded, protocolFault } from "../../model/protocol-fault.js";
 import { nameState } from "../../model/states.js";
 import { holds, MachineSystem, outputsOf } from "../../model/system.js";
 import type { CorruptionLine, EditLine, TraceHeader } from "../../runtime/trace/format.js";
@@ -59,10 +59,12 @@ export class RuleRecording implements RuleWatcher, Subject {
       this.recorder.touch(node, rule);
     }
     this.moves += moves.length;
-    guarded(this.machine, () => {
+    try {
       this.curves.advance(moves.length);
       this.recorder.step(moves.length);
-    });
+    } catch (cause) {
+      throw protocolFault(this.machine, cause);
+    }
   }
 
   beforeFault(): void {
