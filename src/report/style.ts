@@ -99,6 +99,13 @@ button:disabled { opacity: .4; cursor: default; }
   dl { gap: 4px 18px; font-size: .9rem; }
   th, td { padding-inline: 6px; }
   td.text:nth-child(-n + 2) { white-space: normal; overflow-wrap: anywhere; min-width: 7em; }
+  /* Columns would put the winner out of sight, so each graph's figures wrap, each under its own heading. */
+  .ranking thead { display: none; }
+  .ranking table { width: 100%; }
+  .ranking tr { display: flex; flex-wrap: wrap; padding-block: 4px; }
+  .ranking td { text-align: left; white-space: normal; overflow-wrap: anywhere; }
+  .ranking td.text { flex-basis: 100%; font-weight: 600; }
+  .heading::before { content: attr(data-text); display: block; color: var(--muted); }
   /* A phone hides its scrollbars, and with them the fact that there is more to see. */
   :is(figure, .table)::-webkit-scrollbar { width: 6px; height: 6px; background: var(--hover); }
   :is(figure, .table)::-webkit-scrollbar-thumb { background: var(--muted); border-radius: 3px; }

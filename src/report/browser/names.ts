@@ -54,7 +54,13 @@ class Occupancy {
 }
 
 /** Writes the names that have room at this zoom, and those of the `featured` nodes in any case. */
-export function drawNames(parent: PageElement, scene: Scene, viewport: Viewport, featured: readonly number[]): void {
+export function drawNames(
+  parent: PageElement,
+  scene: Scene,
+  viewport: Viewport,
+  featured: readonly number[],
+  isMarked: boolean,
+): void {
   const { width, height, scale } = viewport;
   const taken = new Occupancy(width, height);
   const places = scene.points.map((point) => viewport.toScreen(point));
@@ -62,7 +68,8 @@ export function drawNames(parent: PageElement, scene: Scene, viewport: Viewport,
     const [x, y] = places[node];
     return x > 0 && x < width && y > 0 && y < height;
   });
-  const reachOf = (node: number): number => scene.radii[node] * scale + 1;
+  // A mark's diamond reaches past its node.
+  const reachOf = (node: number): number => scene.radii[node] * scale * (isMarked ? 1.8 : 1) + 1;
   for (const node of inView) {
     const reach = reachOf(node);
     taken.take([places[node][0] - reach, places[node][1] - reach, 2 * reach, 2 * reach]);

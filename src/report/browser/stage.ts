@@ -135,7 +135,8 @@ export class Stage {
 
     const struck = [...causes.keys()].filter((node) => causes.get(node) === CAUSE.struck);
     const featured = [selected, leader, ...(struck.length > FEATURED_NODES ? [] : struck)].filter((node) => node >= 0);
-    if (isNew || this.named !== `${transform} ${featured}`) drawNames(this.names, scene, viewport, featured);
+    if (isNew || this.named !== `${transform} ${featured}`)
+      drawNames(this.names, scene, viewport, featured, this.cursor.timeline.marks.length > 0);
     this.named = `${transform} ${featured}`;
   }
 

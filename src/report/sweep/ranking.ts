@@ -39,23 +39,16 @@ export function rankingSection(summary: SweepSummary, label: Labeller): Markup {
     "Ranking",
     `Mean ${metricTitle(metric)} over the trials that succeeded, with 95% confidence; ${better} is better. Green marks the best ` +
       `${contenderNoun(summary)}, and ≈ any that a paired test cannot tell from it (p of ${ALPHA} or more, with Holm's correction). Failures rank behind any mean.${omission}`,
-    table(scenarios, [
+    html`<div class="ranking">${table(scenarios, [
       { title: "Graph", cell: (scenario) => label(scenario.graph, scenario), isText: true },
-      // On a narrow screen the winner's own column may be out of sight.
-      contenders.length > 2 && {
-        title: "Best",
-        cell: ({ cells }) =>
-          cells
-            .filter(({ rank }) => rank === 1)
-            .map(({ contender }) => contender)
-            .join(", ") || "–",
-        isText: true,
-      },
       ...contenders.map((contender) => ({
         title: contender,
-        cell: (scenario: SweepScenario) => entry(scenario, contender),
+        cell: (scenario: SweepScenario) => [
+          html`<span class="heading" data-text="${contender}"></span>`,
+          entry(scenario, contender),
+        ],
       })),
-    ]),
+    ])}</div>`,
   );
 }
 
