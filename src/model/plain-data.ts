@@ -31,6 +31,36 @@ function refuse(what: string): never {
   throw new CoppiceError("BAD_DEFINITION", `states, messages and inputs must be plain data, and one holds ${what}`);
 }
 
+/** What a copy begins as. An instance of a class has none, so that a check for plain data can still refuse it. */
+function shellOf(value: object): object | undefined {
+  if (Array.isArray(value)) return value.slice();
+  if (value instanceof Map) return new Map();
+  if (value instanceof Set) return new Set();
+  return Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) ? undefined : { ...value };
+}
+
+/** A deep copy of plain data. It keeps parts that are shared so, and with `sharesFrozen` it copies no frozen part. */
+export function copyOf<Value>(value: Value, sharesFrozen: boolean, copies: Map<unknown, unknown> = new Map()): Value {
+  if (typeof value !== "object" || value === null) return value;
+  const known = copies.get(value);
+  if (known) return known as Value;
+  if (ArrayBuffer.isView(value)) return copies.set(value, structuredClone(value)).get(value) as Value;
+  const copy = sharesFrozen && Object.isFrozen(value) ? undefined : shellOf(value);
+  if (!copy) return value;
+  copies.set(value, copy);
+  const inner = (part: unknown): unknown => copyOf(part, sharesFrozen, copies);
+  if (copy instanceof Map)
+    for (const [key, part] of value as Map<unknown, unknown> & Value) copy.set(inner(key), inner(part));
+  else if (copy instanceof Set) for (const part of value as Set<unknown> & Value) copy.add(inner(part));
+  else if (Array.isArray(copy)) {
+    for (let at = 0; at < copy.length; at++) if (typeof copy[at] === "object") copy[at] = inner(copy[at]);
+  } else {
+    const record = copy as Record<string, unknown>;
+    for (const key in record) if (typeof record[key] === "object") record[key] = inner(record[key]);
+  }
+  return copy as Value;
+}
+
 function refuseChange(): never {
   throw new TypeError("Cannot change a read only map or set");
 }

@@ -127,4 +127,26 @@ test("slips that would make a run depend on its workers are caught, though they 
   }
 });
 
+const sharing = { actor: new URL("../fixtures/actors/sharing.js", import.meta.url), graph: "empty:100", seed: 1 };
+
+test("an event is as it was when it was emitted, on any number of workers and under any policy", async () => {
+  for (const options of [{ workers: 1 }, { workers: 3 }, { policy: "random" }]) {
+    const counts = [];
+    await simulateActors({ ...sharing, ...options, onEvent: ({ count }, id) => id === 0 && counts.push(count) });
+    assert.equal(counts, [...Array(200).keys()], JSON.stringify(options));
+  }
+});
+
+test("a state that is sent only once in a run, and then changed, is refused on any number of workers", async () => {
+  for (const workers of [1, 2, 3]) {
+    const sends = () => simulateActors({ ...sharing, params: { slip: 1 }, workers });
+    await fails(sends, "ACTOR_FAILED", /node "?77"? failed: .*a part of its state that it had sent/);
+  }
+});
+
+test("a state that cannot be copied to another worker is refused by its node's name", async () => {
+  const keeps = () => simulateActors({ ...sharing, params: { slip: 2 }, workers: 2 });
+  await fails(keeps, "ACTOR_FAILED", /node "?77"? failed: .*plain data, and one holds a function/);
+});
+
 test.run();

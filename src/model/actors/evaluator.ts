@@ -4,7 +4,7 @@ import type { Adjacency } from "../../graph/graph.js";
 import { quoted } from "../../graph/names.js";
 import type { DefinedActor } from "../actor.js";
 import { IllegalStep } from "../execution.js";
-import { deepFreeze, fingerprint, freezeCommonParts, isChangeToFrozen } from "../plain-data.js";
+import { copyOf, deepFreeze, fingerprint, freezeCommonParts, isChangeToFrozen } from "../plain-data.js";
 import { purely } from "../purity.js";
 import { Context, START } from "./context.js";
 import { actorFailure } from "./failure.js";
@@ -95,7 +95,7 @@ export class Evaluator extends Context {
   override async settle(): Promise<void> {
     await super.settle();
     for (const { state, copy } of this.leftAlone.splice(0)) {
-      if (!isDeepStrictEqual(copyOf(state), copy)) throw new CoppiceError("BAD_DEFINITION", LATE_CHANGE);
+      if (!isDeepStrictEqual(checkedCopyOf(state), copy)) throw new CoppiceError("BAD_DEFINITION", LATE_CHANGE);
     }
   }
 
@@ -105,11 +105,11 @@ export class Evaluator extends Context {
     const counter = slot << this.drawShift;
     const [draws, used, spawns] = [this.drawCounts[counter] ?? 0, this.drawn.length, this.spawns.get(family) ?? 0];
     const standInDraws = this.standInDraws.get(id);
-    const after = purely(() => this.attempt(actor, copyOf(state), kind, peer, payload));
+    const after = purely(() => this.attempt(actor, checkedCopyOf(state), kind, peer, payload));
     const outcome = this.outcome(after);
     // The first, second, fourth and so on are watched.
     if (kind !== START && (this.rehearsals++ & this.rehearsals) === 0)
-      this.leftAlone.push({ state: after, copy: copyOf(after) });
+      this.leftAlone.push({ state: after, copy: checkedCopyOf(after) });
     this.drawCounts[counter] = draws;
     if (standInDraws === undefined) this.standInDraws.delete(id);
     else this.standInDraws.set(id, standInDraws);
@@ -172,7 +172,8 @@ export class Evaluator extends Context {
   }
 
   protected publish(event: unknown): void {
-    this.record({ kind: "emit", event });
+    // It may be a part of the state, which the handler goes on to change.
+    this.record({ kind: "emit", event: copyOf(event, false) });
   }
 }
 
@@ -189,7 +190,7 @@ export function slipOf(cause: unknown): unknown {
   return isChangeToFrozen(cause) ? new CoppiceError("BAD_DEFINITION", CHANGED_MESSAGE, { cause }) : cause;
 }
 
-function copyOf(state: unknown): unknown {
+function checkedCopyOf(state: unknown): unknown {
   try {
     return structuredClone(state);
   } catch {

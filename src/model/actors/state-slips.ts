@@ -33,6 +33,11 @@ class HandlerText {
   has(pattern: string): boolean {
     return this.find(pattern).length > 0;
   }
+
+  /** Whether the state is used whole, and not only through its keys. */
+  get handsStateOn(): boolean {
+    return this.has(String.raw`@(?!\s*\??\.)`);
+  }
 }
 
 /** A number, a text or the like cannot change in place: it may not be assigned or, unless as a reply, computed anew. */
@@ -54,7 +59,7 @@ function replacesObject(text: HandlerText): boolean {
 function unknownKey(actor: DefinedActor, handlers: readonly HandlerText[], state: object): string | undefined {
   const files = moduleTextsOf(actor.init);
   const all = [...files, ...Object.values(actor).filter((part) => typeof part === "function")].join("\n");
-  const isHandedOn = handlers.some((text) => text.has(String.raw`@(?!\s*\??\.)`));
+  const isHandedOn = handlers.some((text) => text.handsStateOn);
   const hasUnseenCode = files.length === 0 || importsPackage(files);
   const init = codeOf(actor.init);
   const hasAnyKey = !/(?:=>\s*\(|\breturn)\s*\{/.test(init) || /\.\.\.|\]\s*:/.test(init);
@@ -66,8 +71,27 @@ function unknownKey(actor: DefinedActor, handlers: readonly HandlerText[], state
   return keys.find((key) => !(key in state) && !isGiven(key));
 }
 
+function handlersOf(actor: DefinedActor): [name: string, handler: unknown][] {
+  return Object.entries(actor).filter(([name]) => /^on[A-Z]/.test(name));
+}
+
+const handingOn = new WeakMap<DefinedActor, boolean>();
+
+/** Whether a handler could send this state, or an object that is a part of it. */
+export function maySendState(actor: DefinedActor, state: unknown): boolean {
+  if (typeof state !== "object" || state === null) return false;
+  const isFlat =
+    state.constructor === Object && Object.values(state).every((part) => /number|boolean|string/.test(typeof part));
+  if (!handingOn.has(actor))
+    handingOn.set(
+      actor,
+      handlersOf(actor).some(([, handler]) => new HandlerText(handler).handsStateOn),
+    );
+  return !isFlat || handingOn.get(actor) === true;
+}
+
 function slipOf(actor: DefinedActor, state: unknown, isPart: boolean): string | undefined {
-  const handlers = Object.entries(actor).filter(([name]) => /^on[A-Z]/.test(name));
+  const handlers = handlersOf(actor);
   const texts = handlers.map(([, handler]) => new HandlerText(handler));
   const isObject = typeof state === "object" && state !== null;
   const [name] =

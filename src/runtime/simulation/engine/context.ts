@@ -1,6 +1,7 @@
 import type { DefinedActor } from "../../../model/actor.js";
 import { type Effect, Evaluator, type Subject } from "../../../model/actors/evaluator.js";
 import { type ActorSetup, familyOf } from "../../../model/actors/setup.js";
+import { maySendState } from "../../../model/actors/state-slips.js";
 import type { ActorStep } from "../../../model/actors/steps.js";
 import type { Wire } from "../../../model/actors/wire.js";
 import { deepFreeze, fingerprint } from "../../../model/plain-data.js";
@@ -58,6 +59,8 @@ export class ShardContext extends Evaluator {
   private readonly outbox = new Outbox();
   private copy: ShapeCode["copy"] | undefined = undefined;
   private checking = false;
+  /** A message that shares a part with a state would change with it on this thread, and not on another. */
+  private freezes = false;
 
   constructor(setup: ActorSetup, reliable: boolean, { residents, calendar, wire, peers, journal, ends }: Outlets) {
     const { first, count } = residents;
@@ -94,6 +97,7 @@ export class ShardContext extends Evaluator {
     this.checking = false;
     this.detour = this.eventful;
     this.plainSlots = plainSlots;
+    this.freezes ||= maySendState(subject.actor, subject.state);
     if (this.sawNeighbors) this.neighborly |= 1 << kind;
     this.enter(subject.id, subject.slot);
     for (const effect of effects) {
@@ -138,6 +142,7 @@ export class ShardContext extends Evaluator {
   }
 
   protected override post(to: number, message: unknown): void {
+    if (this.freezes) deepFreeze(message);
     if (this.detour) {
       this.postInFull(to, message);
       return;
@@ -202,9 +207,14 @@ export class ShardContext extends Evaluator {
     this.calendar.addDue(id, id, number, TIMER_TAG - column, 0, column < SPARE_COLUMN ? undefined : timer);
   }
 
+  protected override publish(event: unknown): void {
+    if (this.checking) super.publish(event);
+    else this.journal?.event(event, this.currentId);
+  }
+
   protected override record(effect: Effect): void {
     if (this.checking) super.record(effect);
-    else if (effect.kind === "emit") this.journal?.event(effect.event, this.currentId);
+    else if (effect.kind === "emit") this.publish(effect.event);
     else if (effect.kind === "clear-timer") this.timers.clear(this.slot, effect.timer);
     else if (effect.kind === "send") this.post(effect.to, effect.message);
     else if (effect.kind === "set-timer") this.arm(effect.timer, effect.afterMs);

@@ -76,10 +76,12 @@ export class Dispatcher {
 
   /** Names the actor whose handler threw, if one did. */
   failureOf(cause: unknown): unknown {
-    const { entered, currentId, topology } = this.context;
-    if (!entered) return cause;
-    const { name } = this.residents.spawned.get(currentId)?.actor ?? this.actor;
-    return actorFailure(name, quoted(topology.nameOf(currentId)), slipOf(cause));
+    return this.context.entered ? this.failureAt(this.context.currentId, slipOf(cause)) : cause;
+  }
+
+  failureAt(id: number, cause: unknown): unknown {
+    const { name } = this.residents.spawned.get(id)?.actor ?? this.actor;
+    return actorFailure(name, quoted(this.context.topology.nameOf(id)), cause);
   }
 
   start(node: number): void {

@@ -1,7 +1,8 @@
 import type { DefinedActor } from "../../../model/actor.js";
 import type { SystemSource } from "../../../model/actors/system.js";
 import type { Topology } from "../../../model/actors/topology.js";
-import { ABSENCE_TOPIC, ROWS_TOPIC, SPAWNED_TOPIC, STATE_TOPIC } from "./peers.js";
+import { fingerprint } from "../../../model/plain-data.js";
+import { ABSENCE_TOPIC, type Peers, ROWS_TOPIC, SPAWNED_TOPIC, STATE_TOPIC } from "./peers.js";
 import { PAUSED } from "./residents.js";
 import type { Shard } from "./shard.js";
 import type { Rows } from "./slot-rows.js";
@@ -58,7 +59,7 @@ export class GatheredSystem implements SystemSource {
     else {
       if (packed) peers.notify(0, ROWS_TOPIC, first, [packed.shape, rows.ends(count, packed.words)]);
       for (let slot = 0; !packed && slot < count; slot += STATES_A_NOTICE) {
-        peers.notify(0, STATE_TOPIC, first + slot, objects.slice(slot, Math.min(count, slot + STATES_A_NOTICE)));
+        this.sendStates(peers, first + slot, objects.slice(slot, Math.min(count, slot + STATES_A_NOTICE)));
         peers.poll();
       }
       for (let id = first; id < first + count; id++)
@@ -89,6 +90,21 @@ export class GatheredSystem implements SystemSource {
   spawnedStates(actor: DefinedActor): unknown[] {
     const own = [...this.ownSpawns(), ...this.spawns].filter(([, [name]]) => name === actor.name);
     return own.sort(([one], [other]) => one - other).map(([, [, state]]) => state);
+  }
+
+  private sendStates(peers: Peers, first: number, states: readonly unknown[]): void {
+    try {
+      peers.notify(0, STATE_TOPIC, first, states);
+    } catch (error) {
+      for (const [at, state] of states.entries()) {
+        try {
+          fingerprint(state);
+        } catch (cause) {
+          throw this.shard.dispatcher.failureAt(first + at, cause);
+        }
+      }
+      throw error;
+    }
   }
 
   private roomForCopies(): unknown[] {

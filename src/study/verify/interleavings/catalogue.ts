@@ -1,38 +1,10 @@
 import { CoppiceError } from "../../../errors.js";
 import { LATE_CHANGE } from "../../../model/actors/evaluator.js";
-import { deepFreeze, fingerprint } from "../../../model/plain-data.js";
+import { copyOf, deepFreeze, fingerprint } from "../../../model/plain-data.js";
 
 /** A callback that changes a state does so from the start, so only this many are looked at again. */
 const AUDITED = 4096;
 const TYPED_ARRAY = /(?:\d|Clamped)Array\[/;
-
-/** A deep copy of plain data. It keeps parts that are shared so, and with `sharesFrozen` it copies no frozen part. */
-export function copyOf<Value>(value: Value, sharesFrozen: boolean, copies: Map<unknown, unknown> = new Map()): Value {
-  if (typeof value !== "object" || value === null) return value;
-  const known = copies.get(value);
-  if (known) return known as Value;
-  if (ArrayBuffer.isView(value)) return copies.set(value, structuredClone(value)).get(value) as Value;
-  if (sharesFrozen && Object.isFrozen(value)) return value;
-  const copy = Array.isArray(value)
-    ? value.slice()
-    : value instanceof Map
-      ? new Map()
-      : value instanceof Set
-        ? new Set()
-        : { ...value };
-  copies.set(value, copy);
-  const inner = (part: unknown): unknown => copyOf(part, sharesFrozen, copies);
-  if (copy instanceof Map)
-    for (const [key, part] of value as Map<unknown, unknown> & Value) copy.set(inner(key), inner(part));
-  else if (copy instanceof Set) for (const part of value as Set<unknown> & Value) copy.add(inner(part));
-  else if (Array.isArray(copy)) {
-    for (let at = 0; at < copy.length; at++) if (typeof copy[at] === "object") copy[at] = inner(copy[at]);
-  } else {
-    const record = copy as Record<string, unknown>;
-    for (const key in record) if (typeof record[key] === "object") record[key] = inner(record[key]);
-  }
-  return copy as Value;
-}
 
 /** Which parts are frozen, since they were sent or received. A handler may change the others. */
 function frozenParts(value: unknown, seen: Set<unknown> = new Set()): string {

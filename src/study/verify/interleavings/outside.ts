@@ -1,6 +1,6 @@
 import { checkInteger } from "../../../errors.js";
-import { fingerprint } from "../../../model/plain-data.js";
-import { Catalogue, copyOf } from "./catalogue.js";
+import { copyOf, fingerprint } from "../../../model/plain-data.js";
+import { Catalogue } from "./catalogue.js";
 import type { ExploreOptions } from "./options.js";
 import type { Reaction, Reactions } from "./reactions.js";
 

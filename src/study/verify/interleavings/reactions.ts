@@ -1,9 +1,9 @@
 import { CoppiceError } from "../../../errors.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import { type ActorSetup, familyOf } from "../../../model/actors/setup.js";
-import { fingerprint } from "../../../model/plain-data.js";
+import { copyOf, fingerprint } from "../../../model/plain-data.js";
 import { PairMap } from "../pair-map.js";
-import { Catalogue, copyOf } from "./catalogue.js";
+import { Catalogue } from "./catalogue.js";
 import type { Assumed, Stimulus } from "./options.js";
 import { type Origin, type Outcome, Reactor } from "./reactor.js";
 import { SortedLists } from "./sorted-lists.js";

@@ -6,10 +6,9 @@ import { Context, INPUT, LINK_RESET, MESSAGE, START, TIMER } from "../../../mode
 import { CHANGED_MESSAGE, IMPURE_HANDLER } from "../../../model/actors/evaluator.js";
 import { type ActorSetup, familyOf, spawnedId } from "../../../model/actors/setup.js";
 import { Branches, TooManyBranches } from "../../../model/branches.js";
-import { deepFreeze, fingerprint, isChangeToFrozen } from "../../../model/plain-data.js";
+import { copyOf, deepFreeze, fingerprint, isChangeToFrozen } from "../../../model/plain-data.js";
 import { mix, unitOf } from "../../../random.js";
 import { isSlip } from "../actor-check.js";
-import { copyOf } from "./catalogue.js";
 import type { Assumed, Stimulus } from "./options.js";
 
 /** What an actor was made from. */

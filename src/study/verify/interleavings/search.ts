@@ -1,8 +1,8 @@
 import { CoppiceError } from "../../../errors.js";
 import type { DefinedActor } from "../../../model/actor.js";
 import type { ActorSetup } from "../../../model/actors/setup.js";
+import { copyOf } from "../../../model/plain-data.js";
 import { purely } from "../../../model/purity.js";
-import { copyOf } from "./catalogue.js";
 import { COLUMNS, DROPS, DUPLICATES } from "./columns.js";
 import { Conditions, firstBroken, StateView, type WorldConditions } from "./conditions.js";
 import { LivelockSearch } from "./livelock.js";
