@@ -5,9 +5,14 @@ import type { Activity } from "../runtime/rules/summary.js";
 import { duration, table } from "./output.js";
 
 const SHOWN_FAULTS = 8;
+const SHOWN_CHARACTERS = 400;
 
 export function outputRows(outputs: Activity["outputs"]): string[][] {
-  return Object.entries(outputs).map(([name, value]) => [name, String(value ?? "none")]);
+  return Object.entries(outputs).map(([name, value]) => {
+    const text = String(value ?? "none");
+    const cut = `… (${plural(text.length, "character")} in all; --json gives them)`;
+    return [name, text.length > SHOWN_CHARACTERS + cut.length ? text.slice(0, SHOWN_CHARACTERS) + cut : text];
+  });
 }
 
 function verdictText({ stopped, cycleLength = 0, broken }: Activity | Recovery): string {

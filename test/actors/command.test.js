@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -12,6 +12,17 @@ test("run gives an actor's counts and outputs, and writes its samples", () => {
   assert.equal([status, json.events, json.messages, json.timeMs, json.total], [0, 17, 8, 22, 8]);
   assert.type(json.seconds.run, "number");
   assert.is(readFileSync(scratch("m.csv"), "utf8"), "timeMs,heard\n0,0\n10,0\n20,4\n");
+});
+
+test("the summary cuts a long output short, and --json has all of it", () => {
+  const actor = scratch("wordy.js");
+  writeFileSync(
+    actor,
+    'import { defineActor } from "coppice"; export default defineActor({ name: "wordy", init: () => ({}), outputs: { text: () => "a".repeat(5000) } });',
+  );
+  const wordy = (...flags) => coppice("run", actor, "--graph", "path:3", ...flags);
+  assert.match(wordy().stdout, / a{400}… \(5,000 characters in all; --json gives them\)/);
+  assert.is(wordy("--json").json.text.length, 5000);
 });
 
 test("faults come from flags, and a broken condition exits 1", () => {
