@@ -44,6 +44,10 @@ export class Claim {
     return this.record.incarnation;
   }
 
+  get failures(): number {
+    return this.record.failures ?? 0;
+  }
+
   get epoch(): number {
     return this.record.epoch;
   }
@@ -63,6 +67,7 @@ export class Claim {
       this.record = {
         ...this.record,
         incarnation: (claim?.incarnation ?? -1) + 1,
+        failures: claim?.failures,
         epoch: Math.max((claim?.epoch ?? 0) + 1, Date.now()),
         stores: claim?.stores ?? false,
       };
@@ -75,6 +80,11 @@ export class Claim {
     if (!stores || this.record.stores) return;
     this.record = { ...this.record, stores };
     this.confirm(await log.writeClaim(this.record));
+  }
+
+  async addFailures(count: number): Promise<void> {
+    this.record = { ...this.record, failures: this.failures + count };
+    this.confirm(await this.log.writeClaim(this.record));
   }
 
   /** If NATS loses writes and nobody has taken the index, the claim and all the state are written again. */

@@ -26,6 +26,7 @@ export class DurableStore {
   private readonly changed: States = new Map();
   /** The saves of the batch under way. */
   private readonly staged = new Map<number, object>();
+  private unsavedFailures = 0;
   private inBatch = false;
   private writing = false;
   /** What waits for the end of the batch, and what waits for the next write. */
@@ -62,6 +63,11 @@ export class DurableStore {
 
   save(node: number, durable: object): void {
     this.staged.set(node, durable);
+  }
+
+  noteFailure(): void {
+    this.unsavedFailures++;
+    if (!this.writing) this.write().catch(this.onFailure);
   }
 
   hold(action: () => void, bytes: number): void {
@@ -106,8 +112,11 @@ export class DurableStore {
   /** One write is under way at a time, and the next takes all that was committed meanwhile. */
   private async write(): Promise<void> {
     this.writing = true;
-    while (this.changed.size > 0 || this.committed.length > 0) {
+    while (this.changed.size > 0 || this.committed.length > 0 || this.unsavedFailures > 0) {
       const released = this.committed.splice(0);
+      const failures = this.unsavedFailures;
+      this.unsavedFailures = 0;
+      if (failures > 0) await this.claim.addFailures(failures);
       if (this.changed.size > 0) this.claim.confirm(await this.claim.log.append(() => this.nextEntry()));
       for (const { actions, bytes } of released) {
         this.heldBytes -= bytes;

@@ -73,11 +73,11 @@ export class NatsBorder implements Border, PeerOwner, LinksOwner {
   async open(): Promise<void> {
     const { settings, owners, durable } = this.plan;
     await this.claim.acquire(durable);
-    const { incarnation } = this.claim;
+    const { incarnation, failures } = this.claim;
     const restored = durable && incarnation > 0 ? await this.store.restore() : new Map();
     if (this.failure) throw this.failure.error;
     this.claim.mendFromNowOn(durable ? (): Uint8Array => this.store.everything() : undefined);
-    this.site = { index: settings.index, count: settings.count, incarnation, owners, restored };
+    this.site = { index: settings.index, count: settings.count, incarnation, failures, owners, restored };
   }
 
   attach(run: Inland): void {

@@ -26,6 +26,8 @@ const MISSING_MS = 10_000;
 export interface ClaimRecord {
   readonly format: number;
   readonly incarnation: number;
+  /** How often nodes have thrown under this index, in all its incarnations. It is left out until one has. */
+  readonly failures?: number;
   /** Names the process on its links. It follows the wall clock, so it rises even if the stream was emptied. */
   readonly epoch: number;
   /** 0 once the process has closed. */

@@ -72,6 +72,21 @@ test("no count that was seen outside a process is lost with it", async () => {
   }
 });
 
+test("no incarnation that was seen outside a process comes again after it is killed", async () => {
+  const cluster = clusterOf(server, fixture("agent"), 1, { supervision: "restart" });
+  const seen = [];
+  for (const failures of [3, 1, 0]) {
+    const member = await cluster.fork(0);
+    seen.push(await member.call("ask", 0, ["incarnation"]));
+    for (let count = 0; count < failures; count++) {
+      await member.call("send", 0, ["fail"]);
+      seen.push(await member.call("ask", 0, ["incarnation"]));
+    }
+    await member.kill();
+  }
+  assert.equal(seen, [0, 1, 2, 3, 4, 5, 6]);
+});
+
 test("a restart resets links, fails asks, ends watches of spawned actors, and gets no old mail", async () => {
   const cluster = clusterOf(server, fixture("agent"), 2);
   const [here, there] = await Promise.all([cluster.start(0), cluster.fork(1)]);

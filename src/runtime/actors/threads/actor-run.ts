@@ -301,6 +301,7 @@ export class ActorRun<State = unknown, Types extends ActorTypes = ActorTypes> ex
     const subject = subjectAt(words, at);
     const store = this.border?.store;
     if (this.ending) return;
+    if (kind === FAILURE && subject < this.graph.nodes) store?.noteFailure();
     if (kind === PROGRESS) this.gate.noteProgress(shard, subject, value as boolean);
     else if (kind === BEGIN) store?.begin();
     else if (kind === SAVE) store?.save(subject, value as object);

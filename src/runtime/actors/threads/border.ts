@@ -15,8 +15,10 @@ export interface ClusterPlace {
 export interface Site {
   readonly index: number;
   readonly count: number;
-  /** How often this process has been started before. Its nodes start with this incarnation. */
+  /** How often this process has been started before. */
   readonly incarnation: number;
+  /** How often its nodes threw before this start. They start with the sum of the two, which none of them has had. */
+  readonly failures: number;
   /** By node: the process that runs it. */
   readonly owners: Int32Array;
   /** By node: the durable keys that an earlier incarnation saved. */
@@ -39,6 +41,8 @@ export interface Store {
   /** While it is true, all that the actors show the world goes through `hold`, to wait for what it depends on. */
   readonly holding: boolean;
   hold(action: () => void, bytes: number): void;
+  /** A node has thrown, and nothing of its next incarnation may show until that is stored. */
+  noteFailure(): void;
   begin(): void;
   save(node: number, durable: object): void;
   commit(): void;

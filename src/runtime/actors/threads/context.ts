@@ -59,7 +59,7 @@ export class ShardContext extends Context {
     this.slots = plan.layout.slots;
     this.first = plan.bounds[shard];
     this.count = plan.bounds[shard + 1] - this.first;
-    this.firstIncarnation = plan.site?.incarnation ?? 0;
+    this.firstIncarnation = plan.site ? plan.site.incarnation + plan.site.failures : 0;
     this.balancer = new Balancer(plan.populations, shard);
     this.own = new ThreadExchanges(this, roster, office);
   }
