@@ -1,5 +1,5 @@
 // The share of the true worst case that `worst` finds in 10 seconds, on the built-ins and examples.
-// `--verify` works the true figures out again, which takes some minutes. Other arguments pick jobs by name.
+// `--verify` works the true figures out again, which takes about half an hour. Other arguments pick jobs by name.
 import { join } from "node:path";
 import { type DaemonName, verify, worst } from "coppice";
 import { target } from "./support/compare.js";
@@ -11,30 +11,31 @@ const BUDGET_SECONDS = 10;
 const kState = (nodes: number): Job => ["token-ring", `ring:${nodes}`, (3 * nodes * (nodes - 1)) / 2 - nodes - 1];
 const BY_FORMULA = [kState(20), kState(30)];
 
+/** Under the protocol's own daemon, each graph is the largest of its family that `verify` accepts. */
 const GROUPS: Record<string, readonly Job[]> = {
   "Used in tuning": [
     ...BY_FORMULA,
-    ["election", "path:8", 75],
-    ["matching", "clique:8", 38],
-    ["matching", "ring:16", 44],
-    ["three-state.ts", "ring:10", 137],
-    ["three-state.ts", "ring:14", 296],
-    ["three-state.ts", "ring:16", 396],
-    ["four-state.ts", "path:13", 133],
+    ["token-ring", "ring:9", 98],
+    ["election", "path:9", 101],
+    ["id-election", "path:5", 32],
+    ["matching", "clique:9", 47],
+    ["matching", "ring:19", 53],
+    ["three-state.ts", "ring:19", 575],
+    ["four-state.ts", "path:15", 183],
     ["three-state.ts", "ring:10", 25, "central", "rounds"],
     ["election", "path:6", 7, "central", "rounds"],
     ["matching", "ring:10", 5, "central", "rounds"],
   ],
   "Kept out of the tuning": [
-    ["shortest-path", "ring:6", 40],
-    ["bfs-tree", "ring:6", 37],
-    ["bfs-election", "path:4", 35],
-    ["independent-set.ts", "ring:25", 35],
-    ["coloring.ts", "ring:16", 30],
-    ["asynchronous-unison.ts", "ring:6", 53],
-    ["synchronous-unison.ts", "path:6", 13],
-    ["dfs-tree.ts", "ring:3", 9],
-    ["k-clustering.ts", "path:4", 31],
+    ["shortest-path", "ring:7", 62],
+    ["bfs-tree", "ring:7", 59],
+    ["bfs-election", "ring:4", 44],
+    ["independent-set.ts", "ring:30", 43],
+    ["coloring.ts", "ring:19", 35],
+    ["asynchronous-unison.ts", "ring:7", 86],
+    ["synchronous-unison.ts", "path:8", 19],
+    ["dfs-tree.ts", "ring:4", 20],
+    ["k-clustering.ts", "path:5", 54],
     ["three-state.ts", "ring:10", 137, "distributed"],
     ["three-state.ts", "ring:12", 19, "synchronous"],
     ["token-ring", "ring:7", 55, "distributed"],
