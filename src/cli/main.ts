@@ -7,8 +7,8 @@ import { fail } from "./failure.js";
 import { guardProcess, runOnThread } from "./supervisor.js";
 
 const FIRST_MODULES = new Map([
-  ["run", ["../runtime/rules/jobs.js", "../runtime/rules/free/shard.js"]],
-  ["verify", ["../study/verify/exhaustive/jobs.js"]],
+  ["run", ["runtime/rules/jobs", "runtime/rules/free/shard", "model/define-protocol", "policies/fifo"]],
+  ["verify", ["study/verify/exhaustive/jobs", "model/define-protocol"]],
 ]);
 
 const [command = "-", ...args] = process.argv.slice(2);
@@ -25,6 +25,6 @@ if (isMainThread && mayFillTheHeap()) runOnThread(new URL(import.meta.url));
 else {
   // The first worker starts up while the command is still loading.
   const modules = FIRST_MODULES.get(command);
-  if (modules) defaultPool.warm(modules.map((path) => ownModule(path, import.meta.url)));
+  if (modules) defaultPool.warm(modules.map((path) => ownModule(`../${path}.js`, import.meta.url)));
   import("./program.js").then(({ runProgram }) => runProgram()).catch(fail);
 }

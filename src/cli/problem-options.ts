@@ -1,4 +1,4 @@
-import type { ProblemOptions } from "../runtime/problem.js";
+import type { ProblemOptions } from "../runtime/problem-options.js";
 import { assignments, number } from "./arguments.js";
 import type { Flag, Flags } from "./flags.js";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ProblemOptions } from "../runtime/problem.js";
+import type { ProblemOptions } from "../runtime/problem-options.js";
 import type { StudyOptions } from "../study/verify/options.js";
 import { number } from "./arguments.js";
 import { addFlags, type Flags, readFlags } from "./flags.js";

@@ -25,8 +25,6 @@ export interface Setup extends TabulatedDomains {
   readonly faulty: Uint8Array | undefined;
 }
 
-export const FAILINGS = ["none", "crash", "pause", "byzantine"] as const;
-
 export interface SetupOptions {
   readonly params?: ParamValues;
   readonly seed: number;

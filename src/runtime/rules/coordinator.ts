@@ -16,8 +16,9 @@ import { withStates } from "./result.js";
 import { movesSoFar, pauseSegment, planSegment, type RunSegment, type SegmentOptions } from "./segment.js";
 import type { ShardedSystem } from "./sharded-system.js";
 import type { Spread } from "./spread.js";
-import type { ShardReport, Verdict } from "./summary.js";
+import type { ShardReport } from "./summary.js";
 import { Tracer } from "./tracer.js";
+import type { Verdict } from "./verdict.js";
 
 type Jobs = typeof import("./jobs.js");
 

@@ -1,10 +1,9 @@
 // The course of a run: a segment up to convergence, a segment after each fault, and one that goes on past legitimacy.
 import { CoppiceError } from "../../errors.js";
 import type { Protocol } from "../../model/protocol.js";
-import { FAILINGS } from "../../model/setup.js";
 import { slotName } from "../../model/states.js";
 import { shared } from "../../shared-memory.js";
-import type { Fault } from "./fault-kinds.js";
+import { FAILINGS, type Fault } from "./fault-kinds.js";
 import type { DueFault, FaultQueue } from "./fault-plan.js";
 import type { Damage } from "./faults.js";
 import type { Aftermath, CourseOptions, Recovery } from "./options.js";
@@ -20,8 +19,8 @@ import {
   requireFinished,
   type ShardReport,
   span,
-  type Verdict,
 } from "./summary.js";
+import type { Verdict } from "./verdict.js";
 
 /** A fault from outside the plan. */
 export interface Injection {

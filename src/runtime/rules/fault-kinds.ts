@@ -58,6 +58,9 @@ const FAULT_KEYS: Readonly<Record<Fault["kind"], readonly string[]>> = {
   "move-subtree": ["node", "parent"],
 };
 
+/** The ways in which a node may follow no rules. */
+export const FAILINGS = ["none", "crash", "pause", "byzantine"] as const;
+
 export const FAULT_KINDS = Object.keys(FAULT_KEYS) as Fault["kind"][];
 
 export function checkFault(fault: Fault, otherKeys: readonly string[] = []): void {

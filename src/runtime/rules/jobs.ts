@@ -14,7 +14,8 @@ import { type RunSegment, weighSystem } from "./segment.js";
 import { createShardedSystem, type ShardedSystem } from "./sharded-system.js";
 import { chooseWorkers, partitionFor, serialReason } from "./sharding.js";
 import { applyStart, loadStart } from "./start.js";
-import { judge, type ShardReport, type Verdict } from "./summary.js";
+import type { ShardReport } from "./summary.js";
+import { judge, type Verdict } from "./verdict.js";
 
 /** What every shard needs of a job. */
 export type Definitions = Pick<Job, "protocol" | "policy" | "policyParams" | "network">;

@@ -10,7 +10,8 @@ import type { Setup } from "../../model/setup.js";
 import { chooseSeed } from "../../random.js";
 import { clockSeconds } from "../clock.js";
 import { type ChosenPolicy, loadPolicy, loadProtocol, policyLabel, type Source } from "../definitions.js";
-import { loadGraphFor, type ProblemOptions } from "../problem.js";
+import { loadGraphFor } from "../problem.js";
+import type { ProblemOptions } from "../problem-options.js";
 import { assumptionsOf } from "./assumptions.js";
 import { Course, type Stage } from "./course.js";
 import { runFree } from "./free/shard.js";
@@ -24,7 +25,8 @@ import { planSegment } from "./segment.js";
 import { createShardedSystem } from "./sharded-system.js";
 import { spreadOf } from "./spread.js";
 import { applyStart, type Init, loadStart, type Start, type StartFunction } from "./start.js";
-import { judge, type RunSummary } from "./summary.js";
+import type { RunSummary } from "./summary.js";
+import { judge } from "./verdict.js";
 
 export interface SimulateOptions extends ProblemOptions, CourseOptions {
   readonly protocol: Source<Protocol>;

@@ -6,7 +6,7 @@ import type { DeliveryPolicy } from "../../model/delivery-policy.js";
 import type { BrokenCondition } from "../../model/execution.js";
 import type { ParamValues } from "../../model/params.js";
 import type { OutputValue } from "../../model/protocol.js";
-import type { ProblemOptions } from "../problem.js";
+import type { ProblemOptions } from "../problem-options.js";
 import type { WorkerPool } from "../threads/pool.js";
 import type { FaultPlan } from "./fault-schedule.js";
 

@@ -1,8 +1,7 @@
 import * as z from "zod/mini";
 import { Malformed } from "../../graph/malformed.js";
-import { FAILINGS } from "../../model/setup.js";
 import type { NamedValue } from "../../model/states.js";
-import { FAULT_KINDS } from "../rules/fault-kinds.js";
+import { FAILINGS, FAULT_KINDS } from "../rules/fault-kinds.js";
 import {
   type CorruptionLine,
   type EditLine,

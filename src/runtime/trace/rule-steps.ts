@@ -1,7 +1,7 @@
 import type { Draft } from "../../draft.js";
 import type { ReferenceMachine } from "../../model/reference.js";
 import { moveFor, type RuleStep } from "../../model/rule-execution.js";
-import { verdictOf } from "../rules/summary.js";
+import { verdictOf } from "../rules/verdict.js";
 import type { RunInfo } from "./format.js";
 import { TraceWriter } from "./writer.js";
 

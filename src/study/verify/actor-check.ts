@@ -3,7 +3,7 @@ import type { DefinedActor } from "../../model/actor.js";
 import type { ActorSetup } from "../../model/actors/setup.js";
 import { actorConstants, type ConstantSources } from "../../model/assumptions.js";
 import { Slip } from "../../model/slip.js";
-import { PROBLEM_OPTIONS } from "../../runtime/problem.js";
+import { PROBLEM_OPTIONS } from "../../runtime/problem-options.js";
 import type { TracedVerdict } from "../../runtime/trace/actor-format.js";
 import type { ActorVerdict, FaultBounds } from "./actor-options.js";
 

@@ -2,7 +2,7 @@
 import type { Actor, ActorTypes, DefinedActor } from "../../model/actor.js";
 import type { Assumptions } from "../../model/assumptions.js";
 import type { ParamValues } from "../../model/params.js";
-import type { ProblemOptions } from "../../runtime/problem.js";
+import type { ProblemOptions } from "../../runtime/problem-options.js";
 
 /** The most faults of each kind in one execution. */
 export interface FaultBounds {

@@ -7,7 +7,7 @@ import { guarded } from "../../model/protocol-fault.js";
 import type { Setup } from "../../model/setup.js";
 import { nameState, slotName } from "../../model/states.js";
 import { firstBroken, holds, MachineSystem } from "../../model/system.js";
-import { judge } from "../../runtime/rules/summary.js";
+import { judge } from "../../runtime/rules/verdict.js";
 import type { RunInfo } from "../../runtime/trace/format.js";
 import { type MoveRecord, TraceWriter } from "../../runtime/trace/writer.js";
 import type { Witness, WitnessMove } from "./options.js";

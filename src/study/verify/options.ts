@@ -3,7 +3,7 @@ import type { ParamValues } from "../../model/params.js";
 import type { Protocol } from "../../model/protocol.js";
 import type { NamedState } from "../../model/states.js";
 import type { Source } from "../../runtime/definitions.js";
-import type { ProblemOptions } from "../../runtime/problem.js";
+import type { ProblemOptions } from "../../runtime/problem-options.js";
 import type { WorkerPool } from "../../runtime/threads/pool.js";
 import type { FAILURES } from "../../runtime/trace/format.js";
 import type { ExactOptions, Fairness, Measures } from "./exact/measures.js";

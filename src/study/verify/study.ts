@@ -4,7 +4,7 @@ import { chooseSeed } from "../../random.js";
 import type { Source } from "../../runtime/definitions.js";
 import { requireDistinctFiles } from "../../runtime/distinct-files.js";
 import { type PinnedModule, pinned, portable } from "../../runtime/modules.js";
-import type { ProblemOptions } from "../../runtime/problem.js";
+import type { ProblemOptions } from "../../runtime/problem-options.js";
 import { type WorkerGroup, withWorkers, workerCount } from "../../runtime/threads/worker-group.js";
 import type { VerifyOptions } from "./options.js";
 

@@ -1,4 +1,4 @@
-import { PROBLEM_OPTIONS } from "../../../runtime/problem.js";
+import { PROBLEM_OPTIONS } from "../../../runtime/problem-options.js";
 import type { RunOptions } from "../../../runtime/rules/options.js";
 import type { SimulationSettings } from "../../../runtime/simulation/options.js";
 import type { Axis } from "../options.js";
