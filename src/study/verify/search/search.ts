@@ -9,7 +9,7 @@ import { Endgame, hasEndgame } from "./endgame.js";
 import { type Find, mostTelling } from "./find.js";
 import { Player } from "./player.js";
 
-/** The beam's work for each unit of the annealing's, while it is ahead and while it is behind. */
+/** The beam's work for each unit of the annealing's, while it is ahead and while it is just behind. */
 const AHEAD = 6;
 const BEHIND = 0.25;
 
@@ -55,7 +55,9 @@ export class Search {
     guarded(player.machine, () => annealing.advance(runsBefore + runs));
     if (beam) {
       const { best } = this;
-      this.beamWork += (annealing.work - workBefore) * (best === beam.best ? AHEAD : BEHIND);
+      // On some protocols the beam gets nowhere, so the further behind it is, the less it works.
+      const share = best && beam.best ? Math.min(1, beam.best.length / (best.length || 1)) : 1;
+      this.beamWork += (annealing.work - workBefore) * (best === beam.best ? AHEAD : BEHIND * share);
       guarded(beam.machine, () => beam.advance(this.beamWork, best?.length ?? 0));
     }
     return annealing.runs - runsBefore;
