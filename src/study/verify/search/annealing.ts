@@ -15,6 +15,10 @@ const MOST_SCOUT_RUNS = 300;
 /** The share of an execution's length that a change may typically lose and be kept, as a descent begins and ends. */
 const HOT = 0.006;
 const COLD = 0.001;
+/** A further phase must add this share, since each later change then acts on less of the execution. */
+const PHASE_GAIN = 0.02;
+/** Plain descents come this much more often while the best of all is from one. */
+const PLAIN_LAPS = 3;
 
 /** One stretch of annealing, from a random plan, from the best that the scouts found, or from the best of all. */
 interface Descent {
@@ -27,7 +31,7 @@ interface Descent {
  * The worst cases are often a regular start with a regular daemon, where either is poor without the other. So scouts
  * first hold one of them still and fit the other to it. Descents grow longer, so that any budget suits some of them.
  */
-function* descents(nodes: number): Iterator<Descent, never> {
+function* descents(nodes: number, leader: () => Focus): Iterator<Descent, never> {
   for (let runs = FIRST_RUNS; ; runs = Math.min(runs * GROWTH, MOST_RUNS * nodes)) {
     const scoutRuns = Math.min(runs / 3, MOST_SCOUT_RUNS);
     for (let scout = 0; scout * scoutRuns < runs; scout++) {
@@ -35,8 +39,10 @@ function* descents(nodes: number): Iterator<Descent, never> {
     }
     yield { from: "scouts", focus: "both", runs: runs / 4 };
     yield { from: "scouts", focus: "details", runs };
-    yield { from: "scratch", focus: "details", runs };
-    yield { from: "champion", focus: "details", runs };
+    for (let lap = 0; lap < (leader() === "plain" ? PLAIN_LAPS : 1); lap++) {
+      yield { from: "scratch", focus: "plain", runs };
+      yield { from: "champion", focus: "plain", runs };
+    }
   }
 }
 
@@ -52,6 +58,8 @@ export class Annealing {
   private readonly random: Random;
   private readonly mutation: Mutation;
   private readonly champion: Plan;
+  /** Of the descent that found the champion. */
+  private leader: Focus = "details";
   private readonly scouted: Plan;
   private scoutedScore = 0;
   private current: Plan;
@@ -77,7 +85,7 @@ export class Annealing {
       player.daemon === "independent" || player.daemon === "distributed",
     );
     [this.champion, this.scouted, this.current, this.candidate] = [0, 1, 2, 3].map(() => new Plan(protocol, setup));
-    this.descents = descents(setup.layout.nodes);
+    this.descents = descents(setup.layout.nodes, () => this.leader);
     this.descent = this.descents.next().value;
     this.mutation.scramble(this.candidate, this.descent.focus);
     player.begin(this.candidate);
@@ -118,6 +126,7 @@ export class Annealing {
       this.best = { execution: this.player.execution(), length, converged: ending === "converged", failure };
       this.longest = Math.max(this.longest, length);
       this.champion.copy(this.candidate);
+      this.leader = this.descent.focus;
       if (this.best.converged) this.onEnd?.(this.best.execution);
     }
     if (score > this.scoutedScore) {
@@ -126,6 +135,8 @@ export class Annealing {
     }
     const heat = this.warmth * HOT * (COLD / HOT) ** ((this.runs - this.descentBegan) / this.descent.runs);
     if (score < this.currentScore * (1 + heat * Math.log(this.random.unit()))) return;
+    const isSplit = this.candidate.phases.length > this.current.phases.length;
+    if (isSplit && score < this.currentScore * (1 + PHASE_GAIN)) return;
     [this.current, this.candidate] = [this.candidate, this.current];
     this.currentScore = score;
   }

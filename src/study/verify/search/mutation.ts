@@ -11,8 +11,11 @@ const SPREAD = 1 << 16;
 
 const MOST_PHASES = 8;
 
-/** All but `details` keep to changes that act everywhere at once, which are few enough to try in many combinations. */
-export type Focus = "start" | "daemon" | "both" | "details";
+/**
+ * The first three keep to changes that act everywhere at once, which are few enough to try in many combinations.
+ * `plain` is `details` without phases, habits and patterns along the tour, which suit rings and mislead on trees.
+ */
+export type Focus = "start" | "daemon" | "both" | "details" | "plain";
 
 /** What a recent execution says of the genes that matter. */
 export interface Recent {
@@ -46,26 +49,27 @@ export class Mutation {
   scramble(plan: Plan, focus: Focus): void {
     const { nodes } = this.setup.layout;
     // Worst cases often start with each value at one end of its range.
-    const extreme = this.pick(4) > 0;
+    const extreme = this.pick(4) > (focus === "plain" ? 2 : 0);
     for (let slot = 0; slot < nodes; slot++) {
       for (let field = 0; field < cellCount(this.setup, slot); field++)
         this.setField(plan, slot, field, this.valueAt(slot, field, this.share(extreme)));
     }
-    if (this.pick(4) >= (focus === "details" ? 2 : 1)) {
+    if (focus !== "plain" && this.pick(4) >= (focus === "details" ? 2 : 1)) {
       this.chooseRun(0, nodes, 1);
       for (let field = 0; field < this.setup.width; field++) this.layPattern(plan, field);
     }
     plan.resize(1);
-    this.invent(plan.phases[0]);
+    this.invent(plan.phases[0], [], focus === "plain");
   }
 
   mutate(plan: Plan, recent: Recent, focus: Focus): void {
-    const coarse = focus !== "details";
+    const plain = focus === "plain";
+    const coarse = focus !== "details" && !plain;
     do {
       const kind = focus === "start" ? 1 : this.random.unit() * (focus === "daemon" ? 0.6 : 1);
       const strategy = plan.phases[this.pick(plan.phases.length)];
-      if (kind < (coarse ? 0.1 : 0.02)) this.changePhases(plan, recent);
-      else if (kind < (coarse ? 0.6 : 0.13)) this.changeStyle(strategy, recent);
+      if (!plain && kind < (coarse ? 0.1 : 0.02)) this.changePhases(plan, recent);
+      else if (kind < (coarse ? 0.6 : 0.13)) this.changeStyle(strategy, recent, plain);
       else if (coarse) this.changeStartCoarsely(plan);
       else if (strategy.options.length > 0 && this.pick(4) === 0) this.changeOption(strategy, recent.moveCounts);
       else if (kind < 0.25) this.changeDelay(strategy, recent.moveCounts);
@@ -73,7 +77,7 @@ export class Mutation {
         // One node, or a ball or a run of any size up to the whole graph.
         const { nodes } = this.setup.layout;
         const size = this.pick(2) === 0 ? 1 : this.scale(2 * nodes);
-        if (this.pick(4) > 0) this.chooseRegion(this.pick(nodes), size);
+        if (plain || this.pick(4) > 0) this.chooseRegion(this.pick(nodes), size);
         else this.chooseRun(this.pick(nodes), size, this.sign());
         if (kind < 0.27) this.layPattern(plan, this.pick(this.setup.width));
         else if (kind < 0.3) this.turnValues(plan);
@@ -84,11 +88,11 @@ export class Mutation {
     } while (this.pick(3) === 0);
   }
 
-  private invent(strategy: Strategy, habits: readonly number[] = []): void {
+  private invent(strategy: Strategy, habits: readonly number[], plain: boolean = false): void {
     const { ranks, options } = strategy;
     strategy.clear();
-    if (this.pick(4) > 0) this.layRanks(strategy);
-    else for (let at = 0; at < ranks.length; at++) ranks[at] = this.noise(SPREAD);
+    if (!plain && this.pick(4) > 0) this.layRanks(strategy);
+    else if (!plain || this.pick(2) === 0) for (let at = 0; at < ranks.length; at++) ranks[at] = this.noise(SPREAD);
     if (this.pick(2) === 0) for (const habit of habits) strategy.habits[habit] = this.pick(3) * 4 * SPREAD;
     options.fill(this.pick(SPREAD));
     strategy.fatigue = this.pick(3) === 0 ? (this.scale(64) * SPREAD) / 4 : 0;
@@ -105,8 +109,8 @@ export class Mutation {
     }
   }
 
-  private changeStyle(strategy: Strategy, { habits }: Recent): void {
-    const kind = this.pick(this.choosesSets ? 13 : 11);
+  private changeStyle(strategy: Strategy, { habits }: Recent, plain: boolean = false): void {
+    const kind = this.pick(plain ? 3 : this.choosesSets ? 13 : 11);
     if (kind === 0) strategy.aging = this.pick(2) * this.noise(this.scale(4 * SPREAD));
     else if (kind === 1) strategy.fatigue = (this.pick(2) * this.scale(64) * SPREAD) / 16;
     else if (kind === 2) strategy.leanings[this.pick(strategy.leanings.length)] = this.noise(this.scale(SPREAD));
