@@ -25,7 +25,16 @@ test("a brief search comes near the election's worst case on each tree of 7 node
   }
 });
 
-test("and near that of other protocols", async () => {
+test("on branching trees too large to verify, it finds long executions", async () => {
+  let total = 0;
+  for (const seed of [1, 2, 3, 4]) {
+    total += (await worst({ protocol: "election", graph: "random:18", seed, workers: 1, runs: 25_000 })).moves;
+  }
+  // Regular starts and rankings alone reach about 1,400.
+  assert.ok(total >= 1600, `${total}`);
+});
+
+test("a brief search comes near the worst case of other protocols", async () => {
   for (const [protocol, graph] of [
     ["token-ring", "ring:6"],
     ["matching", "clique:6"],
