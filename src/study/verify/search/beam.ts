@@ -5,7 +5,7 @@ import type { Setup } from "../../../model/setup.js";
 import { holds, MachineSystem } from "../../../model/system.js";
 import { mix, type Random, unitOf } from "../../../random.js";
 import { type Execution, perform } from "../execution.js";
-import type { DaemonName, Length } from "../options.js";
+import type { Length } from "../options.js";
 import { PairMap } from "../pair-map.js";
 import type { Find } from "./find.js";
 import { canUndo, Predecessors } from "./predecessors.js";
@@ -21,10 +21,8 @@ const MOST_ENDS = 64;
 const MOST_SOURCES = 3;
 const HASH_MASK = 2 ** 30 - 1;
 
-/** The daemon must be free to move one node at a time, and a state alone must decide what can follow. */
-export function suitsBeam(protocol: Protocol, setup: Setup, daemon: DaemonName, measure: Length): boolean {
-  if (protocol.randomized || protocol.mayStart || daemon === "synchronous" || daemon === "maximal") return false;
-  return measure !== "rounds" && setup.layout.nodes <= MOST_NODES && canUndo(setup);
+export function suitsBeam(protocol: Protocol, setup: Setup, measure: Length): boolean {
+  return !protocol.mayStart && measure !== "rounds" && setup.layout.nodes <= MOST_NODES && canUndo(setup);
 }
 
 /** States that are the same number of moves from convergence. */

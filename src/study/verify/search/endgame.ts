@@ -7,7 +7,7 @@ import { holds, MachineSystem } from "../../../model/system.js";
 import { Tracker } from "../../../runtime/rules/tracker.js";
 import type { Execution } from "../execution.js";
 import { localStates } from "../exhaustive/size.js";
-import type { DaemonName, Length } from "../options.js";
+import type { Length } from "../options.js";
 import { StateHash, StateTable, UNKNOWN } from "./state-table.js";
 
 export interface Move {
@@ -40,9 +40,7 @@ function statesOf(setup: Setup): number {
   return states;
 }
 
-/** The daemon must be free to move one node at a time, and a state alone must decide what can follow. */
-export function hasEndgame(protocol: Protocol, setup: Setup, daemon: DaemonName, measure: Length): boolean {
-  if (protocol.randomized || daemon === "synchronous" || daemon === "maximal") return false;
+export function hasEndgame(setup: Setup, measure: Length): boolean {
   if (measure === "rounds" && setup.layout.nodes > 31) return false;
   return statesOf(setup) <= MOST_STATES;
 }

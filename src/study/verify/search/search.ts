@@ -29,11 +29,12 @@ export class Search {
     measure: Length,
     random: Random,
   ) {
-    const endgame = hasEndgame(protocol, setup, daemon, measure) ? new Endgame(protocol, setup, measure) : undefined;
+    // The endgame and the beam need a daemon that may move one node at a time, and a state that decides what can follow.
+    const isStepwise = !protocol.randomized && daemon !== "synchronous" && daemon !== "maximal";
+    const endgame = isStepwise && hasEndgame(setup, measure) ? new Endgame(protocol, setup, measure) : undefined;
     const player = new Player(protocol, setup, daemon, measure, endgame?.table);
-    const beam = suitsBeam(protocol, setup, daemon, measure)
-      ? new Beam(protocol, setup, player.tour, random)
-      : undefined;
+    const beam =
+      isStepwise && suitsBeam(protocol, setup, measure) ? new Beam(protocol, setup, player.tour, random) : undefined;
     this.assignment = assignment;
     this.player = player;
     this.beam = beam;
