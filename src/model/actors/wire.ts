@@ -102,11 +102,14 @@ export class Wire {
 
   /** Adds the delays of many messages to their times. In short loops, the long chains of arithmetic overlap. */
   addDelays({ size, senders, numbers, times }: Letters): void {
+    if (!this.simple) {
+      for (let at = 0; at < size; at++) times[at] += this.drawnDelay(senders[at], numbers[at], 0);
+      return;
+    }
     if (this.hashes.length < size) this.hashes = new Int32Array(times.length);
     const { hashes, key, least, scale } = this;
     for (let at = 0; at < size; at++) hashes[at] = delayHash(key, senders[at], numbers[at], 0);
-    if (!this.simple) for (let at = 0; at < size; at++) times[at] += this.drawnDelay(senders[at], numbers[at], 0);
-    else if (this.exponential) for (let at = 0; at < size; at++) times[at] += least + scale * exponentialOf(hashes[at]);
+    if (this.exponential) for (let at = 0; at < size; at++) times[at] += least + scale * exponentialOf(hashes[at]);
     else for (let at = 0; at < size; at++) times[at] += least + scale * unitOf(hashes[at]);
   }
 
