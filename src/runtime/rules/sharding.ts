@@ -25,7 +25,7 @@ const PLAIN_MOVE_US = 0.04;
 
 const NETWORK_NODES_FOR_A_WORKER = 10_000;
 
-function countsMoves({ faults, churn, turnover, edgeChurn, partitions, byzantine }: Job): boolean {
+function hasTimedFaults({ faults, churn, turnover, edgeChurn, partitions, byzantine }: Job): boolean {
   const isTimed = (fault: PlannedFault | string): boolean =>
     typeof fault === "string"
       ? /@|^\s*byzantine/i.test(fault)
@@ -43,7 +43,7 @@ export function serialReason(protocol: Protocol, { nodes }: Graph, job: Job): st
   if (!protocol.silent) return `${protocol.name} never falls silent, so it is checked after every move`;
   if (job.maxMoves !== undefined || job.traced)
     return `${job.traced ? "a trace" : "a move limit"} needs all moves in one order`;
-  if (countsMoves(job)) return "a fault that is timed in moves needs all moves in one order";
+  if (hasTimedFaults(job)) return "a fault that is timed in moves needs all moves in one order";
   if (leastDelay(delay) === 0) return NO_LEAST_DELAY;
   return typeof delay === "number" || fillsWindows(delay, nodes) ? undefined : SPARSE_WINDOWS;
 }
