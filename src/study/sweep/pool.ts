@@ -23,7 +23,7 @@ export class TrialPool {
     const filename = ownModule("./tasks.js", import.meta.url).href;
     const size = { minThreads: threads, maxThreads: threads, maxQueue: Number.POSITIVE_INFINITY };
     // The parent's flags are for its own entry point.
-    this.piscina = new Piscina({ filename, ...size, execArgv: [], recordTiming: false });
+    this.piscina = new Piscina({ filename, name: "perform", ...size, execArgv: [], recordTiming: false });
     // Only an idle thread's failure comes this way, and piscina replaces the thread.
     this.piscina.on("error", () => {});
   }

@@ -116,7 +116,8 @@ async function checkModules(paths: ModulePaths): Promise<void> {
 const tasks = { kindOf, survey, probe, runBatch, checkModules };
 export type Tasks = typeof tasks;
 
-export default async function perform([name, ...args]: [keyof Tasks, ...never[]]): Promise<Outcome> {
+/** Not the default export: `require` would wrap the module, and Node aborts if the thread is ended while it does. */
+export async function perform([name, ...args]: [keyof Tasks, ...never[]]): Promise<Outcome> {
   try {
     return { value: await (tasks[name] as (...args: never[]) => unknown)(...args) };
   } catch (error) {
